@@ -1,0 +1,113 @@
+#include "base/decompress.h"
+
+#include <libdeflate.h>
+#include <lzma.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/input_limits.h"
+
+namespace inspect {
+namespace {
+
+// The best that each format can do: 258 bytes from two bits, and a 128 KiB run from four bytes.
+constexpr u64 best_zlib_ratio = 1032;
+constexpr u64 best_zstd_ratio = 32768;
+
+// xz holds only MiniDebugInfo, a symbol table of a few megabytes.
+constexpr u64 xz_output_limit = u64{256} << 20;
+constexpr u64 xz_dictionary_limit = u64{256} << 20;
+
+void inflate_whole(Bytes packed, std::span<u8> output) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decompressor(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!decompressor) throw std::bad_alloc();
+  const libdeflate_result result = libdeflate_zlib_decompress(decompressor.get(), packed.data(), packed.size(),
+                                                              output.data(), output.size(), nullptr);
+  if (result == LIBDEFLATE_BAD_DATA) fail("its zlib data is damaged");
+  if (result != LIBDEFLATE_SUCCESS) fail("its zlib data does not unpack to the recorded {} bytes", output.size());
+}
+
+void unpack_zstd(Bytes packed, std::span<u8> output) {
+  const size_t size = ZSTD_decompress(output.data(), output.size(), packed.data(), packed.size());
+  if (ZSTD_isError(size) != 0) fail("its zstd data is damaged: {}", ZSTD_getErrorName(size));
+  if (size != output.size()) fail("its zstd data does not unpack to the recorded {} bytes", output.size());
+}
+
+}  // namespace
+
+std::string_view name_of(Compression compression) {
+  switch (compression) {
+    case Compression::zlib: return "zlib";
+    case Compression::zstd: return "zstd";
+    case Compression::xz: return "xz";
+    case Compression::none: break;
+  }
+  return {};
+}
+
+void check_unpacked_size(Compression compression, Bytes packed, u64 size) {
+  if (size > limits::unpacked_size) fail("it claims {} bytes unpacked; the limit is {}", size, limits::unpacked_size);
+  if (size / (compression == Compression::zlib ? best_zlib_ratio : best_zstd_ratio) > packed.size()) {
+    fail("it claims {} bytes unpacked, more than {} bytes of {} can hold", size, packed.size(), name_of(compression));
+  }
+}
+
+void unpack(Compression compression, Bytes packed, std::span<u8> output) {
+  if (output.empty()) return;
+  if (compression == Compression::zlib) {
+    inflate_whole(packed, output);
+  } else {
+    unpack_zstd(packed, output);
+  }
+}
+
+std::vector<u8> unpack_xz(Bytes packed) {
+  lzma_stream stream = LZMA_STREAM_INIT;
+  const std::unique_ptr<lzma_stream, decltype(&lzma_end)> closer(&stream, lzma_end);
+  lzma_ret result = lzma_stream_decoder(&stream, xz_dictionary_limit, 0);
+  stream.next_in = packed.data();
+  stream.avail_in = packed.size();
+  std::vector<u8> output;
+  while (result == LZMA_OK) {
+    if (stream.total_out >= xz_output_limit) fail("its xz data unpacks to over {} bytes", xz_output_limit);
+    output.resize(std::max<size_t>(65536, 2 * stream.total_out));
+    stream.next_out = output.data() + stream.total_out;
+    stream.avail_out = output.size() - stream.total_out;
+    result = lzma_code(&stream, LZMA_FINISH);
+  }
+  if (result != LZMA_STREAM_END) fail("its xz data is damaged");
+  output.resize(stream.total_out);
+  return output;
+}
+
+u32 crc32_of(Bytes bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
+
+struct PartialInflater::Stream : z_stream {};
+
+PartialInflater::PartialInflater(Bytes packed, std::span<u8> output)
+    : stream_(std::make_unique<Stream>()), unread_(packed), output_(output) {
+  if (inflateInit(stream_.get()) != Z_OK) throw std::bad_alloc();
+}
+
+PartialInflater::~PartialInflater() { inflateEnd(stream_.get()); }
+
+void PartialInflater::inflate_to(u64 size) {
+  constexpr u64 largest_step = u64{1} << 30;  // zlib counts in 32 bits
+  while (inflated_ < size) {
+    stream_->next_in = unread_.data();
+    stream_->avail_in = static_cast<uInt>(std::min<u64>(unread_.size(), largest_step));
+    stream_->next_out = output_.data() + inflated_;
+    stream_->avail_out = static_cast<uInt>(std::min(size - inflated_, largest_step));
+    const int result = inflate(stream_.get(), Z_SYNC_FLUSH);
+    unread_ = unread_.subspan(static_cast<size_t>(stream_->next_in - unread_.data()));
+    inflated_ = static_cast<u64>(stream_->next_out - output_.data());
+    if (result != Z_OK && (result != Z_STREAM_END || inflated_ < size)) fail("its zlib data is damaged");
+  }
+}
+
+}  // namespace inspect

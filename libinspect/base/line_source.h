@@ -1,0 +1,99 @@
+// DWARF, debug maps, PDBs, stabs and Go's pclntab all answer one question: which frames are at this address?
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+
+namespace inspect {
+
+enum class SourceKind { none, dwarf, debug_map, pdb, stabs, pclntab, symbols };
+
+/// The spelling in JSON: "dwarf", "debug-map" and so on. Empty for none.
+std::string_view name_of(SourceKind kind);
+
+/// Text is borrowed from the source, which keeps it as long as it lives. Unknown is empty or 0.
+struct Frame {
+  /// The linker's name where the source has it, without Mach-O's leading underscore; otherwise the plain name.
+  std::string_view function;
+  std::string_view file;
+  u32 line = 0;
+  u32 column = 0;
+  u32 discriminator = 0;
+
+  /// The name in the source text. Filled if `function` is in a scheme that we cannot demangle, such as Swift's,
+  /// and for a Question that asks for declarations.
+  std::string_view plain_name;
+
+  // Filled only for a Question that asks for declarations.
+  std::string_view declared_file;
+  u32 declared_line = 0;
+};
+
+struct Question {
+  ImageAddress address;
+  /// Asks for each frame's plain name and place of declaration, which cost a little more to find.
+  bool declarations = false;
+};
+
+struct Answer {
+  SourceKind source = SourceKind::none;
+  /// Innermost first. Each outer frame holds the place of the call that was inlined.
+  std::vector<Frame> frames;
+  /// Where the outermost function, or the variable, starts.
+  std::optional<ImageAddress> start;
+  /// A variable's size.
+  u64 size = 0;
+  /// The outermost name is only the short one of a language that mangles, so a symbol would say more.
+  bool name_is_partial = false;
+  /// Other functions that the linker folded into the same code.
+  std::vector<std::string_view> folded;
+  /// Why there is no name, or no line.
+  std::string reason;
+
+  /// Keeps the memory, so that one Answer can serve a whole batch.
+  void clear() {
+    source = SourceKind::none;
+    frames.clear();
+    start.reset();
+    size = 0;
+    name_is_partial = false;
+    folded.clear();
+    reason.clear();
+  }
+};
+
+/// What a source can tell, for `where-is-dwarf`.
+struct Abilities {
+  bool names = false;
+  bool lines = false;
+  bool inlined_calls = false;
+};
+
+/// Every method may be called from several threads at once, and throws Error on damage.
+class LineSource {
+ public:
+  virtual ~LineSource() = default;
+
+  /// Adds frames to `answer`, which arrives clear. A source that does not cover the address adds none, and sets
+  /// `answer.reason` if it knows something particular, such as a stale object.
+  virtual void find_code(const Question& question, Answer& answer) const = 0;
+
+  /// One frame for the variable at the address, with its place of declaration as file and line.
+  virtual void find_data(ImageAddress /*address*/, Answer& /*answer*/) const {}
+
+  /// Where the named function or variable starts, for sources that know names which the symbol table lacks.
+  virtual std::optional<ImageAddress> find_name(std::string_view /*name*/) const { return std::nullopt; }
+
+  /// A hint that these addresses, in no order, come next: decode what they need, on up to `threads` threads.
+  virtual void prepare(std::span<const ImageAddress> /*addresses*/, unsigned /*threads*/) const {}
+
+  /// Opens every file that the source depends on, so that the search has a verdict on each.
+  virtual Abilities survey() const = 0;
+};
+
+}  // namespace inspect

@@ -1,0 +1,107 @@
+#include "base/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/input_limits.h"
+
+namespace inspect {
+namespace {
+
+/// The latest mappings, in a form that a signal handler may read.
+std::array<std::atomic<const MappedFile*>, 256> recent_mappings;
+std::atomic<size_t> mapping_count;
+
+class Descriptor {
+ public:
+  Descriptor(const std::string& path, int flags) : number_(::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY)) {
+    if (number_ < 0) fail("{}", system_message(errno));
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number_); }
+
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+std::vector<u8> read_stream(int descriptor) {
+  std::vector<u8> contents;
+  std::array<u8, 65536> block{};
+  while (const ssize_t count = read(descriptor, block.data(), block.size())) {
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail("{}", system_message(errno));
+    if (contents.size() > limits::unpacked_size) fail("the pipe holds over {} bytes", limits::unpacked_size);
+    contents.insert(contents.end(), block.begin(), block.begin() + count);
+  }
+  return contents;
+}
+
+void require_readable_kind(const struct stat& status, PathOrigin origin) {
+  if (S_ISDIR(status.st_mode)) fail("is a folder, not a file");
+  const bool is_stream = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
+  if (!S_ISREG(status.st_mode) && !(is_stream && origin == PathOrigin::user)) fail("is not a regular file");
+}
+
+}  // namespace
+
+std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path, PathOrigin origin) {
+  // Merely opening a device can have effects, so look first. O_NONBLOCK covers a swap between the two steps.
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) fail("{}", system_message(errno));
+  require_readable_kind(status, origin);
+  const Descriptor descriptor(path, origin == PathOrigin::user ? O_RDONLY : O_RDONLY | O_NONBLOCK);
+  if (fstat(descriptor.number(), &status) != 0) fail("{}", system_message(errno));
+  require_readable_kind(status, origin);
+  if (!S_ISREG(status.st_mode)) return from_memory(path, read_stream(descriptor.number()));
+
+  auto file = std::make_shared<MappedFile>();
+  file->path_ = path;
+  file->modified_ = status.st_mtime;
+  if (status.st_size == 0) return file;
+  const auto size = static_cast<size_t>(status.st_size);
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor.number(), 0);
+  if (start == MAP_FAILED) fail("cannot be mapped: {}", system_message(errno));
+  file->bytes_ = {static_cast<const u8*>(start), size};
+  file->is_mapped_ = true;
+  recent_mappings[mapping_count++ % recent_mappings.size()] = file.get();
+  return file;
+}
+
+std::shared_ptr<const MappedFile> MappedFile::from_memory(std::string path, std::vector<u8> contents) {
+  auto file = std::make_shared<MappedFile>();
+  file->path_ = std::move(path);
+  file->owned_ = std::move(contents);
+  file->bytes_ = file->owned_;
+  return file;
+}
+
+MappedFile::~MappedFile() {
+  if (!is_mapped_) return;
+  for (std::atomic<const MappedFile*>& slot : recent_mappings) {
+    const MappedFile* self = this;
+    if (slot.load(std::memory_order_relaxed) == self) slot.compare_exchange_strong(self, nullptr);
+  }
+  munmap(const_cast<u8*>(bytes_.data()), bytes_.size());
+}
+
+const char* mapped_path_at(const void* address) {
+  for (const std::atomic<const MappedFile*>& slot : recent_mappings) {
+    const MappedFile* file = slot;
+    if (file == nullptr) continue;
+    const auto start = reinterpret_cast<std::uintptr_t>(file->bytes().data());
+    if (reinterpret_cast<std::uintptr_t>(address) - start < file->bytes().size()) return file->path().c_str();
+  }
+  return nullptr;
+}
+
+}  // namespace inspect

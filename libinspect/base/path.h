@@ -1,0 +1,20 @@
+// Paths recorded in a binary follow the rules of the system that built it, so these accept both kinds of separator.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace inspect {
+
+bool is_absolute_path(std::string_view path);
+
+/// The last component.
+std::string_view base_name(std::string_view path);
+
+/// All before the last component, with no trailing separator unless it is the root. Empty for a bare name.
+std::string_view directory_of(std::string_view path);
+
+/// `path` under `directory`, or `path` alone if it is absolute.
+std::string join_path(std::string_view directory, std::string_view path);
+
+}  // namespace inspect

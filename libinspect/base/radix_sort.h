@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace inspect {
+
+/// A stable sort by a 64-bit key. Addresses in one image differ in few bits, so it takes two or three passes where
+/// a comparison sort takes fifteen, each with a branch that cannot be predicted.
+template <typename Item, typename Key>
+void radix_sort(std::vector<Item>& items, const Key& key) {
+  const auto is_before = [&](const Item& first, const Item& second) { return key(first) < key(second); };
+  if (std::is_sorted(items.begin(), items.end(), is_before)) return;
+  constexpr size_t smallest_worth_counting = 256;
+  if (items.size() < smallest_worth_counting) {
+    std::stable_sort(items.begin(), items.end(), is_before);
+    return;
+  }
+
+  u64 differing_bits = 0;
+  for (const Item& item : items) differing_bits |= key(item) ^ key(items[0]);
+  constexpr unsigned digit_bits = 11;
+  constexpr u64 digit_mask = (u64{1} << digit_bits) - 1;
+  std::vector<Item> moved(items.size());
+  for (unsigned shift = 0; shift < 64; shift += digit_bits) {
+    if ((differing_bits >> shift & digit_mask) == 0) continue;
+    std::array<size_t, digit_mask + 1> places{};
+    for (const Item& item : items) ++places[key(item) >> shift & digit_mask];
+    size_t total = 0;
+    for (size_t& place : places) total += std::exchange(place, total);
+    for (const Item& item : items) moved[places[key(item) >> shift & digit_mask]++] = item;
+    items.swap(moved);
+  }
+}
+
+}  // namespace inspect

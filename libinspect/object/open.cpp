@@ -1,0 +1,182 @@
+#include "object/open.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "archive/file.h"
+#include "base/input_limits.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "coff/file.h"
+#include "elf/file.h"
+#include "macho/file.h"
+#include "macho/universal.h"
+#include "object/bundle.h"
+#include "object/formats.h"
+#include "object/pdb_binary.h"
+
+namespace inspect {
+namespace {
+
+/// Says what a file is when it is none of ours.
+std::string_view describe_foreign(Bytes bytes) {
+  const std::string_view text = as_text(bytes);
+  if (text.empty()) return "the file is empty";
+  if (text.starts_with("BC\xc0\xde") || text.starts_with("\xde\xc0\x17\x0b")) {
+    return "LLVM bitcode, which has no sections or addresses until it is linked";
+  }
+  if (text.starts_with("#!")) return "a script, not a binary";
+  if (text.starts_with("--- !tapi")) return "a text stub of a library (.tbd), not a binary";
+  for (const std::string_view magic : {"\x1f\x8b", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd", "PK\3\4", "MSCF"}) {
+    if (text.starts_with(magic)) return "a compressed file; unpack it first";
+  }
+  return "not an ELF, Mach-O, PE, COFF or archive file";
+}
+
+class Unpacker {
+ public:
+  explicit Unpacker(const std::string& arch) : arch_(arch) {}
+
+  void add(const Origin& origin, unsigned depth) {
+    if (depth > limits::container_depth) fail("archives are nested over {} deep", limits::container_depth);
+    if (macho::is_universal(origin.bytes)) {
+      add_slices(origin, depth);
+    } else if (archive::File::matches(origin.bytes)) {
+      add_members(origin, depth);
+    } else if (!origin.member.empty() && !is_recognised(origin.bytes)) {
+      contents_.skipped.push_back(fmt::format("{}: {}", origin.name(), describe_foreign(origin.bytes)));
+    } else if (BinaryPtr binary = open_binary(origin); !origin.slice.empty() || is_wanted(binary->arch())) {
+      contents_.binaries.push_back(std::move(binary));
+    }
+  }
+
+  Contents finish() {
+    if (!found_arch_ && !other_archs_.empty()) fail("has no {} code; it has {}", arch_, join(other_archs_, ", "));
+    return std::move(contents_);
+  }
+
+ private:
+  bool is_wanted(const std::string& arch) {
+    if (arch_.empty() || same_arch(arch, arch_)) return found_arch_ = true;
+    if (std::ranges::find(other_archs_, arch) == other_archs_.end()) other_archs_.push_back(arch);
+    return false;
+  }
+
+  void add_slices(const Origin& origin, unsigned depth) {
+    if (!origin.slice.empty()) fail("a universal file inside another");
+    for (const macho::Slice& listed : macho::read_slices(origin.bytes)) {
+      if (!is_wanted(listed.arch)) continue;
+      add_part(fmt::format("{} ({})", origin.name(), listed.arch), [&] {
+        Origin part = origin;
+        part.bytes = slice(origin.bytes, listed.offset, listed.size, "the slice");
+        part.slice = listed.arch;
+        add(part, depth + 1);
+      });
+    }
+  }
+
+  void add_members(const Origin& origin, unsigned depth) {
+    const archive::File file(origin.bytes);
+    // ar flattens a thin archive that it adds to another, and one that named itself would multiply without end.
+    if (file.is_thin() && !origin.member.empty()) fail("a thin archive inside another archive");
+    contents_.is_archive = true;
+    for (const archive::Member& member : file.members()) {
+      Origin part = origin;
+      part.member = member.name;
+      part.modified = member.date;
+      part.bytes = member.contents;
+      add_part(part.name(), [&] {
+        if (file.is_thin()) {
+          part.file = MappedFile::open(join_path(directory_of(origin.path), member.name), PathOrigin::recorded);
+          part.bytes = part.file->bytes();
+        }
+        add(part, depth + 1);
+      });
+    }
+    for (const std::string& problem : file.problems()) contents_.problems.push_back(origin.name() + ": " + problem);
+  }
+
+  template <typename Action>
+  void add_part(const std::string& name, const Action& action) {
+    attempt(contents_.problems, [&] { with_context(name, action); });
+  }
+
+  const std::string& arch_;
+  bool found_arch_ = false;
+  std::vector<std::string> other_archs_;
+  Contents contents_;
+};
+
+/// Splits `lib.a(x.o)`, unless a file has that very name.
+std::pair<std::string, std::string> split_member(const std::string& path) {
+  const size_t open = path.rfind('(');
+  std::error_code ignored;
+  if (!path.ends_with(')') || open == std::string::npos || std::filesystem::exists(path, ignored)) return {path, ""};
+  return {path.substr(0, open), path.substr(open + 1, path.size() - open - 2)};
+}
+
+[[noreturn]] void fail_with_choices(const std::string& path, const std::vector<BinaryPtr>& binaries) {
+  std::vector<std::string> slices;
+  for (const BinaryPtr& binary : binaries) {
+    if (slices.empty() || slices.back() != binary->origin().slice) slices.push_back(binary->origin().slice);
+  }
+  if (slices.size() > 1) fail("{}: holds {}; choose one with --arch", path, join(slices, ", "));
+  fail("{}: holds {} members; name one, as in {}", path, binaries.size(), shell_quote(binaries[0]->name()));
+}
+
+std::string_view canonical_arch(std::string_view arch) {
+  if (arch == "aarch64") return "arm64";
+  if (arch == "amd64" || arch == "x64" || arch == "x86-64") return "x86_64";
+  if (arch == "x86" || arch == "i686") return "i386";
+  return arch;
+}
+
+}  // namespace
+
+bool same_arch(std::string_view first, std::string_view second) {
+  return canonical_arch(to_lower(first)) == canonical_arch(to_lower(second));
+}
+
+bool is_recognised(Bytes bytes) {
+  return elf::File::matches(bytes) || macho::File::matches(bytes) || coff::File::matches(bytes) || is_pdb(bytes) ||
+         macho::is_universal(bytes) || archive::File::matches(bytes);
+}
+
+BinaryPtr open_binary(Origin origin) {
+  if (elf::File::matches(origin.bytes)) return open_elf(std::move(origin));
+  if (macho::File::matches(origin.bytes)) return open_macho(std::move(origin));
+  if (is_pdb(origin.bytes)) return open_pdb(std::move(origin));
+  if (coff::File::matches(origin.bytes)) return open_coff(std::move(origin));
+  fail("{}", describe_foreign(origin.bytes));
+}
+
+Contents open_all(const std::shared_ptr<const MappedFile>& file, const OpenOptions& options) {
+  return with_context(file->path(), [&] {
+    Unpacker unpacker(options.arch);
+    unpacker.add({.file = file, .bytes = file->bytes(), .path = file->path(), .modified = file->modified()}, 0);
+    return unpacker.finish();
+  });
+}
+
+Contents open_all(const std::string& path, const OpenOptions& options) {
+  const auto [file_path, member] = split_member(path);
+  const auto map = [&, &name = file_path] { return MappedFile::open(binary_in_bundle(name), options.origin); };
+  Contents contents = open_all(with_context(file_path, map), options);
+  if (member.empty()) return contents;
+  std::erase_if(contents.binaries,
+                [&name = member](const BinaryPtr& binary) { return binary->origin().member != name; });
+  if (contents.binaries.empty()) fail("{}: has no readable member called {}", file_path, member);
+  return {.binaries = std::move(contents.binaries), .is_archive = true};
+}
+
+BinaryPtr open_one(const std::string& path, const OpenOptions& options) {
+  const Contents contents = open_all(path, options);
+  if (contents.binaries.size() > 1) fail_with_choices(path, contents.binaries);
+  // With a damaged slice or member beside it, the one that is left may not be the one that was meant.
+  if (!contents.problems.empty()) fail("{}", contents.problems[0]);
+  if (contents.binaries.empty())
+    fail("{}", contents.skipped.empty() ? path + ": holds no binary" : contents.skipped[0]);
+  return contents.binaries[0];
+}
+
+}  // namespace inspect
