@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.20)
+project(xinspect VERSION 0.1.0 DESCRIPTION "Symbolizer and linker diagnostics for Mach-O, ELF and PE" LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(BUILD_TESTING "Build the tests" ON)
+option(XINSPECT_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Records are often built with designated initialisers that leave the other fields at their defaults.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${XINSPECT_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports impossible overlaps and sizes inside std::string's own code (GCC bug 105329).
+  add_compile_options(-Wno-restrict -Wno-stringop-overread)
+elseif(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # libstdc++ 12's stable_sort calls a function that it has itself deprecated.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+add_subdirectory(libinspect)
+add_subdirectory(tools/xinspect)
+include(cmake/install.cmake)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,19 @@
+# Everything comes from the system; docs/dependencies.md gives each library's job and licence.
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(LibLZMA REQUIRED)
+
+find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
+find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+
+# LLVM's own CMake package needs all of LLVM to be installed. Its demangler stands alone, under Debian's versioned prefix.
+file(GLOB llvm_prefixes /usr/lib/llvm-*)
+list(SORT llvm_prefixes COMPARE NATURAL ORDER DESCENDING)
+find_library(LLVM_DEMANGLE_LIBRARY LLVMDemangle PATHS ${llvm_prefixes} PATH_SUFFIXES lib REQUIRED)
+cmake_path(GET LLVM_DEMANGLE_LIBRARY PARENT_PATH llvm_library_dir)
+find_path(LLVM_INCLUDE_DIR llvm/Demangle/Demangle.h HINTS ${llvm_library_dir}/../include REQUIRED)

@@ -1,0 +1,18 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(inspect STATIC ${sources})
+target_compile_features(inspect PUBLIC cxx_std_20)
+target_include_directories(inspect PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(inspect SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${LLVM_INCLUDE_DIR})
+target_link_libraries(inspect
+  PUBLIC fmt::fmt
+  PRIVATE Threads::Threads ZLIB::ZLIB LibLZMA::LibLZMA ${DEFLATE_LIBRARY} ${ZSTD_LIBRARY} ${LLVM_DEMANGLE_LIBRARY}
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CMAKE_DL_LIBS})
+
+# A module with a dependency of its own brings it in itself.
+file(GLOB module_settings CONFIGURE_DEPENDS */module.cmake)
+foreach(settings IN LISTS module_settings)
+  include(${settings})
+endforeach()

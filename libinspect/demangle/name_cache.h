@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "base/line_source.h"
+
+namespace inspect {
+
+/// Demangles each name once. Names are known by their address, so their source must outlive the cache.
+/// Safe to use from several threads.
+class NameCache {
+ public:
+  /// The readable form of `name`, or `name` itself.
+  std::string_view readable(std::string_view name);
+
+  /// As above, but with the plain name where the linker's cannot be demangled.
+  std::string_view readable(const Frame& frame);
+
+ private:
+  struct Shard {
+    std::mutex mutex;
+    std::unordered_map<const char*, std::string> names;
+  };
+
+  std::array<Shard, 64> shards_;
+};
+
+}  // namespace inspect

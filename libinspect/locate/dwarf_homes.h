@@ -1,0 +1,34 @@
+// Finds the files that hold a binary's DWARF. Each function records what it tried in the search.
+#pragma once
+
+#include "dwarf/split_reference.h"
+#include "locate/search.h"
+
+namespace inspect {
+
+/// Looks for each file once, however often and from however many threads it is asked.
+class DwarfHomes {
+ public:
+  explicit DwarfHomes(Search& search) : search_(search) {}
+
+  /// The file with the main DWARF: the binary itself, a dSYM or a debug file. Null if there is none.
+  const Binary* main() const;
+
+  /// The dwz file that main() refers to. Throws, with the reason to give the user, if it cannot be used.
+  const Binary& supplementary() const;
+
+  /// Whether main() refers to a dwz file.
+  bool needs_supplementary() const;
+
+  /// The `.dwo` or `.dwp` that holds a split unit. Throws, with the reason to give the user, if there is none.
+  const Binary& split_file(const dwarf::SplitReference& unit) const;
+
+  /// Files other than the binary whose symbol tables describe it: a debug file, a dSYM, MiniDebugInfo.
+  std::vector<const Binary*> symbol_holders() const;
+
+ private:
+  Search& search_;
+  Lazy<const Binary*> main_;
+};
+
+}  // namespace inspect

@@ -1,0 +1,92 @@
+// The one search for a binary's debug info. `symbolize` acts on the very record that `where-is-dwarf` prints.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "object/binary.h"
+
+namespace inspect {
+
+struct PrefixMapping {
+  std::string from;
+  std::string to;
+};
+
+struct SearchOptions {
+  std::vector<std::string> debug_dirs;
+  std::string debug_file;
+  std::vector<PrefixMapping> prefix_map;
+  bool allow_mismatch = false;
+};
+
+enum class HomeKind {
+  embedded,
+  dsym,
+  debug_map,
+  debuglink,
+  build_id,
+  debuginfod,
+  dwz,
+  dwo,
+  dwp,
+  pdb,
+  stabs,
+  pclntab,
+  minidebuginfo
+};
+enum class HomeStatus { found, missing, mismatch, unreadable };
+
+/// As JSON spells them.
+std::string_view name_of(HomeKind kind);
+std::string_view name_of(HomeStatus status);
+
+/// One place that was tried, with its verdict.
+struct Home {
+  HomeKind kind = HomeKind::embedded;
+  std::string path;
+  HomeStatus status = HomeStatus::missing;
+  Compression compression = Compression::none;
+  /// The verdict in words, to follow the path: "is from another build (UUID …)".
+  std::string detail;
+};
+
+/// Each kind of home is looked for when it is first needed, by the function that knows it. Safe across threads.
+class Search {
+ public:
+  Search(BinaryPtr binary, SearchOptions options) : binary_(std::move(binary)), options_(std::move(options)) {}
+
+  const Binary& binary() const { return *binary_; }
+  const SearchOptions& options() const { return options_; }
+
+  void record(Home home);
+  std::vector<Home> homes() const;
+
+  /// Notes something that the user should hear once, though the job goes on. Repeats are dropped.
+  void warn(std::string text);
+
+  /// The warnings that have not been taken yet.
+  std::vector<std::string> take_warnings();
+
+  /// Keeps a file open for as long as the search lives.
+  const Binary& keep(BinaryPtr binary);
+
+  /// A recorded path after `--prefix-map`.
+  std::string remap(std::string_view path) const;
+
+  /// From the record so far: why no line information was found, and what to do about it.
+  std::string why_no_lines() const;
+
+ private:
+  BinaryPtr binary_;
+  SearchOptions options_;
+
+  mutable std::mutex mutex_;
+  std::vector<Home> homes_;
+  std::vector<std::string> warnings_;
+  size_t warnings_taken_ = 0;
+  std::vector<BinaryPtr> kept_;
+};
+
+}  // namespace inspect

@@ -1,0 +1,67 @@
+#include "symbolize/addresses.h"
+
+namespace inspect {
+namespace {
+
+/// Whether the file leaves every section at 0, so that an address alone does not say which one is meant.
+bool has_own_layout(const Binary& binary) {
+  for (const Section& section : binary.sections()) {
+    if (section.is_loaded) return section.address != section.file_address;
+  }
+  return false;
+}
+
+bool is_named(const Section& section, std::string_view name) {
+  if (section.name == name) return true;
+  const size_t comma = name.find(',');
+  return comma != std::string_view::npos && section.segment == name.substr(0, comma) &&
+         section.name == name.substr(comma + 1);
+}
+
+}  // namespace
+
+ImageAddress to_image_address(const Binary& binary, FileAddress address, bool is_data) {
+  if (!has_own_layout(binary)) return {address.value};
+  std::vector<const Section*> candidates;
+  for (const Section& section : binary.sections()) {
+    if (!section.is_loaded || section.is_code == is_data || address.value >= section.size) continue;
+    candidates.push_back(&section);
+  }
+  if (candidates.empty()) fail("past the end of the object's {}", is_data ? "data" : "code");
+  const auto is_main = [&](size_t index) {
+    return index < candidates.size() && candidates[index]->name == (is_data ? ".data" : ".text");
+  };
+  if (candidates.size() == 1 || (is_main(0) && !is_main(1))) return {candidates[0]->address + address.value};
+  fail("{} sections of this object reach that far, such as {} and {}; pass --section, or use symbol+offset",
+       candidates.size(), candidates[0]->name, candidates[1]->name);
+}
+
+ImageAddress to_image_address(const Binary& binary, RuntimeAddress address) {
+  return to_image_address(binary, FileAddress{address.value - address.slide});
+}
+
+ImageAddress to_image_address(const Binary& binary, ImageOffset offset) {
+  return to_image_address(binary, FileAddress{binary.image_base() + offset.value});
+}
+
+ImageAddress to_image_address(const Binary& binary, SectionOffset offset) {
+  const Section* chosen = nullptr;
+  bool exists = false;
+  for (const Section& section : binary.sections()) {
+    if (!section.is_loaded || !is_named(section, offset.section)) continue;
+    exists = true;
+    if (offset.value >= section.size) continue;
+    if (chosen != nullptr) fail("several sections are called {}; use symbol+offset", offset.section);
+    chosen = &section;
+  }
+  if (!exists) fail("{} has no loaded section called {}", binary.name(), offset.section);
+  if (chosen == nullptr) fail("past the end of {}", offset.section);
+  return {chosen->address + offset.value};
+}
+
+FileAddress to_file_address(const Binary& binary, ImageAddress address) {
+  const Section* section = binary.section_at(address);
+  return {section == nullptr ? address.value : address.value - section->address + section->file_address};
+}
+
+}  // namespace inspect

@@ -1,0 +1,219 @@
+#include "symbolize/module.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "symbolize/sources.h"
+
+namespace inspect {
+namespace {
+
+struct Opener {
+  SourceKind kind;
+  std::unique_ptr<LineSource> (*open)(const Module&);
+};
+
+/// Best first: DWARF has columns, which the others lack.
+constexpr std::array<Opener, 5> openers{{{SourceKind::dwarf, open_dwarf_source},
+                                         {SourceKind::debug_map, open_debug_map_source},
+                                         {SourceKind::pdb, open_pdb_source},
+                                         {SourceKind::stabs, open_stabs_source},
+                                         {SourceKind::pclntab, open_pclntab_source}}};
+
+/// Line 0 with a file is an answer too: the compiler says that no line is right.
+bool has_place(const Answer& answer) { return !answer.frames.empty() && !answer.frames.front().file.empty(); }
+
+}  // namespace
+
+Module::Module(BinaryPtr binary, SearchOptions options)
+    : search_(std::move(binary), std::move(options)), dwarf_homes_(search_) {
+  for (const std::string& problem : this->binary().problems()) search_.warn(this->binary().name() + ": " + problem);
+}
+
+const SymbolIndex& Module::symbols() const {
+  return *symbols_.get([&] {
+    Problems problems;
+    std::vector<const Binary*> holders;
+    attempt(problems, [&] { holders = dwarf_homes_.symbol_holders(); });
+    auto index = std::make_unique<SymbolIndex>(binary(), holders, problems);
+    for (std::string& problem : problems) search_.warn(std::move(problem));
+    return index;
+  });
+}
+
+const LineSource* Module::source(size_t index) const {
+  return sources_[index].get([&] { return openers[index].open(*this); }).get();
+}
+
+/// Keeps the first answer that has a place. Failing that it keeps the first name, and the first reason.
+template <typename Ask>
+void Module::ask_sources(Answer& answer, const Ask& ask) const {
+  Answer later;
+  for (size_t index = 0; index < source_count && !has_place(answer); ++index) {
+    const bool is_first = answer.frames.empty() && answer.reason.empty();
+    Answer& reply = is_first ? answer : later;
+    reply.clear();
+    try {
+      if (const LineSource* candidate = source(index)) ask(*candidate, reply);
+    } catch (const Error& error) {
+      reply.clear();
+      reply.reason = error.what();
+    }
+    if (!reply.frames.empty()) reply.source = openers[index].kind;
+    if (is_first) continue;
+    const bool is_better = has_place(later) || (answer.frames.empty() && !later.frames.empty());
+    if (is_better) std::swap(answer, later);
+    if (!has_place(answer) && answer.reason.empty()) answer.reason = later.reason;
+  }
+}
+
+bool Module::is_in_image(ImageAddress address, Answer& answer) const {
+  if (binary().section_at(address) != nullptr) return true;
+  const bool is_in_segment = std::ranges::any_of(binary().segments(), [&](const Segment& segment) {
+    return address.value - segment.address < segment.size && segment.permissions != "---";
+  });
+  if (is_in_segment && binary().sections().empty()) return true;
+  if (is_in_segment) {
+    answer.reason = "in the image's headers or padding, outside every section";
+  } else if (binary().kind() == FileKind::object) {
+    answer.reason = "outside the object's code and data; --section chooses the section";
+  } else if (address.value < binary().image_base() && binary().section_at({binary().image_base() + address.value})) {
+    answer.reason = fmt::format("outside the image, which starts at {:#x}; if this is an offset into it, pass --offset",
+                                binary().image_base());
+  } else {
+    answer.reason = "outside the image; if this is a run-time address, pass --load-address";
+  }
+  return false;
+}
+
+void Module::find_code(const Question& question, Answer& answer) const {
+  answer.clear();
+  if (!is_in_image(question.address, answer)) return;
+  const Section* section = binary().section_at(question.address);
+  ask_sources(answer, [&](const LineSource& source, Answer& reply) { source.find_code(question, reply); });
+  try {
+    if (section == nullptr || section->is_code) complete_from_symbols(question.address, answer);
+  } catch (const Error& error) {
+    if (answer.reason.empty()) answer.reason = fmt::format("{}: {}", binary().name(), error.what());
+  }
+  if (answer.frames.empty() && section != nullptr && !section->is_code) {
+    answer.reason = fmt::format("in {}, which holds no code; for a variable, pass --data", section->name);
+  }
+  explain(question.address, answer);
+  remap_files(answer);
+}
+
+void Module::complete_from_symbols(ImageAddress address, Answer& answer) const {
+  const bool has_name = !answer.frames.empty() && !answer.frames.back().function.empty();
+  if (has_name) return;
+  const SymbolIndex::Match match = symbols().covering(address);
+  if (!match) return;
+  if (answer.frames.empty()) {
+    answer.source = SourceKind::symbols;
+    answer.frames.emplace_back();
+  }
+  answer.frames.back().function = match.symbol->unprefixed_name();
+  answer.start = ImageAddress{match.symbol->address};
+}
+
+void Module::find_data(ImageAddress address, Answer& answer) const {
+  answer.clear();
+  if (!is_in_image(address, answer)) return;
+  SymbolIndex::Match match;
+  try {
+    match = symbols().covering(address);
+  } catch (const Error& error) {
+    search_.warn(fmt::format("{}: {}", binary().name(), error.what()));
+  }
+  // The symbol knows where the variable starts, which is all that debug info records of its place.
+  const ImageAddress start = match ? ImageAddress{match.symbol->address} : address;
+  ask_sources(answer, [&](const LineSource& source, Answer& reply) { source.find_data(start, reply); });
+  if (match) {
+    if (answer.frames.empty()) answer.source = SourceKind::symbols;
+    answer.frames.resize(1);
+    if (answer.frames[0].function.empty() || answer.name_is_partial) {
+      answer.frames[0].function = match.symbol->unprefixed_name();
+    }
+    answer.start = start;
+    if (answer.size == 0 || match.symbol->size != 0) answer.size = match.size;
+  }
+  explain(address, answer);
+  remap_files(answer);
+}
+
+void Module::explain(ImageAddress address, Answer& answer) const {
+  if (!answer.reason.empty()) return;
+  if (has_place(answer)) {
+    if (answer.frames.front().line == 0) answer.reason = "the compiler gave this code no line";
+    if (answer.frames.back().function.empty()) answer.reason = "no function or symbol covers this address";
+    return;
+  }
+  answer.reason = why_no_lines_.get([&] {
+    const bool has_source = std::ranges::any_of(
+        sources_, [](const auto& source) { return source.peek() != nullptr && *source.peek() != nullptr; });
+    return has_source ? std::string("the debug info does not cover this address") : search_.why_no_lines();
+  });
+  if (answer.frames.empty()) {
+    const Section* section = binary().section_at(address);
+    answer.reason = fmt::format("no symbol covers this part of {}, and {}",
+                                section != nullptr ? section->name : "the image", answer.reason);
+  }
+}
+
+void Module::remap_files(Answer& answer) const {
+  if (search_.options().prefix_map.empty()) return;
+  const std::lock_guard lock(remapped_mutex_);
+  for (Frame& frame : answer.frames) {
+    for (std::string_view* file : {&frame.file, &frame.declared_file}) {
+      if (file->empty()) continue;
+      const auto [entry, is_new] = remapped_.try_emplace(*file);
+      if (is_new) entry->second = search_.remap(*file);
+      *file = entry->second;
+    }
+  }
+}
+
+ImageAddress Module::find_name(std::string_view name) const {
+  const std::vector<const Symbol*> found = symbols().named(name);
+  if (found.size() == 1) return {found[0]->address};
+  if (found.size() > 1) {
+    std::vector<std::string> places;
+    places.reserve(found.size());
+    for (const Symbol* symbol : found) places.push_back(fmt::format("{:#x}", symbol->address));
+    fail("{} symbols are called {}: at {}", found.size(), name, join(places, ", "));
+  }
+  for (size_t index = 0; index < source_count; ++index) {
+    const LineSource* candidate = source(index);
+    if (const auto address = candidate != nullptr ? candidate->find_name(name) : std::nullopt) return *address;
+  }
+  fail("not a hex address, and {} has no symbol of this name", binary().name());
+}
+
+void Module::prepare(std::span<const ImageAddress> addresses, unsigned threads) const {
+  try {
+    for (size_t index = 0; index < source_count; ++index) {
+      const LineSource* best = source(index);
+      if (best == nullptr) continue;
+      best->prepare(addresses, threads);
+      return;
+    }
+  } catch (const Error&) {
+    return;  // Each lookup that the damage affects meets it again, and reports it.
+  }
+}
+
+std::vector<Module::Survey> Module::survey() const {
+  std::vector<Survey> surveys;
+  for (size_t index = 0; index < source_count; ++index) {
+    try {
+      if (const LineSource* candidate = source(index)) surveys.push_back({openers[index].kind, candidate->survey()});
+    } catch (const Error& error) {
+      surveys.push_back({.source = openers[index].kind, .problem = error.what()});
+    }
+  }
+  const auto is_function = [](const Symbol* symbol) { return symbol->kind == SymbolKind::function; };
+  if (std::ranges::any_of(symbols().all(), is_function)) surveys.push_back({SourceKind::symbols, {.names = true}});
+  return surveys;
+}
+
+}  // namespace inspect

@@ -1,0 +1,64 @@
+// One binary with all of its line sources. Each source is opened when those before it have no line for an address.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "base/line_source.h"
+#include "locate/dwarf_homes.h"
+#include "symbolize/symbol_index.h"
+
+namespace inspect {
+
+/// Safe to use from several threads.
+class Module {
+ public:
+  Module(BinaryPtr binary, SearchOptions options);
+
+  const Binary& binary() const { return search_.binary(); }
+  Search& search() const { return search_; }
+  const DwarfHomes& dwarf_homes() const { return dwarf_homes_; }
+  const SymbolIndex& symbols() const;
+
+  /// These never throw Error: damage, like every other failure, becomes the answer's reason.
+  void find_code(const Question& question, Answer& answer) const;
+  void find_data(ImageAddress address, Answer& answer) const;
+
+  /// Where a function or variable starts. Throws if the name is unknown, or is that of several.
+  ImageAddress find_name(std::string_view name) const;
+
+  /// A hint that these addresses come next: decodes what they need on up to `threads` threads.
+  void prepare(std::span<const ImageAddress> addresses, unsigned threads) const;
+
+  struct Survey {
+    SourceKind source = SourceKind::none;
+    Abilities abilities;
+    /// Damage that stopped the source from being read.
+    std::string problem;
+  };
+
+  /// Tries every home, for the record in search(). Lists the sources that the binary has, best first.
+  std::vector<Survey> survey() const;
+
+ private:
+  static constexpr size_t source_count = 5;
+
+  const LineSource* source(size_t index) const;
+  template <typename Ask>
+  void ask_sources(Answer& answer, const Ask& ask) const;
+  bool is_in_image(ImageAddress address, Answer& answer) const;
+  void complete_from_symbols(ImageAddress address, Answer& answer) const;
+  void explain(ImageAddress address, Answer& answer) const;
+  void remap_files(Answer& answer) const;
+
+  mutable Search search_;
+  DwarfHomes dwarf_homes_;
+  Lazy<std::unique_ptr<SymbolIndex>> symbols_;
+  std::array<Lazy<std::unique_ptr<LineSource>>, source_count> sources_;
+  Lazy<std::string> why_no_lines_;
+
+  mutable std::mutex remapped_mutex_;
+  mutable std::map<std::string_view, std::string> remapped_;
+};
+
+}  // namespace inspect

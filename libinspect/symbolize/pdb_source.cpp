@@ -1,0 +1,7 @@
+#include "symbolize/sources.h"
+
+namespace inspect {
+
+std::unique_ptr<LineSource> open_pdb_source(const Module& /*module*/) { return nullptr; }
+
+}  // namespace inspect

@@ -1,0 +1,52 @@
+// The symbol table as the last source of names. A symbol covers only the bytes that something vouches for, so the
+// gap after it, which in a stripped file is other functions, never gets its name.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "object/binary.h"
+
+namespace inspect {
+
+class SymbolIndex {
+ public:
+  struct Match {
+    const Symbol* symbol = nullptr;
+    /// The symbol's size, or how far it is known to reach.
+    u64 size = 0;
+
+    explicit operator bool() const { return symbol != nullptr; }
+  };
+
+  /// `holders` are other files whose symbols describe `binary`. Damage is added to `problems`.
+  SymbolIndex(const Binary& binary, const std::vector<const Binary*>& holders, Problems& problems);
+
+  /// Every function, variable and label that has a place, by address; the best name of each address first.
+  std::span<const Symbol* const> all() const { return sorted_; }
+  std::span<const Symbol* const> starting_at(ImageAddress address) const;
+
+  /// The symbol that covers the address.
+  Match covering(ImageAddress address) const;
+
+  /// The symbols with this name, with or without the platform's underscore; one for each address.
+  std::vector<const Symbol*> named(std::string_view name) const;
+
+ private:
+  Match sized_symbol_around(size_t after, u64 address) const;
+  u64 inferred_end(const Symbol& symbol, size_t after) const;
+  const std::vector<FunctionBounds>& bounds() const;
+  const FunctionBounds* bounds_before(u64 address) const;
+  bool lists_every_function() const;
+
+  const Binary& binary_;
+  std::vector<const Symbol*> sorted_;
+  /// The addresses of `sorted_`, apart so that a search stays in cache.
+  std::vector<u64> addresses_;
+  Lazy<std::vector<FunctionBounds>> bounds_;
+  Lazy<bool> lists_every_function_;
+  Lazy<std::unordered_multimap<std::string_view, const Symbol*>> by_name_;
+};
+
+}  // namespace inspect

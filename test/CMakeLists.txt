@@ -1,0 +1,15 @@
+find_package(doctest REQUIRED)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE inspect doctest::doctest)
+target_compile_definitions(unit_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
+add_test(NAME unit COMMAND unit_tests)
+
+# pytest is looked for when the tests run, so that building does not need it.
+foreach(suite cli interop)
+  add_test(NAME ${suite} COMMAND pytest-3 ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+  set_tests_properties(${suite} PROPERTIES
+    ENVIRONMENT "XINSPECT=$<TARGET_FILE:xinspect>;PYTHONDONTWRITEBYTECODE=1" TIMEOUT 1500)
+endforeach()
+
+add_subdirectory(fuzz)

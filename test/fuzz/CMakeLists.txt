@@ -1,0 +1,20 @@
+# Each *_fuzzer.cpp is one libFuzzer target. Build them with clang and
+#   -DXINSPECT_FUZZ=ON -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+# Otherwise each is linked with replay.cpp, which only runs the files that it is given.
+option(XINSPECT_FUZZ "Link the fuzz targets with libFuzzer" OFF)
+
+add_library(fuzz_replay OBJECT replay.cpp)
+target_link_libraries(fuzz_replay PRIVATE inspect)
+
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM target)
+  add_executable(${target} ${source})
+  target_link_libraries(${target} PRIVATE inspect)
+  if(XINSPECT_FUZZ)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${target} PRIVATE fuzz_replay)
+    add_test(NAME ${target} COMMAND ${target} ${PROJECT_SOURCE_DIR}/testdata ${CMAKE_CURRENT_SOURCE_DIR}/reproducers)
+  endif()
+endforeach()

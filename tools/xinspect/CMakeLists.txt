@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(xinspect ${sources})
+target_include_directories(xinspect PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(xinspect PRIVATE XINSPECT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(xinspect PRIVATE inspect CLI11::CLI11 nlohmann_json::nlohmann_json)

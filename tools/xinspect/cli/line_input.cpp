@@ -1,0 +1,67 @@
+#include "cli/line_input.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/input_limits.h"
+#include "base/stream.h"
+#include "base/text.h"
+#include "cli/output.h"
+
+namespace xinspect {
+
+using namespace inspect;
+
+namespace {
+
+constexpr size_t first_buffer_size = 16 << 10;
+constexpr size_t batch_size = 4 * limits::line_length;
+
+}  // namespace
+
+/// Reads once. Returns whether that brought much, which is the sign that more may be waiting.
+bool LineInput::fill() {
+  if (filled_ == buffer_.size()) buffer_.resize(std::max(first_buffer_size, 2 * filled_));
+  const size_t count = read_some(descriptor_, std::span(buffer_).subspan(filled_));
+  filled_ += count;
+  is_finished_ = count == 0;
+  return count >= first_buffer_size / 4;
+}
+
+bool LineInput::next_batch(std::vector<std::string_view>& lines) {
+  lines.clear();
+  std::copy(buffer_.data() + consumed_, buffer_.data() + filled_, buffer_.data());
+  filled_ -= consumed_;
+  consumed_ = 0;
+  while (lines.empty() && !(is_finished_ && filled_ == 0)) {
+    flush_output();
+    // A small read is one client's request, and is answered without another system call.
+    while (!is_finished_ && fill() && filled_ < batch_size && has_input_ready(descriptor_)) {
+    }
+    while (consumed_ < filled_) {
+      const std::string_view rest = std::string_view(buffer_).substr(consumed_, filled_ - consumed_);
+      const std::string_view window = rest.substr(0, limits::line_length);
+      const size_t newline = window.find('\n');
+      if (newline == std::string_view::npos && window.size() < limits::line_length && !is_finished_) break;
+      lines.push_back(newline == std::string_view::npos ? window : window.substr(0, newline + 1));
+      consumed_ += lines.back().size();
+    }
+  }
+  return !lines.empty();
+}
+
+bool LineInput::next_requests(std::vector<std::string_view>& lines) {
+  constexpr size_t shown_of_overlong_line = 80;
+  if (!next_batch(lines)) return false;
+  size_t kept = 0;
+  for (std::string_view line : lines) {
+    const bool is_continuation = std::exchange(is_inside_line_, !line.ends_with('\n'));
+    if (is_continuation) continue;
+    const bool is_overlong = is_inside_line_ && line.size() == limits::line_length;
+    lines[kept++] = is_overlong ? line.substr(0, shown_of_overlong_line) : trim(without_bom(line));
+  }
+  lines.resize(kept);
+  return true;
+}
+
+}  // namespace xinspect

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace xinspect {
+
+/// Hands out all the lines that have arrived. A file comes in large batches, and a client that sends one request and
+/// waits gets its reply, because the output is flushed before each wait.
+class LineInput {
+ public:
+  /// Reads standard input by default. The caller keeps the descriptor open.
+  explicit LineInput(int descriptor = 0) : descriptor_(descriptor) {}
+
+  /// Returns false at the end. Each line keeps its "\n" if it had one, and lasts until the next call.
+  /// A line over the length limit comes in pieces, of which only the last ends with "\n".
+  bool next_batch(std::vector<std::string_view>& lines);
+
+  /// As next_batch(), for requests: lines are trimmed, and lose a BOM. An overlong one is cut short and given once.
+  bool next_requests(std::vector<std::string_view>& lines);
+
+ private:
+  bool fill();
+
+  int descriptor_;
+  std::string buffer_;
+  size_t filled_ = 0;
+  size_t consumed_ = 0;
+  bool is_finished_ = false;
+  bool is_inside_line_ = false;
+};
+
+}  // namespace xinspect

@@ -1,0 +1,63 @@
+#include "cli/output.h"
+
+#include <array>
+#include <cstdlib>
+
+#include "base/stream.h"
+#include "base/text.h"
+
+namespace xinspect {
+namespace {
+
+using namespace inspect;
+
+constexpr size_t buffer_limit = 64 << 10;
+std::string pending;
+
+}  // namespace
+
+void write_raw(std::string_view text) {
+  if (pending.size() + text.size() > buffer_limit) flush_output();
+  if (text.size() > buffer_limit) {
+    write_all(Stream::output, text);
+  } else {
+    pending += text;
+  }
+}
+
+void flush_output() {
+  // Emptied first, so that a failed write is not tried again on the way out.
+  std::string text;
+  text.swap(pending);
+  write_all(Stream::output, text);
+  text.clear();
+  pending.swap(text);
+}
+
+bool output_has_colour() {
+  static const bool has_colour = [] {
+    const char* refusal = std::getenv("NO_COLOR");
+    const char* terminal = std::getenv("TERM");
+    return (refusal == nullptr || *refusal == '\0') && is_terminal(Stream::output) &&
+           (terminal == nullptr || std::string_view(terminal) != "dumb");
+  }();
+  return has_colour;
+}
+
+void write_line(Tone tone, fmt::string_view format, fmt::format_args arguments) {
+  constexpr std::array<std::string_view, 5> codes{"", "\033[1m", "\033[32m", "\033[31m", "\033[2m"};
+  const bool is_coloured = tone != Tone::plain && output_has_colour();
+  std::string line(is_coloured ? codes[static_cast<size_t>(tone)] : "");
+  append_printable(line, fmt::vformat(format, arguments));
+  line += is_coloured ? "\033[0m\n" : "\n";
+  write_raw(line);
+}
+
+void report(std::string_view text) {
+  flush_output();
+  write_all(Stream::errors, "xinspect: " + printable(text) + "\n");
+}
+
+void warn(std::string_view text) { report("warning: " + std::string(text)); }
+
+}  // namespace xinspect

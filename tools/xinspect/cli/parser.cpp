@@ -1,0 +1,96 @@
+#include "cli/parser.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/output.h"
+
+namespace xinspect {
+
+using namespace inspect;
+
+Parser::Parser(std::string_view subcommand, std::string_view example)
+    : app_(std::make_unique<CLI::App>(std::string(find_subcommand(subcommand)->summary),
+                                      fmt::format("xinspect {}", subcommand))) {
+  app_->footer(fmt::format("Example: {}", example));
+}
+
+Parser::~Parser() = default;
+
+void Parser::flag(const std::string& names, bool& target, const std::string& help) {
+  app_->add_flag(names, target, help);
+}
+
+void Parser::text(const std::string& names, const std::string& value_name, std::string& target,
+                  const std::string& help) {
+  app_->add_option(names, target, help)->option_text(value_name);
+}
+
+void Parser::repeated(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
+                      const std::string& help) {
+  // Each use takes one value. CLI11's own lists would swallow operands, and split a value written `[a,b]`.
+  app_->add_option_function<std::string>(
+          names, [&target](const std::string& value) { target.push_back(value); }, help)
+      ->option_text(value_name)
+      ->trigger_on_parse();
+}
+
+void Parser::choice(const std::string& names, const std::vector<std::string>& choices, std::string& target,
+                    const std::string& help) {
+  const auto store = [&target, names, choices](const std::string& value) {
+    target = to_lower(value);
+    if (std::ranges::find(choices, target) != choices.end()) return;
+    throw CLI::ValidationError(names, fmt::format("{} is not one of {}", value, join(choices, ", ")));
+  };
+  app_->add_option_function<std::string>(names, store, help)->option_text(join(choices, "|"));
+}
+
+void Parser::number(const std::string& names, unsigned& target, unsigned lowest, unsigned highest,
+                    const std::string& help) {
+  const auto store = [&target, names, lowest, highest](const std::string& value) {
+    const auto parsed = parse_decimal(value);
+    if (!parsed || *parsed < lowest || *parsed > highest) {
+      throw CLI::ValidationError(names, fmt::format("{} is not a number from {} to {}", value, lowest, highest));
+    }
+    target = static_cast<unsigned>(*parsed);
+  };
+  app_->add_option_function<std::string>(names, store, help)->option_text("N");
+}
+
+void Parser::hex(const std::string& names, const std::string& value_name, std::optional<std::uint64_t>& target,
+                 const std::string& help) {
+  const auto store = [&target, names](const std::string& value) {
+    target = parse_hex(value);
+    if (!target) throw CLI::ValidationError(names, value + " is not a hex number");
+  };
+  app_->add_option_function<std::string>(names, store, help)->option_text(value_name);
+}
+
+void Parser::operands(const std::string& name, std::vector<std::string>& target, bool is_required,
+                      const std::string& help) {
+  app_->add_option(name, target, help)->required(is_required)->option_text("...");
+}
+
+void Parser::exclusive(const std::vector<std::string>& names) {
+  for (size_t later = 1; later < names.size(); ++later) {
+    for (size_t earlier = 0; earlier < later; ++earlier) {
+      app_->get_option(names[later])->excludes(app_->get_option(names[earlier]));
+    }
+  }
+}
+
+bool Parser::parse(const Arguments& arguments) {
+  try {
+    app_->parse(Arguments(arguments.rbegin(), arguments.rend()));
+    return true;
+  } catch (const CLI::CallForHelp&) {
+    write_raw(trim(app_->help()));
+    write_raw("\n");
+    return false;
+  } catch (const CLI::ParseError& error) {
+    fail("{}; see `{} --help`", error.what(), app_->get_name());
+  }
+}
+
+}  // namespace xinspect

@@ -1,0 +1,31 @@
+// What the reports share: they cover every slice and member of every file, and one bad file does not stop the rest.
+#pragma once
+
+#include <functional>
+
+#include "cli/json.h"
+#include "cli/parser.h"
+#include "object/binary.h"
+
+namespace xinspect {
+
+struct ReportOptions {
+  std::vector<std::string> paths;
+  std::string arch;
+  bool json = false;
+
+  /// Declares FILE…, `--arch` and `--json`.
+  void declare(Parser& parser);
+};
+
+/// Prints the binary's text, or with `--json` adds to `item`, which arrives with `path` and `arch`. Returns its status.
+using BinaryReport = std::function<Status(const inspect::BinaryPtr& binary, Json& item)>;
+
+/// Runs `describe` on each binary, prints the JSON document if one was asked for, and returns the worst status.
+/// An Error from `describe` is reported with the binary's name; what it had put in `item` stays.
+Status run_report(const ReportOptions& options, const BinaryReport& describe);
+
+/// "hello: Mach-O arm64 executable, UUID 4C4C…".
+std::string headline(const inspect::Binary& binary);
+
+}  // namespace xinspect

@@ -1,0 +1,15 @@
+// Replies in xinspect's own formats.
+#pragma once
+
+#include "lookup/reply.h"
+#include "lookup/source_text.h"
+
+namespace xinspect {
+
+/// With `context`, the source lines around each frame follow it.
+void append_text(std::string& out, const Reply& reply, SourceText* context);
+
+/// One line.
+void append_json(std::string& out, const Reply& reply, SourceText* context);
+
+}  // namespace xinspect

@@ -1,0 +1,76 @@
+#include <functional>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "cli/output.h"
+#include "cli/subcommand.h"
+
+namespace xinspect {
+namespace {
+
+using namespace inspect;
+
+void print_help() {
+  print("Inspect Mach-O, ELF and PE binaries and their debug info.");
+  print("Usage: xinspect SUBCOMMAND [OPTIONS]");
+  for (const bool dialects : {false, true}) {
+    print("");
+    print("{}", dialects ? "Stand-ins, which take another tool's flags:" : "Subcommands:");
+    for (const Subcommand& subcommand : subcommands()) {
+      if (subcommand.is_dialect == dialects) print("  {:<17}{}", subcommand.name, subcommand.summary);
+    }
+  }
+  print("");
+  print("Options:");
+  print("  -h,--help        Print this help; each subcommand has its own");
+  print("  --version        Print the version");
+  print("");
+  print("Example: xinspect symbolize ./server 0x4011d6");
+}
+
+int dispatch(std::string_view program, Arguments arguments) {
+  for (const Subcommand& subcommand : subcommands()) {
+    if (subcommand.is_dialect && program.starts_with(subcommand.name)) return subcommand.run(arguments);
+  }
+  if (arguments.empty()) fail("name a subcommand; see `xinspect --help`");
+  const std::string name = arguments.front();
+  arguments.erase(arguments.begin());
+  if (const Subcommand* subcommand = find_subcommand(name)) return subcommand->run(arguments);
+  if (name == "--version") {
+    print("xinspect {}", XINSPECT_VERSION);
+  } else if (name == "--help" || name == "-h" || name == "help") {
+    print_help();
+  } else {
+    fail("{} is not a subcommand; see `xinspect --help`", name);
+  }
+  return status_ok;
+}
+
+/// Reports what `action` throws.
+int status_of(const std::function<int()>& action) {
+  std::string failure;
+  try {
+    const int status = action();
+    flush_output();
+    return status;
+  } catch (const std::bad_alloc&) {
+    failure = "out of memory";
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  // Flushing the results so far can fail in its turn, which leaves the buffer empty.
+  status_of([] { return status_ok; });
+  report(failure);
+  return status_failed;
+}
+
+}  // namespace
+}  // namespace xinspect
+
+int main(int argc, char** argv) {
+  using namespace xinspect;
+  if (argc < 1) return status_failed;
+  inspect::end_cleanly_on_signals("xinspect", status_failed);
+  return status_of([&] { return dispatch(inspect::base_name(argv[0]), Arguments(argv + 1, argv + argc)); });
+}
