@@ -16,6 +16,15 @@ std::string_view name_of(HomeStatus status) {
   return names[static_cast<size_t>(status)];
 }
 
+Home found_home(HomeKind kind, const Binary& file) {
+  Home home{.kind = kind, .path = file.name(), .status = HomeStatus::found, .file = &file};
+  // Tools leave a section plain if packing would not shrink it, so any packed section speaks for the file.
+  for (const auto& section : file.debug_sections().all()) {
+    if (section->compression() != Compression::none) home.compression = section->compression();
+  }
+  return home;
+}
+
 void Search::record(Home home) {
   const std::lock_guard lock(mutex_);
   homes_.push_back(std::move(home));

@@ -50,7 +50,12 @@ struct Home {
   Compression compression = Compression::none;
   /// The verdict in words, to follow the path: "is from another build (UUID …)".
   std::string detail;
+  /// The file here, if it is in use and the search keeps it open.
+  const Binary* file = nullptr;
 };
+
+/// The record of a file that is in use, with the way that its DWARF is packed.
+Home found_home(HomeKind kind, const Binary& file);
 
 /// Each kind of home is looked for when it is first needed, by the function that knows it. Safe across threads.
 class Search {

@@ -1,0 +1,132 @@
+#include "locate/candidates.h"
+
+#include <algorithm>
+
+#include "locate/folders.h"
+#include "object/bundle.h"
+#include "object/open.h"
+#include "object/pdb_binary.h"
+
+namespace inspect {
+namespace {
+
+/// open_all() puts the path before the cause, and a Home has the path already.
+std::string without_path(std::string_view message, const std::string& path) {
+  return std::string(message.starts_with(path + ": ") ? message.substr(path.size() + 2) : message);
+}
+
+bool holds_pdb(const std::string& path) {
+  Problems ignored;
+  bool found = false;
+  attempt(ignored, [&] { found = is_pdb(MappedFile::open(path, PathOrigin::recorded)->bytes()); });
+  return found;
+}
+
+}  // namespace
+
+std::string identity_difference(const Binary& file, const Identity& wanted) {
+  if (file.identity() == wanted) return {};
+  return fmt::format("it has {}, not {}", file.identity().describe(), wanted.describe());
+}
+
+Candidates::Tried Candidates::judge(HomeKind kind, const BinaryPtr& file) const {
+  const auto turn_down = [&](std::string detail) {
+    return Tried{{.kind = kind, .path = file->name(), .status = HomeStatus::unreadable, .detail = std::move(detail)}};
+  };
+  if (file->format() != wanted_.format) return turn_down(fmt::format("is another kind of file ({})", file->describe()));
+  if (!file->problems().empty() && !file->has_dwarf()) return turn_down("is damaged: " + file->problems().front());
+
+  const std::string difference =
+      wanted_.difference ? wanted_.difference(*file) : identity_difference(*file, wanted_.identity);
+  std::string defect = wanted_.defect ? wanted_.defect(*file) : "";
+  if (difference.empty() && !defect.empty()) return turn_down(std::move(defect));
+  Home home = found_home(kind, *file);
+  if (!difference.empty()) {
+    home.status = HomeStatus::mismatch;
+    home.detail = "is from another build: " + difference;
+  }
+  return {std::move(home), defect.empty() ? file : nullptr};
+}
+
+Candidates::Tried Candidates::judge_path(HomeKind kind, const std::string& path, PathOrigin origin) const {
+  if (!is_present(path)) return {{.kind = kind, .path = path, .detail = "is not there"}};
+  std::string file_path = path;
+  try {
+    file_path = binary_in_bundle(path);
+    const Contents contents = open_all(MappedFile::open(file_path, origin));
+    if (contents.is_archive) fail("it is an archive");
+    if (contents.binaries.empty()) fail("{}", contents.problems.empty() ? "it holds no slice" : contents.problems[0]);
+    const auto fit = [&](const BinaryPtr& slice) {
+      return std::pair(wanted_.identity && slice->identity() == wanted_.identity,
+                       same_arch(slice->arch(), search_.binary().arch()));
+    };
+    return judge(kind, *std::ranges::max_element(contents.binaries, {}, fit));
+  } catch (const Error& error) {
+    return {{.kind = kind,
+             .path = file_path,
+             .status = HomeStatus::unreadable,
+             .detail = "cannot be read: " + without_path(error.what(), file_path)}};
+  }
+}
+
+void Candidates::add(Tried tried) {
+  if (tried.home.status == HomeStatus::found) match_ = tried_.size();
+  tried_.push_back(std::move(tried));
+}
+
+void Candidates::try_path(HomeKind kind, const std::string& path) {
+  if (!has_match() && seen_.insert(real_path(path)).second) add(judge_path(kind, path, PathOrigin::recorded));
+}
+
+void Candidates::try_if_present(HomeKind kind, const std::string& path) {
+  if (!has_match() && is_present(path)) try_path(kind, path);
+}
+
+void Candidates::try_debug_file(HomeKind kind) {
+  const std::string& path = search_.options().debug_file;
+  if (has_match() || path.empty()) return;
+  if (search_.binary().format() == Format::pe && holds_pdb(path) != (wanted_.format == Format::pdb)) return;
+  seen_.insert(real_path(path));
+  add(judge_path(kind, path, PathOrigin::user));
+  const Tried& tried = tried_.back();
+  if (tried.file != nullptr && search_.options().allow_mismatch) match_ = tried_.size() - 1;
+  if (!has_match()) search_.warn(fmt::format("--debug-file {} {}", tried.home.path, tried.home.detail));
+}
+
+void Candidates::try_debug_dirs(HomeKind kind) {
+  if (!wanted_.identity) return;
+  for (const std::string& folder : search_.options().debug_dirs) {
+    if (has_match()) return;
+    const size_t before = tried_.size();
+    for (const BinaryPtr& file : find_by_identity({folder}, wanted_.identity)) {
+      // The binary, and stripped copies of it, have its identity too.
+      const bool is_copy = file->kind() != FileKind::debug_info && !file->has_dwarf();
+      if (file->format() == wanted_.format && !is_copy) try_path(kind, file->path());
+    }
+    if (tried_.size() == before) {
+      note({.kind = kind, .path = folder, .detail = "holds no debug file with " + wanted_.identity.describe()});
+    }
+  }
+}
+
+void Candidates::note(Home home) { tried_.push_back({std::move(home)}); }
+
+const Binary* Candidates::choose() {
+  auto chosen = match_ ? tried_.begin() + static_cast<std::ptrdiff_t>(*match_) : tried_.end();
+  if (!match_ && search_.options().allow_mismatch) {
+    chosen = std::ranges::find_if(tried_, [](const Tried& tried) { return tried.file != nullptr; });
+  }
+  const Binary* file = chosen != tried_.end() ? &search_.keep(chosen->file) : nullptr;
+  for (Tried& tried : tried_) {
+    Home& home = tried.home;
+    home.file = tried.file.get() == file ? file : nullptr;
+    if (home.file != nullptr && home.status == HomeStatus::mismatch) {
+      home.detail += "; it is used all the same, so answers may be wrong";
+      search_.warn(home.path + " " + home.detail);
+    }
+    search_.record(std::move(home));
+  }
+  return file;
+}
+
+}  // namespace inspect

@@ -1,0 +1,70 @@
+// The step that every kind of home shares: judging files, one after another, until one is the file that is wanted.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+
+#include "locate/search.h"
+
+namespace inspect {
+
+struct Wanted {
+  Format format = Format::elf;
+  Identity identity;
+  /// Says how a file differs from the one wanted, or nothing if it is that one. Null compares identities.
+  std::function<std::string(const Binary&)> difference;
+  /// Says why a file of the right build is of no use ("has no DWARF"), or nothing. May be null.
+  std::function<std::string(const Binary&)> defect;
+};
+
+/// "it has UUID …, not UUID …", or nothing if `file` has the identity.
+std::string identity_difference(const Binary& file, const Identity& wanted);
+
+/// One hunt for one file, on one thread. Each `try_` does nothing once a file has matched, so a caller can simply list
+/// its places in order and then call choose(). No Error escapes: it becomes that place's verdict.
+class Candidates {
+ public:
+  Candidates(Search& search, Wanted wanted) : search_(search), wanted_(std::move(wanted)) {}
+
+  bool has_match() const { return match_.has_value(); }
+
+  /// A file or a bundle; of a universal file, the slice that fits. A path is tried only once.
+  void try_path(HomeKind kind, const std::string& path);
+
+  /// As try_path(), for a guess that is not worth a line in the report if nothing is there.
+  void try_if_present(HomeKind kind, const std::string& path);
+
+  /// `--debug-file`, unless it is a PDB and DWARF is wanted, or the reverse. Warns if the file is turned down.
+  void try_debug_file(HomeKind kind);
+
+  /// The files under each `--debug-dir` that have the wanted identity, whatever they are called.
+  void try_debug_dirs(HomeKind kind);
+
+  /// A place that gave no file to judge.
+  void note(Home home);
+
+  /// Records every verdict in the search, and returns the match, which the search keeps open. Failing that, under
+  /// `--allow-mismatch`, it returns the first file from another build, with a warning. Otherwise null. Call it once.
+  const Binary* choose();
+
+ private:
+  struct Tried {
+    Home home;
+    /// Set only for a file that could be used, as it is or under `--allow-mismatch`.
+    BinaryPtr file;
+  };
+
+  Tried judge(HomeKind kind, const BinaryPtr& file) const;
+  Tried judge_path(HomeKind kind, const std::string& path, PathOrigin origin) const;
+  void add(Tried tried);
+
+  Search& search_;
+  Wanted wanted_;
+  std::vector<Tried> tried_;
+  std::set<std::string> seen_;
+  /// An index in `tried_`.
+  std::optional<size_t> match_;
+};
+
+}  // namespace inspect

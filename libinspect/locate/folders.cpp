@@ -1,0 +1,119 @@
+#include "locate/folders.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "archive/file.h"
+#include "base/path.h"
+#include "object/bundle.h"
+#include "object/open.h"
+
+namespace inspect {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// None for a file that is unreadable or is no binary: a folder of debug files holds all sorts.
+std::vector<BinaryPtr> slices_of(const std::string& path) {
+  try {
+    const auto file = MappedFile::open(path, PathOrigin::recorded);
+    const bool may_have_identity = is_recognised(file->bytes()) && !archive::File::matches(file->bytes());
+    return may_have_identity ? open_all(file).binaries : std::vector<BinaryPtr>();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+using PathsByDigits = std::multimap<std::string, std::string>;
+
+const PathsByDigits& index_of(const std::string& folder) {
+  static std::mutex mutex;
+  static std::map<std::string, PathsByDigits> indexes;
+  const std::lock_guard lock(mutex);
+  const auto [entry, is_new] = indexes.try_emplace(folder);
+  if (!is_new) return entry->second;
+  Problems ignored;
+  for (const std::string& path : files_under(folder, ignored)) {
+    for (const BinaryPtr& slice : slices_of(path)) {
+      if (slice->identity()) entry->second.emplace(slice->identity().digits, path);
+    }
+  }
+  return entry->second;
+}
+
+void add_matches(const std::string& path, const Identity& identity, std::vector<BinaryPtr>& matches) {
+  for (BinaryPtr& slice : slices_of(path)) {
+    if (slice->identity() == identity) matches.push_back(std::move(slice));
+  }
+}
+
+}  // namespace
+
+bool is_present(const std::string& path) {
+  std::error_code error;
+  return fs::exists(path, error) || error == std::errc::permission_denied;
+}
+
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return error ? path : real.string();
+}
+
+std::vector<std::string> entries_of(const std::string& folder, Problems& problems) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    paths.push_back(fs::path(folder) / entry->path().filename());
+  }
+  if (error) problems.push_back(fmt::format("{}: {}", folder, error.message()));
+  std::ranges::sort(paths);
+  return paths;
+}
+
+std::vector<std::string> files_under(const std::string& folder, Problems& problems) {
+  std::vector<std::string> files;
+  std::vector<std::string> pending{folder};
+  std::set<std::string> visited;
+  while (!pending.empty()) {
+    const std::string next = std::move(pending.back());
+    pending.pop_back();
+    if (!visited.insert(real_path(next)).second) continue;
+    for (std::string& path : entries_of(next, problems)) {
+      std::error_code ignored;
+      const fs::file_status status = fs::status(path, ignored);
+      if (fs::is_regular_file(status)) {
+        files.push_back(std::move(path));
+      } else if (fs::is_directory(status) && (!fs::is_symlink(path, ignored) || is_bundle(path))) {
+        pending.push_back(std::move(path));
+      }
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string build_id_path(std::string_view folder, const Identity& build_id) {
+  const std::string_view digits = build_id.digits;
+  return join_path(folder, fmt::format(".build-id/{}/{}.debug", digits.substr(0, 2), digits.substr(2)));
+}
+
+std::vector<BinaryPtr> find_by_identity(const std::vector<std::string>& folders, const Identity& identity) {
+  std::vector<BinaryPtr> matches;
+  if (!identity) return matches;
+  for (const std::string& folder : folders) {
+    const size_t before = matches.size();
+    if (identity.kind == Identity::Kind::build_id) add_matches(build_id_path(folder, identity), identity, matches);
+    if (matches.size() > before && matches.back()->has_dwarf()) continue;
+    matches.resize(before);
+    const auto [first, end] = index_of(folder).equal_range(identity.digits);
+    for (auto entry = first; entry != end; ++entry) add_matches(entry->second, identity, matches);
+  }
+  std::ranges::stable_sort(matches, std::greater(), &Binary::has_dwarf);
+  return matches;
+}
+
+}  // namespace inspect
