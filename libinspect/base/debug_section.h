@@ -37,6 +37,7 @@ class DebugSection {
   u64 stored_size() const { return stored_size_; }
   u64 size() const { return size_; }
 
+  bool is_unpacked() const { return whole_.peek() != nullptr; }
   Bytes bytes() const;
 
   /// At least the first `size` bytes, or all if there are fewer. Unpacks no further than is worth while.

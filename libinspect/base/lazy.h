@@ -39,4 +39,11 @@ class Lazy {
   mutable std::exception_ptr failure_;
 };
 
+/// The Lazy for `key` in a map of them. The lock covers only the map, so threads make different values side by side.
+template <typename Map>
+const typename Map::mapped_type& cell_for(std::mutex& mutex, Map& map, const typename Map::key_type& key) {
+  const std::lock_guard lock(mutex);
+  return map[key];
+}
+
 }  // namespace inspect

@@ -32,12 +32,16 @@ struct Frame {
   // Filled only for a Question that asks for declarations.
   std::string_view declared_file;
   u32 declared_line = 0;
+  /// Where this function or inlined call starts, if it is in one piece.
+  std::optional<ImageAddress> entry;
 };
 
 struct Question {
   ImageAddress address;
   /// Asks for each frame's plain name and place of declaration, which cost a little more to find.
   bool declarations = false;
+  /// Asks for the other functions that share the code, which takes the symbol table.
+  bool folding = false;
 };
 
 struct Answer {
@@ -88,6 +92,9 @@ class LineSource {
 
   /// Where the named function or variable starts, for sources that know names which the symbol table lacks.
   virtual std::optional<ImageAddress> find_name(std::string_view /*name*/) const { return std::nullopt; }
+
+  /// Whether the source text defines a function of this name. An alias has a symbol and no definition.
+  virtual bool defines_function(std::string_view /*name*/) const { return true; }
 
   /// A hint that these addresses, in no order, come next: decode what they need, on up to `threads` threads.
   virtual void prepare(std::span<const ImageAddress> /*addresses*/, unsigned /*threads*/) const {}

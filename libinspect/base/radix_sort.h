@@ -37,4 +37,17 @@ void radix_sort(std::vector<Item>& items, const Key& key) {
   }
 }
 
+/// How many of the sorted keys are at most `key`. Unlike std::upper_bound it has no branch to mispredict.
+template <typename Key>
+size_t count_up_to(std::span<const Key> keys, Key key) {
+  if (keys.empty()) return 0;
+  size_t first = 0;
+  for (size_t count = keys.size(); count > 1;) {
+    const size_t half = count / 2;
+    first += half * static_cast<size_t>(keys[first + half] <= key);
+    count -= half;
+  }
+  return first + static_cast<size_t>(keys[first] <= key);
+}
+
 }  // namespace inspect

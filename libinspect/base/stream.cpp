@@ -47,6 +47,6 @@ size_t read_some(int descriptor, std::span<char> buffer) {
   }
 }
 
-bool has_input_ready(int descriptor) { return wait_for(descriptor, POLLIN, 0); }
+bool has_input_ready(int descriptor, int milliseconds) { return wait_for(descriptor, POLLIN, milliseconds); }
 
 }  // namespace inspect

@@ -16,7 +16,7 @@ void write_all(Stream stream, std::string_view text);
 /// Waits until `descriptor` has something, and reads what fits. Returns 0 at the end.
 size_t read_some(int descriptor, std::span<char> buffer);
 
-/// Whether read_some() would return at once.
-bool has_input_ready(int descriptor);
+/// Whether read_some() would return at once, after waiting up to `milliseconds` for that.
+bool has_input_ready(int descriptor, int milliseconds = 0);
 
 }  // namespace inspect

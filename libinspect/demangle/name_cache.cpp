@@ -1,7 +1,5 @@
 #include "demangle/name_cache.h"
 
-#include "demangle/demangle.h"
-
 namespace inspect {
 
 std::string_view NameCache::readable(std::string_view name) {
@@ -9,7 +7,7 @@ std::string_view NameCache::readable(std::string_view name) {
   Shard& shard = shards_[reinterpret_cast<std::uintptr_t>(name.data()) % shards_.size()];
   const std::lock_guard lock(shard.mutex);
   const auto [entry, is_new] = shard.names.try_emplace(name.data());
-  if (is_new) entry->second = demangle(name).value_or("");
+  if (is_new) entry->second = demangler_(name).value_or("");
   return entry->second.empty() ? name : entry->second;
 }
 

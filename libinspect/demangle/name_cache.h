@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/line_source.h"
+#include "demangle/demangle.h"
 
 namespace inspect {
 
@@ -13,6 +14,10 @@ namespace inspect {
 /// Safe to use from several threads.
 class NameCache {
  public:
+  using Demangler = std::optional<std::string> (*)(std::string_view);
+
+  explicit NameCache(Demangler demangler = demangle) : demangler_(demangler) {}
+
   /// The readable form of `name`, or `name` itself.
   std::string_view readable(std::string_view name);
 
@@ -25,6 +30,7 @@ class NameCache {
     std::unordered_map<const char*, std::string> names;
   };
 
+  Demangler demangler_;
   std::array<Shard, 64> shards_;
 };
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "demangle/demangle.h"
 #include "symbolize/sources.h"
+#include "symbolize/symbol_names.h"
 
 namespace inspect {
 namespace {
@@ -93,6 +95,8 @@ void Module::find_code(const Question& question, Answer& answer) const {
   ask_sources(answer, [&](const LineSource& source, Answer& reply) { source.find_code(question, reply); });
   try {
     if (section == nullptr || section->is_code) complete_from_symbols(question.address, answer);
+    if (answer.name_is_partial) complete_name(answer);
+    if (question.folding) add_folded(answer);
   } catch (const Error& error) {
     if (answer.reason.empty()) answer.reason = fmt::format("{}: {}", binary().name(), error.what());
   }
@@ -114,6 +118,37 @@ void Module::complete_from_symbols(ImageAddress address, Answer& answer) const {
   }
   answer.frames.back().function = match.symbol->unprefixed_name();
   answer.start = ImageAddress{match.symbol->address};
+}
+
+/// Takes the full name from a symbol at the function's start. Folded code has several, so it must be the function's
+/// own.
+void Module::complete_name(Answer& answer) const {
+  if (!answer.start || answer.frames.empty()) return;
+  Frame& outermost = answer.frames.back();
+  const std::span<const Symbol* const> candidates = symbols().starting_at(*answer.start);
+  for (const Symbol* symbol : candidates) {
+    const std::string_view name = symbol->unprefixed_name();
+    if (!looks_mangled(name) || (candidates.size() > 1 && !is_symbol_for(name, outermost.function))) continue;
+    outermost.plain_name = std::exchange(outermost.function, name);
+    return;
+  }
+}
+
+void Module::add_folded(Answer& answer) const {
+  if (!answer.start || answer.frames.empty() || !answer.folded.empty()) return;
+  const std::span<const Symbol* const> candidates = symbols().starting_at(*answer.start);
+  if (candidates.size() < 2) return;
+  const auto* opener = std::ranges::find(openers, answer.source, &Opener::kind);
+  const LineSource* answered =
+      opener == openers.end() ? nullptr : source(static_cast<size_t>(opener - openers.begin()));
+  for (const Symbol* symbol : candidates) {
+    const std::string_view name = symbol->unprefixed_name();
+    const bool is_repeat = !answer.folded.empty() && is_same_function(name, answer.folded.back());
+    if (symbol->kind != SymbolKind::function || is_repeat || is_same_function(name, answer.frames.back().function))
+      continue;
+    // Aliases are a habit of C. Telling one from a folded function takes a pass over all of the debug info.
+    if (answered == nullptr || looks_mangled(name) || answered->defines_function(name)) answer.folded.push_back(name);
+  }
 }
 
 void Module::find_data(ImageAddress address, Answer& answer) const {

@@ -48,6 +48,8 @@ class Module {
   void ask_sources(Answer& answer, const Ask& ask) const;
   bool is_in_image(ImageAddress address, Answer& answer) const;
   void complete_from_symbols(ImageAddress address, Answer& answer) const;
+  void complete_name(Answer& answer) const;
+  void add_folded(Answer& answer) const;
   void explain(ImageAddress address, Answer& answer) const;
   void remap_files(Answer& answer) const;
 

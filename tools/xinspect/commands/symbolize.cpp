@@ -107,7 +107,7 @@ class Session {
       } catch (const Error& error) {
         refusals_[index] = {parse_address(requests[index]), error.what()};
         // The other tools' layouts have no place for a reason.
-        if (options_.format != "text" && options_.format != "json") {
+        if (!is_own_format_) {
           module_.search().warn(fmt::format("{}: {}", requests[index], error.what()));
         }
       }
@@ -123,7 +123,7 @@ class Session {
     } else if (kind_.is_data) {
       module_.find_data(addresses_[index], answer);
     } else {
-      module_.find_code({addresses_[index]}, answer);
+      module_.find_code({.address = addresses_[index], .folding = is_own_format_}, answer);
     }
     if (options_.no_inlines && !answer.frames.empty()) {
       answer.frames.erase(answer.frames.begin(), answer.frames.end() - 1);
@@ -141,6 +141,7 @@ class Session {
   }
 
   const Options& options_;
+  const bool is_own_format_ = options_.format == "text" || options_.format == "json";
   AddressKind kind_;
   Module module_;
   NameCache names_;

@@ -1,0 +1,74 @@
+// Decoded tables live as long as their source and are never freed one by one. Taking them from a few large blocks
+// lets the system use huge pages, which removes most of a large batch's page faults.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/page_buffer.h"
+
+namespace inspect {
+
+/// Safe to use from several threads. Nothing in it is destroyed, so its objects must own nothing.
+class Arena {
+ public:
+  template <typename Item>
+  std::span<Item> copy(std::span<const Item> items) {
+    static_assert(std::is_trivially_copyable_v<Item> && alignof(Item) <= alignment);
+    if (items.empty()) return {};
+    void* place = allocate(items.size_bytes());
+    return {static_cast<Item*>(std::memcpy(place, items.data(), items.size_bytes())), items.size()};
+  }
+
+  template <typename Item>
+  std::span<Item> copy(const std::vector<Item>& items) {
+    return copy(std::span(items));
+  }
+
+  std::string_view copy(std::string_view text) { return {copy(std::span(text)).data(), text.size()}; }
+
+  template <typename Item>
+  const Item* make(const Item& item) {
+    return copy(std::span(&item, 1)).data();
+  }
+
+ private:
+  static constexpr size_t alignment = 8;
+
+  /// Each thread takes from its own lane, so that the lock is never contended and no cache line is shared.
+  struct alignas(64) Lane {
+    std::mutex mutex;
+    std::span<u8> free;
+    size_t next_block_size = 1024;
+    std::vector<std::unique_ptr<u8[]>> small_blocks;
+    std::vector<PageBuffer> large_blocks;
+  };
+
+  void* allocate(size_t size);
+
+  std::array<Lane, 8> lanes_;
+};
+
+/// A pointer-sized cell for a value made on first use, for tables with too many entries to give each a Lazy.
+/// Threads that race each make the value, and any of the equal copies stays.
+template <typename Value>
+class Memo {
+ public:
+  template <typename Make>
+  const Value& get(Arena& arena, const Make& make) const {
+    const Value* value = std::atomic_ref(value_).load(std::memory_order_acquire);
+    if (value == nullptr) {
+      value = arena.make<Value>(make());
+      std::atomic_ref(value_).store(value, std::memory_order_release);
+    }
+    return *value;
+  }
+
+ private:
+  mutable const Value* value_ = nullptr;
+};
+
+}  // namespace inspect

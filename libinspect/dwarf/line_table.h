@@ -1,0 +1,37 @@
+// A unit's line program, run once into flat tables.
+#pragma once
+
+#include "base/range_index.h"
+#include "dwarf/line_header.h"
+#include "dwarf/surroundings.h"
+
+namespace inspect::dwarf {
+
+struct LineRow {
+  u32 line = 0;
+  u32 file = 0;
+  u32 column = 0;
+  u32 discriminator = 0;
+};
+
+/// Rows for code with no gaps. Where several share an address only the last is kept, as it alone covers any bytes.
+struct LineSequence {
+  /// Each row's distance from the sequence's start, apart from the rows so that a search touches few cache lines.
+  std::span<const u32> offsets;
+  const LineRow* rows = nullptr;
+  /// The very first row, which later ones at the same address replace. It tells one folded function from another.
+  LineRow opening;
+
+  const LineRow& row_at(u64 offset) const { return rows[count_up_to(offsets, static_cast<u32>(offset)) - 1]; }
+};
+
+struct LineTable {
+  RangeIndex<LineSequence> sequences;
+  /// Damage that ended the program early. The sequences before it are here.
+  std::string problem;
+};
+
+/// Leaves out the sequences of code that the linker dropped, as far as their addresses show it.
+LineTable read_line_table(const LineHeader& header, const Surroundings& surroundings, Arena& arena);
+
+}  // namespace inspect::dwarf

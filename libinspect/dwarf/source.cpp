@@ -1,0 +1,138 @@
+#include "dwarf/source.h"
+
+#include "dwarf/batch.h"
+#include "dwarf/definitions.h"
+
+namespace inspect::dwarf {
+namespace {
+
+class DwarfSource final : public LineSource {
+ public:
+  DwarfSource(std::string file_name, const DebugSections& sections, std::unique_ptr<const Surroundings> surroundings)
+      : file_name_(std::move(file_name)),
+        surroundings_(std::move(surroundings)),
+        files_(sections, *surroundings_),
+        units_(files_) {}
+
+  void find_code(const Question& question, Answer& answer) const override {
+    try {
+      if (!find_in(units_.listed(), question, answer) && !find_in(units_.complete(), question, answer)) {
+        if (answer.reason.empty() && !units_.complete().problems.empty()) answer.reason = units_.complete().problems[0];
+      }
+    } catch (const Error& error) {
+      answer.clear();
+      answer.reason = error.what();
+    }
+    // Damage is reported by section, which is no use without the file.
+    if (!answer.reason.empty() && is_about_section(answer.reason)) answer.reason.insert(0, file_name_ + ": ");
+  }
+
+  void find_data(ImageAddress address, Answer& answer) const override {
+    const auto& variables = variables_.get([&] { return collect(add_variables, &Variable::address); });
+    const auto found = std::ranges::lower_bound(variables, address.value, {}, &Variable::address);
+    if (found == variables.end() || found->address != address.value) return;
+    with_context(file_name_, [&] {
+      const Name name = read_name(found->entry);
+      if (address.value == 0 && !surroundings_->is_kept({}, name.text)) return;
+      const Declaration declared = read_declaration(found->entry);
+      answer.frames.push_back(
+          {.function = name.text, .file = declared.file, .line = declared.line, .plain_name = declared.plain_name});
+      answer.name_is_partial = name.is_partial;
+      answer.start = address;
+    });
+  }
+
+  std::optional<ImageAddress> find_name(std::string_view name) const override {
+    std::optional<ImageAddress> start;
+    for (const FunctionDefinition& function : definitions_of(name)) {
+      if (!surroundings_->is_loaded(function.start)) continue;
+      if (start && start->value != function.start) fail("several functions are called {}", name);
+      start = ImageAddress{function.start};
+    }
+    return start;
+  }
+
+  bool defines_function(std::string_view name) const override { return !definitions_of(name).empty(); }
+
+  void prepare(std::span<const ImageAddress> addresses, unsigned threads) const override {
+    prepare_batch(files_.main(), units_, addresses, threads);
+  }
+
+  Abilities survey() const override {
+    Abilities abilities;
+    Problems problems = with_context(file_name_, [&] { return units_.complete().problems; });
+    for (const UnitIndex::Slot& slot : units_.complete().units) {
+      attempt(problems, [&] { survey_unit(units_.lookup(slot), abilities); });
+    }
+    if (!abilities.lines && !problems.empty()) fail("{}: {}", file_name_, problems.front());
+    return abilities;
+  }
+
+ private:
+  static bool is_about_section(std::string_view reason) {
+    return reason.starts_with(".debug_") || reason.starts_with(".zdebug_") || reason.starts_with("__debug_") ||
+           reason.starts_with("__zdebug_");
+  }
+
+  /// A unit that claims an address may have nothing there, and one that is damaged must not hide the next.
+  bool find_in(const UnitIndex::Claims& claims, const Question& question, Answer& answer) const {
+    const u64 address = question.address.value;
+    for (const auto* claim = claims.ranges.find(address); claim != nullptr;
+         claim = claims.ranges.find_next(claim, address)) {
+      std::string earlier_reason = std::move(answer.reason);
+      answer.reason.clear();
+      try {
+        units_.lookup(claims.units[claim->value]).find(question, claim->range.begin == 0, answer);
+      } catch (const Error& error) {
+        answer.clear();
+        answer.reason = error.what();
+      }
+      if (!answer.frames.empty()) return true;
+      if (!earlier_reason.empty()) answer.reason = std::move(earlier_reason);
+    }
+    return false;
+  }
+
+  static void survey_unit(const UnitLookup& unit, Abilities& abilities) {
+    const bool has_functions = may_describe(unit.entries(), tag::subprogram);
+    abilities.names |= has_functions;
+    abilities.inlined_calls |= has_functions;
+    if (abilities.lines) return;
+    abilities.lines = !unit.lines().sequences.entries().empty();
+    if (!unit.lines().problem.empty()) fail("{}", unit.lines().problem);
+  }
+
+  /// Runs a pass over every unit that can be read, and sorts what it finds.
+  template <typename Item, typename Key>
+  std::vector<Item> collect(void (*add)(const Unit&, std::vector<Item>&), Key Item::* key) const {
+    std::vector<Item> items;
+    Problems ignored;
+    for (const UnitIndex::Slot& slot : units_.complete().units) {
+      attempt(ignored, [&] { add(units_.lookup(slot).entries(), items); });
+    }
+    std::ranges::stable_sort(items, {}, key);
+    return items;
+  }
+
+  std::span<const FunctionDefinition> definitions_of(std::string_view name) const {
+    const auto& all = functions_.get([&] { return collect(add_function_definitions, &FunctionDefinition::name); });
+    const auto found = std::ranges::equal_range(all, name, {}, &FunctionDefinition::name);
+    return {found.begin(), found.end()};
+  }
+
+  std::string file_name_;
+  std::unique_ptr<const Surroundings> surroundings_;
+  LinkedFiles files_;
+  UnitIndex units_;
+  Lazy<std::vector<Variable>> variables_;
+  Lazy<std::vector<FunctionDefinition>> functions_;
+};
+
+}  // namespace
+
+std::unique_ptr<LineSource> open_source(std::string file_name, const DebugSections& sections,
+                                        std::unique_ptr<const Surroundings> surroundings) {
+  return std::make_unique<DwarfSource>(std::move(file_name), sections, std::move(surroundings));
+}
+
+}  // namespace inspect::dwarf

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/address.h"
+#include "dwarf/split_reference.h"
+
+namespace inspect::dwarf {
+
+/// What a lookup cannot learn from one file's DWARF. The decoder opens no file and reads no symbol table itself.
+class Surroundings {
+ public:
+  virtual ~Surroundings() = default;
+
+  /// These throw, with the reason to give the user, if the file cannot be had.
+  virtual const DebugSections& supplementary() const = 0;
+  virtual const DebugSections& split_sections(const SplitReference& unit) const = 0;
+
+  /// Whether the image has anything at this address. Linkers point the debug info of dropped code where it has not.
+  virtual bool is_loaded(u64 address) const = 0;
+
+  /// Whether the linker kept code that claims `range`, where the claim rests on address 0 and the image really has
+  /// something there. `name` is the function's, or empty for code outside every function.
+  virtual bool is_kept(AddressRange range, std::string_view name) const = 0;
+
+  /// Whether the address is known to lie between functions.
+  virtual bool is_padding(u64 address) const = 0;
+};
+
+}  // namespace inspect::dwarf

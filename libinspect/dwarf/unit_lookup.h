@@ -1,0 +1,52 @@
+// Answers for the addresses of one unit, joining its functions, their inlined calls and its line table.
+#pragma once
+
+#include "base/line_source.h"
+#include "dwarf/function_index.h"
+#include "dwarf/line_table.h"
+#include "dwarf/linked_files.h"
+
+namespace inspect::dwarf {
+
+class UnitLookup {
+ public:
+  UnitLookup(const LinkedFiles& files, u64 offset);
+
+  /// The unit in the main file, and the one with the entries: the same, unless the first is a skeleton.
+  const Unit& unit() const { return unit_; }
+  const Unit& entries() const { return split_ ? *split_ : unit_; }
+
+  /// Why a skeleton's split unit is not here.
+  const std::string& split_problem() const { return split_problem_; }
+
+  const LineTable& lines() const;
+
+  /// Adds no frames if the unit has nothing live there. `is_doubted` says that the unit's claim starts at address 0.
+  void find(const Question& question, bool is_doubted, Answer& answer) const;
+
+ private:
+  struct FunctionMatch {
+    const Function* function = nullptr;
+    AddressRange range;
+  };
+  using SequenceEntry = RangeIndex<LineSequence>::Entry;
+
+  const FunctionIndex& functions(Thoroughness thoroughness) const;
+  FunctionMatch find_function(u64 address, bool is_doubted) const;
+  FunctionMatch find_function_in(const FunctionIndex& index, u64 address, bool is_doubted) const;
+  const Function::Details& details(const Function& function) const;
+  const SequenceEntry* find_sequence(u64 address, const FunctionMatch& match) const;
+  const SequenceEntry* choose_sequence(const SequenceEntry* first, u64 address, const FunctionMatch& match) const;
+  void add_frames(const Question& question, const Function& function, Answer& answer) const;
+  void name_frame(Frame& frame, const Name& name, u64 entry, const Question& question) const;
+
+  const Surroundings& surroundings_;
+  const Unit& unit_;
+  Arena& arena_;
+  std::unique_ptr<Unit> split_;
+  std::string split_problem_;
+  std::array<Lazy<FunctionIndex>, 2> functions_;
+  Lazy<LineTable> lines_;
+};
+
+}  // namespace inspect::dwarf
