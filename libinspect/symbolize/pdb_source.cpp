@@ -1,7 +1,203 @@
+#include <algorithm>
+
+#include "base/radix_sort.h"
+#include "coff/constants.h"
+#include "locate/pdb_homes.h"
+#include "object/pdb_binary.h"
+#include "pdb/address_map.h"
+#include "pdb/program.h"
+#include "symbolize/module.h"
+#include "symbolize/only_address.h"
+#include "symbolize/pdb_source_names.h"
 #include "symbolize/sources.h"
 
 namespace inspect {
+namespace {
 
-std::unique_ptr<LineSource> open_pdb_source(const Module& /*module*/) { return nullptr; }
+using pdb::Place;
+
+class PdbSource final : public LineSource {
+ public:
+  /// `image` is the PE file, or the PDB itself.
+  PdbSource(const Binary& image, const Binary& pdb)
+      : image_(image), path_(pdb.path()), file_(pdb_file_of(pdb)), addresses_(pdb_addresses_of(pdb)), program_(file_) {}
+
+  void find_code(const Question& question, Answer& answer) const override {
+    const Section* section = image_.section_at(question.address);
+    if (section == nullptr || !section->is_code) return;
+    with_context(path_, [&] {
+      const auto place = place_of(question.address);
+      if (place && !find_in_compiland(*place, answer)) find_public_code(question.address, *place, answer);
+    });
+  }
+
+  void find_data(ImageAddress address, Answer& answer) const override {
+    with_context(path_, [&] {
+      const auto place = place_of(address);
+      if (!place) return;
+      if (const auto found = program_.variable_at(*place)) {
+        answer.frames.push_back({.function = found->variable.name, .plain_name = found->variable.name});
+        answer.start = address_of(found->variable.start);
+        answer.size = found->size;
+      } else if (const auto publics = publics_around(*place); !publics.empty() && covers_data(publics[0], *place)) {
+        name_from_publics(publics, answer);
+      }
+      answer.reason = answer.frames.empty() ? "no variable in the PDB covers this address"
+                                            : "a PDB does not record where a variable is declared";
+    });
+  }
+
+  std::optional<ImageAddress> find_name(std::string_view name) const override {
+    std::vector<u64> found;
+    with_context(path_, [&] {
+      std::vector<Place> places = program_.globals().named(name);
+      if (places.empty() && is_x86()) places = program_.globals().named(fmt::format("_{}", name));
+      for (const Place place : places) {
+        if (const auto address = address_of(place)) found.push_back(address->value);
+      }
+    });
+    return only_address(name, std::move(found));
+  }
+
+  Abilities survey() const override {
+    const bool has_lines = std::ranges::any_of(
+        file_.compilands(), [](const pdb::CompilandEntry& entry) { return entry.lines.size() != 0; });
+    return {
+        .names = has_lines || program_.globals().public_count() != 0, .lines = has_lines, .inlined_calls = has_lines};
+  }
+
+ private:
+  bool is_x86() const { return file_.machine() == coff::machine::x86; }
+
+  std::optional<Place> place_of(ImageAddress address) const {
+    return addresses_.place_of(address.value - image_.image_base());
+  }
+
+  std::optional<ImageAddress> address_of(Place place) const {
+    const auto rva = addresses_.rva_of(place);
+    return rva ? std::optional(ImageAddress{image_.image_base() + *rva}) : std::nullopt;
+  }
+
+  /// Returns whether the compiland's procedures settle the name, so that the publics need not be asked.
+  bool find_in_compiland(Place place, Answer& answer) const {
+    const auto contribution = file_.contribution_at(place);
+    if (!contribution) return false;
+    const pdb::Compiland& compiland = program_.compiland(contribution->compiland);
+    const auto parts = compiland.parts_before(place);
+    const bool is_in_function = !parts.empty() && parts[0].extent.contains(place);
+    if (is_in_function && parts[0].function->jumps_to) return name_trampoline(parts[0], answer);
+
+    Frame outer;
+    if (const auto line = compiland.line_at(place)) {
+      outer = {.file = compiland.file_name(line->file), .line = line->line, .column = line->column};
+    }
+    if (!is_in_function) {
+      // Assembly may have lines and no procedure. A function's public says nothing of the padding after it.
+      if (!outer.file.empty()) answer.frames.push_back(outer);
+      const auto publics = publics_around(place);
+      return publics.empty() || (!parts.empty() && publics[0].start <= parts[0].extent.start);
+    }
+    try {
+      program_.add_inlined_frames(compiland, parts[0], place, answer.frames);
+    } catch (const Error& error) {
+      answer.frames.clear();
+      answer.reason = fmt::format("{}: the inlined calls cannot be read: {}", path_, error.what());
+    }
+    answer.frames.push_back(outer);
+    name_outer_frame(parts, answer);
+    if (answer.frames[0].file.empty() && answer.reason.empty()) answer.reason = "the PDB has no line for this code";
+    return true;
+  }
+
+  void name_outer_frame(std::span<const pdb::FunctionPart> parts, Answer& answer) const {
+    const PdbNames& names =
+        names_.get(parts.data(), [&] { return name_function(parts, program_.globals(), is_x86()); });
+    answer.frames.back().function = names.own;
+    answer.frames.back().plain_name = parts[0].function->name;
+    answer.folded = names.folded;
+    answer.start = address_of(parts[0].function->start);
+  }
+
+  bool name_trampoline(const pdb::FunctionPart& trampoline, Answer& answer) const {
+    const Place target = *trampoline.function->jumps_to;
+    const auto publics = program_.globals().publics_before(target);
+    if (publics.empty() || publics[0].start != target) return true;
+    name_from_publics(publics, answer);
+    answer.start = address_of(trampoline.extent.start);
+    answer.reason = "the linker's jump to this function, which has no line";
+    return true;
+  }
+
+  /// The nearest publics before `place`, unless they are in another input section.
+  std::vector<pdb::Public> publics_around(Place place) const {
+    auto publics = program_.globals().publics_before(place);
+    if (publics.empty() || publics[0].start == place) return publics;
+    const auto contribution = file_.contribution_at(place);
+    const bool is_near = contribution ? contribution->extent.contains(publics[0].start)
+                                      : !file_.has_contributions() && publics[0].start.section == place.section;
+    if (!is_near) publics.clear();
+    return publics;
+  }
+
+  /// A public has no size, and static data has no public, so only a section of its own shows how far one reaches.
+  bool covers_data(const pdb::Public& entry, Place place) const {
+    const auto contribution = file_.contribution_at(place);
+    return entry.start == place || (contribution && contribution->is_comdat);
+  }
+
+  /// Static functions have no public either. The image's unwind table tells where they start, and which later pieces
+  /// belong to an earlier function.
+  void find_public_code(ImageAddress address, Place place, Answer& answer) const {
+    auto publics = publics_around(place);
+    const auto next = std::ranges::upper_bound(unwind_ranges(), address.value, {}, &FunctionBounds::begin);
+    const auto nearest = publics.empty() ? std::nullopt : address_of(publics[0].start);
+    if (next != unwind_ranges().begin()) {
+      const FunctionBounds& range = next[-1];
+      const bool is_inside = address.value < range.end;
+      if (!nearest || nearest->value < (is_inside ? range.begin : range.end)) {
+        const auto entry = is_inside ? place_of({range.entry}) : std::nullopt;
+        publics = entry ? program_.globals().publics_before(*entry) : std::vector<pdb::Public>();
+        if (!publics.empty() && publics[0].start != *entry) publics.clear();
+      }
+    }
+    if (publics.empty()) return;
+    name_from_publics(publics, answer);
+    if (!answer.frames[0].file.empty()) return;
+    answer.reason = file_.is_stripped() ? "the PDB is stripped: it has only public names"
+                                        : "the PDB has only a public name for this code";
+  }
+
+  void name_from_publics(const std::vector<pdb::Public>& publics, Answer& answer) const {
+    answer.frames.resize(1);
+    answer.frames[0].function = undecorated(publics[0].name, is_x86());
+    for (const pdb::Public& other : std::span(publics).subspan(1))
+      answer.folded.push_back(undecorated(other.name, is_x86()));
+    answer.start = address_of(publics[0].start);
+  }
+
+  const std::vector<FunctionBounds>& unwind_ranges() const {
+    return unwind_ranges_.get([&] {
+      std::vector<FunctionBounds> ranges = image_.function_bounds();
+      radix_sort(ranges, [](const FunctionBounds& range) { return range.begin; });
+      return ranges;
+    });
+  }
+
+  const Binary& image_;
+  const std::string& path_;
+  const pdb::File& file_;
+  const pdb::AddressMap& addresses_;
+  pdb::Program program_;
+  pdb::Memo<const pdb::FunctionPart*, PdbNames> names_;
+  Lazy<std::vector<FunctionBounds>> unwind_ranges_;
+};
+
+}  // namespace
+
+std::unique_ptr<LineSource> open_pdb_source(const Module& module) {
+  const Binary* pdb = find_pdb(module.search());
+  if (pdb == nullptr) return nullptr;
+  return with_context(pdb->path(), [&] { return std::make_unique<PdbSource>(module.binary(), *pdb); });
+}
 
 }  // namespace inspect

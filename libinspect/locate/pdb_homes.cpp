@@ -1,0 +1,83 @@
+#include "locate/pdb_homes.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "coff/directories.h"
+#include "locate/candidates.h"
+#include "locate/folders.h"
+
+namespace inspect {
+namespace {
+
+/// The entries of `folder` that Windows would take for `name`.
+std::vector<std::string> entries_called(const std::string& folder, std::string_view name) {
+  Problems ignored;
+  std::vector<std::string> paths = entries_of(folder, ignored);
+  std::erase_if(paths,
+                [wanted = to_lower(name)](const std::string& path) { return to_lower(base_name(path)) != wanted; });
+  return paths;
+}
+
+void try_folder(Candidates& candidates, const std::string& folder, std::string_view name) {
+  candidates.try_if_present(HomeKind::pdb, join_path(folder, name));
+  if (candidates.has_match()) return;
+  for (const std::string& path : entries_called(folder, name)) candidates.try_path(HomeKind::pdb, path);
+}
+
+/// A store may hold many thousands of files, so its layout is tried before it is walked. A large one has a further
+/// level, named for the first two letters.
+void try_symbol_store(Candidates& candidates, const std::string& store, std::string_view name,
+                      const Identity& identity) {
+  const std::string entry = fmt::format("{0}/{1}/{0}", name, identity.text());
+  for (const std::string& spelling : {entry, to_lower(entry)}) {
+    candidates.try_if_present(HomeKind::pdb, join_path(store, spelling));
+    candidates.try_if_present(HomeKind::pdb, join_path(join_path(store, spelling.substr(0, 2)), spelling));
+  }
+}
+
+/// A relative path, or one that --prefix-map has brought here, still has Windows' separators.
+std::string local_spelling(std::string path) {
+  const bool is_network_or_drive = path.starts_with("\\\\") || path.find(':') == 1;
+  if (!is_network_or_drive) std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+}  // namespace
+
+const Binary* find_pdb(Search& search) {
+  const Binary& binary = search.binary();
+  if (binary.format() == Format::pdb) {
+    search.record(found_home(HomeKind::pdb, binary));
+    return &binary;
+  }
+  if (binary.format() != Format::pe || !binary.identity()) return nullptr;
+
+  const std::string_view recorded = coff::read_pdb_reference(*binary.coff())->path;
+  const std::string_view name = base_name(recorded);
+  const std::string folder(directory_of(binary.path()));
+
+  Candidates candidates(search, {.format = Format::pdb, .identity = binary.identity()});
+  candidates.try_debug_file(HomeKind::pdb);
+  // MinGW's linker gives a build ID this way, and names no PDB.
+  if (name.empty()) return candidates.choose();
+  candidates.try_path(HomeKind::pdb, join_path(folder, local_spelling(search.remap(recorded))));
+  try_folder(candidates, folder, name);
+  candidates.try_path(HomeKind::pdb, join_path(folder, name));
+  // A pair that was renamed, and a binary that was reached through a link.
+  candidates.try_if_present(HomeKind::pdb, std::filesystem::path(binary.path()).replace_extension(".pdb"));
+  if (!candidates.has_match()) try_folder(candidates, std::string(directory_of(real_path(binary.path()))), name);
+  for (const std::string& debug_dir : search.options().debug_dirs) {
+    try_symbol_store(candidates, debug_dir, name, binary.identity());
+    // In a store this name is a folder.
+    std::error_code ignored;
+    const std::string plain = join_path(debug_dir, name);
+    if (std::filesystem::is_regular_file(plain, ignored)) candidates.try_path(HomeKind::pdb, plain);
+  }
+  candidates.try_debug_dirs(HomeKind::pdb);
+  return candidates.choose();
+}
+
+}  // namespace inspect
