@@ -24,9 +24,9 @@ bool holds_pdb(const std::string& path) {
 
 }  // namespace
 
-std::string identity_difference(const Binary& file, const Identity& wanted) {
-  if (file.identity() == wanted) return {};
-  return fmt::format("it has {}, not {}", file.identity().describe(), wanted.describe());
+std::string identity_difference(const Identity& found, const Identity& wanted) {
+  if (found == wanted) return {};
+  return fmt::format("it has {}, not {}", found.describe(), wanted.describe());
 }
 
 Candidates::Tried Candidates::judge(HomeKind kind, const BinaryPtr& file) const {
@@ -37,9 +37,9 @@ Candidates::Tried Candidates::judge(HomeKind kind, const BinaryPtr& file) const 
   if (!file->problems().empty() && !file->has_dwarf()) return turn_down("is damaged: " + file->problems().front());
 
   const std::string difference =
-      wanted_.difference ? wanted_.difference(*file) : identity_difference(*file, wanted_.identity);
+      wanted_.difference ? wanted_.difference(*file) : identity_difference(file->identity(), wanted_.identity);
   std::string defect = wanted_.defect ? wanted_.defect(*file) : "";
-  if (difference.empty() && !defect.empty()) return turn_down(std::move(defect));
+  if (difference.empty() && !defect.empty()) return {.home = turn_down(std::move(defect)).home, .defective = file};
   Home home = found_home(kind, *file);
   if (!difference.empty()) {
     home.status = HomeStatus::mismatch;
@@ -90,7 +90,7 @@ void Candidates::try_debug_file(HomeKind kind) {
   add(judge_path(kind, path, PathOrigin::user));
   const Tried& tried = tried_.back();
   if (tried.file != nullptr && search_.options().allow_mismatch) match_ = tried_.size() - 1;
-  if (!has_match()) search_.warn(fmt::format("--debug-file {} {}", tried.home.path, tried.home.detail));
+  if (!has_match()) search_.warn("--debug-file " + tried.home.verdict());
 }
 
 void Candidates::try_debug_dirs(HomeKind kind) {
@@ -99,14 +99,32 @@ void Candidates::try_debug_dirs(HomeKind kind) {
     if (has_match()) return;
     const size_t before = tried_.size();
     for (const BinaryPtr& file : find_by_identity({folder}, wanted_.identity)) {
-      // The binary, and stripped copies of it, have its identity too.
-      const bool is_copy = file->kind() != FileKind::debug_info && !file->has_dwarf();
-      if (file->format() == wanted_.format && !is_copy) try_path(kind, file->path());
+      const bool is_the_binary = real_path(file->path()) == real_path(search_.binary().path());
+      if (file->format() == wanted_.format && !is_the_binary) try_path(kind, file->path());
     }
     if (tried_.size() == before) {
       note({.kind = kind, .path = folder, .detail = "holds no debug file with " + wanted_.identity.describe()});
     }
   }
+}
+
+void Candidates::try_unpacked(HomeKind kind, const BinaryPtr& file, Compression compression) {
+  Tried tried = judge(kind, file);
+  tried.home.compression = compression;
+  add(std::move(tried));
+}
+
+std::string Candidates::complaint() const {
+  const auto found = std::ranges::find_if(tried_, [](const Tried& tried) { return tried.home.is_turned_down(); });
+  return found == tried_.end() ? "" : found->home.verdict();
+}
+
+std::vector<const Binary*> Candidates::keep_defective() {
+  std::vector<const Binary*> files;
+  for (const Tried& tried : tried_) {
+    if (tried.defective != nullptr) files.push_back(&search_.keep(tried.defective));
+  }
+  return files;
 }
 
 void Candidates::note(Home home) { tried_.push_back({std::move(home)}); }
@@ -122,7 +140,7 @@ const Binary* Candidates::choose() {
     home.file = tried.file.get() == file ? file : nullptr;
     if (home.file != nullptr && home.status == HomeStatus::mismatch) {
       home.detail += "; it is used all the same, so answers may be wrong";
-      search_.warn(home.path + " " + home.detail);
+      search_.warn(home.verdict());
     }
     search_.record(std::move(home));
   }

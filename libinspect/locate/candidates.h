@@ -18,8 +18,8 @@ struct Wanted {
   std::function<std::string(const Binary&)> defect;
 };
 
-/// "it has UUID …, not UUID …", or nothing if `file` has the identity.
-std::string identity_difference(const Binary& file, const Identity& wanted);
+/// "it has UUID …, not UUID …", or nothing if the two are equal.
+std::string identity_difference(const Identity& found, const Identity& wanted);
 
 /// One hunt for one file, on one thread. Each `try_` does nothing once a file has matched, so a caller can simply list
 /// its places in order and then call choose(). No Error escapes: it becomes that place's verdict.
@@ -41,8 +41,17 @@ class Candidates {
   /// The files under each `--debug-dir` that have the wanted identity, whatever they are called.
   void try_debug_dirs(HomeKind kind);
 
+  /// A file that was unpacked from the binary itself.
+  void try_unpacked(HomeKind kind, const BinaryPtr& file, Compression compression);
+
   /// A place that gave no file to judge.
   void note(Home home);
+
+  /// The verdict on the first file that was there and was turned down, with its path. Empty if there was none.
+  std::string complaint() const;
+
+  /// The files of the right build that were turned down for a defect. The search keeps them open.
+  std::vector<const Binary*> keep_defective();
 
   /// Records every verdict in the search, and returns the match, which the search keeps open. Failing that, under
   /// `--allow-mismatch`, it returns the first file from another build, with a warning. Otherwise null. Call it once.
@@ -53,6 +62,8 @@ class Candidates {
     Home home;
     /// Set only for a file that could be used, as it is or under `--allow-mismatch`.
     BinaryPtr file;
+    /// Set instead for a file of the right build that has a defect.
+    BinaryPtr defective;
   };
 
   Tried judge(HomeKind kind, const BinaryPtr& file) const;

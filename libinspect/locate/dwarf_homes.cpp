@@ -1,24 +1,129 @@
 #include "locate/dwarf_homes.h"
 
-namespace inspect {
+#include <algorithm>
 
-const Binary* DwarfHomes::main() const {
-  return main_.get([&]() -> const Binary* {
-    const Binary& binary = search_.binary();
-    const bool found = binary.has_dwarf();
-    search_.record({.path = binary.name(), .status = found ? HomeStatus::found : HomeStatus::missing});
-    return found ? &binary : nullptr;
-  });
+#include "locate/debug_files.h"
+#include "object/open.h"
+
+namespace inspect {
+namespace {
+
+/// Reads one of the binary's links. Damage in it is a verdict on that kind of home, and the search goes on.
+template <typename Read>
+auto read_link(Search& search, HomeKind kind, const Binary& file, const Read& read) -> decltype(read(file)) {
+  try {
+    return read(file);
+  } catch (const Error& error) {
+    search.record({.kind = kind,
+                   .path = file.name(),
+                   .status = HomeStatus::unreadable,
+                   .detail = fmt::format("is damaged: {}", error.what())});
+    return {};
+  }
 }
 
-const Binary& DwarfHomes::supplementary() const { fail("part of the debug info is in a dwz file"); }
+/// `--debug-file` may name the dwz file that `referrer` needs.
+bool is_supplement_of(const Binary& referrer, const std::string& path) {
+  try {
+    const auto link = path.empty() ? std::nullopt : read_supplement_link(referrer);
+    return link && supplement_identity(*open_one(path, {.origin = PathOrigin::recorded})) == link->identity;
+  } catch (const Error&) {
+    return false;
+  }
+}
 
-bool DwarfHomes::needs_supplementary() const { return false; }
+Home embedded_home(const Binary& binary) {
+  if (binary.has_dwarf()) return found_home(HomeKind::embedded, binary);
+  const bool is_macho = binary.format() == Format::macho;
+  return {.path = binary.name(), .detail = is_macho ? "has no __DWARF segment" : "has no DWARF sections"};
+}
+
+}  // namespace
+
+DwarfHomes::Found DwarfHomes::find_main() const {
+  const Binary& binary = search_.binary();
+  if (binary.format() == Format::pdb) return {};
+  search_.record(embedded_home(binary));
+  const Binary* own = binary.has_dwarf() ? &binary : nullptr;
+  const std::string& named = search_.options().debug_file;
+  if (own != nullptr && named.empty()) return {.file = own};
+
+  const auto link = read_link(search_, HomeKind::debuglink, binary, read_debug_link);
+  const bool is_macho = binary.format() == Format::macho;
+  Candidates candidates(search_, debug_file_of(binary, link));
+  if (!named.empty() && !is_split_file(named) && !is_supplement_of(binary, named)) {
+    const bool is_by_link = link || !binary.identity();
+    candidates.try_debug_file(is_macho ? HomeKind::dsym : is_by_link ? HomeKind::debuglink : HomeKind::build_id);
+  }
+  if (own == nullptr && !is_macho) try_gnu_places(candidates, search_, link);
+  if (own == nullptr && is_macho && binary.kind() != FileKind::object) try_dsym_places(candidates, binary);
+
+  const Binary* file = candidates.choose();
+  if (file != nullptr && !binary.identity() && !link) {
+    search_.warn(fmt::format("{} has no {}, so nothing proves that {} is from the same build", binary.name(),
+                             is_macho ? "UUID" : "build ID", file->name()));
+  }
+  if (file != nullptr) return {.file = file, .symbol_holders = {file}};
+  return {.file = own, .symbol_holders = candidates.keep_defective()};
+}
+
+const DwarfHomes::Found& DwarfHomes::found() const {
+  return found_.get([&] { return find_main(); });
+}
+
+const Binary* DwarfHomes::main() const { return found().file; }
+
+const Binary* DwarfHomes::find_supplementary() const {
+  const Binary& referrer = *main();
+  const auto link = read_link(search_, HomeKind::dwz, referrer, read_supplement_link);
+  if (!link) fail("{}: the link to its dwz file is missing or damaged", referrer.name());
+  const auto difference = [&](const Binary& file) {
+    return identity_difference(supplement_identity(file), link->identity);
+  };
+  Candidates candidates(search_, {referrer.format(), link->identity, difference});
+  if (is_supplement_of(referrer, search_.options().debug_file)) candidates.try_debug_file(HomeKind::dwz);
+  try_supplement_places(candidates, search_, referrer, *link);
+  const std::string complaint = candidates.complaint();
+  if (const Binary* file = candidates.choose()) return file;
+  if (!complaint.empty()) fail("{}", complaint);
+  fail("the dwz file {} was not found; pass --debug-dir", link->path);
+}
+
+const Binary& DwarfHomes::supplementary() const {
+  return *supplementary_.get([&] { return find_supplementary(); });
+}
+
+bool DwarfHomes::needs_supplementary() const {
+  try {
+    return main() != nullptr && read_supplement_link(*main());
+  } catch (const Error&) {
+    return true;  // supplementary() gives the reason.
+  }
+}
 
 const Binary& DwarfHomes::split_file(const dwarf::SplitReference& unit) const {
-  fail("part of the debug info is in {}", unit.name);
+  return split_files_.get([&] { return std::make_unique<SplitFiles>(search_, *main()); })->find(unit);
 }
 
-std::vector<const Binary*> DwarfHomes::symbol_holders() const { return {}; }
+const Binary* DwarfHomes::find_mini_debug_info() const {
+  const Binary& binary = search_.binary();
+  const BinaryPtr file = read_link(search_, HomeKind::minidebuginfo, binary, read_mini_debug_info);
+  if (file == nullptr) return nullptr;
+  const auto difference = [&](const Binary& mini) {
+    return binary.identity() && mini.identity() ? identity_difference(mini.identity(), binary.identity()) : "";
+  };
+  Candidates candidates(search_, {.format = Format::elf, .difference = difference});
+  candidates.try_unpacked(HomeKind::minidebuginfo, file, Compression::xz);
+  return candidates.choose();
+}
+
+std::vector<const Binary*> DwarfHomes::symbol_holders() const {
+  std::vector<const Binary*> holders = found().symbol_holders;
+  // MiniDebugInfo is an extract from the debug file's symbol table.
+  const auto has_table = [](const Binary* file) { return file->find_section(".symtab") != nullptr; };
+  if (std::ranges::any_of(holders, has_table)) return holders;
+  if (const Binary* mini = mini_debug_info_.get([&] { return find_mini_debug_info(); })) holders.push_back(mini);
+  return holders;
+}
 
 }  // namespace inspect

@@ -1,8 +1,7 @@
 // Finds the files that hold a binary's DWARF. Each function records what it tried in the search.
 #pragma once
 
-#include "dwarf/split_reference.h"
-#include "locate/search.h"
+#include "locate/split_files.h"
 
 namespace inspect {
 
@@ -27,8 +26,21 @@ class DwarfHomes {
   std::vector<const Binary*> symbol_holders() const;
 
  private:
+  struct Found {
+    const Binary* file = nullptr;
+    std::vector<const Binary*> symbol_holders;
+  };
+
+  const Found& found() const;
+  Found find_main() const;
+  const Binary* find_supplementary() const;
+  const Binary* find_mini_debug_info() const;
+
   Search& search_;
-  Lazy<const Binary*> main_;
+  Lazy<Found> found_;
+  Lazy<const Binary*> supplementary_;
+  Lazy<const Binary*> mini_debug_info_;
+  Lazy<std::unique_ptr<SplitFiles>> split_files_;
 };
 
 }  // namespace inspect

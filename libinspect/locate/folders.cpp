@@ -7,6 +7,7 @@
 
 #include "archive/file.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "object/bundle.h"
 #include "object/open.h"
 
@@ -26,8 +27,20 @@ std::vector<BinaryPtr> slices_of(const std::string& path) {
   }
 }
 
+std::vector<std::string> files_in_dsyms(const std::string& folder, Problems& problems) {
+  std::vector<std::string> files;
+  for (const std::string& entry : entries_of(folder, problems)) {
+    if (!is_dsym(entry)) continue;
+    std::ranges::move(files_under(join_path(entry, "Contents/Resources/DWARF"), problems), std::back_inserter(files));
+  }
+  return files;
+}
+
+using ListFiles = std::vector<std::string>(const std::string& folder, Problems& problems);
 using PathsByDigits = std::multimap<std::string, std::string>;
 
+/// Kept for the life of the process, since a crash report or a folder of binaries asks about one folder many times.
+template <ListFiles list_files>
 const PathsByDigits& index_of(const std::string& folder) {
   static std::mutex mutex;
   static std::map<std::string, PathsByDigits> indexes;
@@ -35,7 +48,7 @@ const PathsByDigits& index_of(const std::string& folder) {
   const auto [entry, is_new] = indexes.try_emplace(folder);
   if (!is_new) return entry->second;
   Problems ignored;
-  for (const std::string& path : files_under(folder, ignored)) {
+  for (const std::string& path : list_files(folder, ignored)) {
     for (const BinaryPtr& slice : slices_of(path)) {
       if (slice->identity()) entry->second.emplace(slice->identity().digits, path);
     }
@@ -49,6 +62,11 @@ void add_matches(const std::string& path, const Identity& identity, std::vector<
   }
 }
 
+void add_matches(const PathsByDigits& index, const Identity& identity, std::vector<BinaryPtr>& matches) {
+  const auto [first, end] = index.equal_range(identity.digits);
+  for (auto entry = first; entry != end; ++entry) add_matches(entry->second, identity, matches);
+}
+
 }  // namespace
 
 bool is_present(const std::string& path) {
@@ -58,9 +76,11 @@ bool is_present(const std::string& path) {
 
 std::string real_path(const std::string& path) {
   std::error_code error;
-  const fs::path real = fs::canonical(path, error);
+  const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
   return error ? path : real.string();
 }
+
+bool is_dsym(std::string_view path) { return to_lower(path).ends_with(".dsym"); }
 
 std::vector<std::string> entries_of(const std::string& folder, Problems& problems) {
   std::vector<std::string> paths;
@@ -109,10 +129,15 @@ std::vector<BinaryPtr> find_by_identity(const std::vector<std::string>& folders,
     if (identity.kind == Identity::Kind::build_id) add_matches(build_id_path(folder, identity), identity, matches);
     if (matches.size() > before && matches.back()->has_dwarf()) continue;
     matches.resize(before);
-    const auto [first, end] = index_of(folder).equal_range(identity.digits);
-    for (auto entry = first; entry != end; ++entry) add_matches(entry->second, identity, matches);
+    add_matches(index_of<files_under>(folder), identity, matches);
   }
   std::ranges::stable_sort(matches, std::greater(), &Binary::has_dwarf);
+  return matches;
+}
+
+std::vector<BinaryPtr> find_in_dsyms(const std::string& folder, const Identity& uuid) {
+  std::vector<BinaryPtr> matches;
+  add_matches(index_of<files_in_dsyms>(folder), uuid, matches);
   return matches;
 }
 

@@ -8,10 +8,13 @@ namespace inspect {
 /// Whether anything is at `path`. A place that we may not look into counts, so that opening it gives the reason.
 bool is_present(const std::string& path);
 
-/// `path` with its symbolic links followed, or unchanged if it leads nowhere.
+/// `path` from the root, with its symbolic links followed as far as it exists.
 std::string real_path(const std::string& path);
 
-/// The paths of a folder's entries, sorted. What cannot be listed joins `problems`.
+/// By its name alone.
+bool is_dsym(std::string_view path);
+
+/// The paths of a folder's entries, sorted. A folder that cannot be listed joins `problems`.
 std::vector<std::string> entries_of(const std::string& folder, Problems& problems);
 
 /// Every regular file at any depth, in a fixed order. Of links to folders, only those to bundles are followed.
@@ -23,5 +26,8 @@ std::string build_id_path(std::string_view folder, const Identity& build_id);
 /// The files and slices under `folders` that have this identity, those with DWARF first. A folder is walked only if
 /// its `.build-id` entry is not the answer, and only once in a process. Safe across threads; throws no Error.
 std::vector<BinaryPtr> find_by_identity(const std::vector<std::string>& folders, const Identity& identity);
+
+/// As find_by_identity(), in the dSYMs that lie directly in `folder`.
+std::vector<BinaryPtr> find_in_dsyms(const std::string& folder, const Identity& uuid);
 
 }  // namespace inspect

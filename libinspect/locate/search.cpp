@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/path.h"
+
 namespace inspect {
 
 std::string_view name_of(HomeKind kind) {
@@ -37,13 +39,12 @@ std::vector<Home> Search::homes() const {
 
 void Search::warn(std::string text) {
   const std::lock_guard lock(mutex_);
-  if (std::ranges::find(warnings_, text) == warnings_.end()) warnings_.push_back(std::move(text));
+  if (warned_.insert(text).second) warnings_.push_back(std::move(text));
 }
 
 std::vector<std::string> Search::take_warnings() {
   const std::lock_guard lock(mutex_);
-  const auto first = static_cast<std::ptrdiff_t>(std::exchange(warnings_taken_, warnings_.size()));
-  std::vector<std::string> fresh(warnings_.begin() + first, warnings_.end());
+  std::vector<std::string> fresh = std::exchange(warnings_, {});
   std::ranges::sort(fresh);  // Threads add them in any order.
   return fresh;
 }
@@ -61,12 +62,24 @@ std::string Search::remap(std::string_view path) const {
 }
 
 std::string Search::why_no_lines() const {
-  for (const Home& home : homes()) {
-    if (home.status == HomeStatus::mismatch || home.status == HomeStatus::unreadable) {
-      return home.path + " " + home.detail;
-    }
+  std::vector<Home> tried = homes();
+  // Names are looked for apart from lines, so whether this one is on record yet depends on the threads.
+  std::erase_if(tried, [](const Home& home) { return home.kind == HomeKind::minidebuginfo; });
+  if (const Home* home = most_telling_failure(tried)) {
+    if (home->is_turned_down()) return home->verdict();
+    return fmt::format("the debug file {} was not found; pass --debug-dir or --debug-file", base_name(home->path));
   }
-  return "no debug info was found";
+  return "no debug info was found; build with -g, or pass --debug-dir";
+}
+
+const Home* most_telling_failure(std::span<const Home> homes) {
+  const auto weight = [](const Home& home) {
+    if (home.is_turned_down()) return home.status == HomeStatus::mismatch ? 3 : 2;
+    const bool is_named_by_binary = home.kind == HomeKind::debuglink || home.kind == HomeKind::pdb;
+    return is_named_by_binary && home.status == HomeStatus::missing && !home.path.empty() ? 1 : 0;
+  };
+  const auto best = std::ranges::max_element(homes, {}, weight);
+  return best == homes.end() || weight(*best) == 0 ? nullptr : &*best;
 }
 
 }  // namespace inspect

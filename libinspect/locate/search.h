@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "object/binary.h"
@@ -52,10 +53,20 @@ struct Home {
   std::string detail;
   /// The file here, if it is in use and the search keeps it open.
   const Binary* file = nullptr;
+
+  /// Something was there, and is not in use.
+  bool is_turned_down() const {
+    return file == nullptr && (status == HomeStatus::mismatch || status == HomeStatus::unreadable);
+  }
+  std::string verdict() const { return path + " " + detail; }
 };
 
 /// The record of a file that is in use, with the way that its DWARF is packed.
 Home found_home(HomeKind kind, const Binary& file);
+
+/// What best explains a search that found nothing: a file from another build, a damaged one, or one that the binary
+/// names and that is missing. Null if nothing suggests that there ever was debug info.
+const Home* most_telling_failure(std::span<const Home> homes);
 
 /// Each kind of home is looked for when it is first needed, by the function that knows it. Safe across threads.
 class Search {
@@ -90,7 +101,7 @@ class Search {
   mutable std::mutex mutex_;
   std::vector<Home> homes_;
   std::vector<std::string> warnings_;
-  size_t warnings_taken_ = 0;
+  std::unordered_set<std::string> warned_;
   std::vector<BinaryPtr> kept_;
 };
 

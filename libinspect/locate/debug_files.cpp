@@ -1,0 +1,147 @@
+#include "locate/debug_files.h"
+
+#include <algorithm>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "locate/debuginfod.h"
+#include "locate/folders.h"
+#include "object/bundle.h"
+#include "object/open.h"
+
+namespace inspect {
+namespace {
+
+/// All that is left to compare when a build recorded no identity. A debug file keeps its binary's section headers.
+std::string layout_difference(const Binary& binary, const Binary& file) {
+  if (file.arch() != binary.arch()) return fmt::format("it is for {}, not {}", file.arch(), binary.arch());
+  for (const Section& section : binary.sections()) {
+    if (!section.is_code || !section.is_loaded || section.size == 0) continue;
+    const Section* twin = file.section_at({section.address});
+    if (twin == nullptr || twin->range() != section.range()) {
+      return fmt::format("it has no {} of {} bytes at {:#x}", section.name, section.size, section.address);
+    }
+  }
+  return {};
+}
+
+std::string under(std::string_view root, std::string_view absolute_path) {
+  return join_path(root, absolute_path.substr(absolute_path.starts_with('/') ? 1 : 0));
+}
+
+/// gdb's rules. The link may repeat the binary's own name, which then means the copy in another folder.
+void try_link_places(Candidates& candidates, const Search& search, std::string_view name) {
+  const std::string real = real_path(search.binary().path());
+  const auto try_in = [&](std::string_view folder) {
+    const std::string path = join_path(folder, name);
+    if (real_path(path) != real) candidates.try_path(HomeKind::debuglink, path);
+  };
+  for (const std::string_view folder : {directory_of(search.binary().path()), directory_of(real)}) {
+    try_in(folder);
+    try_in(join_path(folder, ".debug"));
+  }
+  for (const std::string& folder : search.options().debug_dirs) {
+    try_in(folder);
+    candidates.try_if_present(HomeKind::debuglink, join_path(under(folder, directory_of(real)), name));
+  }
+}
+
+/// A dSYM under another name is judged only if it holds the UUID: most are simply those of other programs.
+void try_dsyms_in(Candidates& candidates, std::string_view folder, const Identity& uuid) {
+  if (candidates.has_match()) return;
+  for (const BinaryPtr& file : find_in_dsyms(std::string(folder), uuid)) {
+    candidates.try_path(HomeKind::dsym, file->path());
+  }
+}
+
+void try_dsym_beside(Candidates& candidates, const std::string& path, const Identity& uuid) {
+  if (candidates.has_match()) return;
+  const std::string dsym = path + ".dSYM";
+  const std::vector<BinaryPtr> inside = find_by_identity({dsym}, uuid);
+  candidates.try_path(HomeKind::dsym, inside.empty() ? dsym : inside.front()->path());
+  try_dsyms_in(candidates, directory_of(path), uuid);
+}
+
+}  // namespace
+
+Wanted debug_file_of(const Binary& binary, const std::optional<DebugLink>& link) {
+  const auto difference = [&binary, link](const Binary& file) -> std::string {
+    // Packing a debug file, or running dwz on it, changes its CRC and not its build.
+    if (binary.identity() && (file.identity() || !link)) return identity_difference(file.identity(), binary.identity());
+    if (!link) return layout_difference(binary, file);
+    const u32 crc = crc32_of(file.origin().bytes);
+    return crc == link->crc ? "" : fmt::format("it has CRC {:08x}, not CRC {:08x}", crc, link->crc);
+  };
+  const auto defect = [](const Binary& file) -> std::string {
+    if (file.has_dwarf()) return {};
+    return file.kind() == FileKind::debug_info ? "has no DWARF: the code was compiled without -g" : "has no DWARF";
+  };
+  return {binary.format(), binary.identity(), difference, defect};
+}
+
+void try_gnu_places(Candidates& candidates, const Search& search, const std::optional<DebugLink>& link) {
+  const Binary& binary = search.binary();
+  const Identity& identity = binary.identity();
+  if (link) try_link_places(candidates, search, link->name);
+  if (identity.kind == Identity::Kind::build_id) {
+    for (const std::string& folder : search.options().debug_dirs) {
+      candidates.try_if_present(HomeKind::build_id, build_id_path(folder, identity));
+    }
+    candidates.try_path(HomeKind::build_id, build_id_path(system_debug_folder, identity));
+    candidates.try_if_present(HomeKind::build_id, binary.path() + ".debug");
+  }
+  if (link && binary.format() == Format::elf) {
+    const std::string mirror = under(system_debug_folder, directory_of(real_path(binary.path())));
+    candidates.try_path(HomeKind::debuglink, join_path(mirror, link->name));
+  }
+  // A GUID with no link is a PDB's, and the search for that one reports on the folders.
+  if (link || binary.format() == Format::elf) candidates.try_debug_dirs(HomeKind::build_id);
+  try_debuginfod(candidates, HomeKind::debuginfod, identity);
+}
+
+BinaryPtr find_in_usual_homes(const Identity& build_id) {
+  if (build_id.kind != Identity::Kind::build_id) return nullptr;
+  try {
+    std::string path = build_id_path(system_debug_folder, build_id);
+    if (!is_present(path)) path = fetch_debug_file(build_id);
+    const BinaryPtr file = open_one(path, {.origin = PathOrigin::recorded});
+    return file->identity() == build_id ? file : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void try_dsym_places(Candidates& candidates, const Binary& binary) {
+  const Identity& uuid = binary.identity();
+  for (const std::string& path : {binary.path(), real_path(binary.path())}) {
+    try_dsym_beside(candidates, path, uuid);
+    candidates.try_if_present(HomeKind::dsym, path + ".dwarf");  // dsymutil --flat
+    for (std::string folder(directory_of(path)); folder.size() > 1; folder = std::string(directory_of(folder))) {
+      if (is_bundle(folder) && !is_dsym(folder)) try_dsym_beside(candidates, folder, uuid);
+      if (folder.ends_with(".xcarchive")) try_dsyms_in(candidates, join_path(folder, "dSYMs"), uuid);
+    }
+  }
+  candidates.try_debug_dirs(HomeKind::dsym);
+}
+
+void try_supplement_places(Candidates& candidates, const Search& search, const Binary& referrer,
+                           const SupplementLink& link) {
+  constexpr HomeKind kind = HomeKind::dwz;
+  const std::string path = search.remap(link.path);
+  const std::string_view name = base_name(path);
+  // A relative path counts from the file itself, not from the `.build-id` link that led to it.
+  candidates.try_path(kind, join_path(directory_of(real_path(referrer.path())), path));
+  candidates.try_if_present(kind, join_path(directory_of(referrer.path()), path));
+  candidates.try_if_present(kind, join_path(directory_of(referrer.path()), name));
+  candidates.try_if_present(kind, join_path(directory_of(search.binary().path()), name));
+  for (const std::string& folder : search.options().debug_dirs) {
+    candidates.try_if_present(kind, join_path(folder, name));
+    const bool is_installed = path.starts_with(system_debug_folder);
+    candidates.try_if_present(kind, under(folder, path.substr(is_installed ? system_debug_folder.size() : 0)));
+  }
+  if (link.identity) candidates.try_if_present(kind, build_id_path(system_debug_folder, link.identity));
+  candidates.try_debug_dirs(kind);
+  try_debuginfod(candidates, kind, link.identity);
+}
+
+}  // namespace inspect

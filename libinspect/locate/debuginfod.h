@@ -1,0 +1,29 @@
+// Downloads through elfutils' client, which also keeps the cache that gdb and perf share.
+#pragma once
+
+#include "locate/candidates.h"
+
+namespace inspect {
+
+/// Whether `DEBUGINFOD_URLS` names a server. Without it the client is never loaded.
+bool has_debuginfod_servers();
+
+/// The path of the file in the client's cache, or nothing if there is no server or none has it. Throws if the servers
+/// cannot be asked.
+std::string fetch_debug_file(const Identity& build_id);
+
+/// Asks the servers, unless a file has matched already. What they send is judged like any other file.
+void try_debuginfod(Candidates& candidates, HomeKind kind, const Identity& build_id);
+
+struct Download {
+  const Identity& build_id;
+  u64 received = 0;
+  /// 0 until the server says.
+  u64 total = 0;
+  bool has_ended = false;
+};
+
+/// Sets the one function that hears how downloads go. Call it before any search starts.
+void watch_downloads(void (*watcher)(const Download&));
+
+}  // namespace inspect
