@@ -1,7 +1,256 @@
+// Follows a debug map as dsymutil would, but for one address at a time: from the image to the function's place in its
+// object file, and from there to the object's DWARF.
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/radix_sort.h"
+#include "locate/debug_map_objects.h"
+#include "symbolize/module.h"
 #include "symbolize/sources.h"
 
 namespace inspect {
+namespace {
 
-std::unique_ptr<LineSource> open_debug_map_source(const Module& /*module*/) { return nullptr; }
+/// One of the map's symbols.
+struct Entry {
+  u64 address = 0;
+  u32 object = 0;
+  u32 symbol = 0;
+};
+
+std::string_view without_underscore(std::string_view name) { return name.substr(name.starts_with('_') ? 1 : 0); }
+
+/// The entries at the highest address that is not above this one.
+std::span<const Entry> entries_before(const std::vector<Entry>& entries, u64 address) {
+  const auto end = std::ranges::upper_bound(entries, address, {}, &Entry::address);
+  if (end == entries.begin()) return {};
+  if (end - entries.begin() == 1 || end[-2].address != end[-1].address) return {end - 1, end};
+  return {std::ranges::lower_bound(entries.begin(), end, end[-1].address, {}, &Entry::address), end};
+}
+
+class DebugMapSource final : public LineSource {
+ public:
+  explicit DebugMapSource(const Module& module)
+      : module_(module), objects_(module.search()), opened_(objects_.map().objects().size()) {}
+
+  bool is_empty() const { return opened_.empty(); }
+
+  void find_code(const Question& question, Answer& answer) const override {
+    const Entry* entry = function_at(question.address.value);
+    if (entry == nullptr) return;
+    const u64 offset = question.address.value - entry->address;
+    ask_object(*entry, answer, [&](const LineSource& dwarf, const macho::Atom& atom) {
+      if (offset >= atom.size) return;  // only in a stale object, under --allow-mismatch
+      dwarf.find_code({{atom.symbol.value + offset}, question.declarations}, answer);
+      if (is_padding(dwarf, atom, answer)) answer.clear();
+      const auto move_to_image = [&](std::optional<ImageAddress>& place) {
+        const u64 distance = place ? place->value - atom.symbol.value : atom.size;
+        place = distance < atom.size ? std::optional(ImageAddress{entry->address + distance}) : std::nullopt;
+      };
+      move_to_image(answer.start);
+      for (Frame& frame : answer.frames) move_to_image(frame.entry);
+    });
+  }
+
+  void find_data(ImageAddress address, Answer& answer) const override {
+    const std::span<const Entry> found = entries_before(variables(), address.value);
+    if (found.empty() || found.front().address != address.value) return;
+    ask_object(found.front(), answer,
+               [&](const LineSource& dwarf, const macho::Atom& atom) { dwarf.find_data({atom.symbol.value}, answer); });
+    answer.start = address;
+  }
+
+  /// After `ld -x`, the map is the only place that names a static.
+  std::optional<ImageAddress> find_name(std::string_view name) const override {
+    const auto& by_name = by_name_.get([&] {
+      std::unordered_multimap<std::string_view, u64> addresses;
+      for (const auto* entries : {&functions(), &variables()}) {
+        for (const Entry& entry : *entries)
+          addresses.emplace(without_underscore(symbol_of(entry).name()), entry.address);
+      }
+      return addresses;
+    });
+    if (!by_name.contains(name)) name = without_underscore(name);
+    if (by_name.count(name) > 1) fail("{} symbols of the debug map are called {}", by_name.count(name), name);
+    const auto found = by_name.find(name);
+    return found == by_name.end() ? std::nullopt : std::optional(ImageAddress{found->second});
+  }
+
+  /// Linkers keep the symbol of a function that they fold, though seldom its stabs. An alias differs in that the
+  /// object whose code was kept has the name too, at the same place.
+  bool defines_function(std::string_view name) const override {
+    return std::ranges::any_of(module_.symbols().named(name), [&](const Symbol* symbol) {
+      const Entry* entry = function_at(symbol->address);
+      if (entry == nullptr) return false;
+      const ObjectVerdict& verdict = objects_.verdict(entry->object);
+      if (verdict.object == nullptr) return false;
+      const macho::Atom* kept = verdict.atoms[entry->symbol];
+      const macho::Atom* named = verdict.object->find(symbol->name());
+      return kept != nullptr && (named == nullptr || named->symbol.value != kept->symbol.value);
+    });
+  }
+
+  void prepare(std::span<const ImageAddress> addresses, unsigned threads) const override {
+    if (threads == 1) return;
+    std::vector<std::pair<const Entry*, u64>> wanted;
+    for (const ImageAddress address : addresses) {
+      if (const Entry* entry = function_at(address.value)) wanted.emplace_back(entry, address.value - entry->address);
+    }
+    radix_sort(wanted, [](const auto& lookup) { return lookup.first->object; });
+    std::vector<size_t> starts;
+    for (size_t index = 0; index < wanted.size(); ++index) {
+      if (index == 0 || wanted[index].first->object != wanted[index - 1].first->object) starts.push_back(index);
+    }
+    const size_t object_count = starts.size();
+    starts.push_back(wanted.size());
+    parallel_for(object_count, threads, [&](size_t index, unsigned) {
+      prepare_object(std::span(wanted).subspan(starts[index], starts[index + 1] - starts[index]),
+                     object_count == 1 ? threads : 1);
+    });
+  }
+
+  Abilities survey() const override {
+    objects_.judge_all(available_threads());
+    Abilities abilities{.names = true};
+    for (u32 index = 0; index < opened_.size(); ++index) {
+      if (!is_usable(index) || abilities.lines) continue;
+      const Abilities own = dwarf_of(index).survey();
+      abilities.lines = own.lines;
+      abilities.inlined_calls = own.inlined_calls;
+    }
+    return abilities;
+  }
+
+ private:
+  const stabs::MapSymbol& symbol_of(const Entry& entry) const {
+    return objects_.map().objects()[entry.object].symbols[entry.symbol];
+  }
+
+  std::vector<Entry> collect(bool functions) const {
+    std::vector<Entry> entries;
+    for (u32 object = 0; object < opened_.size(); ++object) {
+      const std::vector<stabs::MapSymbol>& symbols = objects_.map().objects()[object].symbols;
+      for (u32 index = 0; index < symbols.size(); ++index) {
+        const stabs::MapSymbol& symbol = symbols[index];
+        if (symbol.is_function != functions || (functions && symbol.size == 0)) continue;
+        if (const std::optional<u64> address = objects_.address_of(symbol))
+          entries.push_back({*address, object, index});
+      }
+    }
+    radix_sort(entries, [](const Entry& entry) { return entry.address; });
+    return entries;
+  }
+
+  const std::vector<Entry>& functions() const {
+    return functions_.get([&] { return collect(true); });
+  }
+  const std::vector<Entry>& variables() const {
+    return variables_.get([&] { return collect(false); });
+  }
+
+  const Entry* function_at(u64 address) const {
+    const std::span<const Entry> found = entries_before(functions(), address);
+    return !found.empty() && address - found[0].address < symbol_of(found[0]).size ? found.data() : nullptr;
+  }
+
+  /// Puts the verdict on record the first time.
+  bool is_usable(u32 index) const {
+    return opened_[index].is_usable.get([&] {
+      const ObjectVerdict& verdict = objects_.verdict(index);
+      Search& search = module_.search();
+      search.record(verdict.home);
+      const bool is_forced = verdict.home.status == HomeStatus::mismatch && verdict.object != nullptr &&
+                             search.options().allow_mismatch && verdict.object->binary().has_dwarf();
+      if (verdict.is_redated() || is_forced) {
+        search.warn(fmt::format("{} {}; using it", verdict.home.path, verdict.home.detail));
+      }
+      return verdict.home.status == HomeStatus::found || is_forced;
+    });
+  }
+
+  /// The map may list one object many times, and its DWARF is still read once.
+  const LineSource& dwarf_of(u32 index) const {
+    return *opened_[index].dwarf.get([&] {
+      const Binary* object = &objects_.verdict(index).object->binary();
+      std::unique_lock lock(dwarf_mutex_);
+      const auto& shared = dwarf_[object];
+      lock.unlock();
+      const LineSource* source = shared.get([&] { return open_object_dwarf_source(*object); }).get();
+      if (source == nullptr) fail("{} has no DWARF", object->name());
+      return source;
+    });
+  }
+
+  /// Calls `ask` if the entry's object can be trusted with it. Whatever happens, the answer gets the map's name.
+  template <typename Ask>
+  void ask_object(const Entry& entry, Answer& answer, const Ask& ask) const {
+    const ObjectVerdict& verdict = objects_.verdict(entry.object);
+    const std::string_view name = symbol_of(entry).name();
+    if (!is_usable(entry.object)) {
+      answer.reason = verdict.home.path + " " + verdict.home.detail;
+    } else if (const macho::Atom* atom = verdict.atoms[entry.symbol]) {
+      try {
+        ask(dwarf_of(entry.object), *atom);
+      } catch (const Error& error) {
+        answer.clear();
+        answer.reason = error.what();
+      }
+    } else {
+      answer.reason = fmt::format("the debug map lists {} under {}, which lacks it", name, verdict.home.path);
+    }
+    if (answer.frames.empty()) answer.frames.emplace_back();
+    if (answer.frames.back().function.empty()) answer.frames.back().function = without_underscore(name);
+    if (!answer.start) answer.start = ImageAddress{entry.address};
+  }
+
+  /// An object's line table runs on through the padding after a function, which has no line in a dSYM. Assembly has
+  /// no functions in its DWARF at all, and keeps its lines.
+  static bool is_padding(const LineSource& dwarf, const macho::Atom& atom, const Answer& answer) {
+    if (answer.frames.empty() || !answer.frames.back().function.empty()) return false;
+    Answer at_start;
+    dwarf.find_code({{atom.symbol.value}}, at_start);
+    return !at_start.frames.empty() && !at_start.frames.back().function.empty();
+  }
+
+  void prepare_object(std::span<const std::pair<const Entry*, u64>> wanted, unsigned threads) const {
+    const u32 index = wanted.front().first->object;
+    if (!is_usable(index)) return;
+    std::vector<ImageAddress> addresses;
+    for (const auto& [entry, offset] : wanted) {
+      const macho::Atom* atom = objects_.verdict(index).atoms[entry->symbol];
+      if (atom != nullptr) addresses.push_back({atom->symbol.value + offset});
+    }
+    Problems ignored;  // Each lookup that the damage affects meets it again, and reports it.
+    attempt(ignored, [&] { dwarf_of(index).prepare(addresses, threads); });
+  }
+
+  struct Opened {
+    Lazy<bool> is_usable;
+    Lazy<const LineSource*> dwarf;
+  };
+
+  const Module& module_;
+  DebugMapObjects objects_;
+  std::vector<Opened> opened_;
+  Lazy<std::vector<Entry>> functions_;
+  Lazy<std::vector<Entry>> variables_;
+  Lazy<std::unordered_multimap<std::string_view, u64>> by_name_;
+
+  mutable std::mutex dwarf_mutex_;
+  mutable std::unordered_map<const Binary*, Lazy<std::unique_ptr<LineSource>>> dwarf_;
+};
+
+}  // namespace
+
+std::unique_ptr<LineSource> open_debug_map_source(const Module& module) {
+  const Binary& binary = module.binary();
+  if (binary.format() != Format::macho) return nullptr;
+  auto source = with_context(binary.name(), [&] { return std::make_unique<DebugMapSource>(module); });
+  if (!source->is_empty()) return source;
+  if (binary.kind() == FileKind::executable || binary.kind() == FileKind::library) {
+    module.search().record({.kind = HomeKind::debug_map, .path = binary.name(), .detail = "has no debug map"});
+  }
+  return nullptr;
+}
 
 }  // namespace inspect

@@ -1,0 +1,52 @@
+// Whether an object file is the one that was linked. Timestamps cannot say: lld records none, and copying changes them.
+#pragma once
+
+#include <unordered_map>
+
+#include "macho/atoms.h"
+#include "object/binary.h"
+#include "stabs/debug_map.h"
+
+namespace inspect {
+
+/// A Mach-O object that a debug map may mean. Safe to use from several threads; methods throw Error on damage.
+class ObjectCandidate {
+ public:
+  explicit ObjectCandidate(BinaryPtr object) : object_(std::move(object)) {}
+
+  const Binary& binary() const { return *object_; }
+
+  /// The symbols that it defines, by address.
+  const std::vector<macho::Atom>& atoms() const { return index().atoms; }
+
+  /// Null if it defines no such symbol.
+  const macho::Atom* find(std::string_view name) const;
+
+  struct Match {
+    /// For each of the map's symbols, the object's own; null if it has none.
+    std::vector<const macho::Atom*> atoms;
+    /// The first sign that this is not the object that was linked, or empty.
+    std::string difference;
+  };
+
+  Match match(const stabs::MapObject& listed, const Binary& image) const;
+
+ private:
+  struct Index {
+    std::vector<macho::Atom> atoms;
+    std::unordered_map<std::string_view, const macho::Atom*> by_name;
+    /// By section.
+    std::vector<Lazy<std::vector<bool>>> editable;
+  };
+
+  const Index& index() const;
+  std::vector<const macho::Atom*> find_atoms(const stabs::MapObject& listed) const;
+  bool shares_its_entry(const stabs::MapObject& listed, std::span<const macho::Atom* const> found) const;
+  std::string compare(const stabs::MapSymbol& function, const macho::Atom& atom, const Binary& image) const;
+  std::optional<u64> first_changed_byte(const macho::Atom& atom, u64 size, Bytes linked) const;
+
+  BinaryPtr object_;
+  Lazy<Index> index_;
+};
+
+}  // namespace inspect

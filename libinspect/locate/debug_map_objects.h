@@ -1,0 +1,67 @@
+// A Mach-O image's debug map, with each of its objects looked for on disk and judged when it is first needed.
+#pragma once
+
+#include "locate/debug_map_files.h"
+#include "locate/search.h"
+
+namespace inspect {
+
+struct ObjectVerdict {
+  /// A stale object is a `mismatch`.
+  Home home{.kind = HomeKind::debug_map};
+  /// What the status alone does not say; often nothing.
+  std::string cause;
+  /// Null if none was found, or it could not be read.
+  const ObjectCandidate* object = nullptr;
+  /// For each of the map's symbols, the object's own; null if it has none. Empty if there is no object.
+  std::vector<const macho::Atom*> atoms;
+
+  /// Other members of its archive have the same name.
+  bool has_namesakes = false;
+
+  /// The code is the same, but the map records another date.
+  bool is_redated() const { return home.status == HomeStatus::found && !cause.empty(); }
+};
+
+/// Safe to use from several threads.
+class DebugMapObjects {
+ public:
+  /// Reads the map of the search's binary; only Mach-O has one. Throws if its symbol table is damaged.
+  explicit DebugMapObjects(const Search& search);
+
+  const stabs::DebugMap& map() const { return map_; }
+
+  /// For the map's object of that index. Never throws Error.
+  const ObjectVerdict& verdict(size_t index) const;
+
+  /// Judges every object, on up to `threads` threads.
+  void judge_all(unsigned threads) const;
+
+  /// The map's address, or else that of the image's global of the same name.
+  std::optional<u64> address_of(const stabs::MapSymbol& symbol) const;
+  std::optional<u64> global_address(std::string_view name) const;
+
+  /// Where a path that the map records exists, if anywhere.
+  std::optional<std::string> find_file(std::string_view recorded) const;
+
+ private:
+  struct OpenedFile {
+    Contents contents;
+    ObjectFile objects;
+  };
+
+  std::vector<std::string> places_to_look(std::string_view recorded) const;
+  const OpenedFile* open(const std::string& path) const;
+  ObjectVerdict judge(const stabs::MapObject& listed) const;
+  ObjectVerdict judge_at(const std::string& path, const stabs::MapObject& listed) const;
+
+  const Search& search_;
+  stabs::DebugMap map_;
+  std::vector<Lazy<ObjectVerdict>> verdicts_;
+  Lazy<std::unordered_map<std::string_view, std::optional<u64>>> globals_;
+
+  mutable std::mutex files_mutex_;
+  mutable std::unordered_map<std::string, Lazy<std::unique_ptr<OpenedFile>>> files_;
+};
+
+}  // namespace inspect

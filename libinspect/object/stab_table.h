@@ -1,0 +1,17 @@
+// A binary's stabs, wherever its format keeps them.
+#pragma once
+
+#include "object/binary.h"
+#include "stabs/outline.h"
+
+namespace inspect {
+
+stabs::Dialect stab_dialect(const Binary& binary);
+
+/// Visits each stab in order. Throws at damage, after visiting the stabs before it.
+void visit_stabs(const Binary& binary, const stabs::Visitor& visit);
+
+/// The tree of a binary's stabs, with each block checked against its symbols.
+stabs::Outline outline_stabs(const Binary& binary, std::span<const stabs::Stab> entries);
+
+}  // namespace inspect

@@ -1,0 +1,182 @@
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "cli/report.h"
+#include "cli/search_flags.h"
+#include "commands/debugmap_yaml.h"
+
+namespace xinspect {
+namespace {
+
+using namespace inspect;
+
+/// An object that cannot be read is as good as missing; its reason says which it is.
+std::string_view status_word(const ObjectVerdict& verdict) {
+  if (verdict.home.status == HomeStatus::found) return "ok";
+  return verdict.home.status == HomeStatus::mismatch ? "stale" : "missing";
+}
+
+std::string date_text(u64 timestamp) {
+  constexpr u64 year_10000 = 253402300800;
+  if (timestamp == 0) return "no timestamp";
+  if (timestamp >= year_10000) return fmt::format("timestamp {}", timestamp);
+  return fmt::format("{:%Y-%m-%d %H:%M:%S} UTC", fmt::gmtime(static_cast<std::time_t>(timestamp)));
+}
+
+std::string why_no_map(const Binary& binary) {
+  if (binary.format() != Format::macho) return "only Mach-O files have one";
+  if (binary.has_dwarf()) return "its DWARF is in the file itself";
+  if (binary.kind() == FileKind::object) return "the linker writes it, and this is an object file";
+  return "it was compiled without -g, linked with -S, or stripped";
+}
+
+Json symbols_json(const DebugMapObjects& objects, const stabs::MapObject& object) {
+  Json symbols = Json::array();
+  for (const stabs::MapSymbol& symbol : object.symbols) {
+    const std::optional<u64> address = objects.address_of(symbol);
+    Json& entry = symbols.emplace_back();
+    entry["name"] = symbol.name();
+    entry["address"] = address ? json_address(*address) : Json();
+    entry["size"] = symbol.is_function ? Json(symbol.size) : Json();
+  }
+  return symbols;
+}
+
+void add_json(const DebugMapObjects& objects, Json& item) {
+  for (size_t index = 0; index < objects.map().objects().size(); ++index) {
+    const stabs::MapObject& object = objects.map().objects()[index];
+    const ObjectVerdict& verdict = objects.verdict(index);
+    Json& entry = item["objects"].emplace_back();
+    entry["path"] = object.path;
+    entry["member"] = json_text_or_null(object.member);
+    entry["source"] = json_text_or_null(object.source);
+    entry["timestamp"] = object.timestamp;
+    entry["status"] = status_word(verdict);
+    entry["found_at"] = verdict.object != nullptr ? Json(verdict.home.path) : Json();
+    entry["reason"] = json_text_or_null(verdict.cause);
+    entry["symbols"] = symbols_json(objects, object);
+  }
+  for (const stabs::MapObject& module : objects.map().swift_modules()) {
+    item["swift_modules"].push_back({{"path", module.path},
+                                     {"timestamp", module.timestamp},
+                                     {"status", objects.find_file(module.path) ? "ok" : "missing"}});
+  }
+}
+
+void print_symbols(const DebugMapObjects& objects, size_t index) {
+  const std::vector<stabs::MapSymbol>& symbols = objects.map().objects()[index].symbols;
+  const ObjectVerdict& verdict = objects.verdict(index);
+  std::vector<std::pair<std::optional<u64>, size_t>> rows;
+  rows.reserve(symbols.size());
+  for (const stabs::MapSymbol& symbol : symbols) rows.emplace_back(objects.address_of(symbol), rows.size());
+  std::ranges::sort(rows);
+  for (const auto& [address, position] : rows) {
+    const stabs::MapSymbol& symbol = symbols[position];
+    const bool is_lacking = symbol.is_function && verdict.object != nullptr && verdict.atoms[position] == nullptr;
+    print("           {:>11} {:>7}  {}{}", address ? fmt::format("{:#x}", *address) : "unknown",
+          symbol.is_function ? std::to_string(symbol.size) : "data", symbol.name(),
+          is_lacking ? "  (not in the object)" : "");
+  }
+}
+
+void print_text(const DebugMapObjects& objects, bool with_symbols) {
+  for (const stabs::MapObject& module : objects.map().swift_modules()) {
+    print("  {:<8} {}", objects.find_file(module.path) ? "ok" : "missing", module.path);
+    print(Tone::faint, "           Swift module, {}", date_text(module.timestamp));
+  }
+  std::map<std::string_view, size_t> counts;
+  for (size_t index = 0; index < objects.map().objects().size(); ++index) {
+    const stabs::MapObject& object = objects.map().objects()[index];
+    const ObjectVerdict& verdict = objects.verdict(index);
+    ++counts[status_word(verdict)];
+    const Tone tone = verdict.home.status == HomeStatus::found ? Tone::plain : Tone::bad;
+    print(tone, "  {:<8} {}", status_word(verdict), verdict.home.path);
+    print(Tone::faint, "           from {}, {}, {}", object.source.empty() ? "an unnamed source" : object.source,
+          date_text(object.timestamp), count_of(object.symbols.size(), "symbol"));
+    if (!verdict.cause.empty()) print(tone, "           {}", verdict.cause);
+    if (with_symbols) print_symbols(objects, index);
+  }
+  print("  {}: {} ok, {} stale, {} missing", count_of(objects.map().objects().size(), "object"), counts["ok"],
+        counts["stale"], counts["missing"]);
+  if (counts["missing"] != 0) print("  If the objects have moved, pass --prefix-map OLD=NEW or --debug-dir DIR.");
+}
+
+/// Warns of what the chosen layout has no place for.
+Status review(const DebugMapObjects& objects, bool names_each_failure) {
+  Status status = status_ok;
+  std::vector<const Home*> redated;
+  for (size_t index = 0; index < objects.map().objects().size(); ++index) {
+    const ObjectVerdict& verdict = objects.verdict(index);
+    if (verdict.is_redated()) redated.push_back(&verdict.home);
+    if (verdict.home.status == HomeStatus::found) continue;
+    status = status_problem_found;
+    if (names_each_failure) warn(verdict.home.path + " " + verdict.home.detail);
+  }
+  if (!redated.empty()) {
+    warn(fmt::format("{} {}{}", redated[0]->path, redated[0]->detail,
+                     redated.size() == 1 ? "" : fmt::format(" (and {} more)", redated.size() - 1)));
+  }
+  return status;
+}
+
+struct Options {
+  ReportOptions report;
+  SearchOptions search;
+  std::string format = "text";
+  bool with_symbols = false;
+
+  bool is_text() const { return !report.json && format == "text"; }
+};
+
+Status describe(const Options& options, const BinaryPtr& binary, Json& item) {
+  item["objects"] = item["swift_modules"] = Json::array();
+  const Search search(binary, options.search);
+  const DebugMapObjects objects(search);
+  if (objects.map().objects().empty()) {
+    if (options.is_text()) {
+      print("  no debug map: {}", why_no_map(*binary));
+    } else {
+      report(fmt::format("{}: no debug map: {}", binary->name(), why_no_map(*binary)));
+    }
+    if (objects.map().swift_modules().empty()) return status_problem_found;
+  }
+  objects.judge_all(available_threads());
+  if (options.is_text()) {
+    print_text(objects, options.with_symbols);
+  } else if (options.report.json) {
+    add_json(objects, item);
+  } else {
+    print_dsymutil_yaml(search, objects);
+  }
+  return objects.map().objects().empty() ? status_problem_found : review(objects, options.format == "yaml");
+}
+
+int run(const Arguments& arguments) {
+  Options options;
+  SearchFlags search;
+  Parser parser("debugmap", "xinspect debugmap --symbols ./hello");
+  options.report.declare(parser);
+  parser.flag("--symbols", options.with_symbols, "List each object's symbols, as JSON and YAML always do");
+  parser.choice("--format", {"text", "yaml"}, options.format, "Text, or the map that `dsymutil -y` reads");
+  search.declare(parser);
+  parser.exclusive({"--format", "--json"});
+  if (!parser.parse(arguments)) return status_ok;
+  options.search = search.options();
+
+  bool is_first = true;
+  return run_report(options.report, [&](const BinaryPtr& binary, Json& item) {
+    if (options.is_text()) {
+      if (!std::exchange(is_first, false)) print("");
+      print(Tone::strong, "{}", headline(*binary));
+    }
+    return describe(options, binary, item);
+  });
+}
+
+const Registration registration({"debugmap", "List the object files that hold a Mach-O binary's DWARF", run});
+
+}  // namespace
+}  // namespace xinspect
