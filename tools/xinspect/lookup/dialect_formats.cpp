@@ -1,7 +1,11 @@
 #include "lookup/dialect_formats.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/path.h"
 #include "base/text.h"
+#include "symbolize/addresses.h"
 
 namespace xinspect {
 
@@ -11,49 +15,203 @@ namespace {
 
 void append_or_unknown(std::string& out, std::string_view text) { append_printable(out, text.empty() ? "??" : text); }
 
-}  // namespace
+void append_file(std::string& out, const Frame& frame, const Layout& layout) {
+  append_or_unknown(out, shown_path(frame.file, layout));
+  out += ':';
+}
 
-void append_addr2line(std::string& out, const Reply& reply) {
-  if (reply.answer.frames.empty()) out += "??\n??:0\n";
-  for (const Frame& frame : reply.answer.frames) {
-    append_or_unknown(out, reply.name(frame));
-    out += '\n';
-    append_or_unknown(out, frame.file);
-    out += ':';
-    if (frame.line == 0) {
-      out += '?';
-    } else {
-      append_decimal(out, frame.line);
-    }
-    if (frame.line != 0 && frame.discriminator != 0) {
-      out += " (discriminator ";
-      append_decimal(out, frame.discriminator);
-      out += ')';
-    }
-    out += '\n';
+void append_function(std::string& out, const Reply& reply, const Frame& frame, const Layout& layout) {
+  append_or_unknown(out, reply.name(frame));
+  out += layout.pretty ? std::string_view(" at ") : std::string_view("\n");
+}
+
+void append_discriminator(std::string& out, u32 discriminator) {
+  if (discriminator == 0) return;
+  out += " (discriminator ";
+  append_decimal(out, discriminator);
+  out += ')';
+}
+
+/// As wide as the target's addresses, and cut to that width.
+void append_padded_address(std::string& out, const Reply& reply) {
+  const u64 address = reply.asked.value_or(0);
+  out += "0x";
+  for (int shift = reply.binary.is_64() ? 60 : 28; shift >= 0; shift -= 4) {
+    out += "0123456789abcdef"[(address >> shift) & 0xf];
   }
 }
 
-void append_llvm(std::string& out, const Reply& reply) {
-  if (reply.answer.frames.empty()) out += "??\n??:0:0\n";
-  for (const Frame& frame : reply.answer.frames) {
-    append_or_unknown(out, reply.name(frame));
+void append_llvm_address(std::string& out, const Reply& reply, const Layout& layout) {
+  if (!layout.addresses || !reply.asked) return;
+  append_hex(out, *reply.asked);
+  out += layout.pretty ? ": " : "\n";
+}
+
+void append_llvm_details(std::string& out, const Reply& reply, const Frame& frame, const Layout& layout) {
+  const auto append_path = [&](std::string_view label, std::string_view path) {
+    out += label;
+    append_or_unknown(out, shown_path(path, layout));
     out += '\n';
-    append_or_unknown(out, frame.file);
-    out += fmt::format(":{}:{}\n", frame.line, frame.column);
+  };
+  const auto append_number = [&](std::string_view label, u32 number) {
+    out += label;
+    append_decimal(out, number);
+    out += '\n';
+  };
+  append_path("  Filename: ", frame.file);
+  if (frame.declared_line != 0) {
+    append_path("  Function start filename: ", frame.declared_file);
+    append_number("  Function start line: ", frame.declared_line);
+  }
+  if (const auto start = start_of(reply, frame)) {
+    out += "  Function start address: ";
+    append_hex(out, *start);
+    out += '\n';
+  }
+  append_number("  Line: ", frame.line);
+  append_number("  Column: ", frame.column);
+  if (frame.discriminator != 0) append_number("  Discriminator: ", frame.discriminator);
+}
+
+void append_llvm_frame(std::string& out, const Reply& reply, const Frame& frame, const LlvmLayout& layout) {
+  if (layout.functions) append_function(out, reply, frame, layout);
+  if (layout.verbose) return append_llvm_details(out, reply, frame, layout);
+  append_file(out, frame, layout);
+  append_decimal(out, frame.line);
+  if (layout.gnu) {
+    append_discriminator(out, frame.discriminator);
+  } else {
+    out += ':';
+    append_decimal(out, frame.column);
+  }
+  out += '\n';
+  if (layout.source != nullptr) out += layout.source->around(frame);
+}
+
+void append_llvm_variable(std::string& out, const Reply& reply) {
+  const Frame variable = reply.answer.frames.empty() ? Frame() : reply.answer.frames.back();
+  append_or_unknown(out, reply.name(variable));
+  out += '\n';
+  append_decimal(out, reply.answer.start ? to_file_address(reply.binary, *reply.answer.start).value : 0);
+  out += ' ';
+  append_decimal(out, reply.answer.size);
+  out += '\n';
+  append_file(out, variable, {});
+  if (variable.file.empty()) {
+    out += '?';
+  } else {
+    append_decimal(out, variable.line);
   }
   out += '\n';
 }
 
-void append_atos(std::string& out, const Reply& reply) {
-  if (reply.answer.frames.empty()) out += printable(reply.request) + "\n";
-  for (const Frame& frame : reply.answer.frames) {
-    const std::string place =
-        frame.file.empty() ? fmt::format("+ {}", reply.address.value - reply.answer.start.value_or(reply.address).value)
-                           : fmt::format("({}:{})", base_name(frame.file), frame.line);
-    append_printable(out, fmt::format("{} (in {}) {}", reply.name(frame), base_name(reply.binary.path()), place));
+void append_atos_frame(std::string& out, const Reply& reply, const Frame& frame, const Layout& layout) {
+  append_printable(out, frame.function.empty() ? reply.request : reply.name(frame));
+  out += " (in ";
+  append_printable(out, base_name(reply.binary.path()));
+  out += ')';
+  if (!frame.file.empty() && !reply.is_data) {
+    out += " (";
+    append_file(out, frame, layout);
+    append_decimal(out, frame.line);
+    out += ')';
+  } else if (const auto start = reply.answer.start; start && *start <= reply.address) {
+    out += " + ";
+    append_decimal(out, reply.address.value - start->value);
+  }
+}
+
+}  // namespace
+
+std::string SourceWindow::around(const Frame& frame) const {
+  if (frame.line == 0) return {};
+  const u64 first = frame.line > height_ / 2 ? frame.line - height_ / 2 : 1;
+  const u64 last = first + height_ - 1;
+  // A digit too narrow at a power of ten, as in the original.
+  const auto width = static_cast<int>(std::ceil(std::log10(last)));
+  SourceText::Excerpt excerpt = text_.around(frame.file, frame.line);
+  std::string window;
+  for (u64 number = first; number <= last && number - excerpt.first_line < excerpt.lines.size(); ++number) {
+    window += fmt::format("{:>{}} {}: ", number, width, number == frame.line ? '>' : ' ');
+    // Tabs are the one control character that belongs in source text.
+    std::string_view line = excerpt.lines[number - excerpt.first_line];
+    for (size_t tab = 0; (tab = line.find('\t')) != std::string_view::npos; line.remove_prefix(tab + 1)) {
+      window += printable(line.substr(0, tab)) + '\t';
+    }
+    window += printable(line) + '\n';
+  }
+  return window;
+}
+
+std::string_view shown_path(std::string_view path, const Layout& layout) {
+  return layout.base_names ? base_name(path) : path;
+}
+
+std::optional<u64> start_of(const Reply& reply, const Frame& frame) {
+  if (reply.answer.frames.empty()) return std::nullopt;
+  const std::optional<ImageAddress> start = &frame == &reply.answer.frames.back() ? reply.answer.start : frame.entry;
+  return start ? std::optional(to_file_address(reply.binary, *start).value) : std::nullopt;
+}
+
+void append_addr2line_as(std::string& out, const Reply& reply, const Layout& layout) {
+  if (layout.addresses) {
+    append_padded_address(out, reply);
+    out += layout.pretty ? ": " : "\n";
+  }
+  const std::vector<Frame>& frames = reply.answer.frames;
+  // Clients know the end of a reply by "??:0", so a frame with no line must say "??:?".
+  if (frames.empty()) out += !layout.functions ? "??:0\n" : layout.pretty ? "?? ??:0\n" : "??\n??:0\n";
+  for (const Frame& frame : frames) {
+    if (layout.pretty && &frame != frames.data()) out += " (inlined by) ";
+    if (layout.functions) append_function(out, reply, frame, layout);
+    append_file(out, frame, layout);
+    if (frame.line == 0) {
+      out += '?';
+    } else {
+      append_decimal(out, frame.line);
+      // GNU repeats the address's own discriminator for each caller.
+      append_discriminator(out, frames.front().discriminator);
+    }
     out += '\n';
   }
 }
+
+void append_llvm_as(std::string& out, const Reply& reply, const LlvmLayout& layout) {
+  append_llvm_address(out, reply, layout);
+  const std::vector<Frame>& frames = reply.answer.frames;
+  if (reply.is_data) {
+    append_llvm_variable(out, reply);
+  } else if (frames.empty()) {
+    append_llvm_frame(out, reply, {}, layout);
+  } else {
+    for (const Frame& frame : frames) {
+      if (layout.pretty && layout.functions && &frame != frames.data()) out += " (inlined by) ";
+      append_llvm_frame(out, reply, frame, layout);
+    }
+  }
+  if (!layout.gnu) out += '\n';
+}
+
+void append_llvm_no_locals(std::string& out, const Reply& reply, const LlvmLayout& layout) {
+  append_llvm_address(out, reply, layout);
+  out += layout.gnu ? "??\n" : "??\n\n";
+}
+
+void append_atos_as(std::string& out, const Reply& reply, const Layout& layout, std::string_view terminator) {
+  if (reply.answer.frames.empty()) {
+    append_printable(out, reply.request);
+    out += terminator;
+  }
+  for (const Frame& frame : reply.answer.frames) {
+    append_atos_frame(out, reply, frame, layout);
+    out += terminator;
+  }
+}
+
+void append_addr2line(std::string& out, const Reply& reply) { append_addr2line_as(out, reply, {}); }
+
+void append_llvm(std::string& out, const Reply& reply) { append_llvm_as(out, reply, {}); }
+
+void append_atos(std::string& out, const Reply& reply) { append_atos_as(out, reply, {.base_names = true}, "\n"); }
 
 }  // namespace xinspect

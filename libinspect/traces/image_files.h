@@ -1,0 +1,23 @@
+// From an image that a log describes to a file that can answer for it: the binary, or only its dSYM or debug file.
+#pragma once
+
+#include "locate/search.h"
+#include "traces/frames.h"
+
+namespace inspect {
+
+/// By identity alone: under each `--debug-dir`, then in the usual homes. Null if there is none.
+BinaryPtr find_image_file(const Identity& identity, const SearchOptions& search);
+
+struct ImageFile {
+  /// Null if there is none.
+  BinaryPtr binary;
+  /// Why there is none; or with one, why it may not be the right build.
+  std::string doubt;
+};
+
+/// `given` are the files that the user named, which come first. `arch` picks a slice where no identity does.
+ImageFile find_image_file(const LoggedImage& image, const std::vector<BinaryPtr>& given, const std::string& arch,
+                          const SearchOptions& search);
+
+}  // namespace inspect

@@ -1,0 +1,60 @@
+// Names a log's frames from the files that can be found for its images, and keeps count of what it could not name.
+#pragma once
+
+#include <map>
+
+#include "demangle/name_cache.h"
+#include "symbolize/module.h"
+#include "traces/frames.h"
+
+namespace inspect {
+
+class ImageNamer final : public FrameNamer {
+ public:
+  struct Options {
+    /// Files that the user named.
+    std::vector<BinaryPtr> given;
+    std::string arch;
+    SearchOptions search;
+    bool inlines = true;
+    bool demangle = true;
+  };
+
+  /// How one image's frames fared.
+  struct Tally {
+    LoggedImage image;
+    /// Null if no file was found.
+    const Module* module = nullptr;
+    /// Why there is no file, or why it may be of another build.
+    std::string doubt;
+    /// Some frame did not fit the file.
+    bool is_doubtful = false;
+    u64 frames = 0;
+    u64 unnamed = 0;
+    u64 with_lines = 0;
+    /// For the first frame with no name, or else the first with no line.
+    std::string reason;
+  };
+
+  explicit ImageNamer(Options options) : options_(std::move(options)) {}
+
+  Naming name(const LoggedImage& image, const LoggedFrame& frame) override;
+
+  /// In the order in which the log first points into each image.
+  const std::vector<Tally>& tallies() const { return tallies_; }
+
+ private:
+  Tally& tally_for(const LoggedImage& image);
+  void find_module(Tally& tally, const LoggedImage& image);
+  Naming look_up(const Module& module, const LoggedFrame& frame);
+
+  Options options_;
+  NameCache names_;
+  std::vector<std::unique_ptr<Module>> modules_;
+  std::vector<Tally> tallies_;
+  /// Indexes in `tallies_`: by all that the log says of an image, and by identity alone.
+  std::map<std::tuple<std::string, std::string, std::string, std::string_view>, size_t> by_description_;
+  std::map<std::string, size_t> by_identity_;
+};
+
+}  // namespace inspect

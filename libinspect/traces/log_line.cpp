@@ -1,0 +1,80 @@
+#include "traces/log_line.h"
+
+#include "traces/scan.h"
+
+namespace inspect {
+namespace {
+
+constexpr std::string_view no_break_space = "\xc2\xa0";
+
+/// The length of the terminal control sequence that `text` starts with, or 0.
+size_t control_sequence_length(std::string_view text) {
+  std::string_view rest = text;
+  if (!scan::literal(rest, "\033[")) return 0;
+  scan::run_of(rest, "0123456789;:?");
+  return !rest.empty() && rest[0] >= '@' && rest[0] <= '~' ? text.size() - rest.size() + 1 : 0;
+}
+
+/// A replaced piece keeps its colour codes, since one of them may end a colour.
+void append_control_sequences(std::string& out, std::string_view text) {
+  for (size_t escape = 0; (escape = text.find('\033', escape)) != std::string_view::npos; ++escape) {
+    out += text.substr(escape, control_sequence_length(text.substr(escape)));
+  }
+}
+
+}  // namespace
+
+LogLine::LogLine(std::string_view raw) : raw_(raw), body_(without_bom(raw)) {
+  body_ = body_.substr(0, body_.find_last_not_of("\r\n") + 1);
+  text_ = body_;
+  if (!scan::contains(body_, "\033") && !scan::contains(body_, no_break_space)) return;
+  for (size_t offset = 0; offset < body_.size();) {
+    const std::string_view rest = body_.substr(offset);
+    if (const size_t length = control_sequence_length(rest)) {
+      offset += length;
+      continue;
+    }
+    const bool is_space = rest.starts_with(no_break_space);
+    cleaned_ += is_space ? ' ' : rest[0];
+    offsets_.push_back(offset);
+    offset += is_space ? no_break_space.size() : 1;
+  }
+  offsets_.push_back(body_.size());
+  text_ = cleaned_;
+}
+
+size_t LogLine::raw_offset(const char* place) const {
+  const auto offset = static_cast<size_t>(place - text_.data());
+  return offsets_.empty() ? offset : offsets_[offset];
+}
+
+void LogLine::append_body(std::string& out, std::span<const Change> changes) const {
+  size_t copied = 0;
+  for (const Change& change : changes) {
+    const size_t begin = raw_offset(change.part.data());
+    out += body_.substr(copied, begin - copied);
+    out += change.replacement;
+    copied = raw_offset(change.part.data() + change.part.size());
+    append_control_sequences(out, body_.substr(begin, copied - begin));
+  }
+  out += body_.substr(copied);
+}
+
+void LogLine::append_changed(std::string& out, std::span<const Change> changes) const {
+  out.append(raw_.begin(), body_.begin());
+  append_body(out, changes);
+  out.append(body_.end(), raw_.end());
+}
+
+void LogLine::append_each(std::string& out, std::string_view part, const std::vector<std::string>& replacements) const {
+  if (replacements.empty()) return append_changed(out, {});
+  const std::string_view ending(body_.end(), raw_.end());
+  out.append(raw_.begin(), body_.begin());
+  for (const std::string& replacement : replacements) {
+    const Change change{part, replacement};
+    append_body(out, {&change, 1});
+    out += ending.ends_with('\n') || &replacement == &replacements.back() ? ending : "\n";
+  }
+}
+
+}  // namespace inspect

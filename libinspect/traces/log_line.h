@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace inspect {
+
+/// One line of a log. Parsers see its bare text, and their changes go back among the bytes that they did not see.
+class LogLine {
+ public:
+  /// `raw` must outlive the line.
+  explicit LogLine(std::string_view raw);
+  LogLine(const LogLine&) = delete;
+
+  std::string_view raw() const { return raw_; }
+
+  /// With no BOM, colour codes or line ending. No-break spaces, as web pages leave them, are spaces.
+  std::string_view text() const { return text_; }
+
+  /// A frame's line is repeated for each inlined call, so a long line is only ever copied.
+  bool may_hold_frame() const { return raw_.size() <= 16 << 10; }
+
+  /// `part` is a piece of text().
+  struct Change {
+    std::string_view part;
+    std::string replacement;
+  };
+
+  /// Appends the line with changes that are in order and do not overlap.
+  void append_changed(std::string& out, std::span<const Change> changes) const;
+
+  /// Appends the line once for each replacement of `part`; if there are none, as it was.
+  void append_each(std::string& out, std::string_view part, const std::vector<std::string>& replacements) const;
+
+ private:
+  size_t raw_offset(const char* place) const;
+  void append_body(std::string& out, std::span<const Change> changes) const;
+
+  std::string_view raw_;
+  /// Between the BOM and the line ending.
+  std::string_view body_;
+  std::string_view text_;
+  /// Filled only if the text differs from the body: the text, and where in the body each of its bytes is.
+  std::string cleaned_;
+  std::vector<size_t> offsets_;
+};
+
+}  // namespace inspect

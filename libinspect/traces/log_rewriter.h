@@ -1,0 +1,58 @@
+// A whole log, line by line: `.ips` reports are gathered and rewritten whole, and the rest goes to TextLog.
+#pragma once
+
+#include "base/error.h"
+#include "traces/frame_recorder.h"
+#include "traces/ips.h"
+#include "traces/json_extent.h"
+#include "traces/text_log.h"
+
+namespace inspect {
+
+class LogRewriter {
+ public:
+  /// As JSON, the output is one line for each `.ips` report and for each frame outside one, and no other text.
+  LogRewriter(FrameNamer& namer, ips::Layout layout)
+      : namer_(namer), layout_(layout), recorder_(namer), text_(layout == ips::Layout::json ? recorder_ : namer) {}
+
+  /// `raw` has its line ending, unless it is the last line or a piece of a long one.
+  void add(std::string_view raw, std::string& out);
+
+  /// Gives up waiting for the rest of a report. Call it at the end of the log too.
+  void release(std::string& out);
+
+  /// How much longer the rest of a report is worth waiting for. Nothing if no text is held.
+  std::optional<std::chrono::milliseconds> patience() const;
+
+  /// Reports that were damaged.
+  const Problems& problems() const { return problems_; }
+
+ private:
+  /// An `.ips` report, or what may yet turn out to be one.
+  struct Gathering {
+    std::vector<std::string> lines;
+    size_t bytes = 0;
+    std::string header;
+    /// How many words come before the JSON on each line.
+    size_t prefix_words = 0;
+    JsonExtent body;
+  };
+
+  bool starts_report(const LogLine& line);
+  bool continues_report(const LogLine& line);
+  void end_report(std::string& out);
+  template <typename Action>
+  void as_text_log(std::string& out, const Action& action);
+
+  FrameNamer& namer_;
+  ips::Layout layout_;
+  FrameRecorder recorder_;
+  TextLog text_;
+  std::optional<Gathering> gathering_;
+  bool is_inside_line_ = false;
+  /// Console's "Translated Report" is followed by the same report as JSON, which need not be shown twice.
+  bool follows_translation_ = false;
+  Problems problems_;
+};
+
+}  // namespace inspect

@@ -1,0 +1,14 @@
+// What the instructions around an address say of a frame, where the log itself says too little.
+#pragma once
+
+#include "symbolize/module.h"
+
+namespace inspect {
+
+/// Whether the stub that signal handlers return to starts here.
+bool is_signal_return(const Module& module, ImageAddress address);
+
+/// False only if the instruction before `address` is known to be no call. x86 and arm64 are known.
+bool may_follow_call(const Binary& binary, ImageAddress address);
+
+}  // namespace inspect

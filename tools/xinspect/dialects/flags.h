@@ -1,0 +1,77 @@
+// A stand-in's command line. getopt reads it, as it does the originals': bundles, abbreviations and all.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cli/output.h"
+#include "cli/subcommand.h"
+#include "locate/search.h"
+
+namespace xinspect {
+
+/// The originals exit with 1 when they cannot start.
+inline constexpr int status_refused = 1;
+
+class Flags {
+ public:
+  enum class Dashes { two, one_or_two };
+  using Action = std::function<void(const std::string& value)>;
+
+  /// `example` is the arguments that end `--help`. `--help`, `--version` and the search options are declared here.
+  Flags(std::string_view tool, Dashes dashes, std::string_view example);
+  Flags(const Flags&) = delete;
+
+  /// `names` is like "e,exe", "l" or "verbose". `value_name` is empty for a switch, and in brackets if it is optional.
+  void add(std::string_view names, std::string_view value_name, std::string_view help, Action action);
+  void set(std::string_view names, bool& target, bool value, std::string_view help);
+  void text(std::string_view names, std::string_view value_name, std::string& target, std::string_view help);
+  void ignore(std::string_view names, std::string_view value_name = {});
+
+  bool has_long_name(std::string_view name) const;
+
+  /// Returns the operands, or nothing if it printed the help or the version instead. Throws Error on bad usage.
+  std::optional<Arguments> parse(Arguments arguments);
+
+  /// What `--debug-dir` and its kin asked for.
+  inspect::SearchOptions search_options() const;
+
+ private:
+  struct Flag {
+    char letter = 0;
+    std::vector<std::string> long_names;
+    std::string_view value_name;
+    std::string_view help;
+    Action action;
+  };
+
+  void print_help() const;
+  void print_version() const;
+
+  std::string_view tool_;
+  Dashes dashes_;
+  std::string_view example_;
+  std::vector<Flag> flags_;
+  Arguments search_words_;
+  bool wants_help_ = false;
+  bool wants_version_ = false;
+};
+
+/// Splits at white space, minding quotes and backslashes, as GNU tools read a response file.
+Arguments split_words(std::string_view text);
+
+/// Replaces each `@FILE` with the words in it. As in GNU tools, a file that cannot be read stays a word.
+Arguments expand_response_files(const Arguments& arguments);
+
+/// Calls a stand-in's `run`, and turns an Error into the originals' exit status.
+template <int (*run)(const Arguments&)>
+int run_as_original(const Arguments& arguments) {
+  try {
+    return run(arguments);
+  } catch (const inspect::Error& error) {
+    report(error.what());
+    return status_refused;
+  }
+}
+
+}  // namespace xinspect

@@ -1,0 +1,231 @@
+// llvm-symbolizer: one process that answers for any number of files.
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "dialects/flags.h"
+#include "dialects/llvm_json.h"
+#include "dialects/llvm_options.h"
+#include "dialects/llvm_request.h"
+#include "locate/folders.h"
+#include "lookup/log_rewriting.h"
+#include "object/open.h"
+#include "symbolize/addresses.h"
+#include "traces/image_files.h"
+
+namespace xinspect {
+namespace {
+
+using namespace inspect;
+
+/// `path` or `path:arch`. The architecture matters only to a universal file: sanitizers always pass their own.
+BinaryPtr open_module(std::string path, std::string arch, PathOrigin origin) {
+  const size_t colon = path.rfind(':');
+  if (colon != std::string::npos && !is_present(path) && is_present(path.substr(0, colon))) {
+    arch = path.substr(colon + 1);
+    path.resize(colon);
+  }
+  try {
+    return open_one(path, {.origin = origin});
+  } catch (const Error&) {
+    if (arch.empty()) throw;
+    return open_one(path, {.arch = arch, .origin = origin});
+  }
+}
+
+BinaryPtr open_build(std::string_view digits, const SearchOptions& search) {
+  const Identity identity = parse_identity(Identity::Kind::build_id, digits);
+  BinaryPtr binary = identity ? find_image_file(identity, search) : nullptr;
+  if (binary == nullptr) fail("{}: could not find build ID", digits);
+  return binary;
+}
+
+/// The original names the outermost function from the symbol table, so a clone keeps its `.cold` or `.isra.0`.
+/// The debug info's name stands if it is one of the names there, which may be aliases or folded functions.
+void prefer_symbol_name(const Module& module, ImageAddress address, Answer& answer) {
+  if (answer.source != SourceKind::dwarf || answer.frames.empty()) return;
+  Problems shown_by_other_lookups;
+  attempt(shown_by_other_lookups, [&] {
+    const Symbol* symbol = module.symbols().covering(address).symbol;
+    if (symbol == nullptr || symbol->kind != SymbolKind::function) return;
+    answer.start = ImageAddress{symbol->address};
+    std::string_view& name = answer.frames.back().function;
+    const auto has_name = [&](const Symbol* alias) { return alias->unprefixed_name() == name; };
+    if (has_name(symbol) || std::ranges::any_of(module.symbols().starting_at(*answer.start), has_name)) return;
+    if (!answer.folded.empty()) return;
+    name = symbol->unprefixed_name();
+    answer.frames.back().plain_name = {};
+  });
+}
+
+class LlvmSymbolizer final : public Dialect {
+ public:
+  explicit LlvmSymbolizer(const LlvmOptions& options)
+      : Dialect(options.demangle ? &keep_until_exit<NameCache>() : nullptr),
+        options_(options),
+        layout_(options.layout),
+        source_(options.source_lines) {
+    if (options.source_lines != 0) layout_.source = &source_;
+    if (!options.file.empty()) fixed_ = &target_for(options.file, false, PathOrigin::user);
+    if (!options.build_id.empty()) fixed_ = &target_for(options.build_id, true, PathOrigin::user);
+  }
+
+  /// The file that a flag named, or null.
+  const Target* fixed_target() const { return fixed_; }
+
+  /// Operands get one JSON list between them.
+  void answer_as_list(const Arguments& requests) {
+    std::vector<std::string> replies;
+    for (const std::string& request : requests) replies.emplace_back(trim(reply_to(request)));
+    const std::string list = "[" + join(replies, ",") + "]";
+    write_raw((layout_.pretty ? indent_json(list) : list) + "\n");
+  }
+
+ private:
+  const Target& target_for(std::string_view name, bool is_build_id, PathOrigin origin) {
+    auto& targets = is_build_id ? by_build_id_ : by_path_;
+    if (const auto known = targets.find(name); known != targets.end()) return known->second;
+    const std::string path(name);
+    const auto open = [&] {
+      return is_build_id ? open_build(name, options_.search) : open_module(path, options_.default_arch, origin);
+    };
+    const Target& target =
+        targets.try_emplace(path, is_build_id ? to_upper(name) : path, open, options_.search).first->second;
+    if (origin == PathOrigin::recorded && !target.problem().empty() && !options_.json) report(target.problem());
+    return target;
+  }
+
+  void read(std::string_view line, Query& query) override {
+    const LlvmRequest request = parse_llvm_request(line, fixed_ == nullptr);
+    query.kind = request.kind;
+    if (!request.problem.empty()) {
+      query.target = fixed_ != nullptr ? fixed_ : &unopened(request.module);
+      if (line.empty()) return;
+      fail("{}", request.problem);
+    }
+    query.target = fixed_ != nullptr ? fixed_ : &target_for(request.module, request.is_build_id, PathOrigin::recorded);
+    if (request.symbol.empty()) query.asked = request.number;
+    const Module* module = query.target->module();
+    if (module == nullptr || query.kind == Query::Kind::symbol) return;
+    query.address = request.symbol.empty() ? place_of(module->binary(), request)
+                                           : ImageAddress{module->find_name(request.symbol).value + request.number};
+  }
+
+  /// For a request that makes no sense.
+  const Target& unopened(std::string_view name) {
+    return unopened_.try_emplace(std::string(name), std::string(name)).first->second;
+  }
+
+  ImageAddress place_of(const Binary& binary, const LlvmRequest& request) const {
+    const u64 number = request.number - options_.adjust_vma;
+    if (options_.relative_addresses && binary.format() == Format::pe)
+      return to_image_address(binary, ImageOffset{number});
+    return to_image_address(binary, FileAddress{number}, request.kind == Query::Kind::data);
+  }
+
+  void find_code(const Target& target, ImageAddress address, bool inlines, Answer& answer) const {
+    const bool wants_declarations = options_.json || layout_.verbose || options_.short_names;
+    std::vector<Frame>& frames = answer.frames;
+    const bool is_data = target.find({address, wants_declarations}, answer);
+    if (frames.empty()) return;
+    if (is_data) {
+      frames[0] = {.function = frames[0].function};
+      answer.source = SourceKind::symbols;
+    }
+    target.add_file_from_symbols(answer);
+    if (options_.short_names) {
+      for (Frame& frame : frames) frame.function = frame.plain_name.empty() ? frame.function : frame.plain_name;
+    } else if (layout_.functions) {
+      prefer_symbol_name(*target.module(), address, answer);
+    }
+    if (!inlines && frames.size() > 1) keep_one_frame(answer);
+  }
+
+  /// The innermost line. Outside the GNU style the original documents that it goes with the outermost name.
+  void keep_one_frame(Answer& answer) const {
+    std::vector<Frame>& frames = answer.frames;
+    if (layout_.gnu || options_.short_names || !layout_.functions) {
+      answer.start = frames.front().entry;
+    } else {
+      frames.front().function = frames.back().function;
+      frames.front().plain_name = frames.back().plain_name;
+    }
+    frames.resize(1);
+  }
+
+  void append(std::string& out, std::string_view request, const Query& query, Answer& answer) const override {
+    const Target& target = *query.target;
+    const size_t start = out.size();
+    if (query.address && query.kind == Query::Kind::code) find_code(target, *query.address, options_.inlines, answer);
+    if (query.address && query.kind == Query::Kind::data) {
+      target.module()->find_data(*query.address, answer);
+      target.add_file_from_symbols(answer);
+    }
+    const Reply reply = reply_for(request, query, answer, query.kind == Query::Kind::data);
+    if (query.kind == Query::Kind::symbol && target.module() != nullptr) {
+      append_symbol(out, reply, target, answer);
+    } else if (options_.json) {
+      append_llvm_json(out, reply, query, layout_);
+    } else if (query.kind == Query::Kind::locals) {
+      append_llvm_no_locals(out, reply, layout_);
+    } else {
+      append_llvm_as(out, reply, layout_);
+    }
+    if (!options_.json) return;
+    if (layout_.pretty) out.replace(start, std::string::npos, indent_json(std::string_view(out).substr(start)));
+    out += '\n';
+  }
+
+  /// One frame for each symbol of that name. `answer` is the one that `reply` shows.
+  void append_symbol(std::string& out, const Reply& reply, const Target& target, Answer& answer) const {
+    const LlvmRequest request = parse_llvm_request(reply.request, fixed_ == nullptr);
+    std::string places;
+    for (const Symbol* symbol : target.module()->symbols().named(request.symbol)) {
+      find_code(target, {symbol->address + request.number}, false, answer);
+      if (answer.frames.empty() || answer.frames[0].file.empty()) continue;
+      if (options_.json) {
+        append_llvm_json_frame(places += places.empty() ? "" : ",", reply, answer.frames[0], layout_);
+      } else {
+        if (!places.empty() && !layout_.gnu) places.pop_back();
+        append_llvm_as(places, reply, layout_);
+      }
+    }
+    answer.clear();
+    if (options_.json) return append_llvm_json_symbol(out, target, request.symbol, places);
+    if (places.empty()) append_llvm_as(places, reply, layout_);
+    out += places;
+  }
+
+  const LlvmOptions& options_;
+  LlvmLayout layout_;
+  SourceWindow source_;
+  std::map<std::string, Target, std::less<>> by_path_;
+  std::map<std::string, Target, std::less<>> by_build_id_;
+  std::map<std::string, Target> unopened_;
+  const Target* fixed_ = nullptr;
+};
+
+int run(const Arguments& arguments) {
+  const std::optional<LlvmOptions> options = parse_llvm_options(arguments);
+  if (!options) return status_ok;
+  if (options->filter_markup) {
+    rewrite_log({.path = "-", .search = options->search, .inlines = options->inlines, .demangle = options->demangle});
+    return status_ok;
+  }
+  auto& symbolizer = keep_until_exit<LlvmSymbolizer>(*options);
+  const Target* fixed = symbolizer.fixed_target();
+  if (fixed != nullptr && !can_serve(*fixed, options->operands) && !options->json) return status_refused;
+  if (options->json && !options->operands.empty()) {
+    symbolizer.answer_as_list(options->operands);
+  } else {
+    symbolizer.serve(options->operands);
+  }
+  return fixed == nullptr || fixed->problem().empty() ? status_ok : status_refused;
+}
+
+const Registration registration({"llvm-symbolizer", "llvm-symbolizer, for sanitizers and pprof", run_as_original<run>,
+                                 true});
+
+}  // namespace
+}  // namespace xinspect
