@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE inspect doctest::doctest)
+target_link_libraries(unit_tests PRIVATE inspect doctest::doctest ZLIB::ZLIB)
 target_compile_definitions(unit_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 add_test(NAME unit COMMAND unit_tests)
 

@@ -1,0 +1,3 @@
+#include "pad.h"
+static inline __attribute__((always_inline)) void leaf(void) { PAD; /* @leaf */ }
+static inline __attribute__((always_inline)) void middle(void) { leaf(); /* @middle */ }

@@ -1,0 +1,11 @@
+#include "archive/file.h"
+#include "fuzz_input.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
+  using namespace inspect;
+  if (!archive::File::matches({data, size})) return -1;
+  for (const BinaryPtr& binary : fuzz::open_input({data, size})) {
+    fuzz::read_everything(*binary);
+  }
+  return 0;
+}

@@ -1,0 +1,45 @@
+// Lookups in a binary's own DWARF and symbols, with the names demangled.
+#include "demangle/name_cache.h"
+#include "fuzz_input.h"
+#include "symbolize/module.h"
+
+namespace {
+
+using namespace inspect;
+
+std::vector<ImageAddress> sample_addresses(const Binary& binary) {
+  constexpr size_t most = 96;
+  constexpr u64 per_section = 12;
+  std::vector<ImageAddress> addresses;
+  for (const Section& section : binary.sections()) {
+    for (u64 step = 0; section.is_loaded && step < (section.is_code ? per_section : 1) && addresses.size() < most;
+         ++step) {
+      addresses.push_back({section.address + section.size / per_section * step});
+    }
+  }
+  return addresses;
+}
+
+void look_up(const BinaryPtr& binary) {
+  const Module module(binary, {});
+  const std::vector<ImageAddress> addresses = sample_addresses(*binary);
+  module.prepare(addresses, 1);
+  NameCache names;
+  Answer answer;
+  for (const ImageAddress address : addresses) {
+    module.find_code({.address = address, .declarations = true, .folding = true}, answer);
+    for (const Frame& frame : answer.frames) names.readable(frame);
+    module.find_data(address, answer);
+  }
+  fuzz::ignoring_errors([&] { module.find_name("no such name"); });
+  module.survey();
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
+  for (const BinaryPtr& binary : fuzz::open_input({data, size})) {
+    if (binary->has_dwarf()) look_up(binary);
+  }
+  return 0;
+}

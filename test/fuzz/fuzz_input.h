@@ -1,0 +1,32 @@
+// What the targets for binaries share: an input opened from memory, and a pass over all that a reader offers.
+#pragma once
+
+#include "object/open.h"
+
+namespace inspect::fuzz {
+
+template <typename Action>
+void ignoring_errors(const Action& action) {
+  Problems ignored;
+  attempt(ignored, action);
+}
+
+/// Nothing if the input is unreadable. Its path is in a folder that does not exist, so no other file is found.
+inline std::vector<BinaryPtr> open_input(Bytes bytes) {
+  std::vector<BinaryPtr> binaries;
+  ignoring_errors([&] {
+    binaries = open_all(MappedFile::from_memory("/nonexistent/input", {bytes.begin(), bytes.end()})).binaries;
+  });
+  return binaries;
+}
+
+inline void read_everything(const Binary& binary) {
+  for (const Section& section : binary.sections()) ignoring_errors([&] { binary.contents(section); });
+  ignoring_errors([&] {
+    for (const Symbol& symbol : binary.symbols()) symbol.unprefixed_name();
+  });
+  ignoring_errors([&] { binary.function_bounds(); });
+  for (const auto& section : binary.debug_sections().all()) ignoring_errors([&] { section->bytes(); });
+}
+
+}  // namespace inspect::fuzz

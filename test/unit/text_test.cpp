@@ -1,0 +1,44 @@
+#include "base/text.h"
+
+#include <doctest/doctest.h>
+
+#include "base/path.h"
+
+using namespace inspect;
+
+TEST_CASE("printable keeps text and spells out the rest") {
+  CHECK(printable("größe 日本") == "größe 日本");
+  CHECK(printable("a\x1b[2J\n\x7f") == "a\\x1b[2J\\x0a\\x7f");
+  CHECK(printable("\xc2\x9b") == "\\xc2\\x9b");           // a C1 control
+  CHECK(printable("\xc0\x80") == "\\xc0\\x80");           // overlong
+  CHECK(printable("\xed\xa0\x80") == "\\xed\\xa0\\x80");  // a surrogate
+  CHECK(printable("\xe6\x97") == "\\xe6\\x97");           // cut short
+}
+
+TEST_CASE("JSON strings are valid whatever the bytes") {
+  std::string out;
+  append_json_string(out, "\"\\\n\xff é");
+  CHECK(out == R"("\"\\\u000a\ufffd é")");
+}
+
+TEST_CASE("a quoted word stays one word") {
+  CHECK(shell_quote("a/b.o") == "a/b.o");
+  CHECK(shell_quote("") == "''");
+  CHECK(shell_quote("it's $(x)") == R"('it'\''s $(x)')");
+  CHECK(shell_quote("a'\n") == R"($'a\'\x0a')");
+}
+
+TEST_CASE("numbers are read whole or not at all") {
+  CHECK(parse_hex("0XfF") == 255);
+  CHECK(parse_hex("ffffffffffffffff") == ~u64{0});
+  for (const char* bad : {"", "0x", "-1", "1 ", "1g", "10000000000000000"}) CHECK_FALSE(parse_hex(bad));
+}
+
+TEST_CASE("paths follow the system that recorded them") {
+  CHECK(join_path("/src", "a.c") == "/src/a.c");
+  CHECK(join_path("/src", "/usr/a.h") == "/usr/a.h");
+  CHECK(join_path("C:\\src", "a.c") == "C:\\src\\a.c");
+  CHECK(join_path("/src", "D:/a.c") == "D:/a.c");
+  CHECK(base_name("C:\\src\\a.c") == "a.c");
+  CHECK(directory_of("/a") == "/");
+}

@@ -1,0 +1,13 @@
+#!/bin/bash
+# Installs the tools that Debian lacks, Apple's ld64 and a new Go, from conda-forge. Needs micromamba.
+# Prints the folder to put on PATH:   PATH=$(tools/conda-tools.sh):$PATH tools/test.sh
+set -euo pipefail
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/xinspect-tools
+
+if [[ ! -e $prefix/bin/go ]]; then
+    micromamba create -q -y -p "$prefix/apple" -c conda-forge ld64_osx-arm64 cctools_osx-arm64 >&2
+    micromamba create -q -y -p "$prefix/go" -c conda-forge 'go-nocgo=1.26' >&2
+    mkdir -p "$prefix/bin"
+    ln -sf "$prefix"/apple/bin/arm64-apple-darwin* "$prefix/go/bin/go" "$prefix/bin/"
+fi
+echo "$prefix/bin"
