@@ -98,3 +98,7 @@ def marked_line(source, mark):
     text = source.read_text() if isinstance(source, Path) else source
     (number,) = [n for n, line in enumerate(text.splitlines(), 1) if re.search(rf"@{mark}\b", line)]
     return number
+
+
+# 64 no-ops in C: an address 40 bytes into a function that starts with PAD is on that line.
+PAD = '__asm__ volatile(".rept 64\\nnop\\n.endr");'

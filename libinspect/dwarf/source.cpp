@@ -2,6 +2,7 @@
 
 #include "dwarf/batch.h"
 #include "dwarf/definitions.h"
+#include "dwarf/type_size.h"
 
 namespace inspect::dwarf {
 namespace {
@@ -29,16 +30,21 @@ class DwarfSource final : public LineSource {
 
   void find_data(ImageAddress address, Answer& answer) const override {
     const auto& variables = variables_.get([&] { return collect(add_variables, &Variable::address); });
-    const auto found = std::ranges::lower_bound(variables, address.value, {}, &Variable::address);
-    if (found == variables.end() || found->address != address.value) return;
+    const auto after = std::ranges::upper_bound(variables, address.value, {}, &Variable::address);
+    if (after == variables.begin()) return;
+    const auto found = std::ranges::lower_bound(variables, std::prev(after)->address, {}, &Variable::address);
+    if (!surroundings_->is_loaded(found->address)) return;
     with_context(file_name_, [&] {
+      const u64 size = size_of(found->entry);
+      if (address.value - found->address >= std::max<u64>(size, 1)) return;
       const Name name = read_name(found->entry);
-      if (address.value == 0 && !surroundings_->is_kept({}, name.text)) return;
+      if (found->address == 0 && !surroundings_->is_kept({}, name.text)) return;
       const Declaration declared = read_declaration(found->entry);
       answer.frames.push_back(
           {.function = name.text, .file = declared.file, .line = declared.line, .plain_name = declared.plain_name});
       answer.name_is_partial = name.is_partial;
-      answer.start = address;
+      answer.start = ImageAddress{found->address};
+      answer.size = size;
     });
   }
 

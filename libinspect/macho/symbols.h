@@ -24,6 +24,9 @@ struct Symbol {
   bool is_common() const { return !is_stab() && (type & n::type_mask) == n::undefined && value != 0; }
 };
 
+/// A common symbol has no place until it is linked, so an object's DWARF is relocated to this one.
+inline u64 placeholder_address(u64 symbol_index) { return 0xe0000000 + symbol_index * 16; }
+
 /// Decodes each entry when it is asked for.
 class SymbolTable {
  public:

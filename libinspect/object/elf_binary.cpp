@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "elf/descriptors.h"
 #include "elf/dynamic.h"
 #include "elf/eh_frame.h"
 #include "elf/notes.h"
@@ -171,26 +172,19 @@ class ElfBinary final : public Binary {
     if (symbol.kind != SymbolKind::function) return symbol;
     const u16 machine = file_.header().machine;
     if (machine == elf::em::arm || machine == elf::em::mips) symbol.address &= ~u64{1};
-    if (machine == elf::em::ppc64 && !is_relocatable()) follow_descriptor(symbol);
     return symbol;
-  }
-
-  /// In the first PowerPC64 ABI a function's symbol names a record in .opd that holds the code's address.
-  void follow_descriptor(Symbol& symbol) const {
-    if (symbol.section == Symbol::no_section || sections_[symbol.section].name != ".opd") return;
-    const Bytes descriptors = contents(sections_[symbol.section]);
-    const u64 offset = symbol.address - sections_[symbol.section].address;
-    if (!fits(offset, 8, descriptors.size())) return;
-    symbol.address = file_.reader(descriptors, ".opd").at(offset).read_u64();
-    const Section* code = section_at({symbol.address});
-    symbol.section = code == nullptr ? Symbol::no_section : static_cast<u32>(code - sections_.data());
   }
 
   std::vector<Symbol> read_symbols() const override {
     std::vector<Symbol> symbols;
+    const elf::FunctionDescriptors descriptors(file_);
     const auto append = [&](const elf::SymbolTable& table) {
       symbols.reserve(symbols.size() + table.size());
-      for (u64 index = 1; index < table.size(); ++index) symbols.push_back(convert(table[index]));
+      for (u64 index = 1; index < table.size(); ++index) {
+        elf::Symbol raw = table[index];
+        descriptors.follow(raw);
+        symbols.push_back(convert(raw));
+      }
     };
     append(elf::SymbolTable::full(file_));
     // A table that was stripped of some symbols may lack the exported ones.

@@ -40,9 +40,10 @@ void relocate(const macho::File& file, const macho::Section& section, std::span<
       fail("relocation type {} at offset {:#x} is not one that xinspect knows", relocation.type, relocation.offset);
     }
     const macho::Symbol symbol = symbols[relocation.target];
-    if (!symbol.is_in_section()) continue;
+    if (!symbol.is_in_section() && !symbol.is_common()) continue;
+    const u64 target = symbol.is_common() ? macho::placeholder_address(relocation.target) : symbol.value;
     const RelocatedField field(bytes, relocation.offset, relocation.size, file.header().order);
-    field.set(subtracts ? field.value() - symbol.value : field.value() + symbol.value);
+    field.set(subtracts ? field.value() - target : field.value() + target);
   }
 }
 

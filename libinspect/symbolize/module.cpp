@@ -160,16 +160,27 @@ void Module::find_data(ImageAddress address, Answer& answer) const {
   } catch (const Error& error) {
     search_.warn(fmt::format("{}: {}", binary().name(), error.what()));
   }
-  // The symbol knows where the variable starts, which is all that debug info records of its place.
-  const ImageAddress start = match ? ImageAddress{match.symbol->address} : address;
-  ask_sources(answer, [&](const LineSource& source, Answer& reply) { source.find_data(start, reply); });
-  if (match) {
+  const auto ask_about = [&](ImageAddress place) {
+    answer.clear();
+    ask_sources(answer, [&](const LineSource& source, Answer& reply) { source.find_data(place, reply); });
+  };
+  ask_about(address);
+  // A source that knows no sizes answers only for a variable's first byte, and the symbol says where that is.
+  if (answer.frames.empty() && match && match.symbol->address != address.value) {
+    ask_about({match.symbol->address});
+    const bool is_past_end = answer.size != 0 && match.symbol->size == 0;
+    if (is_past_end && address.value - match.symbol->address >= answer.size) {
+      answer.clear();
+      match = {};
+    }
+  }
+  if (match && answer.start.value_or(ImageAddress{match.symbol->address}).value == match.symbol->address) {
     if (answer.frames.empty()) answer.source = SourceKind::symbols;
     answer.frames.resize(1);
     if (answer.frames[0].function.empty() || answer.name_is_partial) {
       answer.frames[0].function = match.symbol->unprefixed_name();
     }
-    answer.start = start;
+    answer.start = ImageAddress{match.symbol->address};
     if (answer.size == 0 || match.symbol->size != 0) answer.size = match.size;
   }
   explain(address, answer);

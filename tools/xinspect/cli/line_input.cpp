@@ -51,14 +51,14 @@ bool LineInput::next_batch(std::vector<std::string_view>& lines) {
 }
 
 bool LineInput::next_requests(std::vector<std::string_view>& lines) {
-  constexpr size_t shown_of_overlong_line = 80;
+  constexpr std::string_view overlong_request = "(a line of over 1 MiB)";
   if (!next_batch(lines)) return false;
   size_t kept = 0;
   for (std::string_view line : lines) {
     const bool is_continuation = std::exchange(is_inside_line_, !line.ends_with('\n'));
     if (is_continuation) continue;
     const bool is_overlong = is_inside_line_ && line.size() == limits::line_length;
-    lines[kept++] = is_overlong ? line.substr(0, shown_of_overlong_line) : trim(without_bom(line));
+    lines[kept++] = is_overlong ? overlong_request : trim(without_bom(line));
   }
   lines.resize(kept);
   return true;

@@ -17,7 +17,7 @@ class LineInput {
   /// A line over the length limit comes in pieces, of which only the last ends with "\n".
   bool next_batch(std::vector<std::string_view>& lines);
 
-  /// As next_batch(), for requests: lines are trimmed, and lose a BOM. An overlong one is cut short and given once.
+  /// As next_batch(), for requests: lines are trimmed, and lose a BOM. An overlong one becomes a note that says so.
   bool next_requests(std::vector<std::string_view>& lines);
 
  private:
