@@ -1,0 +1,38 @@
+// Other programs are started with an argument list, never through a shell.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace inspect {
+
+struct ProgramResult {
+  /// The exit status, or 128 plus the signal that ended the program.
+  int status = 0;
+  /// Standard output and standard error, interleaved.
+  std::string output;
+};
+
+/// Runs `words[0]`, found on PATH, with no input and with `settings` ("NAME=value") added to the environment.
+/// Throws an Error that names the program if it cannot be started.
+ProgramResult run_program(const std::vector<std::string>& words, const std::vector<std::string>& settings = {});
+
+/// A private folder that is removed, with all that it holds, when this goes.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+  /// Returns the new file's path.
+  std::string write(std::string_view name, std::string_view contents) const;
+
+ private:
+  std::string path_;
+};
+
+}  // namespace inspect

@@ -1,0 +1,88 @@
+#include "link/collection/bounds.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/text.h"
+#include "link/command/words.h"
+
+namespace inspect::gc {
+namespace {
+
+bool is_word_character(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
+
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+  const bool is_there = text.starts_with(prefix);
+  if (is_there) text.remove_prefix(prefix.size());
+  return is_there;
+}
+
+std::string simplified(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of("._"), name.size()));
+  return to_lower(name.substr(0, name.find_last_not_of('_') + 1));
+}
+
+/// A slip drops, adds or changes one letter, or swaps two.
+bool is_within(std::string_view first, std::string_view second, unsigned slips) {
+  const auto same = static_cast<size_t>(std::ranges::mismatch(first, second).in1 - first.begin());
+  first.remove_prefix(same);
+  second.remove_prefix(same);
+  if (first.empty() || second.empty()) return first.size() + second.size() <= slips;
+  if (slips-- == 0) return false;
+  const bool is_swap = first.size() > 1 && second.size() > 1 && first[0] == second[1] && first[1] == second[0];
+  return is_within(first.substr(1), second, slips) || is_within(first, second.substr(1), slips) ||
+         is_within(first.substr(1), second.substr(1), slips) ||
+         (is_swap && is_within(first.substr(2), second.substr(2), slips));
+}
+
+}  // namespace
+
+std::optional<BoundName> parse_bound(std::string_view symbol, bool is_macho) {
+  if (!is_macho) {
+    const bool is_start = take_prefix(symbol, "__start_");
+    if ((!is_start && !take_prefix(symbol, "__stop_")) || symbol.empty()) return std::nullopt;
+    return BoundName{std::string(symbol), is_start};
+  }
+  const bool is_segment = take_prefix(symbol, "segment$");
+  if (!is_segment && !take_prefix(symbol, "section$")) return std::nullopt;
+  const bool is_start = take_prefix(symbol, "start$");
+  if (!is_start && !take_prefix(symbol, "end$")) return std::nullopt;
+  std::string name(symbol);
+  if (const size_t dollar = name.find('$'); dollar != name.npos && !is_segment) name[dollar] = ',';
+  return BoundName{std::move(name), is_start, is_segment};
+}
+
+bool is_identifier(std::string_view name, bool may_start_with_digit) {
+  return !name.empty() && std::ranges::all_of(name, is_word_character) &&
+         (may_start_with_digit || std::isdigit(static_cast<unsigned char>(name[0])) == 0);
+}
+
+bool is_compilers_section(std::string_view name) {
+  if (const size_t comma = name.find(','); comma != name.npos) {
+    return is_listed(
+        name.substr(comma + 1),
+        "__apple_* __auth_* __bss __cfstring __common __compact_unwind __const __cstring __data __debug_* "
+        "__eh_frame __gcc_except_tab __got __init_offsets __la_symbol_ptr __literal* __mod_* __nl_symbol_ptr "
+        "__objc_* __StaticInit __stub* __swift* __text __thread_* __unwind_info __ustring");
+  }
+  return is_listed(
+      name.substr(0, name.find('.', 1)),
+      ".ARM .bss .buildid .comment .ctors .data .debug* .dtors .edata .eh_frame .fini .gcc_except_table .gnu .got "
+      ".idata .init .note .pdata .rdata .reloc .rodata .rsrc .sbss .sdata .tbss .tdata .text .xdata COMMON");
+}
+
+std::string as_identifier(std::string_view name) {
+  take_prefix(name, ".");
+  std::string identifier(name);
+  std::ranges::replace_if(identifier, [](char letter) { return !is_word_character(letter); }, '_');
+  return identifier;
+}
+
+bool is_near(std::string_view first, std::string_view second) {
+  // In Mach-O the segment may be what is wrong, and must not count towards the length.
+  const std::string one = simplified(first.substr(first.find(',') + 1));
+  const std::string other = simplified(second.substr(second.find(',') + 1));
+  return is_within(one, other, one.size() >= 8 ? 2 : one.size() >= 3 ? 1 : 0);
+}
+
+}  // namespace inspect::gc

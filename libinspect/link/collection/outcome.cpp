@@ -1,0 +1,188 @@
+#include "link/collection/outcome.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "link/collection/bounds.h"
+
+namespace inspect::gc {
+namespace {
+
+/// The toolchain's own archives are built so that a member's entries matter only along with its code.
+bool is_runtime_archive(std::string_view path) {
+  return is_listed(base_name(path), "libc.a libpthread.a libm.a libm-2* libgcc* libstdc++* libc++* libclang_rt.*");
+}
+
+/// An object or another member defines one of its symbols, so the member could never be linked as well.
+bool is_overridden(const Graph& graph, const LinkedFile& member) {
+  return std::ranges::any_of(member.object->symbols, [&](const FileSymbol& symbol) {
+    const u32 global = symbol.definition == Definition::strong ? graph.find(symbol.name) : none;
+    return global != none && graph.globals[global].definition == Definition::strong;
+  });
+}
+
+/// Whether a script's pattern gathers ordinary code or data, so that bounds around it mark a region and not a table.
+bool is_in_region(const Link& link, u32 atom) {
+  const u32 placement = link.graph.atoms[atom].placement;
+  if (placement == none) return false;
+  for (const SectionPattern& pattern : link.script.placements[placement].sections) {
+    for (const std::string name : {".text", ".rodata", ".data", ".bss", ".sdata", ".sbss"}) {
+      if (matches_glob(pattern.glob, name) || matches_glob(pattern.glob, name + ".?")) return true;
+    }
+  }
+  return false;
+}
+
+class Judge {
+ public:
+  explicit Judge(const Collection& collection)
+      : link_(collection.link), graph_(link_.graph), rules_(collection.rules), marks_(collection.marks) {}
+
+  Outcome judge(const Table& table) {
+    Outcome outcome;
+    outcome.is_read = std::ranges::any_of(table.bounds, [&](u32 bound) { return marks_.is_read[bound]; });
+    u32 any_kept = 0;
+    u32 all_kept = ~0U;
+    for (const u32 entry : table.entries) {
+      const Atom& atom = graph_.atoms[entry];
+      const Verdict& verdict = outcome.verdicts.emplace_back(verdict_on(table, entry));
+      if (verdict.fate == Fate::kept) {
+        outcome.kept_bytes = start_of(atom, outcome.kept_bytes) + atom.size;
+        outcome.kept_payload += atom.size;
+        any_kept |= atom.traits;
+        all_kept &= atom.traits;
+      }
+      outcome.lost_payload += verdict.is_lost ? atom.size : 0;
+      outcome.lost_count += verdict.is_lost ? 1 : 0;
+    }
+    outcome.is_split = rules_.splits_by_permission && (any_kept & ~all_kept & trait::writable) != 0;
+    const bool has_section = all_kept != ~0U && (rules_.bounds_unallocated || (any_kept & trait::allocated) != 0);
+    for (const u32 bound : table.bounds) {
+      if (outcome.is_read && !marks_.is_read[bound]) continue;
+      outcome.binding = std::max(outcome.binding, binding_of(table, graph_.globals[bound], outcome, has_section));
+    }
+    return outcome;
+  }
+
+ private:
+  /// Where an atom goes, after `end`. Part of a Mach-O section may have started off the section's alignment.
+  u64 start_of(const Atom& atom, u64 end) const {
+    if (rules_.keeps_alignment_phase) return end + ((atom.offset - end) & (atom.alignment - 1));
+    return align_up(end, u64{1} << std::countr_zero(atom.alignment | atom.offset));
+  }
+
+  Fate fate_of(const Table& table, u32 entry) {
+    const Atom& atom = graph_.atoms[entry];
+    if (atom.has(trait::duplicate)) return Fate::duplicate;
+    if (!graph_.files[atom.file].is_loaded()) {
+      const auto [known, is_new] = is_overridden_.try_emplace(atom.file);
+      if (is_new) known->second = is_overridden(graph_, graph_.files[atom.file]);
+      return known->second ? Fate::duplicate : Fate::not_extracted;
+    }
+    if (link_.output_of(entry) == discard_output) return Fate::discarded;
+    if (!table.encloses(link_, entry)) return Fate::renamed;
+    return marks_.atoms[entry].is_live() ? Fate::kept : Fate::collected;
+  }
+
+  Verdict verdict_on(const Table& table, u32 entry) {
+    const Atom& atom = graph_.atoms[entry];
+    const Fate fate = fate_of(table, entry);
+    if (fate == Fate::kept || fate == Fate::duplicate || (atom.size == 0 && !atom.has(trait::uncompiled)))
+      return {fate};
+    if (fate == Fate::discarded || fate == Fate::renamed) return {fate, true};
+    const bool goes_with_its_code = atom.has(trait::link_order | trait::accompanies | trait::live_support);
+    const bool is_optional = fate == Fate::not_extracted && is_runtime_archive(graph_.file_of(entry).path);
+    return {fate, !goes_with_its_code && !is_optional && !is_in_region(link_, entry)};
+  }
+
+  Binding binding_of(const Table& table, const Global& bound, const Outcome& outcome, bool has_section) const {
+    const Options& options = link_.options;
+    if (rules_.always_defines_bounds || bound.is_defined_here() || options.output == OutputKind::relocatable) {
+      return Binding::own;
+    }
+    const bool is_in_library = bound.definition == Definition::library && !bound.is_hidden;
+    if (is_in_library && rules_.prefers_library_bounds) return Binding::borrowed;
+    const bool was_collected =
+        std::ranges::any_of(outcome.verdicts, [](Verdict one) { return one.fate == Fate::collected; });
+    if (is_identifier(table.name, rules_.accepts_leading_digit || options.bounds_any_name)) {
+      const bool is_named = rules_.bounds_empty_script_sections && link_.script.output_sections.contains(table.name);
+      if (has_section || is_named) return Binding::own;
+    }
+    const bool is_dynamic = options.is_position_independent || options.output == OutputKind::library;
+    if (rules_.crashes_on_collected_bounds && was_collected && is_dynamic && bound.is_required && !bound.is_hidden) {
+      return Binding::crash;
+    }
+    if (is_in_library && !(was_collected && rules_.crashes_on_collected_bounds)) return Binding::borrowed;
+    if (!bound.is_required) return Binding::null;
+    const bool is_allowed = options.allows_undefined.value_or(options.output == OutputKind::library);
+    return is_allowed && !bound.is_hidden ? Binding::deferred : Binding::undefined;
+  }
+
+  const Link& link_;
+  const Graph& graph_;
+  const Rules& rules_;
+  const Marks& marks_;
+  /// By file.
+  std::unordered_map<u32, bool> is_overridden_;
+};
+
+/// Linkers define symbols of their own, but only under names that a program must not use.
+bool could_come_from_linker(std::string_view name) {
+  if (name.starts_with("_Z")) return false;
+  return !is_identifier(name) || name.starts_with('_') || is_listed(name, "end etext edata");
+}
+
+void add_symbol_failures(const Collection& collection, Words& failures) {
+  const Options& options = collection.link.options;
+  const Graph& graph = collection.link.graph;
+  for (const u32 global : options.allows_duplicates ? std::vector<u32>() : graph.duplicates) {
+    failures.push_back(fmt::format("{} is defined twice", graph.globals[global].name));
+  }
+  if (options.allows_undefined.value_or(options.output != OutputKind::program)) return;
+  for (u32 index = 0; index < graph.globals.size(); ++index) {
+    const Global& global = graph.globals[index];
+    const bool is_missing = global.definition == Definition::undefined && global.is_required;
+    if (is_missing && collection.marks.is_read[index] && !could_come_from_linker(global.name)) {
+      failures.push_back(fmt::format("{} is undefined", global.name));
+    }
+  }
+}
+
+bool has_no_op_initializer(const Graph& graph) {
+  for (u32 atom = 0; atom < graph.atoms.size(); ++atom) {
+    const bool is_empty = graph.atoms[atom].section == ".init_array" && graph.atoms[atom].size == 0;
+    if (is_empty && !graph.arrows_from(atom).empty()) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Collection::Collection(const Link& link, const Linker& linker, std::vector<Table> tables)
+    : link(link),
+      linker(linker),
+      rules(linker.rules()),
+      tables(std::move(tables)),
+      marks(mark(link, rules, this->tables)) {
+  Judge judge(*this);
+  for (const Table& table : this->tables) outcomes.push_back(judge.judge(table));
+}
+
+Words Collection::other_failures() const {
+  Words failures;
+  for (const std::string& option : link.options.disputed) {
+    if (is_listed(option, rules.rejected_options))
+      failures.push_back(fmt::format("{} rejects {}", linker.id(), option));
+  }
+  if (link.script.has_layout && !rules.reads_layout_scripts) failures.emplace_back("mold rejects SECTIONS in a script");
+  if (rules.crashes_on_no_op_initializer && has_no_op_initializer(link.graph)) {
+    failures.emplace_back("gold stops with an internal error on a relocation in an empty .init_array");
+  }
+  // What a Mach-O program may import is spread over re-exported and auto-linked libraries, which are not followed.
+  if (!linker.is_apple()) add_symbol_failures(*this, failures);
+  return failures;
+}
+
+}  // namespace inspect::gc

@@ -1,0 +1,206 @@
+#include "link/command/invocation.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "link/script/patterns.h"
+
+namespace inspect::gc {
+namespace {
+
+constexpr std::string_view placeholder = "--xinspect-inputs=";
+
+bool name_matches(std::string_view program, std::initializer_list<std::string_view> patterns) {
+  return std::ranges::any_of(patterns, [&](std::string_view glob) { return matches_glob(glob, base_name(program)); });
+}
+
+bool is_linker(std::string_view program) {
+  return name_matches(program, {"ld", "ld[-.6]*", "*-ld", "*-ld.*", "*gold", "mold", "lld", "lld-[0-9]*", "collect2"});
+}
+
+bool is_setting(std::string_view word) {
+  const size_t end = word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+  return end != 0 && end != word.npos && word[end] == '=';
+}
+
+/// Runs a program whose messages will be read, so in English.
+ProgramResult ask(const Command& command, const Words& words) {
+  Words settings = command.settings;
+  settings.emplace_back("LC_ALL=C");
+  return run_program(words, settings);
+}
+
+/// The driver passes objects through untouched, and given a response file GCC would hide them in one of its own. So
+/// each run of them becomes one word, which keeps the largest link within the system's limit on arguments.
+Words fold_inputs(const Words& words, std::vector<Words>& runs) {
+  const auto is_input = [](const std::string& word) {
+    return !word.starts_with('-') && name_matches(word, {"*.o", "*.a", "*.lo", "*.rlib"});
+  };
+  Words folded;
+  for (size_t index = 0; index < words.size(); ++index) {
+    // The first of a run may be an option's value, and the second tells the driver that it has inputs.
+    if (index < 2 || !std::all_of(&words[index - 2], &words[index] + 1, is_input)) {
+      folded.push_back(words[index]);
+      continue;
+    }
+    if (is_input(folded.back())) {
+      folded.push_back(fmt::format("-Wl,{}{}", placeholder, runs.size()));
+      runs.emplace_back();
+    }
+    runs.back().push_back(words[index]);
+  }
+  return folded;
+}
+
+Words unfold_inputs(const Words& folded, const std::vector<Words>& runs) {
+  Words words;
+  for (const std::string& word : folded) {
+    const auto run = word.starts_with(placeholder) ? parse_decimal(word.substr(placeholder.size())) : std::nullopt;
+    if (run && *run < runs.size()) {
+      words.insert(words.end(), runs[*run].begin(), runs[*run].end());
+    } else {
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
+/// Finds the link among the jobs that `-###` lists, each on a line that starts with a space.
+Command link_among_jobs(const Command& driver, const std::string& listing) {
+  Command link{.settings = driver.settings};
+  for (const std::string& line : split_lines(listing)) {
+    if (is_listed(line, "COLLECT_* COMPILER_PATH=* LIBRARY_PATH=*")) {
+      link.settings.push_back(line);
+      continue;
+    }
+    if (line.find("error: ") != line.npos) fail("the command fails before it links: {}", line);
+    Words job = split_words(line);
+    if (job.size() < 2) continue;
+    if (is_listed(base_name(job[0]), "cc1* f951 as") || job[1].starts_with("-cc1")) {
+      fail("the command compiles sources; compile them with -c, and give the command that links the objects");
+    }
+    if (name_matches(job[0], {"lld-link*", "link.exe", "wasm-ld*"})) fail("only ELF and Mach-O links are modelled");
+    if (is_linker(job[0])) link.words = std::move(job);
+  }
+  if (link.words.empty())
+    fail("`{} -###` lists no linker that is modelled; is this the link command?", driver.words[0]);
+  return link;
+}
+
+bool links_macho(const Command& link) {
+  return name_matches(link.words[0], {"ld64*"}) || std::ranges::any_of(link.words, [](const std::string& word) {
+           return is_listed(word, "-arch -platform_version -syslibroot -dead_strip");
+         });
+}
+
+/// collect2 runs the linker that the driver finds under the name that `-fuse-ld` gives.
+std::string linker_program(const Command& command, const Command& link) {
+  if (base_name(link.words[0]) != "collect2") return link.words[0];
+  if (!command.is_driver) fail("give the compiler's command rather than collect2's, or name the linker with --linker");
+  std::string name = "ld";
+  for (const std::string& word : link.words) {
+    if (word.starts_with("-fuse-ld=")) name = "ld." + word.substr(word.find('=') + 1);
+  }
+  Words question{command.words[0], "-print-prog-name=" + name};
+  for (size_t index = 1; index < command.words.size(); ++index) {
+    const std::string& word = command.words[index];
+    if (word.starts_with("-B") || command.words[index - 1] == "-B") question.push_back(word);
+  }
+  return std::string(trim(ask(command, question).output));
+}
+
+Linker identify(const Command& command, const std::string& program, bool is_macho) {
+  constexpr std::string_view way_out = "name the linker to model with --linker";
+  std::string banner;
+  try {
+    banner = ask(command, {program, is_macho && !name_matches(program, {"*lld*"}) ? "-v" : "--version"}).output;
+  } catch (const Error& error) {
+    fail("{}; {}", error.what(), way_out);
+  }
+  const std::optional<Linker> linker = linker_from_banner(banner, is_macho);
+  if (!linker) fail("{} is not a linker that is modelled; {}", program, way_out);
+  return *linker;
+}
+
+/// Each target and kind of output has its own, which `--verbose` prints between two rules.
+std::string default_script(const Command& command, const std::string& program, const Options& options) {
+  Words question{program, "--verbose"};
+  if (!options.target.empty()) question.push_back("-m" + options.target);
+  if (options.output != OutputKind::program)
+    question.emplace_back(options.output == OutputKind::library ? "-shared" : "-r");
+  const std::string answer = ask(command, question).output;
+  const size_t begin = answer.find("=====\n");
+  const size_t end = answer.rfind("\n=====");
+  return begin < end && end != answer.npos ? answer.substr(begin + 5, end - begin - 5) : "";
+}
+
+}  // namespace
+
+Command read_command(const Words& printed) {
+  const Words words = printed.size() == 1 ? split_words(printed[0]) : printed;
+  Command command;
+  auto first = words.begin();
+  // Ninja prints `: && cc … && :`, and libtool `libtool: link: cc …`.
+  for (; first != words.end(); ++first) {
+    if (is_setting(*first)) {
+      command.settings.push_back(*first);
+    } else if (!is_listed(base_name(*first), ": && libtool: link: env ccache sccache distcc icecc")) {
+      break;
+    }
+  }
+  if (first == words.end()) fail("give the link command after `--`");
+  command.is_driver = !is_linker(*first);
+  if (command.is_driver && !name_matches(*first, {"*cc", "*cc-*", "*++*", "*clang*", "*fortran*", "*flang*", "ic*x"})) {
+    fail("{} is not gcc, clang, or an ELF or Mach-O linker; give the link command itself, in its own folder", *first);
+  }
+  command.words = expand_response_files({first, std::find(first, words.end(), "&&")}, read_text_file);
+  return command;
+}
+
+Words spell_for(const Command& command, const Words& linker_words) {
+  if (!command.is_driver) return linker_words;
+  if (join(linker_words, "").find(',') == std::string::npos) return {"-Wl," + join(linker_words, ",")};
+  Words words;
+  for (const std::string& word : linker_words) words.insert(words.end(), {"-Xlinker", word});
+  return words;
+}
+
+Command linker_command(const Command& command) {
+  if (!command.is_driver) return command;
+  std::vector<Words> runs;
+  Words question = fold_inputs(command.words, runs);
+  question.insert(question.begin() + 1, "-###");
+  Command link = link_among_jobs(command, ask(command, question).output);
+  link.words = expand_response_files(unfold_inputs(link.words, runs), read_text_file);
+  return link;
+}
+
+Options parse_options(const Command& linker_command, bool links_macho) {
+  const Words arguments(linker_command.words.begin() + 1, linker_command.words.end());
+  return links_macho ? parse_apple_options(arguments, read_text_file) : parse_gnu_options(arguments);
+}
+
+Invocation plan_invocation(const Words& printed, const std::optional<Linker>& modelled) {
+  Command command = read_command(printed);
+  // Clang refuses to plan a link with a linker that it cannot find.
+  if (modelled)
+    std::erase_if(command.words, [](const auto& word) { return is_listed(word, "-fuse-ld=* --ld-path=*"); });
+  const Command link = linker_command(command);
+  const bool is_macho = links_macho(link);
+  if (modelled && modelled->is_apple() != is_macho) {
+    fail("--linker: {} does not take this command, which links {}", modelled->id(), is_macho ? "Mach-O" : "ELF");
+  }
+  Invocation invocation{.command = command, .options = parse_options(link, is_macho)};
+  if (is_listed(invocation.options.target, "i386pe* arm64pe thumb2pe")) fail("only ELF and Mach-O links are modelled");
+  const std::string program = modelled ? "" : linker_program(command, link);
+  invocation.linker = modelled ? *modelled : identify(command, program, is_macho);
+  if (!modelled && invocation.linker.family == Family::bfd) {
+    invocation.default_script = default_script(command, program, invocation.options);
+  }
+  return invocation;
+}
+
+}  // namespace inspect::gc

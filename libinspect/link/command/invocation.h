@@ -1,0 +1,40 @@
+// From a command as a build printed it to the linker that it would run. Nothing here links.
+#pragma once
+
+#include "link/command/linker.h"
+#include "link/command/options.h"
+
+namespace inspect::gc {
+
+/// A command with its response files expanded, and without what a build puts around it.
+struct Command {
+  /// "NAME=value".
+  Words settings;
+  Words words;
+  /// Whether the program is a compiler driver rather than a linker.
+  bool is_driver = false;
+};
+
+/// `printed` may be one word that holds the whole line.
+Command read_command(const Words& printed);
+
+/// `linker_words` as they are appended to the command: wrapped in `-Wl,` for a driver.
+Words spell_for(const Command& command, const Words& linker_words);
+
+/// The linker's own command. GCC's starts with collect2, which needs the settings.
+Command linker_command(const Command& command);
+
+Options parse_options(const Command& linker_command, bool links_macho);
+
+struct Invocation {
+  Command command;
+  Linker linker;
+  Options options;
+  /// GNU ld's built-in script, if the linker is there to be asked.
+  std::string default_script;
+};
+
+/// Asks the driver for the linker's command, and the linker for its version unless `modelled` names one.
+Invocation plan_invocation(const Words& printed, const std::optional<Linker>& modelled);
+
+}  // namespace inspect::gc

@@ -1,0 +1,93 @@
+// What a linker's arguments say, as far as it bears on which sections stay.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "link/command/words.h"
+
+namespace inspect::gc {
+
+/// What the options before an input say about it.
+struct InputState {
+  bool is_whole = false;
+  bool is_static = false;
+  bool is_as_needed = false;
+  /// Between `--start-lib` and `--end-lib`, where an object acts as an archive member.
+  bool is_lazy = false;
+  /// Its symbols are not exported.
+  bool is_hidden = false;
+};
+
+struct Input {
+  enum class Kind { file, library, framework, script, group_start, group_end };
+
+  Kind kind = Kind::file;
+  std::string name;
+  InputState state;
+};
+
+enum class OutputKind { program, library, relocatable };
+
+struct Options {
+  std::vector<Input> inputs;
+  Words library_paths;
+  Words framework_paths;
+  std::string sysroot;
+  bool searches_default_paths = true;
+  bool searches_dylibs_first = false;
+  /// GNU ld's `-m`, or ld64's `-arch`.
+  std::string target;
+
+  OutputKind output = OutputKind::program;
+  bool is_position_independent = false;
+  bool collects = false;
+  /// The last of `-z nostart-stop-gc` (true) and `-z start-stop-gc` (false).
+  std::optional<bool> bounds_keep;
+  /// mold's `--start-stop`.
+  bool bounds_any_name = false;
+  std::optional<bool> allows_undefined;
+  bool allows_duplicates = false;
+  bool has_plugin = false;
+  bool loads_objc_members = false;
+  /// For the trial of a fix: members, as `lib.a(x.o)`, to take as if they were plain objects.
+  std::set<std::string> forced_members;
+
+  /// Empty if the command names none.
+  std::string entry;
+  /// Used when neither the command nor a script names an entry.
+  std::string default_entry;
+  std::string init;
+  std::string fini;
+  Words undefined;
+  Words undefined_patterns;
+  Words wrapped;
+  /// `--defsym`'s assignments.
+  Words assignments;
+
+  bool exports_all = false;
+  /// `--gc-keep-exported`: what could be exported is a root, even in a static program.
+  bool keeps_exportable = false;
+  /// Only `exported` is, even from a library.
+  bool exports_only_listed = false;
+  Words exported;
+  Words unexported;
+  Words dynamic_lists;
+  Words version_scripts;
+  Words excluded_libraries;
+
+  /// Names of the options and `-z` keywords that some linker refuses.
+  Words disputed;
+  /// Why the model cannot be trusted with these options.
+  Words gaps;
+  /// The arguments, less each one that writes a file.
+  Words without_outputs;
+};
+
+/// For lld, GNU ld, gold and mold. Response files are already expanded.
+Options parse_gnu_options(const Words& arguments);
+
+/// For ld64 and ld64.lld. `read` supplies file lists and export lists.
+Options parse_apple_options(const Words& arguments, const TextSource& read);
+
+}  // namespace inspect::gc

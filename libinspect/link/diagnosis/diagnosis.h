@@ -1,0 +1,92 @@
+// What `gc-sections` reports about a link.
+#pragma once
+
+#include "base/bytes.h"
+#include "link/command/linker.h"
+#include "link/command/words.h"
+
+namespace inspect::gc {
+
+enum class Cause {
+  none,
+  collected,
+  partially_collected,
+  no_such_section,
+  not_c_identifier,
+  archive_member_not_extracted,
+  discarded_by_script,
+  renamed_by_script,
+  other_module,
+  unknown,
+};
+
+/// As JSON spells it.
+std::string_view name_of(Cause cause);
+
+/// A section or Mach-O atom, and what becomes of it.
+struct Subject {
+  /// Its symbols, or its section's name if it has none.
+  std::string name;
+  std::string file;
+  std::string section;
+  u64 size = 0;
+  bool is_kept = false;
+  /// It goes, and was not meant to.
+  bool is_lost = false;
+  std::string why;
+};
+
+struct Fix {
+  std::string text;
+  /// Words to append to the command. Empty if the source, a script or the order of the command must change.
+  Words link_flags;
+  /// `--verify` linked with the flags.
+  bool is_verified = false;
+};
+
+struct TableReport {
+  std::string name;
+  Cause cause = Cause::none;
+  bool is_problem = false;
+  /// These two are unknown when the cause is, unless the real linker ran.
+  std::optional<bool> links;
+  std::optional<u64> kept_bytes;
+  std::string summary;
+  /// Here `why` is the chain from a root.
+  std::vector<Subject> readers;
+  std::vector<Subject> entries;
+  Words notes;
+  std::vector<Fix> fixes;
+  /// What the other linkers would do.
+  Words others;
+  /// What the real linker did.
+  std::string verification;
+};
+
+struct Request {
+  Words command;
+  std::optional<Linker> linker;
+  bool verifies = false;
+  bool lists_removed = false;
+  /// Symbols or sections to explain.
+  Words questions;
+};
+
+struct Diagnosis {
+  Linker linker;
+  bool collects = false;
+  /// What the model could not read. If there is anything here, every cause is unknown.
+  Words gaps;
+  /// Why the link fails, other than on bounds.
+  Words failures;
+  std::vector<TableReport> tables;
+  std::vector<Subject> answers;
+  /// Questions about names that no input has.
+  Words unanswered;
+  std::vector<Subject> removed;
+};
+
+/// Throws an Error if the command or an input cannot be read.
+Diagnosis diagnose(const Request& request);
+
+}  // namespace inspect::gc

@@ -1,0 +1,12 @@
+// A fix is offered only after the model has linked with it and every entry came back.
+#pragma once
+
+#include "link/diagnosis/causes.h"
+
+namespace inspect::gc {
+
+/// For each table, the precise fix first. `compiled` is as for load_link().
+std::vector<std::vector<Fix>> find_fixes(const Invocation& invocation, const Words& compiled,
+                                         const Collection& collection, const std::vector<Finding>& findings);
+
+}  // namespace inspect::gc

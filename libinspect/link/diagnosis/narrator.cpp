@@ -1,0 +1,172 @@
+#include "link/diagnosis/narrator.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace inspect::gc {
+namespace {
+
+/// Each entry of a table gets a chain, so theirs are cut short.
+constexpr size_t brief_chain = 6;
+
+std::string_view edge_in_words(Reason reason) {
+  switch (reason) {
+    case Reason::no_op: return "a .reloc ties it to";
+    case Reason::bounds: return "its bounds are read by";
+    case Reason::group: return "in a group with";
+    case Reason::link_order: return "tied by link order to";
+    case Reason::live_support: return "live_support, and it points at";
+    case Reason::unwinding: return "needed to unwind by";
+    default: return "referred to by";
+  }
+}
+
+}  // namespace
+
+Subject Narrator::subject(u32 atom) {
+  return {.name = names_.name(atom),
+          .file = graph_.file_of(atom).name(),
+          .section = std::string(graph_.atoms[atom].section),
+          .size = graph_.atoms[atom].size,
+          .is_kept = collection_.marks.atoms[atom].is_live()};
+}
+
+Subject Narrator::reader(u32 atom) {
+  Subject reader = subject(atom);
+  reader.why = reader.is_kept ? chain(atom, brief_chain) : reader.name + ", which is itself dropped";
+  return reader;
+}
+
+Subject Narrator::entry(u32 atom, Verdict verdict) {
+  Subject entry = subject(atom);
+  entry.is_kept = verdict.fate == Fate::kept;
+  entry.is_lost = verdict.is_lost;
+  entry.why = entry.is_kept ? why_kept(atom, brief_chain) : why_gone(atom, verdict.fate);
+  if (entry.is_kept && entry.size == 0) entry.why += "; it is empty, and protects no other entry";
+  return entry;
+}
+
+std::string Narrator::chain(u32 atom, size_t most_steps) {
+  const std::vector<Mark>& marks = collection_.marks.atoms;
+  const u32 root = marks[atom].root;
+  std::string text;
+  for (size_t step = 0; atom != root && step < most_steps; ++step, atom = marks[atom].parent) {
+    text += names_.name(atom) + " <- ";
+  }
+  text += (atom != root ? "... <- " : "") + names_.name(root);
+  const bool is_plain = marks[root].reason == Reason::entry || marks[root].reason == Reason::no_collection;
+  return is_plain ? text : fmt::format("{} ({})", text, why_root(root));
+}
+
+std::string Narrator::why_kept(u32 atom, size_t most_steps) {
+  const Mark& mark = collection_.marks.atoms[atom];
+  if (mark.parent == none) return why_root(atom);
+  return fmt::format("{} {}", edge_in_words(mark.reason), chain(mark.parent, most_steps));
+}
+
+std::string Narrator::why_root(u32 atom) const {
+  const bool is_apple = collection_.linker.is_apple();
+  switch (collection_.marks.atoms[atom].reason) {
+    case Reason::no_collection: return is_apple ? "the link has no -dead_strip" : "the link has no --gc-sections";
+    case Reason::entry: return "the entry point";
+    case Reason::asked_for: return is_apple ? "named by -u or an export list" : "named by -u or EXTERN";
+    case Reason::exported: return "exported";
+    case Reason::needed_by_library: return "a shared library names it";
+    case Reason::retained: return is_apple ? "marked used or no_dead_strip" : "marked retain";
+    case Reason::script_keep: return "KEEP in the linker script";
+    case Reason::script_assignment: return "an assignment";
+    case Reason::identifier_name: return "mold keeps every section named like a C identifier";
+    case Reason::unsplit: return "its object lacks .subsections_via_symbols";
+    case Reason::unallocated: return "it is not loaded at run time";
+    case Reason::unwind_table: return "the unwind table";
+    default: return "the linker always keeps it";
+  }
+}
+
+u32 Narrator::referrer(u32 atom) {
+  if (referrers_.empty()) {
+    referrers_.assign(graph_.atoms.size(), none);
+    for (u32 source = 0; source < graph_.atoms.size(); ++source) {
+      for (const Arrow arrow : graph_.arrows_from(source)) {
+        const u32 target = graph_.atom_of(arrow);
+        if (target == none || target == source || collection_.marks.atoms[source].is_live()) continue;
+        if (referrers_[target] == none || arrow.kind > EdgeKind::no_op) referrers_[target] = source;
+      }
+    }
+  }
+  return referrers_[atom];
+}
+
+std::string Narrator::why_collected(u32 index) {
+  const Atom& atom = graph_.atoms[index];
+  const std::string linker = collection_.linker.describe();
+  if (atom.has(trait::retain)) {
+    return collection_.rules.knows_retain ? linker + " ignores retain, because the object's OS/ABI byte is not GNU's"
+                                          : linker + " is too old to know retain";
+  }
+  const u32 source = referrer(index);
+  if (source != none) {
+    const std::string other = names_.name(source);
+    if (atom.has(trait::link_order)) return fmt::format("tied by link order to {}, which is dropped", other);
+    if (atom.has(trait::live_support)) return fmt::format("live_support, and {} is dropped", other);
+    if (atom.has(trait::accompanies)) return fmt::format("in a group with {}, which is dropped", other);
+    return fmt::format("only dropped sections refer to it, such as {} in {}", other, graph_.file_of(source).name());
+  }
+  return "nothing refers to it";
+}
+
+std::string Narrator::why_gone(u32 atom, Fate fate) {
+  const u32 placement = graph_.atoms[atom].placement;
+  const std::string place = placement == none ? "the script" : link_.script.placements[placement].place;
+  switch (fate) {
+    case Fate::not_extracted: return "no undefined symbol pulls this member from its archive";
+    case Fate::duplicate: return "a duplicate; another file's copy is used";
+    case Fate::discarded: return place + " sends it to /DISCARD/";
+    case Fate::renamed: return fmt::format("{} puts it in {}, outside the bounds", place, link_.output_of(atom));
+    default: return why_collected(atom);
+  }
+}
+
+std::vector<u32> Narrator::atoms_named(const std::string& question, bool demangles) {
+  const auto is_match = [&](std::string_view symbol) {
+    if (!demangles) return symbol == question;
+    if (collection_.linker.is_apple() && symbol == "_" + question) return true;
+    const std::string name = readable(symbol);
+    return name == question || name.starts_with(question + "(");
+  };
+  std::vector<u32> atoms;
+  for (u32 atom = 0; atom < graph_.atoms.size(); ++atom) {
+    if (!graph_.is_section(atom)) continue;
+    if (graph_.atoms[atom].section == question || std::ranges::any_of(names_.symbols(atom), is_match))
+      atoms.push_back(atom);
+  }
+  return atoms;
+}
+
+std::vector<Subject> Narrator::answer(const std::string& question) {
+  std::vector<u32> atoms = atoms_named(question, false);
+  if (atoms.empty()) atoms = atoms_named(question, true);
+  std::vector<Subject> answers;
+  for (const u32 atom : atoms) {
+    Fate fate = Fate::collected;
+    if (link_.output_of(atom) == discard_output) fate = Fate::discarded;
+    if (graph_.atoms[atom].has(trait::duplicate)) fate = Fate::duplicate;
+    if (!graph_.file_of(atom).is_loaded()) fate = Fate::not_extracted;
+    Subject& answer = answers.emplace_back(subject(atom));
+    answer.is_kept &= fate == Fate::collected;
+    answer.why = answer.is_kept ? why_kept(atom, atoms.size() < 100 ? none : brief_chain) : why_gone(atom, fate);
+  }
+  const u32 index = answers.empty() ? graph_.find(question) : none;
+  if (index != none && graph_.globals[index].definition != Definition::undefined) {
+    const Global& global = graph_.globals[index];
+    const bool is_shared = global.definition == Definition::library;
+    answers.push_back({.name = question,
+                       .file = graph_.files[global.file].name(),
+                       .is_kept = true,
+                       .why = is_shared ? "a shared library defines it" : "it is in no section that could be dropped"});
+  }
+  return answers;
+}
+
+}  // namespace inspect::gc

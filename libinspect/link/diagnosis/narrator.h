@@ -1,0 +1,42 @@
+// Puts the marks into words.
+#pragma once
+
+#include "link/collection/outcome.h"
+#include "link/diagnosis/diagnosis.h"
+#include "link/inputs/atom_names.h"
+
+namespace inspect::gc {
+
+class Narrator {
+ public:
+  explicit Narrator(const Collection& collection)
+      : collection_(collection), link_(collection.link), graph_(link_.graph), names_(graph_) {}
+
+  /// With no `why`.
+  Subject subject(u32 atom);
+
+  /// A reader of bounds, and the chain that keeps it.
+  Subject reader(u32 atom);
+  Subject entry(u32 atom, Verdict verdict);
+
+  /// Every symbol and section of this name, with the whole chain. Empty if no input has it.
+  std::vector<Subject> answer(const std::string& question);
+
+ private:
+  std::string chain(u32 atom, size_t most_steps);
+  std::string why_kept(u32 atom, size_t most_steps);
+  std::string why_root(u32 atom) const;
+  std::string why_collected(u32 atom);
+  std::string why_gone(u32 atom, Fate fate);
+  std::vector<u32> atoms_named(const std::string& question, bool demangles);
+  /// Something that has an edge to the atom, or `none`.
+  u32 referrer(u32 atom);
+
+  const Collection& collection_;
+  const Link& link_;
+  const Graph& graph_;
+  AtomNames names_;
+  std::vector<u32> referrers_;
+};
+
+}  // namespace inspect::gc

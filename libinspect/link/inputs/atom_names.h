@@ -1,0 +1,30 @@
+#pragma once
+
+#include "link/inputs/graph.h"
+
+namespace inspect::gc {
+
+/// Names atoms by their symbols, reading each file's when the first of them is wanted.
+class AtomNames {
+ public:
+  explicit AtomNames(const Graph& graph) : graph_(graph) {}
+
+  /// As the linker spells them.
+  const std::vector<std::string_view>& symbols(u32 atom);
+
+  /// The first few symbols, demangled; or else the section's name.
+  std::string name(u32 atom);
+
+ private:
+  const Graph& graph_;
+  /// By file, and then by atom within it.
+  std::unordered_map<u32, std::vector<std::vector<std::string_view>>> symbols_;
+};
+
+/// A symbol as the source spells it, if it is mangled.
+std::string readable(std::string_view symbol);
+
+/// "a", "a and b", "a, b and c", or "a, b, c and 4 more" if there are over `most`.
+std::string in_words(const std::vector<std::string>& items, size_t most = 6);
+
+}  // namespace inspect::gc

@@ -1,0 +1,15 @@
+// Bitcode has no sections until the linker compiles it, but it has a symbol table, which decides what is extracted.
+#pragma once
+
+#include "elf/file.h"
+#include "link/inputs/object_file.h"
+
+namespace inspect::gc {
+
+bool is_llvm_bitcode(Bytes bytes);
+ObjectPtr read_llvm_bitcode(Bytes bytes);
+
+/// Null if the file holds no GCC bitcode, or holds machine code too and `prefers_bitcode` is false.
+ObjectPtr read_gcc_bitcode(const elf::File& file, bool prefers_bitcode);
+
+}  // namespace inspect::gc

@@ -1,0 +1,101 @@
+// Every input of a link as one graph. Archive members that were never taken are in it too, with no edges.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "base/mapped_file.h"
+#include "link/inputs/object_file.h"
+
+namespace inspect::gc {
+
+struct LinkedFile {
+  /// The file that the command names, which for a member is its archive.
+  std::string path;
+  std::string member;
+  std::shared_ptr<const MappedFile> storage;
+  ObjectPtr object;
+  /// Its symbols are not exported.
+  bool is_hidden = false;
+  /// Its archive's place in Options::inputs, if the command itself names that.
+  u32 input = none;
+
+  u32 first_atom = 0;
+  /// How many files were taken before it; `none` if it never was.
+  u32 rank = none;
+
+  bool is_loaded() const { return rank != none; }
+
+  /// `path`, or `path(member)`.
+  std::string name() const { return member.empty() ? path : path + "(" + member + ")"; }
+};
+
+/// A global symbol, after resolution.
+struct Global {
+  std::string_view name;
+  Definition definition = Definition::undefined;
+  /// What defines it. For an undefined symbol, `file` is the archive member that could, if any.
+  u32 file = none;
+  u32 atom = none;
+  /// An object or the command names it.
+  bool is_mentioned = false;
+  /// An object has a reference to it that is not weak.
+  bool is_required = false;
+  /// As `is_required`, or a shared library or the command needs it: it is worth extracting a member for.
+  bool is_wanted = false;
+  bool is_hidden = false;
+  bool is_function = false;
+  /// A shared library of the link defines or needs it.
+  bool is_in_library = false;
+
+  bool is_defined_here() const { return definition > Definition::library; }
+};
+
+struct Arrow {
+  u32 target = none;
+  bool is_to_global = false;
+  EdgeKind kind = EdgeKind::relocation;
+};
+
+class Graph {
+ public:
+  std::vector<LinkedFile> files;
+  std::vector<Atom> atoms;
+  std::vector<Global> globals;
+  /// Symbols that two objects define, neither weakly.
+  std::vector<u32> duplicates;
+
+  /// Adds the symbol if it is new. `name` must outlive the graph.
+  u32 intern(std::string_view name);
+  /// As intern(), for a name that no input holds.
+  u32 intern_copy(const std::string& name);
+  /// `none` if there is no such symbol.
+  u32 find(std::string_view name) const;
+
+  /// Takes every edge of the link, with indices that count within the graph.
+  void set_edges(const std::vector<Edge>& edges);
+
+  std::span<const Arrow> arrows_from(u32 atom) const {
+    return std::span(arrows_).subspan(first_arrows_[atom], first_arrows_[atom + 1] - first_arrows_[atom]);
+  }
+
+  u32 atom_of(Arrow arrow) const { return arrow.is_to_global ? globals[arrow.target].atom : arrow.target; }
+
+  const LinkedFile& file_of(u32 atom) const { return files[atoms[atom].file]; }
+
+  /// Whether the atom is a section of an object, rather than of a library or a table for the linker.
+  bool is_section(u32 atom) const { return !atoms[atom].has(trait::bookkeeping | trait::assignment); }
+
+  /// Whether collection has a say about the atom: its file was taken, and no earlier copy replaced it.
+  bool is_in_link(u32 atom) const {
+    return !atoms[atom].has(trait::bookkeeping | trait::duplicate) && file_of(atom).is_loaded();
+  }
+
+ private:
+  std::unordered_map<std::string_view, u32> indices_;
+  std::vector<std::shared_ptr<const std::string>> copied_names_;
+  std::vector<Arrow> arrows_;
+  std::vector<size_t> first_arrows_;
+};
+
+}  // namespace inspect::gc

@@ -1,0 +1,79 @@
+#include "link/inputs/input_file.h"
+
+#include "archive/file.h"
+#include "base/path.h"
+#include "link/inputs/bitcode.h"
+#include "macho/file.h"
+#include "macho/universal.h"
+
+namespace inspect::gc {
+namespace {
+
+/// A `.tbd` stub lists a library's exports in YAML or JSON. Only their names matter, and each starts with `_`.
+ObjectPtr read_text_stub(std::string_view text) {
+  auto stub = std::make_shared<ObjectFile>();
+  stub->kind = ObjectKind::library;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n,[]'\""));
+    if (word.starts_with('_')) stub->symbols.push_back({.name = word, .definition = Definition::strong});
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+  }
+  return stub;
+}
+
+Bytes slice_for(Bytes bytes, const std::string& arch) {
+  if (!macho::is_universal(bytes)) return bytes;
+  for (const macho::Slice& listed : macho::read_slices(bytes)) {
+    if (listed.arch == arch) return slice(bytes, listed.offset, listed.size, "the slice");
+  }
+  fail("has no slice for the command's -arch {}", arch);
+}
+
+struct ObjectReader {
+  bool is_apple = false;
+  bool prefers_bitcode = false;
+
+  /// Null if the bytes are no object.
+  ObjectPtr operator()(Bytes bytes) const {
+    if (is_llvm_bitcode(bytes)) return read_llvm_bitcode(bytes);
+    if (is_apple) return macho::File::matches(bytes) ? read_macho_object(bytes) : nullptr;
+    return elf::File::matches(bytes) ? read_elf_object(bytes, prefers_bitcode) : nullptr;
+  }
+};
+
+void read_members(InputFile& input, const archive::File& archive, const ObjectReader& read) {
+  if (!archive.problems().empty()) fail("{}", archive.problems()[0]);
+  for (const archive::Member& member : archive.members()) {
+    LinkedFile file{.path = input.storage->path(), .member = std::string(member.name), .storage = input.storage};
+    with_context(member.name, [&] {
+      if (archive.is_thin()) {
+        file.storage = MappedFile::open(join_path(directory_of(file.path), member.name), PathOrigin::recorded);
+      }
+      file.object = read(archive.is_thin() ? file.storage->bytes() : member.contents);
+    });
+    if (file.object && file.object->kind != ObjectKind::library) input.objects.push_back(std::move(file));
+  }
+}
+
+}  // namespace
+
+InputFile open_input(const std::string& path, const Options& options, bool is_apple, bool prefers_bitcode) {
+  return with_context(path, [&] {
+    const ObjectReader read{is_apple, prefers_bitcode};
+    InputFile input{.storage = MappedFile::open(path, PathOrigin::recorded)};
+    const Bytes bytes = slice_for(input.storage->bytes(), options.target);
+    if (archive::File::matches(bytes)) {
+      input.kind = InputFile::Kind::archive;
+      read_members(input, archive::File(bytes), read);
+    } else if (ObjectPtr object = path.ends_with(".tbd") ? read_text_stub(as_text(bytes)) : read(bytes)) {
+      input.objects.push_back({.path = path, .storage = input.storage, .object = std::move(object)});
+    } else if (is_apple || as_text(bytes).find('\0') != std::string_view::npos) {
+      fail("is not {} object, library or archive", is_apple ? "a Mach-O" : "an ELF");
+    } else {
+      input.kind = InputFile::Kind::script;
+    }
+    return input;
+  });
+}
+
+}  // namespace inspect::gc

@@ -1,0 +1,21 @@
+// From a path on a link command to the objects in it.
+#pragma once
+
+#include "link/command/options.h"
+#include "link/inputs/graph.h"
+
+namespace inspect::gc {
+
+struct InputFile {
+  enum class Kind { object, archive, script };
+
+  Kind kind = Kind::object;
+  std::shared_ptr<const MappedFile> storage;
+  /// One for an object or shared library. An archive's members that are no objects are left out.
+  std::vector<LinkedFile> objects;
+};
+
+/// Throws an Error that names the file or member.
+InputFile open_input(const std::string& path, const Options& options, bool is_apple, bool prefers_bitcode);
+
+}  // namespace inspect::gc

@@ -1,0 +1,287 @@
+#include "link/inputs/link.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "link/inputs/input_file.h"
+#include "link/inputs/placement.h"
+#include "link/inputs/resolver.h"
+#include "link/inputs/search_paths.h"
+#include "link/limits.h"
+
+namespace inspect::gc {
+namespace {
+
+/// What `-ObjC` extracts a member for.
+bool holds_objc(const ObjectFile& object) {
+  return std::ranges::any_of(object.atoms, [](const Atom& atom) {
+    return atom.section.ends_with(",__objc_classlist") || atom.section.ends_with(",__objc_catlist") ||
+           atom.section.starts_with("__TEXT,__swift");
+  });
+}
+
+class Loader {
+ public:
+  Loader(const Invocation& invocation, Link& link)
+      : invocation_(invocation),
+        options_(link.options),
+        rules_(invocation.linker.rules()),
+        link_(link),
+        graph_(link.graph),
+        resolver_(link.graph, rules_),
+        paths_(options_, invocation.linker) {}
+
+  void load(const Words& compiled) {
+    read_lists();
+    read_default_script();
+    for (const std::string& name : options_.wrapped) resolver_.wrap(name);
+    for (const std::string& name : options_.undefined) ask_for(name);
+    for (const std::string& assignment : options_.assignments) add_script(assignment + ";", "--defsym", {});
+    if (rules_.extraction == Extraction::in_order) want_entry();
+    for (input_index_ = 0; input_index_ < options_.inputs.size(); ++input_index_)
+      add(options_.inputs[input_index_], "");
+    input_index_ = none;
+    want_entry();
+    ask_for_patterns();
+    resolver_.search_archives();
+    add_assignments(true);
+    replace_bitcode(compiled);
+    resolver_.finish();
+    note_gaps(!compiled.empty());
+    if (!link_.script.replaces_default_layout())
+      std::ranges::move(default_.placements, back_inserter(link_.script.placements));
+    place_sections(link_.script, rules_, graph_);
+  }
+
+ private:
+  TextSource script_source() {
+    return [this](const std::string& name) { return read_text_file(paths_.find({Input::Kind::script, name})); };
+  }
+
+  void read_lists() {
+    const auto read_into = [&](VersionScript& versions, const std::string& name) {
+      const std::string text = script_source()(name);
+      attempt(link_.gaps, [&] {
+        Scanner in(text, name);
+        versions.read(in);
+      });
+    };
+    VersionScript listed;
+    for (const std::string& name : options_.dynamic_lists) read_into(listed, name);
+    for (const std::string& name : options_.version_scripts) read_into(link_.script.versions, name);
+    for (const std::string& pattern : options_.unexported) link_.script.versions.local.add(pattern);
+    link_.exported = std::move(listed.global);
+    for (const std::string& pattern : options_.exported) link_.exported.add(pattern);
+  }
+
+  /// GNU ld has no built-in script when it is given one with `-T`, unless that one says INSERT.
+  void read_default_script() {
+    attempt(link_.gaps, [&] { default_.read(invocation_.default_script, "GNU ld's default script", script_source()); });
+    if (!default_.entry.empty()) link_.options.default_entry = default_.entry;
+    if (!options_.searches_default_paths) return;
+    for (const std::string& folder : default_.search_paths) paths_.add(folder);
+  }
+
+  void ask_for(const std::string& name) {
+    const u32 global = link_.asked_for.emplace_back(graph_.intern_copy(name));
+    graph_.globals[global].is_mentioned = true;
+    resolver_.want(global);
+  }
+
+  void want_entry() {
+    if (!link_.entry().empty()) resolver_.want(graph_.intern_copy(link_.entry()));
+  }
+
+  void ask_for_patterns() {
+    for (const std::string& pattern : options_.undefined_patterns) {
+      for (size_t index = 0; index < graph_.globals.size(); ++index) {  // NOLINT(modernize-loop-convert): it grows
+        if (matches_glob(pattern, graph_.globals[index].name)) ask_for(std::string(graph_.globals[index].name));
+      }
+    }
+    for (const std::string& name : options_.exports_only_listed ? options_.exported : Words()) {
+      if (!has_wildcard(name)) ask_for(name);
+    }
+  }
+
+  void add(const Input& input, const std::string& named_by) {
+    if (input.kind == Input::Kind::group_start) return void(++open_groups_);
+    if (input.kind == Input::Kind::group_end) {
+      if (open_groups_ > 0 && --open_groups_ == 0) resolver_.close_archives();
+      return;
+    }
+    // After an option that is not understood, what looks like a file may be its value.
+    std::string path;
+    if (link_.gaps.empty()) path = paths_.find(input, named_by);
+    if (path.empty() && !attempt(link_.gaps, [&] { path = paths_.find(input, named_by); })) return;
+    if (input.kind == Input::Kind::script) return add_script(read_text_file(path), path, input.state);
+    add_file(path, input.state, named_by.empty() ? input_index_ : none);
+  }
+
+  void add_file(const std::string& path, const InputState& state, u32 input_index) {
+    const std::string identity = std::filesystem::canonical(path);
+    if (const auto known = libraries_.find(identity); known != libraries_.end()) {
+      if (!rules_.reads_archive_once) take_or_offer(known->second, state);
+      return;
+    }
+    InputFile input =
+        open_input(path, options_, invocation_.linker.is_apple(), options_.has_plugin && rules_.runs_gcc_plugin);
+    if (input.kind == InputFile::Kind::script) return add_script(as_text(input.storage->bytes()), path, state);
+    std::vector<u32> files;
+    const bool is_archive = input.kind == InputFile::Kind::archive;
+    for (LinkedFile& file : input.objects) {
+      file.is_hidden = state.is_hidden || (is_archive && is_excluded(path));
+      file.input = input_index;
+      files.push_back(resolver_.add(std::move(file)));
+    }
+    if (is_archive || graph_.files.back().object->kind == ObjectKind::library) libraries_[identity] = files;
+    take_or_offer(files, state);
+  }
+
+  bool is_excluded(const std::string& archive) const {
+    return std::ranges::any_of(options_.excluded_libraries,
+                               [&](const std::string& name) { return name == "ALL" || name == base_name(archive); });
+  }
+
+  bool is_forced(const LinkedFile& member) const {
+    return options_.forced_members.contains(member.name()) ||
+           (options_.loads_objc_members && holds_objc(*member.object));
+  }
+
+  void take_or_offer(const std::vector<u32>& files, const InputState& state) {
+    for (const u32 index : files) {
+      const LinkedFile& file = graph_.files[index];
+      const bool is_lazy = (!file.member.empty() || state.is_lazy) && !state.is_whole;
+      if (file.object->kind == ObjectKind::library) {
+        resolver_.load_library(index, state.is_as_needed);
+        link_.has_libraries |= file.is_loaded();
+      } else if (is_lazy && !is_forced(file)) {
+        resolver_.offer(index);
+      } else {
+        resolver_.load(index);
+      }
+    }
+    if (rules_.extraction == Extraction::in_order) resolver_.search_archives();
+    if (open_groups_ == 0) resolver_.close_archives();
+  }
+
+  void add_script(std::string_view text, const std::string& path, const InputState& state) {
+    if (++script_depth_ > max_nesting || ++script_count_ > max_included_files) {
+      fail("{}: linker scripts are nested too deeply; does one name itself?", path);
+    }
+    Script& script = link_.script;
+    std::vector<Input> inputs;
+    attempt(link_.gaps, [&] { inputs = script.read(text, path, script_source()); });
+    for (const std::string& folder : std::exchange(script.search_paths, {})) paths_.add(folder);
+    for (const std::string& name : std::exchange(script.externs, {})) ask_for(name);
+    if (!script.entry.empty() && rules_.extraction == Extraction::in_order) want_entry();
+    add_assignments(false);
+    for (Input& input : inputs) {
+      const bool is_as_needed = input.state.is_as_needed || state.is_as_needed;
+      input.state = state;
+      input.state.is_as_needed = is_as_needed;
+      add(input, path);
+    }
+    --script_depth_;
+  }
+
+  /// A plain assignment counts as soon as it is read. PROVIDE waits until it is known what the inputs lack.
+  void add_assignments(bool provided) {
+    const std::vector<Assignment>& assignments = link_.script.assignments;
+    for (size_t index = provided ? 0 : assignments_seen_; index < assignments.size(); ++index) {
+      if (assignments[index].is_provided == provided) add_assignment(assignments[index]);
+    }
+    assignments_seen_ = assignments.size();
+  }
+
+  void add_assignment(const Assignment& assignment) {
+    const u32 index = assignment.symbol.empty() ? none : graph_.intern_copy(assignment.symbol);
+    if (assignment.is_provided && index != none && graph_.globals[index].is_defined_here()) return;
+    auto object = std::make_shared<ObjectFile>();
+    object->atoms.push_back({.traits = trait::allocated | trait::assignment});
+    const u32 file = resolver_.add({.path = assignment.place, .object = std::move(object)});
+    const u32 atom = graph_.files[file].first_atom;
+    const bool is_used = !assignment.is_provided || index == none || graph_.globals[index].is_mentioned;
+    if (is_used) resolver_.load(file);
+    if (index != none) {
+      Global& global = graph_.globals[index];
+      global.definition = Definition::script;
+      global.file = file;
+      global.atom = atom;
+    }
+    for (const std::string& name : is_used ? assignment.reads : Words()) {
+      const u32 read = graph_.intern_copy(name);
+      graph_.globals[read].is_mentioned = true;
+      resolver_.add_edge({{atom}, {read, true}});
+      resolver_.want(read);
+    }
+  }
+
+  void replace_bitcode(const Words& compiled) {
+    if (compiled.empty()) return;
+    resolver_.forget_bitcode();
+    for (const std::string& path : compiled) {
+      for (LinkedFile& file : open_input(path, options_, invocation_.linker.is_apple(), false).objects) {
+        file.path = fmt::format("{} (from LTO)", base_name(path));
+        resolver_.load(resolver_.add(std::move(file)));
+      }
+    }
+    // The compiler can bring in calls that the bitcode did not show, so GNU linkers search their archives again.
+    for (const auto& [identity, files] : libraries_) {
+      for (const u32 file : files) {
+        if (!graph_.files[file].member.empty()) resolver_.offer(file);
+      }
+    }
+  }
+
+  void note_gaps(bool is_bitcode_compiled) {
+    for (const LinkedFile& file : graph_.files) {
+      if (file.is_loaded() && file.object->is_bitcode() && !std::exchange(is_bitcode_compiled, true)) {
+        link_.gaps.push_back(file.name() +
+                             " is bitcode, which has no sections until the linker compiles it; use --verify");
+      }
+      if (!file.object->gap.empty() && (file.is_loaded() || file.object->is_bitcode())) {
+        link_.gaps.push_back(fmt::format("{}: {}", file.name(), file.object->gap));
+      }
+    }
+  }
+
+  const Invocation& invocation_;
+  const Options& options_;
+  const Rules rules_;
+  Link& link_;
+  Graph& graph_;
+  Resolver resolver_;
+  SearchPaths paths_;
+  Script default_;
+  /// The files of each archive and shared library, which may be named again.
+  std::map<std::string, std::vector<u32>> libraries_;
+  u32 input_index_ = none;
+  unsigned open_groups_ = 0;
+  unsigned script_depth_ = 0;
+  unsigned script_count_ = 0;
+  size_t assignments_seen_ = 0;
+};
+
+}  // namespace
+
+const std::string& Link::entry() const {
+  if (!options.entry.empty()) return options.entry;
+  return script.entry.empty() && options.output != OutputKind::relocatable ? options.default_entry : script.entry;
+}
+
+std::string_view Link::output_of(u32 atom) const {
+  const Atom& input = graph.atoms[atom];
+  return input.placement == none ? input.section : script.placements[input.placement].output;
+}
+
+Link load_link(const Invocation& invocation, const Words& compiled) {
+  Link link{.options = invocation.options, .gaps = invocation.options.gaps};
+  Loader(invocation, link).load(compiled);
+  return link;
+}
+
+}  // namespace inspect::gc

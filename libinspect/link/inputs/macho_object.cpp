@@ -1,0 +1,188 @@
+#include <algorithm>
+
+#include "link/inputs/object_file.h"
+#include "macho/relocations.h"
+#include "macho/symbols.h"
+
+namespace inspect::gc {
+namespace {
+
+using namespace macho;
+
+constexpr u8 arm64_reloc_addend = 10, generic_reloc_pair = 1, s_init_func_offsets = 0x16;
+
+u32 traits_of(const Section& section) {
+  if ((section.flags & s_attr::debug) != 0 && section.segment != "__LD") return trait::bookkeeping;
+  if (section.segment == "__LLVM" || section.name == "__llvm_addrsig") return trait::bookkeeping;
+  if (section.name == "__compact_unwind" || section.name == "__eh_frame") return trait::unwind_table;
+  const u8 type = section.type();
+  const bool is_initializer =
+      type == s::mod_init_func_pointers || type == s::mod_term_func_pointers || type == s_init_func_offsets;
+  return trait::allocated | (is_initializer ? trait::initializer : 0) |
+         ((section.flags & s_attr::no_dead_strip) != 0 ? trait::retain : 0) |
+         ((section.flags & s_attr::live_support) != 0 ? trait::live_support : 0);
+}
+
+Definition definition_of(const Symbol& symbol) {
+  if (symbol.is_undefined()) return Definition::undefined;
+  if (symbol.is_common()) return Definition::common;
+  return (symbol.description & n::weak_def) != 0 ? Definition::weak : Definition::strong;
+}
+
+class MachOObject : public ObjectFile {
+ public:
+  explicit MachOObject(Bytes bytes) : file_(bytes), table_(file_) {
+    if (!file_.problems().empty()) fail("{}", file_.problems()[0]);
+    kind = file_.header().file_type == mh::object ? ObjectKind::object : ObjectKind::library;
+    split_sections();
+    read_symbols();
+  }
+
+  std::vector<Edge> read_edges() const override {
+    std::vector<Edge> edges;
+    for (u32 index = 0; index < file_.sections().size(); ++index) {
+      const Section& section = file_.sections()[index];
+      if (section.name == "__compact_unwind") add_unwind_edges(section, edges);
+      if (!atoms[first_atoms_[index]].has(trait::allocated)) continue;
+      for (const Relocation& relocation : read_relocations(file_, section)) {
+        const Node source{atom_at(index, section.address + relocation.offset)};
+        const Node target = target_of(section, relocation);
+        edges.push_back({source, target});
+        if (atoms[source.index].has(trait::live_support)) edges.push_back({target, source, EdgeKind::live_support});
+      }
+    }
+    return edges;
+  }
+
+  std::vector<Label> read_labels() const override {
+    std::vector<Label> labels;
+    for (u64 index = 0; index < table_.size(); ++index) {
+      const Symbol symbol = table_[index];
+      const Node node = nodes_[index];
+      const u32 atom = node.is_symbol ? symbols[node.index].atom : node.index;
+      if (atom != none && !symbol.name().starts_with("ltmp")) labels.push_back({atom, symbol.name()});
+    }
+    return labels;
+  }
+
+ private:
+  u32 section_index(u32 number) const {
+    if (number == 0 || number > file_.sections().size()) fail("section {} is named, but does not exist", number);
+    return number - 1;
+  }
+
+  void split_sections() {
+    const bool splits = kind == ObjectKind::object && (file_.header().flags & mh::subsections_via_symbols) != 0;
+    std::vector<std::vector<u64>> starts(file_.sections().size(), {0});
+    for (u64 index = 0; splits && index < table_.size(); ++index) {
+      const Symbol symbol = table_[index];
+      if (!symbol.is_in_section() || (symbol.description & n::alt_entry) != 0) continue;
+      const Section& section = file_.sections()[section_index(symbol.section)];
+      const u64 offset = symbol.value - section.address;
+      if (offset < section.size) starts[symbol.section - 1].push_back(offset);
+    }
+    for (size_t index = 0; index < starts.size(); ++index) add_atoms(file_.sections()[index], starts[index], splits);
+    first_atoms_.push_back(static_cast<u32>(atoms.size()));
+  }
+
+  void add_atoms(const Section& section, std::vector<u64>& starts, bool splits) {
+    std::ranges::sort(starts);
+    starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
+    starts.push_back(section.size);
+    first_atoms_.push_back(static_cast<u32>(atoms.size()));
+    const std::string_view name = keep(fmt::format("{},{}", section.segment, section.name));
+    for (size_t index = 0; index + 1 < starts.size(); ++index) {
+      atoms.push_back({.section = name,
+                       .size = starts[index + 1] - starts[index],
+                       .offset = starts[index],
+                       .alignment = u64{1} << std::min(section.alignment_log2, 32U),
+                       .traits = traits_of(section) | (splits ? 0 : trait::unsplit)});
+    }
+  }
+
+  u32 atom_at(u32 section, u64 address) const {
+    const auto own = std::span(atoms).subspan(first_atoms_[section], first_atoms_[section + 1] - first_atoms_[section]);
+    const auto after = std::ranges::upper_bound(own, address - file_.sections()[section].address, {}, &Atom::offset);
+    return first_atoms_[section] + static_cast<u32>(after - own.begin()) - 1;
+  }
+
+  void read_symbols() {
+    nodes_.resize(table_.size());
+    for (u64 index = 0; index < table_.size(); ++index) {
+      const Symbol symbol = table_[index];
+      if (symbol.is_stab()) continue;
+      u32 atom = symbol.is_in_section() ? atom_at(section_index(symbol.section), symbol.value) : none;
+      if (atom != none && (symbol.description & (n::no_dead_strip | n::referenced_dynamically)) != 0) {
+        atoms[atom].traits |= trait::retain;
+      }
+      nodes_[index] = {atom};
+      if (!symbol.is_external()) continue;
+      if (symbol.is_common()) {
+        atom = static_cast<u32>(atoms.size());
+        atoms.push_back({.section = "__DATA,__common", .size = symbol.value, .traits = trait::allocated});
+      }
+      // On a definition, the mark of a weak reference means that no other module needs the symbol.
+      const bool has_weak_mark = (symbol.description & n::weak_ref) != 0;
+      nodes_[index] = {static_cast<u32>(symbols.size()), true};
+      symbols.push_back({.name = symbol.name(),
+                         .atom = atom,
+                         .definition = definition_of(symbol),
+                         .is_hidden = symbol.is_private_external() || (has_weak_mark && atom != none)});
+    }
+  }
+
+  Node target_of(const Section& section, const Relocation& relocation) const {
+    const u32 cpu_type = file_.header().cpu_type;
+    const bool is_arm64 = cpu_type == cpu::arm64 || cpu_type == cpu::arm64_32;
+    const bool is_pair = !is_arm64 && cpu_type != cpu::x86_64 && relocation.type == generic_reloc_pair;
+    if (is_pair || (is_arm64 && relocation.type == arm64_reloc_addend)) return {};
+    if (relocation.is_external) {
+      if (relocation.target >= nodes_.size()) table_[relocation.target];  // throws
+      return nodes_[relocation.target];
+    }
+    if (relocation.is_scattered) {
+      const auto holder = std::ranges::find_if(
+          file_.sections(), [&](const Section& other) { return relocation.target - other.address < other.size; });
+      if (holder == file_.sections().end()) return {};
+      return {atom_at(static_cast<u32>(holder - file_.sections().begin()), relocation.target)};
+    }
+    if (relocation.target == 0) return {};  // absolute
+    Reader field = file_.reader(file_.contents(section), "a relocated field").at(relocation.offset);
+    u64 address = field.read_sized(relocation.size);
+    if (relocation.is_pc_relative) {
+      // X86_64_RELOC_SIGNED_1, _2 and _4 say how much of the instruction follows the field.
+      const unsigned rest = cpu_type == cpu::x86_64 && relocation.type >= 6 ? 1U << (relocation.type - 6) : 0;
+      address = static_cast<u32>(address + section.address + field.offset() + rest);
+    }
+    return {atom_at(section_index(relocation.target), address)};
+  }
+
+  /// Each record points at a function first, and then perhaps at its personality and its exception table.
+  void add_unwind_edges(const Section& section, std::vector<Edge>& edges) const {
+    const u32 record_size = file_.header().is_64 ? 32 : 20;
+    std::vector<Relocation> relocations = read_relocations(file_, section);
+    std::ranges::sort(relocations, {}, &Relocation::offset);
+    Node function;
+    for (const Relocation& relocation : relocations) {
+      const Node target = target_of(section, relocation);
+      if (relocation.offset % record_size == 0) {
+        function = {target.is_symbol ? symbols[target.index].atom : target.index};
+      } else {
+        edges.push_back({function, target, EdgeKind::exception_table});
+      }
+    }
+  }
+
+  File file_;
+  SymbolTable table_;
+  /// By section, with one more at the end.
+  std::vector<u32> first_atoms_;
+  /// By symbol number.
+  std::vector<Node> nodes_;
+};
+
+}  // namespace
+
+ObjectPtr read_macho_object(Bytes bytes) { return std::make_shared<MachOObject>(bytes); }
+
+}  // namespace inspect::gc

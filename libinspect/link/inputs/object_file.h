@@ -1,0 +1,148 @@
+// An input as a linker sees it, whatever its format: atoms, the global symbols in them, and edges between them.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace inspect::gc {
+
+/// In place of any index.
+inline constexpr u32 none = ~0U;
+
+namespace trait {
+inline constexpr u32 allocated = 1 << 0, writable = 1 << 1, note = 1 << 2, initializer = 1 << 3;
+/// SHF_GNU_RETAIN or `no_dead_strip`.
+inline constexpr u32 retain = 1 << 4;
+/// Its file's OS/ABI byte gives SHF_GNU_RETAIN no meaning.
+inline constexpr u32 foreign_abi = 1 << 5;
+inline constexpr u32 link_order = 1 << 6, live_support = 1 << 7, grouped = 1 << 8;
+/// Its group holds a loaded section of another name, which it describes.
+inline constexpr u32 accompanies = 1 << 9;
+/// A whole Mach-O section, from an object without `.subsections_via_symbols`.
+inline constexpr u32 unsplit = 1 << 10;
+/// Linkers take these apart, and never collect them whole.
+inline constexpr u32 unwind_table = 1 << 11;
+/// A symbol table, a table of relocations or a mark for the linker: it is never an input section.
+inline constexpr u32 bookkeeping = 1 << 12;
+/// It stands for a variable that link-time optimisation has yet to compile.
+inline constexpr u32 uncompiled = 1 << 13;
+
+// The link adds these.
+inline constexpr u32 duplicate = 1 << 14, script_keep = 1 << 15;
+/// It stands for an assignment in a script, so that the symbols which that reads can be edges.
+inline constexpr u32 assignment = 1 << 16;
+/// The trial of a fix supposes that a root has a relocation to it.
+inline constexpr u32 pinned = 1 << 17;
+}  // namespace trait
+
+/// What a linker keeps or drops whole: an ELF or COFF section, or the bytes of one Mach-O symbol.
+struct Atom {
+  /// `SEGMENT,section` in Mach-O.
+  std::string_view section;
+  u64 size = 0;
+  /// From the start of its section.
+  u64 offset = 0;
+  u64 alignment = 1;
+  u32 traits = 0;
+  /// These two are set by the link.
+  u32 file = none;
+  u32 placement = none;
+
+  bool has(u32 any_of) const { return (traits & any_of) != 0; }
+};
+
+enum class EdgeKind : u8 {
+  relocation,
+  /// `R_*_NONE`, which patches nothing.
+  no_op,
+  group,
+  /// To a section that is tied to this one by SHF_LINK_ORDER, or by a COFF association.
+  link_order,
+  live_support,
+  /// From a function.
+  exception_table,
+  personality,
+  /// From `.eh_frame`, for linkers that keep these whether or not the function stays.
+  any_exception_table,
+  any_personality,
+};
+
+/// One end of an edge.
+struct Node {
+  u32 index = none;
+  bool is_symbol = false;
+};
+
+struct Edge {
+  Node from;
+  Node to;
+  EdgeKind kind = EdgeKind::relocation;
+};
+
+/// From the weakest to the strongest.
+enum class Definition : u8 { undefined, library, weak, common, strong, script };
+
+struct FileSymbol {
+  std::string_view name;
+  u32 atom = none;
+  Definition definition = Definition::undefined;
+  bool is_weak_reference = false;
+  bool is_hidden = false;
+  bool is_function = false;
+};
+
+/// Of the groups that share a signature, a linker takes the first.
+struct Comdat {
+  std::string_view signature;
+  std::vector<u32> atoms;
+};
+
+/// A name for an atom, local or global.
+struct Label {
+  u32 atom = none;
+  std::string_view name;
+};
+
+enum class ObjectKind { object, library, llvm_bitcode, gcc_bitcode };
+
+/// Indices count within the file. Most archive members are never taken, so edges and labels are read on demand.
+class ObjectFile {
+ public:
+  virtual ~ObjectFile() = default;
+
+  virtual std::vector<Edge> read_edges() const { return {}; }
+  virtual std::vector<Label> read_labels() const { return {}; }
+
+  bool is_bitcode() const { return kind == ObjectKind::llvm_bitcode || kind == ObjectKind::gcc_bitcode; }
+
+  ObjectKind kind = ObjectKind::object;
+  std::vector<Atom> atoms;
+  std::vector<FileSymbol> symbols;
+  std::vector<Comdat> comdats;
+  /// The name of the target's `R_*_NONE`, if it has one.
+  std::string_view no_op_relocation;
+  /// What it asks of the linker that the model does not follow.
+  std::string_view gap;
+
+ protected:
+  /// Keeps a name that is in no file.
+  std::string_view keep(std::string name) { return names_.emplace_back(std::move(name)); }
+
+ private:
+  std::deque<std::string> names_;
+};
+
+using ObjectPtr = std::shared_ptr<const ObjectFile>;
+
+// Each throws an Error that names no file. The bytes must outlive the result.
+
+/// With `prefers_bitcode`, an object that also holds GCC's bitcode is read as that.
+ObjectPtr read_elf_object(Bytes bytes, bool prefers_bitcode);
+ObjectPtr read_macho_object(Bytes bytes);
+ObjectPtr read_coff_object(Bytes bytes);
+
+}  // namespace inspect::gc

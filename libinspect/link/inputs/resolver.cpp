@@ -1,0 +1,205 @@
+#include "link/inputs/resolver.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace inspect::gc {
+namespace {
+
+bool is_in_dropped_group(const Graph& graph, const LinkedFile& file, const FileSymbol& symbol) {
+  return symbol.atom != none && graph.atoms[file.first_atom + symbol.atom].has(trait::duplicate);
+}
+
+}  // namespace
+
+void Resolver::wrap(const std::string& name) {
+  const u32 real = graph_.intern_copy(name);
+  wrappers_[real] = graph_.intern_copy("__wrap_" + name);
+  wrappers_[graph_.intern_copy("__real_" + name)] = real;
+}
+
+u32 Resolver::add(LinkedFile file) {
+  const auto index = static_cast<u32>(graph_.files.size());
+  file.first_atom = static_cast<u32>(graph_.atoms.size());
+  if (file.object->kind != ObjectKind::library) {
+    for (const Atom& atom : file.object->atoms) graph_.atoms.emplace_back(atom).file = index;
+  }
+  graph_.files.push_back(std::move(file));
+  return index;
+}
+
+void Resolver::load(u32 file) {
+  if (graph_.files[file].is_loaded()) return;
+  // Depth first, as lld goes: the order decides which copy of a group stays.
+  std::vector<Loading> stack;
+  stack.push_back(take(file));
+  while (!stack.empty()) {
+    Loading& top = stack.back();
+    if (top.next == top.wanted.size()) {
+      stack.pop_back();
+    } else if (const u32 member = request(top.wanted[top.next++]); member != none) {
+      stack.push_back(take(member));
+    }
+  }
+}
+
+Resolver::Loading Resolver::take(u32 file) {
+  LinkedFile& linked = graph_.files[file];
+  linked.rank = loaded_count_++;
+  choose_groups(linked);
+  Loading loading{file};
+  std::vector<u32> globals;
+  globals.reserve(linked.object->symbols.size());
+  for (const FileSymbol& symbol : linked.object->symbols) {
+    u32 index = graph_.intern(symbol.name);
+    const bool is_reference = symbol.definition == Definition::undefined;
+    if (!is_reference && !is_in_dropped_group(graph_, linked, symbol)) define(index, file, symbol);
+    if (const auto wrapper = wrappers_.find(index); wrapper != wrappers_.end()) {
+      if (is_reference || rules_.wraps_definitions) index = wrapper->second;
+    }
+    globals.push_back(index);
+    Global& global = graph_.globals[index];
+    global.is_mentioned = true;
+    global.is_hidden |= symbol.is_hidden;
+    if (!is_reference || symbol.is_weak_reference) continue;
+    global.is_required = true;
+    loading.wanted.push_back(index);
+  }
+  with_context(linked.name(), [&] { add_edges(linked, globals); });
+  return loading;
+}
+
+void Resolver::choose_groups(const LinkedFile& file) {
+  for (const Comdat& comdat : file.object->comdats) {
+    if (signatures_.insert(comdat.signature).second) continue;
+    for (const u32 atom : comdat.atoms) graph_.atoms[file.first_atom + atom].traits |= trait::duplicate;
+  }
+}
+
+void Resolver::define(u32 index, u32 file, const FileSymbol& symbol) {
+  Global& global = graph_.globals[index];
+  u32 atom = symbol.atom == none ? none : graph_.files[file].first_atom + symbol.atom;
+  if (symbol.definition == Definition::strong && global.definition == Definition::strong && atom != none) {
+    graph_.duplicates.push_back(index);
+  }
+  Definition definition = symbol.definition;
+  const bool is_larger_common = definition == Definition::common && global.definition == definition &&
+                                graph_.atoms[atom].size > graph_.atoms[global.atom].size;
+  if (definition > global.definition || is_larger_common) {
+    global.file = file;
+    global.is_function = symbol.is_function;
+    global.is_hidden |= graph_.files[file].is_hidden;
+    std::swap(global.atom, atom);
+    std::swap(global.definition, definition);
+  }
+  // `atom` and `definition` are now the loser's. An ELF section stays though its weak symbol loses.
+  const bool goes_with_symbol = definition == Definition::common || rules_.drops_losing_definitions;
+  if (atom != none && goes_with_symbol && !graph_.atoms[atom].has(trait::unsplit)) {
+    graph_.atoms[atom].traits |= trait::duplicate;
+  }
+}
+
+void Resolver::add_edges(const LinkedFile& file, const std::vector<u32>& globals) {
+  const auto in_graph = [&](Node node) {
+    return Node{node.is_symbol ? globals[node.index] : file.first_atom + node.index, node.is_symbol};
+  };
+  for (const Edge& own : file.object->read_edges()) {
+    if (own.from.index == none || own.to.index == none) continue;
+    const Edge& edge = edges_.emplace_back(Edge{in_graph(own.from), in_graph(own.to), own.kind});
+    if (edge.kind == EdgeKind::link_order) {
+      graph_.atoms[edge.to.index].traits |= graph_.atoms[edge.from.index].traits & trait::duplicate;
+    }
+  }
+}
+
+void Resolver::load_library(u32 file, bool is_as_needed) {
+  LinkedFile& linked = graph_.files[file];
+  if (linked.is_loaded() || (is_as_needed && rules_.drops_unneeded_libraries && !is_needed(file))) return;
+  linked.rank = loaded_count_++;
+  for (const FileSymbol& symbol : linked.object->symbols) {
+    const u32 index = graph_.intern(symbol.name);
+    Global& global = graph_.globals[index];
+    global.is_in_library = true;
+    // Where archives are searched last, one that comes earlier on the command line still wins.
+    const bool is_on_offer = global.file != none && rules_.extraction == Extraction::after_objects;
+    if (symbol.definition == Definition::undefined) {
+      if (!symbol.is_weak_reference && rules_.extracts_for_libraries) want(index);
+    } else if (global.definition == Definition::undefined && !is_on_offer && !global.is_hidden) {
+      global.definition = Definition::library;
+      global.file = file;
+      global.is_function = symbol.is_function;
+    }
+  }
+}
+
+bool Resolver::is_needed(u32 file) const {
+  return std::ranges::any_of(graph_.files[file].object->symbols, [&](const FileSymbol& symbol) {
+    const u32 index = symbol.definition == Definition::undefined ? none : graph_.find(symbol.name);
+    return index != none && graph_.globals[index].is_wanted &&
+           graph_.globals[index].definition == Definition::undefined;
+  });
+}
+
+void Resolver::offer(u32 file) {
+  for (const FileSymbol& symbol : graph_.files[file].object->symbols) {
+    if (graph_.files[file].is_loaded()) return;
+    if (symbol.definition == Definition::undefined) continue;
+    const u32 index = graph_.intern(symbol.name);
+    Global& global = graph_.globals[index];
+    if (global.definition != Definition::undefined || global.file != none) continue;
+    global.file = file;
+    offered_.push_back(index);
+    if (global.is_wanted) want(index);
+  }
+}
+
+u32 Resolver::request(u32 index) {
+  Global& global = graph_.globals[index];
+  global.is_wanted = true;
+  const u32 member = global.definition == Definition::undefined ? global.file : none;
+  if (member == none || graph_.files[member].is_loaded()) return none;
+  if (rules_.extraction == Extraction::at_once) return member;
+  waiting_.insert(member);
+  return none;
+}
+
+void Resolver::want(u32 global) {
+  if (const u32 member = request(global); member != none) load(member);
+}
+
+void Resolver::search_archives() {
+  // In passes from the front of the archive, as GNU ld goes.
+  for (u32 member = 0; !waiting_.empty();) {
+    const auto next = waiting_.lower_bound(member);
+    member = waiting_.extract(next != waiting_.end() ? next : waiting_.begin()).value();
+    if (is_needed(member)) load(member);
+  }
+}
+
+void Resolver::close_archives() {
+  if (rules_.extraction != Extraction::in_order) return;
+  search_archives();
+  for (const u32 index : offered_) {
+    if (graph_.globals[index].definition == Definition::undefined) graph_.globals[index].file = none;
+  }
+  offered_.clear();
+}
+
+void Resolver::forget_bitcode() {
+  for (Global& global : graph_.globals) {
+    if (!global.is_defined_here() || global.file == none || !graph_.files[global.file].object->is_bitcode()) continue;
+    global.definition = Definition::undefined;
+    global.file = global.atom = none;
+  }
+  for (Atom& atom : graph_.atoms) {
+    if (atom.has(trait::uncompiled) && graph_.files[atom.file].is_loaded()) atom.traits |= trait::bookkeeping;
+  }
+}
+
+void Resolver::finish() {
+  search_archives();
+  graph_.set_edges(edges_);
+}
+
+}  // namespace inspect::gc

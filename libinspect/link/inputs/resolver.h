@@ -1,0 +1,73 @@
+// Chooses a link's inputs as its linker would: which archive members, which definition, which copy of a group.
+#pragma once
+
+#include <set>
+#include <unordered_set>
+
+#include "link/command/linker.h"
+#include "link/inputs/graph.h"
+
+namespace inspect::gc {
+
+class Resolver {
+ public:
+  Resolver(Graph& graph, const Rules& rules) : graph_(graph), rules_(rules) {}
+
+  /// `--wrap`; call this before any file is loaded.
+  void wrap(const std::string& name);
+
+  /// Puts a file in the graph, not yet taken, and returns its index.
+  u32 add(LinkedFile file);
+
+  /// Takes an object, and every member that it leads to.
+  void load(u32 file);
+  void load_library(u32 file, bool is_as_needed);
+
+  /// Lets an archive member be taken if it defines a symbol that is wanted.
+  void offer(u32 file);
+
+  /// An archive, or a group of them, ends.
+  void close_archives();
+
+  /// As `-u` does.
+  void want(u32 global);
+
+  /// Every input has been named, so members that were waiting for that can be taken.
+  void search_archives();
+
+  /// Drops what bitcode defined and needed, so that the objects compiled from it can take its place.
+  void forget_bitcode();
+
+  /// An edge that no object holds.
+  void add_edge(const Edge& edge) { edges_.push_back(edge); }
+
+  void finish();
+
+ private:
+  /// A file that has been taken, and how many of its references have been followed.
+  struct Loading {
+    u32 file = none;
+    std::vector<u32> wanted;
+    size_t next = 0;
+  };
+
+  Loading take(u32 file);
+  void choose_groups(const LinkedFile& file);
+  void define(u32 global, u32 file, const FileSymbol& symbol);
+  void add_edges(const LinkedFile& file, const std::vector<u32>& globals);
+  /// The member to take at once for the symbol, if any. One that must wait its turn joins `waiting_`.
+  u32 request(u32 global);
+  bool is_needed(u32 file) const;
+
+  Graph& graph_;
+  const Rules& rules_;
+  std::unordered_map<u32, u32> wrappers_;
+  std::unordered_set<std::string_view> signatures_;
+  std::vector<Edge> edges_;
+  /// Symbols that members have on offer, and members that wait to be taken, in the archives that are open.
+  std::vector<u32> offered_;
+  std::set<u32> waiting_;
+  u32 loaded_count_ = 0;
+};
+
+}  // namespace inspect::gc

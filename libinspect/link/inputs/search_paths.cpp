@@ -1,0 +1,101 @@
+#include "link/inputs/search_paths.h"
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/path.h"
+
+namespace inspect::gc {
+namespace {
+
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+bool is_under(const std::string& path, const std::string& folder) {
+  std::error_code ignored;
+  const auto relative = std::filesystem::relative(path, folder, ignored);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+}  // namespace
+
+SearchPaths::SearchPaths(const Options& options, const Linker& linker)
+    : options_(options), is_apple_(linker.is_apple()) {
+  const auto add_rooted = [&](Words& folders, const Words& paths) {
+    for (const std::string& path : paths) {
+      if (is_apple_ && path.starts_with('/') && !options.sysroot.empty()) folders.push_back(options.sysroot + path);
+      folders.push_back(in_sysroot(path));
+    }
+  };
+  add_rooted(folders_, options.library_paths);
+  add_rooted(frameworks_, options.framework_paths);
+  if (!options.searches_default_paths) return;
+  if (linker.family == Family::gold) add_rooted(folders_, {"=/lib", "=/usr/lib"});
+  if (is_apple_) add_rooted(folders_, {"=/usr/lib", "=/usr/local/lib"});
+  add_rooted(frameworks_, {"=/Library/Frameworks", "=/System/Library/Frameworks"});
+}
+
+std::string SearchPaths::in_sysroot(const std::string& path) const {
+  for (const std::string_view mark : {"=", "$SYSROOT"}) {
+    if (path.starts_with(mark)) return (options_.sysroot == "/" ? "" : options_.sysroot) + path.substr(mark.size());
+  }
+  return path;
+}
+
+Words SearchPaths::library_candidates(const Input& input) const {
+  Words candidates;
+  const auto add_each = [&](const Words& names) {
+    for (const std::string& folder : folders_) {
+      for (const std::string& name : names) candidates.push_back(join_path(folder, name));
+    }
+  };
+  const std::string stem = "lib" + input.name;
+  if (input.name.starts_with(':')) {
+    add_each({input.name.substr(1)});
+  } else if (is_apple_) {
+    if (options_.searches_dylibs_first) add_each({stem + ".tbd", stem + ".dylib"});
+    add_each(input.name.ends_with(".o") ? Words{input.name} : Words{stem + ".tbd", stem + ".dylib", stem + ".a"});
+  } else {
+    const bool is_static = input.state.is_static || options_.output == OutputKind::relocatable;
+    add_each(is_static ? Words{stem + ".a"} : Words{stem + ".so", stem + ".a"});
+  }
+  return candidates;
+}
+
+Words SearchPaths::framework_candidates(const std::string& name) const {
+  Words candidates;
+  for (const std::string& folder : frameworks_) {
+    const std::string binary = join_path(folder, fmt::format("{0}.framework/{0}", name));
+    candidates.insert(candidates.end(), {binary + ".tbd", binary});
+  }
+  return candidates;
+}
+
+Words SearchPaths::file_candidates(const Input& input, const std::string& named_by) const {
+  const std::string path = in_sysroot(input.name);
+  if (named_by.empty() && input.kind == Input::Kind::file) return {path};
+  if (input.name.starts_with('/')) {
+    const bool is_rooted = !named_by.empty() && !options_.sysroot.empty() && is_under(named_by, options_.sysroot);
+    return {is_rooted ? in_sysroot("=" + path) : path};
+  }
+  Words candidates{join_path(directory_of(named_by), path), path};
+  for (const std::string& folder : folders_) candidates.push_back(join_path(folder, path));
+  return candidates;
+}
+
+std::string SearchPaths::find(const Input& input, const std::string& named_by) const {
+  const bool is_library = input.kind == Input::Kind::library;
+  const bool is_framework = input.kind == Input::Kind::framework;
+  for (const std::string& path : is_library     ? library_candidates(input)
+                                 : is_framework ? framework_candidates(input.name)
+                                                : file_candidates(input, named_by)) {
+    if (is_file(path)) return path;
+  }
+  const std::string_view flag = is_library ? "-l" : is_framework ? "-framework " : "";
+  fail("cannot find {}{}{}; run this in the folder where the build runs the command", flag, input.name,
+       named_by.empty() ? "" : ", which " + named_by + " names");
+}
+
+}  // namespace inspect::gc

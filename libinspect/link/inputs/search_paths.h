@@ -1,0 +1,32 @@
+// Where a linker looks for libraries, and for the files that scripts name.
+#pragma once
+
+#include "link/command/linker.h"
+#include "link/command/options.h"
+
+namespace inspect::gc {
+
+class SearchPaths {
+ public:
+  SearchPaths(const Options& options, const Linker& linker);
+
+  /// A script's SEARCH_DIR.
+  void add(const std::string& folder) { folders_.push_back(in_sysroot(folder)); }
+
+  /// The path of an input of the command, or of one that the script at `named_by` holds. Throws if there is none.
+  std::string find(const Input& input, const std::string& named_by = "") const;
+
+ private:
+  /// Replaces a leading `=` or `$SYSROOT`.
+  std::string in_sysroot(const std::string& path) const;
+  Words library_candidates(const Input& input) const;
+  Words framework_candidates(const std::string& name) const;
+  Words file_candidates(const Input& input, const std::string& named_by) const;
+
+  const Options& options_;
+  bool is_apple_;
+  Words folders_;
+  Words frameworks_;
+};
+
+}  // namespace inspect::gc

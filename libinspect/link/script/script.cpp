@@ -1,0 +1,273 @@
+#include "link/script/script.h"
+
+#include <cctype>
+#include <utility>
+
+#include "base/error.h"
+#include "link/limits.h"
+
+namespace inspect::gc {
+namespace {
+
+constexpr std::string_view sorts = "SORT SORT_BY_* SORT_NONE REVERSE";
+
+class ScriptParser {
+ public:
+  ScriptParser(Script& script, std::string_view text, std::string_view file, const TextSource& read)
+      : script_(script), in_(text, file), read_(read) {}
+
+  std::vector<Input> parse() {
+    while (!in_.at_end()) statement(&ScriptParser::command);
+    return std::move(inputs_);
+  }
+
+ private:
+  /// Reads the rest of a statement that is particular to one level of the script.
+  using Level = void (ScriptParser::*)();
+
+  /// Consumes the next word if it is one of `keywords`.
+  bool accept_keyword(std::string_view keywords) {
+    Scanner ahead = in_;
+    if (ahead.peek() == '"' || !is_listed(ahead.symbol(), keywords)) return false;
+    in_ = ahead;
+    return true;
+  }
+
+  std::string argument() {
+    in_.expect("(");
+    std::string value(in_.word());
+    in_.expect(")");
+    return value;
+  }
+
+  Words arguments() {
+    Words values;
+    for (in_.expect("("); !in_.accept(")"); in_.accept(",")) values.emplace_back(in_.word());
+    return values;
+  }
+
+  void block(Level level) {
+    for (in_.expect("{"); !in_.accept("}");) statement(level);
+  }
+
+  /// What may stand at any level.
+  void statement(Level level) {
+    if (in_.accept(";") || in_.accept(",") || assignment(false)) return;
+    if (accept_keyword("INCLUDE")) {
+      include(level);
+    } else if (accept_keyword("ENTRY")) {
+      script_.entry = argument();
+    } else if (const bool is_provided = accept_keyword("PROVIDE PROVIDE_HIDDEN");
+               is_provided || accept_keyword("HIDDEN")) {
+      in_.expect("(");
+      if (!assignment(is_provided)) in_.fail_here("expected an assignment");
+      in_.accept(";");
+      in_.expect(")");
+    } else if (accept_keyword("ASSERT BYTE SHORT LONG QUAD SQUAD FILL")) {
+      in_.expect("(");
+      expression({});
+      if (in_.accept(",")) in_.word();
+      in_.expect(")");
+    } else {
+      (this->*level)();
+    }
+  }
+
+  void include(Level level) {
+    const std::string file(in_.word());
+    if (depth_ == max_nesting || ++included_ > max_included_files) in_.fail_here("INCLUDE is nested too deeply");
+    const std::string text = with_context(in_.place(), [&] { return read_(file); });
+    const Scanner outer = std::exchange(in_, Scanner(text, file));
+    for (++depth_; !in_.at_end();) statement(level);
+    --depth_;
+    in_ = outer;
+  }
+
+  bool assignment(bool is_provided) {
+    Scanner ahead = in_;
+    const std::string_view symbol = ahead.symbol();
+    for (const std::string_view sign : {"=", "+=", "-=", "*=", "/=", "<<=", ">>=", "&=", "|=", "^="}) {
+      if (symbol.empty() || !ahead.accept(sign)) continue;
+      in_ = ahead;
+      expression({.symbol = symbol == "." ? "" : std::string(symbol), .is_provided = is_provided});
+      return true;
+    }
+    return false;
+  }
+
+  /// Notes the symbols that an expression reads.
+  void expression(Assignment assignment) {
+    assignment.place = in_.place();
+    for (size_t depth = 0;;) {
+      const char next = in_.peek();
+      if (in_.at_end() || next == ';' || next == '}' || (depth == 0 && (next == ')' || next == ','))) break;
+      if (const std::string_view name = in_.symbol(); !name.empty()) {
+        depth += operand(name, assignment);
+      } else if (next != '"') {
+        depth += next == '(' ? 1 : 0;
+        depth -= next == ')' ? 1 : 0;
+        in_.skip_character();
+      }
+    }
+    if (!assignment.symbol.empty() || !assignment.reads.empty()) script_.assignments.push_back(std::move(assignment));
+  }
+
+  /// Returns how many brackets it left open.
+  size_t operand(std::string_view name, Assignment& assignment) {
+    const bool is_call = in_.peek() == '(';
+    if (name == "." || (is_call && name == "ALIGN")) {
+      assignment.position = static_cast<u32>(script_.placements.size());
+    } else if (is_call && name == "ADDR") {
+      assignment.address_of = argument();
+    } else if (is_call && is_listed(name, "ALIGNOF CONSTANT DEFINED LENGTH LOADADDR ORIGIN SIZEOF")) {
+      argument();
+    } else if (is_call && name == "SEGMENT_START") {
+      in_.expect("(");
+      in_.word();
+      return 1;
+    } else if (!is_call && std::isdigit(static_cast<u8>(name[0])) == 0 && name != "SIZEOF_HEADERS") {
+      assignment.reads.emplace_back(name);
+    }
+    return 0;
+  }
+
+  void command() {
+    const std::string_view name = in_.word();
+    if (name == "SECTIONS" || name == "OVERWRITE_SECTIONS") {
+      script_.has_layout |= name == "SECTIONS";
+      block(&ScriptParser::output_section);
+    } else if (name == "INSERT") {
+      script_.is_inserted = true;
+      in_.word();  // AFTER or BEFORE
+      in_.word();
+    } else if (is_listed(name, "INPUT GROUP STARTUP")) {
+      if (name == "GROUP") inputs_.push_back({Input::Kind::group_start});
+      input_list();
+      if (name == "GROUP") inputs_.push_back({Input::Kind::group_end});
+    } else if (name == "EXTERN") {
+      for (std::string& symbol : arguments()) script_.externs.push_back(std::move(symbol));
+    } else if (name == "SEARCH_DIR") {
+      script_.search_paths.push_back(argument());
+    } else if (name == "VERSION") {
+      in_.expect("{");
+      script_.versions.read(in_);
+      in_.expect("}");
+    } else if (is_listed(name, "MEMORY PHDRS")) {
+      in_.skip_balanced('{', '}');
+    } else if (is_listed(name, "OUTPUT OUTPUT_ARCH OUTPUT_FORMAT REGION_ALIAS NOCROSSREFS* LD_FEATURE")) {
+      in_.skip_balanced('(', ')');
+    } else if (!is_listed(name, "FORCE_COMMON_ALLOCATION INHIBIT_COMMON_ALLOCATION FORCE_GROUP_ALLOCATION")) {
+      in_.fail_here(fmt::format("the command {} is not modelled", name.substr(0, 40)));
+    }
+  }
+
+  void input_list() {
+    const auto add = [&](std::string_view name, bool is_as_needed) {
+      const bool is_library = name.starts_with("-l");
+      inputs_.push_back({is_library ? Input::Kind::library : Input::Kind::file,
+                         std::string(name.substr(is_library ? 2 : 0)),
+                         {.is_as_needed = is_as_needed}});
+    };
+    for (in_.expect("("); !in_.accept(")"); in_.accept(",")) {
+      if (!accept_keyword("AS_NEEDED")) {
+        add(in_.word(), false);
+        continue;
+      }
+      for (const std::string& name : arguments()) add(name, true);
+    }
+  }
+
+  void output_section() {
+    const bool is_overlay = accept_keyword("OVERLAY");
+    if (!is_overlay) name_output();
+    if (output_ == "CLASS" && in_.peek() == '(') in_.fail_here("section classes are not modelled");
+    // The address, type, load address and alignment.
+    while (in_.peek() != '{') {
+      if (in_.at_end() || in_.peek() == ';' || in_.peek() == '}') in_.fail_here("expected an output section's `{`");
+      const std::string_view word = in_.symbol();
+      is_conditional_ |= word.starts_with("ONLY_IF_R");
+      if (word.empty()) in_.skip_character();
+    }
+    block(is_overlay ? &ScriptParser::overlay_section : &ScriptParser::input_sections);
+    output_trailer();
+  }
+
+  void overlay_section() {
+    name_output();
+    block(&ScriptParser::input_sections);
+    output_trailer();
+  }
+
+  void name_output() {
+    output_ = in_.word(":");
+    script_.output_sections.insert(output_);
+    is_conditional_ = false;
+  }
+
+  /// `>RAM AT>FLASH :text =0x90`.
+  void output_trailer() {
+    while (in_.accept(">") || in_.accept(":") || in_.accept("=") || accept_keyword("AT")) {
+      if (in_.peek() == '(') {
+        in_.skip_balanced('(', ')');
+      } else if (in_.peek() != '>') {
+        in_.word(":=>");
+      }
+    }
+  }
+
+  void input_sections() {
+    if (accept_keyword("CONSTRUCTORS CREATE_OBJECT_SYMBOLS LINKER_VERSION")) return;
+    if (accept_keyword("ASCIZ")) return void(in_.word());
+    Placement placement{.output = output_, .is_conditional = is_conditional_, .place = in_.place()};
+    placement.is_kept = accept_keyword("KEEP");
+    if (placement.is_kept) in_.expect("(");
+    if (accept_keyword("INPUT_SECTION_FLAGS")) {
+      if (placement.is_kept) in_.fail_here("KEEP with INPUT_SECTION_FLAGS is not modelled");
+      in_.skip_balanced('(', ')');
+      placement.is_conditional = true;
+    }
+    const bool is_sorted = accept_keyword(sorts) && in_.accept("(");
+    if (accept_keyword("EXCLUDE_FILE")) placement.excluded_files = arguments();
+    placement.file = in_.word();
+    if (is_sorted) in_.expect(")");
+    placement.sections = in_.accept("(") ? section_patterns() : std::vector<SectionPattern>{{"*"}};
+    if (placement.is_kept) in_.expect(")");
+    if (placement.file != "CONSTRUCTORS") script_.placements.push_back(std::move(placement));
+  }
+
+  /// Sorting changes no section's fate, so its brackets are only counted.
+  std::vector<SectionPattern> section_patterns() {
+    std::vector<SectionPattern> patterns;
+    Words excluded;
+    for (size_t depth = 1; depth > 0; in_.accept(",")) {
+      if (in_.accept(")")) {
+        --depth;
+      } else if (accept_keyword(sorts)) {
+        in_.expect("(");
+        ++depth;
+      } else if (accept_keyword("EXCLUDE_FILE")) {
+        excluded = arguments();
+      } else {
+        patterns.push_back({std::string(in_.word()), std::exchange(excluded, {})});
+      }
+    }
+    return patterns;
+  }
+
+  Script& script_;
+  Scanner in_;
+  const TextSource& read_;
+  std::vector<Input> inputs_;
+  std::string output_;
+  bool is_conditional_ = false;
+  unsigned depth_ = 0;
+  unsigned included_ = 0;
+};
+
+}  // namespace
+
+std::vector<Input> Script::read(std::string_view text, std::string_view file, const TextSource& read) {
+  return ScriptParser(*this, text, file, read).parse();
+}
+
+}  // namespace inspect::gc

@@ -1,0 +1,63 @@
+// Linker scripts, read for what they load, keep, place and define. Addresses are never worked out.
+#pragma once
+
+#include "base/bytes.h"
+#include "link/command/options.h"
+#include "link/script/version_script.h"
+
+namespace inspect::gc {
+
+inline constexpr std::string_view discard_output = "/DISCARD/";
+
+struct SectionPattern {
+  std::string glob;
+  Words excluded_files;
+};
+
+/// One input section description, such as `KEEP(*(.init .init.*))`.
+struct Placement {
+  std::string output;
+  std::string file;
+  Words excluded_files;
+  std::vector<SectionPattern> sections;
+  bool is_kept = false;
+  /// It applies only to sections with certain flags, which the model does not follow.
+  bool is_conditional = false;
+  std::string place;
+};
+
+struct Assignment {
+  /// Empty for the location counter, and for an ASSERT.
+  std::string symbol;
+  /// PROVIDE: it counts only if the symbol is wanted and no input defines it.
+  bool is_provided = false;
+  Words reads;
+  /// If the value is the location counter: how many placements come before it.
+  std::optional<u32> position;
+  /// The output section whose ADDR is in the value, if any.
+  std::string address_of;
+  std::string place;
+};
+
+/// All the scripts of a link together.
+struct Script {
+  /// In the order in which they are tried.
+  std::vector<Placement> placements;
+  std::set<std::string, std::less<>> output_sections;
+  std::vector<Assignment> assignments;
+  std::string entry;
+  Words externs;
+  Words search_paths;
+  VersionScript versions;
+  /// There is a SECTIONS command, and whether INSERT adds it to the default layout.
+  bool has_layout = false;
+  bool is_inserted = false;
+
+  bool replaces_default_layout() const { return has_layout && !is_inserted; }
+
+  /// Adds what `text` says, and returns the inputs that it names. `read` supplies the files that it includes.
+  /// Throws an Error with the file and line of what it cannot follow.
+  std::vector<Input> read(std::string_view text, std::string_view file, const TextSource& read);
+};
+
+}  // namespace inspect::gc

@@ -1,0 +1,37 @@
+// What `start-stop` reports: the sections that bounds can enclose, seen without a link command.
+#pragma once
+
+#include "link/command/words.h"
+#include "object/binary.h"
+
+namespace inspect::gc {
+
+struct SurveyedInput {
+  std::string file;
+  std::string section;
+  /// Its symbols, or its section's name.
+  std::string name;
+  u64 size = 0;
+  /// The linker keeps it though nothing refers to it.
+  bool is_retained = false;
+  /// Empty if nothing protects it.
+  Words protections;
+};
+
+struct SurveyedSection {
+  std::string name;
+  std::string arch;
+  /// The linked image that it is in. Empty for a section that is gathered from objects.
+  std::string image;
+  std::vector<SurveyedInput> inputs;
+  Words readers;
+  /// In an image: "undefined", "weak" or "equal", if the bounds are so.
+  std::string flaw;
+};
+
+/// Objects of one format and architecture are taken together, as if all were linked. Unreadable ones join `problems`.
+std::vector<SurveyedSection> survey_objects(const std::vector<BinaryPtr>& objects, Problems& problems);
+
+std::vector<SurveyedSection> survey_image(const Binary& image);
+
+}  // namespace inspect::gc
