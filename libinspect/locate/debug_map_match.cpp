@@ -29,6 +29,11 @@ const ObjectCandidate::Index& ObjectCandidate::index() const {
         index.by_name.try_emplace(name.substr(0, suffix), &atom);
       }
     }
+    const macho::SymbolTable table(*object_->macho());
+    for (u64 number = 0; number < table.size(); ++number) {
+      const macho::Symbol symbol = table[number];
+      if (symbol.is_common()) index.commons[symbol.name()] = macho::placeholder_address(number);
+    }
     index.editable = std::vector<Lazy<std::vector<bool>>>(index.atoms.empty() ? 0 : index.atoms.back().section() + 1);
     return index;
   });
@@ -70,6 +75,7 @@ bool ObjectCandidate::shares_its_entry(const stabs::MapObject& listed,
 }
 
 ObjectCandidate::Match ObjectCandidate::match(const stabs::MapObject& listed, const Binary& image) const {
+  if (!object_->problems().empty()) fail("{}", object_->problems().front());
   Match match{.atoms = find_atoms(listed)};
   for (size_t position = 0; position < match.atoms.size() && match.difference.empty(); ++position) {
     const stabs::MapSymbol& symbol = listed.symbols[position];

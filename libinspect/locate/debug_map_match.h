@@ -22,6 +22,9 @@ class ObjectCandidate {
   /// Null if it defines no such symbol.
   const macho::Atom* find(std::string_view name) const;
 
+  /// The names of its common symbols, each with the address that stands for it in the object's DWARF.
+  const std::unordered_map<std::string_view, u64>& commons() const { return index().commons; }
+
   struct Match {
     /// For each of the map's symbols, the object's own; null if it has none.
     std::vector<const macho::Atom*> atoms;
@@ -35,6 +38,7 @@ class ObjectCandidate {
   struct Index {
     std::vector<macho::Atom> atoms;
     std::unordered_map<std::string_view, const macho::Atom*> by_name;
+    std::unordered_map<std::string_view, u64> commons;
     /// By section.
     std::vector<Lazy<std::vector<bool>>> editable;
   };

@@ -39,13 +39,14 @@ class DebugMapSource final : public LineSource {
     const Entry* entry = function_at(question.address.value);
     if (entry == nullptr) return;
     const u64 offset = question.address.value - entry->address;
-    ask_object(*entry, answer, [&](const LineSource& dwarf, const macho::Atom& atom) {
-      if (offset >= atom.size) return;  // only in a stale object, under --allow-mismatch
-      dwarf.find_code({{atom.symbol.value + offset}, question.declarations}, answer);
-      if (is_padding(dwarf, atom, answer)) answer.clear();
+    ask_object(*entry, answer, [&](const LineSource& dwarf, AddressRange own) {
+      if (!own.contains(own.begin + offset)) return;  // only in a stale object, under --allow-mismatch
+      dwarf.find_code({{own.begin + offset}, question.declarations}, answer);
+      if (is_padding(dwarf, own, answer)) answer.clear();
       const auto move_to_image = [&](std::optional<ImageAddress>& place) {
-        const u64 distance = place ? place->value - atom.symbol.value : atom.size;
-        place = distance < atom.size ? std::optional(ImageAddress{entry->address + distance}) : std::nullopt;
+        place = place && own.contains(place->value)
+                    ? std::optional(ImageAddress{place->value - own.begin + entry->address})
+                    : std::nullopt;
       };
       move_to_image(answer.start);
       for (Frame& frame : answer.frames) move_to_image(frame.entry);
@@ -56,7 +57,7 @@ class DebugMapSource final : public LineSource {
     const std::span<const Entry> found = entries_before(variables(), address.value);
     if (found.empty() || found.front().address != address.value) return;
     ask_object(found.front(), answer,
-               [&](const LineSource& dwarf, const macho::Atom& atom) { dwarf.find_data({atom.symbol.value}, answer); });
+               [&](const LineSource& dwarf, AddressRange own) { dwarf.find_data({own.begin}, answer); });
     answer.start = address;
   }
 
@@ -181,6 +182,17 @@ class DebugMapSource final : public LineSource {
     });
   }
 
+  /// For an entry whose object was found.
+  std::optional<AddressRange> range_in_object(const Entry& entry) const {
+    const ObjectVerdict& verdict = objects_.verdict(entry.object);
+    if (const macho::Atom* atom = verdict.atoms[entry.symbol]) {
+      return AddressRange{atom->symbol.value, atom->symbol.value + atom->size};
+    }
+    const auto common = verdict.object->commons().find(symbol_of(entry).name());
+    if (common == verdict.object->commons().end()) return std::nullopt;
+    return AddressRange{common->second, common->second};
+  }
+
   /// Calls `ask` if the entry's object can be trusted with it. Whatever happens, the answer gets the map's name.
   template <typename Ask>
   void ask_object(const Entry& entry, Answer& answer, const Ask& ask) const {
@@ -188,9 +200,9 @@ class DebugMapSource final : public LineSource {
     const std::string_view name = symbol_of(entry).name();
     if (!is_usable(entry.object)) {
       answer.reason = verdict.home.path + " " + verdict.home.detail;
-    } else if (const macho::Atom* atom = verdict.atoms[entry.symbol]) {
+    } else if (const std::optional<AddressRange> own = range_in_object(entry)) {
       try {
-        ask(dwarf_of(entry.object), *atom);
+        ask(dwarf_of(entry.object), *own);
       } catch (const Error& error) {
         answer.clear();
         answer.reason = error.what();
@@ -205,10 +217,10 @@ class DebugMapSource final : public LineSource {
 
   /// An object's line table runs on through the padding after a function, which has no line in a dSYM. Assembly has
   /// no functions in its DWARF at all, and keeps its lines.
-  static bool is_padding(const LineSource& dwarf, const macho::Atom& atom, const Answer& answer) {
+  static bool is_padding(const LineSource& dwarf, AddressRange own, const Answer& answer) {
     if (answer.frames.empty() || !answer.frames.back().function.empty()) return false;
     Answer at_start;
-    dwarf.find_code({{atom.symbol.value}}, at_start);
+    dwarf.find_code({{own.begin}}, at_start);
     return !at_start.frames.empty() && !at_start.frames.back().function.empty();
   }
 
@@ -217,8 +229,7 @@ class DebugMapSource final : public LineSource {
     if (!is_usable(index)) return;
     std::vector<ImageAddress> addresses;
     for (const auto& [entry, offset] : wanted) {
-      const macho::Atom* atom = objects_.verdict(index).atoms[entry->symbol];
-      if (atom != nullptr) addresses.push_back({atom->symbol.value + offset});
+      if (const auto own = range_in_object(*entry)) addresses.push_back({own->begin + offset});
     }
     Problems ignored;  // Each lookup that the damage affects meets it again, and reports it.
     attempt(ignored, [&] { dwarf_of(index).prepare(addresses, threads); });

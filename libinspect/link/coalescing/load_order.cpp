@@ -87,7 +87,8 @@ class Loader {
 
   void offer(size_t index) {
     const Input& member = *inputs_[index];
-    const bool is_by_name = linker_ == Linker::ld64 || has_sorted_index(member.binary->origin());
+    const bool is_by_name =
+        linker_ == Linker::ld64 || linker_ == Linker::microsoft || has_sorted_index(member.binary->origin());
     const auto offer_name = [&](std::string_view text) {
       Name& name = names_[text];
       if (name.place) return;

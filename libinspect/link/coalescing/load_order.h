@@ -12,7 +12,7 @@ enum class Linker {
   lld,
   /// Loads every object first, and then looks for the undefined names in alphabetical order, round after round.
   ld64,
-  /// link.exe and lld-link load every object first too.
+  /// link.exe and lld-link load every object first too, and their archives have a sorted index.
   microsoft,
 };
 

@@ -143,14 +143,26 @@ bool is_worth_listing(const Resolution& resolution) {
   return first.file->kind() == FileKind::object && (resolution.copies.size() > 1 || first.rule != Rule::no_duplicates);
 }
 
-Linker linker_for(Format format) {
-  return format == Format::elf ? Linker::gnu : format == Format::macho ? Linker::lld : Linker::microsoft;
+/// MinGW's compilers name a COMDAT's section after its symbol, for GNU ld to tell them apart.
+bool is_for_mingw(const Input* input) {
+  return std::ranges::any_of(input->definitions.defined, [&](const Definition& definition) {
+    if (definition.piece_count == 0) return false;
+    const std::string_view name =
+        input->binary->sections()[input->definitions.pieces[definition.first_piece].section].name;
+    return name.ends_with(definition.name) && name.find('$') == name.size() - definition.name.size() - 1;
+  });
+}
+
+Linker linker_for(std::span<const Input* const> inputs) {
+  const Format format = inputs.front()->binary->format();
+  if (format == Format::macho) return Linker::lld;
+  return format == Format::elf || std::ranges::any_of(inputs, is_for_mingw) ? Linker::gnu : Linker::microsoft;
 }
 
 }  // namespace
 
 void resolve_statically(std::span<const Input* const> inputs, bool whole_archives, Link& link, Problems& damage) {
-  const Linker linker = linker_for(inputs.front()->binary->format());
+  const Linker linker = linker_for(inputs);
   const std::vector<const Input*> order = load_order(inputs, linker, whole_archives);
   link.unloaded_members = inputs.size() - order.size();
   const Contests contests(order);

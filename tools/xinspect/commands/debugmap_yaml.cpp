@@ -40,9 +40,8 @@ std::vector<Row> rows_of(const DebugMapObjects& objects, size_t index) {
   }
   // The map lists a common symbol once, but each object that declares it has DWARF for it.
   if (verdict.object != nullptr) {
-    for (const Symbol& symbol : verdict.object->binary().symbols()) {
-      if (symbol.kind != SymbolKind::common) continue;
-      if (const auto address = objects.global_address(symbol.name())) rows.push_back({symbol.name(), {}, *address});
+    for (const auto& [name, placeholder] : verdict.object->commons()) {
+      if (const auto address = objects.global_address(name)) rows.push_back({name, {}, *address});
     }
   }
   std::ranges::stable_sort(rows, {}, &Row::name);

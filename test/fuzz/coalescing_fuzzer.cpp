@@ -1,0 +1,18 @@
+// The input is given twice, so that every definition has a copy to be compared with.
+#include "fuzz_input.h"
+#include "link/coalescing/report.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
+  using namespace inspect;
+  const std::vector<BinaryPtr> binaries = fuzz::open_input({data, size});
+  if (binaries.empty()) return -1;
+  Problems ignored;
+  fuzz::ignoring_errors([&] {
+    // Archives are searched only on behalf of an object, so the first member stands in for one.
+    Origin first = binaries.front()->origin();
+    first.member.clear();
+    coalescing::coalesce({{open_binary(first)}, binaries}, false, ignored);
+    coalescing::coalesce({binaries, binaries}, true, ignored);
+  });
+  return 0;
+}
