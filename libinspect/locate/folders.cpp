@@ -8,12 +8,16 @@
 #include "archive/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "elf/file.h"
+#include "macho/file.h"
+#include "macho/universal.h"
 #include "object/bundle.h"
 #include "object/open.h"
 
 namespace inspect {
 namespace {
 
+using namespace std::string_view_literals;
 namespace fs = std::filesystem;
 
 /// None for a file that is unreadable or is no binary: a folder of debug files holds all sorts.
@@ -25,6 +29,25 @@ std::vector<BinaryPtr> slices_of(const std::string& path) {
   } catch (const Error&) {
     return {};
   }
+}
+
+/// Throws if the file cannot be opened.
+bool holds_program(const std::string& path, const std::string& arch) {
+  const auto file = MappedFile::open(path, PathOrigin::recorded);
+  const Bytes bytes = file->bytes();
+  const bool is_pe =
+      as_text(bytes).starts_with("MZ") && as_text(bytes).substr(0, 4096).find("PE\0\0"sv) != std::string_view::npos;
+  if (!is_pe && !elf::File::matches(bytes) && !macho::File::matches(bytes) && !macho::is_universal(bytes)) return false;
+  const auto is_program = [&](const BinaryPtr& slice) {
+    const FileKind kind = slice->kind();
+    const bool is_module = kind == FileKind::object && path.ends_with(".ko");
+    return (kind == FileKind::executable || kind == FileKind::library || is_module) &&
+           (arch.empty() || same_arch(arch, slice->arch()));
+  };
+  Problems damage;
+  Contents contents;
+  attempt(damage, [&] { contents = open_all(file); });
+  return !damage.empty() || !contents.problems.empty() || std::ranges::any_of(contents.binaries, is_program);
 }
 
 std::vector<std::string> files_in_dsyms(const std::string& folder, Problems& problems) {
@@ -114,6 +137,25 @@ std::vector<std::string> files_under(const std::string& folder, Problems& proble
   }
   std::ranges::sort(files);
   return files;
+}
+
+std::vector<std::string> programs_under(const std::string& folder, const std::string& arch, Problems& problems) {
+  std::vector<std::string> paths = files_under(folder, problems);
+  // Of a library's several names, the one that is no link is kept.
+  std::ranges::stable_partition(paths, [](const std::string& path) {
+    std::error_code ignored;
+    return !fs::is_symlink(path, ignored);
+  });
+  std::vector<std::string> programs;
+  std::set<std::string> seen;
+  for (const std::string& path : paths) {
+    attempt(problems, [&] {
+      if (with_context(path, [&] { return holds_program(path, arch); }) && seen.insert(real_path(path)).second)
+        programs.push_back(path);
+    });
+  }
+  std::ranges::sort(programs);
+  return programs;
 }
 
 std::string build_id_path(std::string_view folder, const Identity& build_id) {

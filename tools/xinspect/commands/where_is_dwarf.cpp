@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/text.h"
+#include "cli/report.h"
+#include "cli/search_flags.h"
+#include "locate/folders.h"
+#include "object/bundle.h"
+#include "whereabouts/advice.h"
+#include "whereabouts/readers.h"
+
+namespace xinspect {
+namespace {
+
+using namespace inspect;
+
+std::vector<std::string_view> answers_of(const Abilities& abilities) {
+  std::vector<std::string_view> answers;
+  if (abilities.names) answers.emplace_back("names");
+  if (abilities.lines) answers.emplace_back("lines");
+  if (abilities.inlined_calls) answers.emplace_back("inlined calls");
+  return answers;
+}
+
+void add_json(const Whereabouts& found, Json& item) {
+  item["format"] = name_of(found.binary.format());
+  item["id"] = json_text_or_null(found.binary.identity().text());
+  item["summary"] = summary_of(found);
+  item["usable"] = found.is_usable();
+  item["complete"] = found.is_complete();
+  item["travels"] = found.travels();
+  item["answers"] = {{"names", found.abilities.names},
+                     {"lines", found.abilities.lines},
+                     {"inlined_calls", found.abilities.inlined_calls}};
+  for (const char* list : {"homes", "sections", "readers"}) item[list] = Json::array();
+  for (const Home& home : found.homes) {
+    item["homes"].push_back({{"kind", name_of(home.kind)},
+                             {"path", home.path},
+                             {"status", name_of(home.status)},
+                             {"compression", json_text_or_null(name_of(home.compression))},
+                             {"detail", json_text_or_null(home.detail)}});
+  }
+  for (const SectionSize& section : found.sections) {
+    item["sections"].push_back({{"home", name_of(section.home)},
+                                {"name", section.name},
+                                {"stored_size", section.stored},
+                                {"size", section.unpacked},
+                                {"compression", json_text_or_null(name_of(section.compression))}});
+  }
+  item["dwarf_segment"] = !found.segment ? Json()
+                                         : Json{{"no_access", found.segment->has_no_access},
+                                                {"before_linkedit", found.segment->is_before_linkedit},
+                                                {"signed", found.segment->is_signed}};
+  for (const ReaderVerdict& reader : judge_readers(found)) {
+    item["readers"].push_back(
+        {{"tool", reader.tool}, {"reads", reader.reads}, {"why", reader.why}, {"evidence", reader.evidence}});
+  }
+  item["fixes"] = fixes_for(found);
+}
+
+/// A label goes only on the first of its lines.
+void print_labelled(std::string_view label, const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) print("  {:<14}{}", std::exchange(label, ""), line);
+}
+
+/// A program may have thousands of objects or split files, so only the first of each kind and verdict are shown.
+void print_homes(const Whereabouts& found) {
+  constexpr u64 most_shown = 8;
+  std::map<std::pair<HomeKind, HomeStatus>, u64> counts;
+  for (const Home& home : found.homes) {
+    if (++counts[{home.kind, home.status}] > most_shown) continue;
+    const Tone tone = home.status == HomeStatus::found     ? Tone::good
+                      : home.status == HomeStatus::missing ? Tone::plain
+                                                           : Tone::bad;
+    print(tone, "  {:<14}{:<12}{}{}", name_of(home.kind), name_of(home.status), trim(home.verdict()),
+          home.compression == Compression::none ? "" : fmt::format(" ({})", name_of(home.compression)));
+  }
+  for (const auto& [key, count] : counts) {
+    if (count <= most_shown) continue;
+    print("  {:<14}{:<12}and {} more; see --json", name_of(key.first), name_of(key.second), count - most_shown);
+  }
+}
+
+void print_sections(const Whereabouts& found) {
+  if (found.sections.empty()) return;
+  print("");
+  print(Tone::faint, "  {:<14}{:<24}{:>12}{:>12}", "in", "section", "stored", "unpacked");
+  for (const SectionSize& section : found.sections) {
+    print("  {:<14}{:<24}{:>12}{:>12}{}{}", name_of(section.home), section.name, section.stored, section.unpacked,
+          section.compression == Compression::none ? "" : "  ", name_of(section.compression));
+  }
+}
+
+void print_readers(const Whereabouts& found) {
+  if (found.sources.empty()) return;
+  std::vector<std::string_view> readers;
+  std::vector<std::string> others;
+  for (const ReaderVerdict& reader : judge_readers(found)) {
+    if (reader.is_relevant && reader.reads) readers.push_back(reader.tool);
+    if (reader.is_relevant && !reader.reads) others.push_back(fmt::format("{}: {}", reader.tool, reader.why));
+  }
+  print_labelled("read by", {join(readers, ", ")});
+  print_labelled("not by", others);
+}
+
+void print_report(const Whereabouts& found) {
+  print(Tone::strong, "{}", headline(found.binary));
+  print(found.is_complete() ? Tone::good : Tone::bad, "{}", summary_of(found));
+  print("");
+  print_homes(found);
+  print_sections(found);
+  print("");
+  const std::vector<std::string_view> answers = answers_of(found.abilities);
+  print_labelled("answers", {answers.empty() ? "nothing" : join(answers, ", ")});
+  if (!found.sources.empty()) print_labelled("travels", {found.travels() ? "yes" : "no: it is in other files"});
+  if (found.segment) print_labelled("__DWARF", {describe(*found.segment)});
+  print_readers(found);
+  print_labelled(found.is_complete() ? "to improve" : "to fix", fixes_for(found));
+}
+
+void print_one_line(const Whereabouts& found) {
+  const Binary& binary = found.binary;
+  print(found.is_complete() ? Tone::plain : Tone::bad, "{:<9}{}{}: {}",
+        found.is_complete() ? "ok"
+        : found.is_usable() ? "partial"
+                            : "MISSING",
+        binary.name(), binary.origin().slice.empty() ? "" : " (" + binary.arch() + ")", summary_of(found));
+}
+
+/// Puts the programs of each folder in its place, and notes them in `brief`.
+Status expand_folders(ReportOptions& options, std::set<std::string>& brief) {
+  Problems problems;
+  std::vector<std::string> paths;
+  for (const std::string& path : options.paths) {
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(path, ignored) || is_bundle(path)) {
+      paths.push_back(path);
+      continue;
+    }
+    const std::vector<std::string> programs = programs_under(path, options.arch, problems);
+    if (programs.empty()) problems.push_back(path + ": holds no executable or library");
+    paths.insert(paths.end(), programs.begin(), programs.end());
+    brief.insert(programs.begin(), programs.end());
+  }
+  options.paths = std::move(paths);
+  for (const std::string& problem : problems) report(problem);
+  return problems.empty() ? status_ok : status_failed;
+}
+
+int run(const Arguments& arguments) {
+  ReportOptions options;
+  SearchFlags search_flags;
+  bool is_strict = false;
+  Parser parser("where-is-dwarf", "xinspect where-is-dwarf ./server dist/");
+  options.declare(parser);
+  parser.flag("--strict", is_strict, "Also exit 1 if there are lines but part of the debug info is missing");
+  search_flags.declare(parser);
+  if (!parser.parse(arguments)) return status_ok;
+  const SearchOptions search = search_flags.options();
+
+  std::set<std::string> brief;
+  const Status listing = expand_folders(options, brief);
+  bool is_first = true;
+  return std::max(listing, run_report(options, [&](const BinaryPtr& binary, Json& item) {
+                    const Module module(binary, search);
+                    const Whereabouts found = find_whereabouts(module);
+                    if (options.json) {
+                      add_json(found, item);
+                    } else if (brief.contains(binary->path())) {
+                      print_one_line(found);
+                    } else {
+                      if (!is_first) print("");
+                      print_report(found);
+                    }
+                    is_first = false;
+                    // run_report() tells of the binary's own damage.
+                    if (binary->problems().empty()) print_warnings(module.search());
+                    return (is_strict ? found.is_complete() : found.is_usable()) ? status_ok : status_problem_found;
+                  }));
+}
+
+const Registration registration({"where-is-dwarf", "Say where debug info is, who can read it, and how to fix it", run});
+
+}  // namespace
+}  // namespace xinspect
