@@ -1,0 +1,5 @@
+# libdwarf is LGPL, so it is linked shared. Its headers lie in a folder whose name changes with its version.
+find_path(LIBDWARF_INCLUDE_DIR libdwarf.h PATH_SUFFIXES libdwarf libdwarf-0 libdwarf-2 REQUIRED)
+find_library(LIBDWARF_LIBRARY dwarf REQUIRED)
+target_include_directories(inspect SYSTEM PRIVATE ${LIBDWARF_INCLUDE_DIR})
+target_link_libraries(inspect PRIVATE ${LIBDWARF_LIBRARY})
