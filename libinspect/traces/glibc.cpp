@@ -65,8 +65,8 @@ bool GlibcBacktraces::rewrite(const LogLine& line, FrameNamer& namer, std::strin
   follows_signal_return_ = naming.is_signal_return || frame.symbol.ends_with("sigreturn");
   const bool is_libc = base_name(path).starts_with("libc.") || base_name(path).starts_with("libpthread.");
   follows_unknown_libc_ = is_libc && !frame.has_name && (naming.frames.empty() || naming.is_doubtful);
-  line.append_each(out, after.substr(0, 0),
-                   each_frame(naming, [&](const Frame& named) { return " in " + describe(naming, named); }));
+  line.append_each(out, string_view(after.data() - 1, 1),
+                   each_frame(naming, [&](const Frame& named) { return "] in " + describe(naming, named); }));
   return true;
 }
 

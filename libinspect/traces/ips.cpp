@@ -3,6 +3,7 @@
 #include "traces/apple_report.h"
 #include "traces/ips_json.h"
 #include "traces/json_extent.h"
+#include "traces/scan.h"
 
 namespace inspect::ips {
 namespace {
@@ -64,8 +65,7 @@ void name_text_backtraces(Json& body, FrameNamer& namer) {
     const std::string text = text_of(backtrace);
     std::string named;
     for (std::string_view rest = text; !rest.empty();) {
-      const LogLine line(rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1));
-      rest.remove_prefix(line.raw().size());
+      const LogLine line(scan::line(rest));
       if (!line.may_hold_frame() || !report.rewrite(line, namer, named)) named += line.raw();
     }
     backtrace = named;

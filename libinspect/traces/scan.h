@@ -31,6 +31,13 @@ inline std::string_view field(std::string_view& text, char separator) {
   return value;
 }
 
+/// With its line ending.
+inline std::string_view line(std::string_view& text) {
+  const std::string_view before = text;
+  field(text, '\n');
+  return before.substr(0, before.size() - text.size());
+}
+
 /// `token`, with any blanks on either side.
 inline bool spaced(std::string_view& text, std::string_view token) {
   std::string_view rest = text;

@@ -1,15 +1,11 @@
 // GNU addr2line's flags and requests.
 
-#include <cxxabi.h>
-
 #include <cctype>
-#include <cstdlib>
 
 #include "base/text.h"
-#include "demangle/demangle.h"
-#include "demangle/legacy_rust.h"
 #include "dialects/dialect.h"
 #include "dialects/flags.h"
+#include "dialects/spelling.h"
 #include "lookup/dialect_formats.h"
 #include "lookup/request.h"
 #include "object/open.h"
@@ -43,16 +39,6 @@ struct Options {
     flags.ignore("r,no-recurse-limit,no-recursion-limit");
   }
 };
-
-/// libstdc++'s demangler is GNU addr2line's own, and spells lambdas and clones differently from LLVM's.
-std::optional<std::string> demangle_as_gnu(std::string_view name) {
-  if (auto rust = demangle_legacy_rust(name)) return rust;
-  if (!name.starts_with("_Z")) return demangle(name);
-  const std::string mangled(name.substr(0, name.find('@')));
-  const std::unique_ptr<char, void (*)(void*)> readable(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
-                                                        std::free);
-  return readable != nullptr ? readable.get() + std::string(name.substr(mangled.size())) : demangle(name);
-}
 
 BinaryPtr open_target(const Options& options) {
   constexpr std::string_view macho = "mach-o-";
@@ -115,6 +101,7 @@ class Addr2line final : public Dialect {
         answer.source = SourceKind::symbols;
       }
       target_.add_file_from_symbols(answer);
+      if (answer.name_is_partial && answer.frames.size() == 1) target_.prefer_symbol_name(*query.address, answer);
     }
     if (!options_.inlines && answer.frames.size() > 1) answer.frames.resize(1);
     append_addr2line_as(out, reply_for(request, query, answer, false), options_.layout);

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "base/stream.h"
+#include "base/text.h"
 #include "cli/line_input.h"
 #include "cli/output.h"
-#include "cli/search_flags.h"
 #include "lookup/ordered_output.h"
 
 namespace xinspect {
@@ -31,7 +31,7 @@ void Dialect::answer(std::span<const std::string_view> lines) {
     scratch.clear();
     append(out, requests_[index], queries_[index], scratch);
   });
-  for (const Module* module : modules) print_warnings(module->search());
+  for (const Module* module : modules) pass_on_warnings(*module);
 }
 
 std::string Dialect::reply_to(std::string_view request) {
@@ -39,8 +39,21 @@ std::string Dialect::reply_to(std::string_view request) {
   Answer answer;
   std::string reply;
   append(reply, request, query, answer);
-  if (const Module* module = query.target->module()) print_warnings(module->search());
+  if (const Module* module = query.target->module()) pass_on_warnings(*module);
   return reply;
+}
+
+void Dialect::complain(std::string_view text) {
+  constexpr size_t most_bytes = 8 << 10;
+  if (complaint_bytes_ > most_bytes) return;
+  const std::string shown = printable(text).substr(0, most_bytes);
+  complaint_bytes_ += shown.size();
+  warn(shown);
+  if (complaint_bytes_ > most_bytes) warn("further warnings are not shown");
+}
+
+void Dialect::pass_on_warnings(const Module& module) {
+  for (const std::string& warning : module.search().take_warnings()) complain(warning);
 }
 
 Query Dialect::query_for(std::string_view request) {
@@ -48,7 +61,7 @@ Query Dialect::query_for(std::string_view request) {
   try {
     read(request, query);
   } catch (const Error& error) {
-    warn(fmt::format("{}: {}", request, error.what()));
+    complain(fmt::format("{}: {}", request, error.what()));
   }
   return query;
 }

@@ -44,15 +44,20 @@ class Dialect {
   virtual void append(std::string& out, std::string_view request, const Query& query,
                       inspect::Answer& answer) const = 0;
 
+  /// Prints the first few warnings only: a client that never reads them would hang once their pipe was full.
+  void complain(std::string_view text);
+
   Reply reply_for(std::string_view request, const Query& query, const inspect::Answer& answer, bool is_data) const;
 
  private:
   void answer(std::span<const std::string_view> lines);
+  void pass_on_warnings(const inspect::Module& module);
   Query query_for(std::string_view request);
   std::vector<const inspect::Module*> prepare_modules();
 
   inspect::NameCache* names_;
   unsigned threads_ = inspect::available_threads();
+  size_t complaint_bytes_ = 0;
   std::vector<std::string_view> requests_;
   std::vector<Query> queries_;
 };

@@ -79,7 +79,7 @@ void append_llvm_json_frame(std::string& out, const Reply& reply, const Frame& f
   members.number("Line", frame.line);
   if (layout.source != nullptr) {
     const std::string source = layout.source->around(frame);
-    if (!source.empty()) members.text("Source", source);
+    if (!source.empty()) members.key("Source") += nlohmann::json(source).dump();
   }
   members.hex("StartAddress", start_of(reply, frame));
   members.text("StartFileName", shown_path(frame.declared_file, layout));

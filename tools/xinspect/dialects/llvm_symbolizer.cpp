@@ -8,6 +8,7 @@
 #include "dialects/llvm_json.h"
 #include "dialects/llvm_options.h"
 #include "dialects/llvm_request.h"
+#include "dialects/spelling.h"
 #include "locate/folders.h"
 #include "lookup/log_rewriting.h"
 #include "object/open.h"
@@ -37,32 +38,22 @@ BinaryPtr open_module(std::string path, std::string arch, PathOrigin origin) {
 BinaryPtr open_build(std::string_view digits, const SearchOptions& search) {
   const Identity identity = parse_identity(Identity::Kind::build_id, digits);
   BinaryPtr binary = identity ? find_image_file(identity, search) : nullptr;
-  if (binary == nullptr) fail("{}: could not find build ID", digits);
+  if (binary == nullptr) fail("{}: could not find build ID", to_upper(digits));
   return binary;
 }
 
-/// The original names the outermost function from the symbol table, so a clone keeps its `.cold` or `.isra.0`.
-/// The debug info's name stands if it is one of the names there, which may be aliases or folded functions.
-void prefer_symbol_name(const Module& module, ImageAddress address, Answer& answer) {
-  if (answer.source != SourceKind::dwarf || answer.frames.empty()) return;
-  Problems shown_by_other_lookups;
-  attempt(shown_by_other_lookups, [&] {
-    const Symbol* symbol = module.symbols().covering(address).symbol;
-    if (symbol == nullptr || symbol->kind != SymbolKind::function) return;
-    answer.start = ImageAddress{symbol->address};
-    std::string_view& name = answer.frames.back().function;
-    const auto has_name = [&](const Symbol* alias) { return alias->unprefixed_name() == name; };
-    if (has_name(symbol) || std::ranges::any_of(module.symbols().starting_at(*answer.start), has_name)) return;
-    if (!answer.folded.empty()) return;
-    name = symbol->unprefixed_name();
-    answer.frames.back().plain_name = {};
-  });
+/// Of aliases, such as a class's two destructors, the original gives the last in the symbol table.
+void prefer_last_alias(const Module& module, Answer& answer) {
+  if (answer.source != SourceKind::symbols || module.binary().format() != Format::elf) return;
+  const std::span<const Symbol* const> aliases = module.symbols().starting_at(*answer.start);
+  const auto order = [](const Symbol* symbol) { return std::pair(symbol->size, symbol); };
+  if (aliases.size() > 1) answer.frames.back().function = std::ranges::max(aliases, {}, order)->name();
 }
 
 class LlvmSymbolizer final : public Dialect {
  public:
   explicit LlvmSymbolizer(const LlvmOptions& options)
-      : Dialect(options.demangle ? &keep_until_exit<NameCache>() : nullptr),
+      : Dialect(options.demangle ? &keep_until_exit<NameCache>(demangle_as_llvm) : nullptr),
         options_(options),
         layout_(options.layout),
         source_(options.source_lines) {
@@ -92,7 +83,7 @@ class LlvmSymbolizer final : public Dialect {
     };
     const Target& target =
         targets.try_emplace(path, is_build_id ? to_upper(name) : path, open, options_.search).first->second;
-    if (origin == PathOrigin::recorded && !target.problem().empty() && !options_.json) report(target.problem());
+    if (origin == PathOrigin::recorded && !target.problem().empty() && !options_.json) complain(target.problem());
     return target;
   }
 
@@ -133,11 +124,12 @@ class LlvmSymbolizer final : public Dialect {
       frames[0] = {.function = frames[0].function};
       answer.source = SourceKind::symbols;
     }
-    target.add_file_from_symbols(answer);
     if (options_.short_names) {
       for (Frame& frame : frames) frame.function = frame.plain_name.empty() ? frame.function : frame.plain_name;
     } else if (layout_.functions) {
-      prefer_symbol_name(*target.module(), address, answer);
+      target.add_file_from_symbols(answer);
+      target.prefer_symbol_name(address, answer);
+      if (!is_data) prefer_last_alias(*target.module(), answer);
     }
     if (!inlines && frames.size() > 1) keep_one_frame(answer);
   }

@@ -29,6 +29,10 @@ class Target {
   /// Returns whether the answer is about a variable.
   bool find(const inspect::Question& question, inspect::Answer& answer) const;
 
+  /// Names the outermost function from the symbol table, so that a clone keeps its `.cold` or `.isra.0`. The debug
+  /// info's name stands if it is one of the names there, which may be aliases or folded functions.
+  void prefer_symbol_name(inspect::ImageAddress address, inspect::Answer& answer) const;
+
   /// Gives a local ELF symbol that has no line the source file that the symbol table lists it under.
   void add_file_from_symbols(inspect::Answer& answer) const;
 

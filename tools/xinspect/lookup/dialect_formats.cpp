@@ -47,7 +47,7 @@ void append_llvm_address(std::string& out, const Reply& reply, const Layout& lay
   out += layout.pretty ? ": " : "\n";
 }
 
-void append_llvm_details(std::string& out, const Reply& reply, const Frame& frame, const Layout& layout) {
+void append_llvm_details(std::string& out, const Reply& reply, const Frame& frame, const LlvmLayout& layout) {
   const auto append_path = [&](std::string_view label, std::string_view path) {
     out += label;
     append_or_unknown(out, shown_path(path, layout));
@@ -63,7 +63,7 @@ void append_llvm_details(std::string& out, const Reply& reply, const Frame& fram
     append_path("  Function start filename: ", frame.declared_file);
     append_number("  Function start line: ", frame.declared_line);
   }
-  if (const auto start = start_of(reply, frame)) {
+  if (const auto start = layout.gnu ? std::nullopt : start_of(reply, frame)) {
     out += "  Function start address: ";
     append_hex(out, *start);
     out += '\n';

@@ -1,0 +1,38 @@
+#include "dialects/spelling.h"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "base/input_limits.h"
+#include "demangle/demangle.h"
+#include "demangle/legacy_rust.h"
+
+namespace xinspect {
+
+using namespace inspect;
+
+/// libstdc++'s demangler is GNU addr2line's own.
+std::optional<std::string> demangle_as_gnu(std::string_view name) {
+  if (!name.starts_with("_Z") || name.size() > limits::mangled_name_length) return demangle(name);
+  if (auto rust = demangle_legacy_rust(name)) return rust;
+  const std::string mangled(name.substr(0, name.find('@')));
+  const std::unique_ptr<char, void (*)(void*)> readable(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
+                                                        std::free);
+  return readable != nullptr ? readable.get() + std::string(name.substr(mangled.size())) : demangle(name);
+}
+
+/// LLVM 14's demangler, which Debian 12 has, still parts closing angle brackets.
+std::optional<std::string> demangle_as_llvm(std::string_view name) {
+  const std::optional<std::string> parted = demangle(name);
+  if (!parted) return std::nullopt;
+  std::string joined;
+  for (const char character : *parted) {
+    if (character == '>' && joined.ends_with("> ")) joined.pop_back();
+    joined += character;
+  }
+  return joined;
+}
+
+}  // namespace xinspect
