@@ -2,7 +2,7 @@
 
 import struct
 
-from support import APPLE, TESTDATA
+from support import APPLE, TESTDATA, report
 
 LINKERS = ["ld64", "lld"]
 ARCHS = ["arm64", "x86_64"]
@@ -17,6 +17,11 @@ def link(linker, arguments, arch="arm64"):
     program = {"ld64": f"{APPLE}ld -Z", "lld": "ld64.lld-22"}[linker]
     system = f"'{TESTDATA}/debugmap/libSystem.tbd'"
     return f"{program} -arch {arch} -platform_version macos 11.0 11.0 {arguments} {system}"
+
+
+def statuses(binary, status=0):
+    """What `debugmap` says of each object, after checking its exit status."""
+    return [entry["status"] for entry in report("debugmap", binary, status=status)["files"][0]["objects"]]
 
 
 def function_stabs(line, start=0):

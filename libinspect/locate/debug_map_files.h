@@ -1,18 +1,17 @@
-// The objects in one file that a debug map names: itself, a slice of it, or members of it.
+// The objects in one file that a debug map names: itself, a slice of it, or members of it. Unlike open_all(), this
+// reads a member only when it is asked for, since a lookup needs one of thousands.
 #pragma once
 
-#include <deque>
-
+#include "archive/file.h"
 #include "locate/debug_map_match.h"
-#include "object/open.h"
 
 namespace inspect {
 
-/// Safe to use from several threads.
+/// Safe to use from several threads. Throws Error on damage.
 class ObjectFile {
  public:
-  /// Keeps the objects that could have been linked into `image`.
-  ObjectFile(const Contents& contents, const Binary& image);
+  /// `arch` chooses among the slices of a universal file.
+  ObjectFile(const std::shared_ptr<const MappedFile>& file, std::string arch);
 
   /// Those that `listed` may mean, likeliest first. There are several if an archive has members of one name.
   std::vector<const ObjectCandidate*> candidates(const stabs::MapObject& listed) const;
@@ -24,13 +23,20 @@ class ObjectFile {
   using Candidates = std::vector<const ObjectCandidate*>;
 
   struct Namesakes {
-    Candidates all;
+    std::vector<const archive::Member*> members;
+    Lazy<std::vector<std::unique_ptr<ObjectCandidate>>> opened;
     Lazy<std::unordered_map<std::string_view, Candidates>> by_symbol;
   };
 
-  static const Candidates& defining_rarest_symbol(const Namesakes& namesakes, const stabs::MapObject& listed);
+  std::unique_ptr<ObjectCandidate> open_member(const archive::Member& member) const;
+  const std::vector<std::unique_ptr<ObjectCandidate>>& open_all_of(const Namesakes& namesakes) const;
+  const Candidates* defining_rarest_symbol(const Namesakes& namesakes, const stabs::MapObject& listed) const;
 
-  std::deque<ObjectCandidate> objects_;
+  std::string arch_;
+  Origin origin_;
+  /// One of these two is set.
+  std::optional<ObjectCandidate> whole_;
+  std::optional<archive::File> archive_;
   std::unordered_map<std::string_view, Namesakes> by_member_;
 };
 

@@ -19,6 +19,7 @@ Bytes linked_code(const Binary& image, u64 address) {
 
 const ObjectCandidate::Index& ObjectCandidate::index() const {
   return index_.get([&] {
+    if (object_->macho() == nullptr) return Index();
     Index index{.atoms = macho::read_atoms(*object_->macho())};
     index.by_name.reserve(index.atoms.size());
     for (const macho::Atom& atom : index.atoms) {
@@ -76,6 +77,10 @@ bool ObjectCandidate::shares_its_entry(const stabs::MapObject& listed,
 
 ObjectCandidate::Match ObjectCandidate::match(const stabs::MapObject& listed, const Binary& image) const {
   if (!object_->problems().empty()) fail("{}", object_->problems().front());
+  if (object_->macho() == nullptr || object_->macho()->header().cpu_type != image.macho()->header().cpu_type) {
+    return {std::vector<const macho::Atom*>(listed.symbols.size()),
+            fmt::format("it is now of another kind ({})", object_->describe())};
+  }
   Match match{.atoms = find_atoms(listed)};
   for (size_t position = 0; position < match.atoms.size() && match.difference.empty(); ++position) {
     const stabs::MapSymbol& symbol = listed.symbols[position];
@@ -89,7 +94,8 @@ ObjectCandidate::Match ObjectCandidate::match(const stabs::MapObject& listed, co
       match.difference = fmt::format("it lacks {}", symbol.name());
     }
   }
-  if (match.difference.empty() && !object_->has_dwarf()) match.difference = "it no longer has DWARF";
+  if (match.difference.empty() && object_->find_section("__debug_info") == nullptr)
+    match.difference = "it no longer has DWARF";
   return match;
 }
 

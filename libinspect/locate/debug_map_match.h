@@ -9,7 +9,7 @@
 
 namespace inspect {
 
-/// A Mach-O object that a debug map may mean. Safe to use from several threads; methods throw Error on damage.
+/// An object that a debug map may mean. Safe to use from several threads; methods throw Error on damage.
 class ObjectCandidate {
  public:
   explicit ObjectCandidate(BinaryPtr object) : object_(std::move(object)) {}

@@ -39,21 +39,12 @@ std::string why_missing(std::string_view recorded) {
   return is_lto ? "the linker keeps what LTO compiles only if it is given -object_path_lto" : "";
 }
 
-/// For a file that exists and holds no object that the map may mean.
-ObjectVerdict explain_absence(const std::string& name, const Contents& contents, const stabs::MapObject& listed) {
-  for (const BinaryPtr& binary : contents.binaries) {
-    if (binary->origin().member != listed.member) continue;
-    return make_verdict(name, HomeStatus::mismatch, fmt::format("it is now a {}", binary->describe()));
-  }
-  if (!contents.problems.empty()) fail("{}", contents.problems.front());
-  return make_verdict(name, HomeStatus::missing, "the file is there, but holds no such object");
-}
-
 }  // namespace
 
 DebugMapObjects::DebugMapObjects(const Search& search) : search_(search) {
   if (search.binary().format() != Format::macho) return;
   visit_stabs(search.binary(), [&](const stabs::Stab& stab) { map_.add(stab); });
+  files_.reserve(map_.objects().size());
   verdicts_ = std::vector<Lazy<ObjectVerdict>>(map_.objects().size());
 }
 
@@ -81,26 +72,28 @@ std::optional<std::string> DebugMapObjects::find_file(std::string_view recorded)
 }
 
 /// Null if there is no such file. An archive is opened once for all of its members.
-const DebugMapObjects::OpenedFile* DebugMapObjects::open(const std::string& path) const {
+const ObjectFile* DebugMapObjects::open(const std::string& path) const {
   std::unique_lock lock(files_mutex_);
   const auto& file = files_[path];
   lock.unlock();
-  const auto read = [&]() -> std::unique_ptr<OpenedFile> {
-    if (!exists(path)) return nullptr;
-    Contents contents = open_all(MappedFile::open(path, PathOrigin::recorded));
-    ObjectFile objects(contents, search_.binary());
-    return std::make_unique<OpenedFile>(OpenedFile{std::move(contents), std::move(objects)});
+  const auto read = [&]() -> std::unique_ptr<ObjectFile> {
+    try {
+      return std::make_unique<ObjectFile>(MappedFile::open(path, PathOrigin::recorded), search_.binary().arch());
+    } catch (const Error&) {
+      if (exists(path)) throw;
+      return nullptr;
+    }
   };
   return file.get(read).get();
 }
 
 ObjectVerdict DebugMapObjects::judge_at(const std::string& path, const stabs::MapObject& listed) const {
   const std::string name = with_member(path, listed.member);
-  const OpenedFile* file = open(path);
+  const ObjectFile* file = open(path);
   if (file == nullptr) return make_verdict(name, HomeStatus::missing, why_missing(listed.path));
 
   std::optional<ObjectVerdict> first_stale;
-  for (const ObjectCandidate* candidate : file->objects.candidates(listed)) {
+  for (const ObjectCandidate* candidate : file->candidates(listed)) {
     ObjectCandidate::Match match = candidate->match(listed, search_.binary());
     const bool is_fresh = match.difference.empty();
     const auto date = static_cast<u64>(candidate->binary().origin().modified);
@@ -109,11 +102,12 @@ ObjectVerdict DebugMapObjects::judge_at(const std::string& path, const stabs::Ma
         make_verdict(name, is_fresh ? HomeStatus::found : HomeStatus::mismatch, std::move(match.difference));
     verdict.object = candidate;
     verdict.atoms = std::move(match.atoms);
-    verdict.has_namesakes = file->objects.repeats(listed.member);
+    verdict.has_namesakes = file->repeats(listed.member);
     if (is_fresh) return verdict;
     if (!first_stale) first_stale = std::move(verdict);
   }
-  return first_stale ? std::move(*first_stale) : explain_absence(name, file->contents, listed);
+  if (first_stale) return std::move(*first_stale);
+  return make_verdict(name, HomeStatus::missing, "the file is there, but holds no such object");
 }
 
 /// The first place with the right object; failing that, the first with anything at all.
@@ -124,9 +118,7 @@ ObjectVerdict DebugMapObjects::judge(const stabs::MapObject& listed) const {
     try {
       verdict = judge_at(path, listed);
     } catch (const Error& error) {
-      std::string_view cause = error.what();
-      if (cause.starts_with(path + ": ")) cause.remove_prefix(path.size() + 2);
-      verdict = make_verdict(with_member(path, listed.member), HomeStatus::unreadable, std::string(cause));
+      verdict = make_verdict(with_member(path, listed.member), HomeStatus::unreadable, error.what());
     }
     if (verdict.home.status == HomeStatus::found) return verdict;
     if (!best || (best->home.status == HomeStatus::missing && verdict.home.status != HomeStatus::missing)) {
@@ -148,22 +140,26 @@ std::optional<u64> DebugMapObjects::address_of(const stabs::MapSymbol& symbol) c
   return symbol.address ? symbol.address : global_address(symbol.name());
 }
 
+/// A hidden global has become a local, and is marked as such unless it went through `ld -r` first. So a plain local
+/// will do if there is nothing better, and two equally good symbols give no answer.
+DebugMapObjects::Globals DebugMapObjects::read_globals() const {
+  Globals globals;
+  const macho::SymbolTable table(*search_.binary().macho());
+  for (u64 index = 0; index < table.size(); ++index) {
+    const macho::Symbol symbol = table[index];
+    if (!symbol.is_in_section()) continue;
+    const Global global{symbol.value, symbol.is_external() || symbol.is_private_external()};
+    const auto [entry, is_new] = globals.try_emplace(symbol.name(), global);
+    if (!is_new && global.is_marked == entry->second.is_marked) entry->second.address.reset();
+    if (global.is_marked && !entry->second.is_marked) entry->second = global;
+  }
+  return globals;
+}
+
 std::optional<u64> DebugMapObjects::global_address(std::string_view name) const {
-  const auto& globals = globals_.get([&] {
-    // A hidden global has become a local, but is still marked; a static of the same name elsewhere is not.
-    std::unordered_map<std::string_view, std::optional<u64>> addresses;
-    const macho::SymbolTable table(*search_.binary().macho());
-    for (u64 index = 0; index < table.size(); ++index) {
-      const macho::Symbol symbol = table[index];
-      if (!symbol.is_in_section() || !(symbol.is_external() || symbol.is_private_external())) continue;
-      const auto [entry, is_new] = addresses.try_emplace(symbol.name(), symbol.value);
-      // Libraries that were each merged by `ld -r` can bring hidden globals of one name.
-      if (!is_new) entry->second = std::nullopt;
-    }
-    return addresses;
-  });
+  const Globals& globals = globals_.get([&] { return read_globals(); });
   const auto found = globals.find(name);
-  return found == globals.end() ? std::nullopt : found->second;
+  return found == globals.end() ? std::nullopt : found->second.address;
 }
 
 }  // namespace inspect

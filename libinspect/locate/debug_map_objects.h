@@ -45,23 +45,25 @@ class DebugMapObjects {
   std::optional<std::string> find_file(std::string_view recorded) const;
 
  private:
-  struct OpenedFile {
-    Contents contents;
-    ObjectFile objects;
+  struct Global {
+    std::optional<u64> address;
+    bool is_marked = false;
   };
+  using Globals = std::unordered_map<std::string_view, Global>;
 
+  Globals read_globals() const;
   std::vector<std::string> places_to_look(std::string_view recorded) const;
-  const OpenedFile* open(const std::string& path) const;
+  const ObjectFile* open(const std::string& path) const;
   ObjectVerdict judge(const stabs::MapObject& listed) const;
   ObjectVerdict judge_at(const std::string& path, const stabs::MapObject& listed) const;
 
   const Search& search_;
   stabs::DebugMap map_;
   std::vector<Lazy<ObjectVerdict>> verdicts_;
-  Lazy<std::unordered_map<std::string_view, std::optional<u64>>> globals_;
+  Lazy<Globals> globals_;
 
   mutable std::mutex files_mutex_;
-  mutable std::unordered_map<std::string, Lazy<std::unique_ptr<OpenedFile>>> files_;
+  mutable std::unordered_map<std::string, Lazy<std::unique_ptr<ObjectFile>>> files_;
 };
 
 }  // namespace inspect

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from macho_support import BNSYM, ENSYM, function_stabs, write_stabs_object
+from macho_support import BNSYM, ENSYM, function_stabs, statuses, write_stabs_object
 from support import TESTDATA, frames, marked_line, report, symbolize, xinspect
 
 FOLDER = TESTDATA / "debugmap"
@@ -17,10 +17,6 @@ def place(function, file, mark):
 @pytest.fixture
 def copy(tmp_path):
     return shutil.copytree(FOLDER, tmp_path / "copy")
-
-
-def statuses(binary, status):
-    return [entry["status"] for entry in report("debugmap", binary, status=status)["files"][0]["objects"]]
 
 
 def test_relative_objects_are_found_beside_the_binary():
@@ -82,8 +78,8 @@ def test_damaged_stabs_are_listed_up_to_the_damage_and_give_no_lines(copy):
 def test_nesting(tmp_path):
     listed = report("stabs", write_stabs_object(tmp_path / "a.o", function_stabs(10)))["files"][0]["stabs"]
     assert [(stab["type"], stab["depth"]) for stab in listed] == [
-        ("SO", 0), ("SO", 0), ("BNSYM", 1), ("FUN", 2), ("SLINE", 3), ("SOL", 3), ("SLINE", 3), ("FUN", 2), ("ENSYM", 1),
-        ("SO", 0)]
+        ("SO", 0), ("SO", 0), ("BNSYM", 1), ("FUN", 2), ("SLINE", 3), ("SOL", 3), ("SLINE", 3), ("FUN", 2),
+        ("ENSYM", 1), ("SO", 0)]
     (section,) = report("coalesced", tmp_path / "a.o")["sections"]
     assert section["atoms"] == [{"name": "_co", "offset": 0, "size": 6, "weak": True, "block": {"first": 2, "last": 8}}]
 
@@ -110,7 +106,8 @@ def test_control_characters_in_names_are_escaped(tmp_path):
 
 def test_coalesced_keeps_the_first_copy_and_goes_on_after_a_bad_file():
     (symbol,) = report("coalesced", "area.o", "absent.o", "main.o", cwd=FOLDER, status=2)["symbols"]
-    assert (symbol["name"], symbol["kept"], symbol["discarded"], symbol["differs"]) == ("__Z5clampi", "area.o", ["main.o"], False)
+    assert (symbol["name"], symbol["kept"], symbol["discarded"]) == ("__Z5clampi", "area.o", ["main.o"])
+    assert symbol["differs"] is False
 
 
 def test_a_block_in_a_debug_map_does_not_mean_coalesced():

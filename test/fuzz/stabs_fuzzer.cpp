@@ -1,4 +1,4 @@
-// Stabs in every role. In an archive or universal file, each member is also matched against the others' debug maps.
+// Stabs in every role. In an archive, the members also stand for the objects that one another's debug maps name.
 #include "fuzz_input.h"
 #include "locate/debug_map_files.h"
 #include "object/stab_table.h"
@@ -19,10 +19,10 @@ void look_up_lines(const Binary& binary, std::span<const stabs::Stab> entries) {
   }
 }
 
-void match_objects(const Contents& contents, const Binary& image, std::span<const stabs::Stab> entries) {
+void match_objects(const Binary& image, std::span<const stabs::Stab> entries) {
   stabs::DebugMap map;
   for (const stabs::Stab& stab : entries) map.add(stab);
-  const ObjectFile file(contents, image);
+  const ObjectFile file(image.origin().file, image.arch());
   for (stabs::MapObject listed : map.objects()) {
     if (listed.member.empty()) listed.member = listed.path;
     for (const ObjectCandidate* candidate : file.candidates(listed)) candidate->match(listed, image);
@@ -32,13 +32,12 @@ void match_objects(const Contents& contents, const Binary& image, std::span<cons
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
-  const Contents contents{.binaries = fuzz::open_input({data, size})};
-  for (const BinaryPtr& binary : contents.binaries) {
+  for (const BinaryPtr& binary : fuzz::open_input({data, size})) {
     std::vector<stabs::Stab> entries;
     fuzz::ignoring_errors([&] { visit_stabs(*binary, [&](const stabs::Stab& stab) { entries.push_back(stab); }); });
     fuzz::ignoring_errors([&] { outline_stabs(*binary, entries); });
     look_up_lines(*binary, entries);
-    if (binary->macho() != nullptr) fuzz::ignoring_errors([&] { match_objects(contents, *binary, entries); });
+    if (binary->macho() != nullptr) fuzz::ignoring_errors([&] { match_objects(*binary, entries); });
   }
   return 0;
 }

@@ -26,7 +26,8 @@ def mark(name):
 
 
 def user(name, storage="inline"):
-    return f'extern "C" {storage} int shared() {{ return {mark(name)}; }}\nextern "C" int {name}() {{ return shared(); }}\n'
+    return f'extern "C" {storage} int shared() {{ return {mark(name)}; }}\n' \
+           f'extern "C" int {name}() {{ return shared(); }}\n'
 
 
 def caller(*names):
@@ -60,7 +61,8 @@ def toolchain(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("inputs", [
-    "main.o apple.o pear.o", "pear.o main.o apple.o", "main.o both.a", "main.o apple.o both.a", "main.o pear.a apple.o"])
+    "main.o apple.o pear.o", "pear.o main.o apple.o", "main.o both.a", "main.o apple.o both.a",
+    "main.o pear.a apple.o"])
 def test_the_winner_is_the_linkers(toolchain, inputs):
     name, folder, linker = toolchain
     build(folder, {}, linker.format(inputs))
@@ -90,7 +92,8 @@ def test_strong_beats_an_earlier_weak(tmp_path, name):
 
 def test_ld64_prefers_the_copy_that_stays_exported(tmp_path):
     compiler, _, linker = TOOLCHAINS["ld64"]
-    files = {"main.cpp": caller("apple", "pear"), "apple.cpp": user("apple", '__attribute__((visibility("hidden"))) inline'),
+    files = {"main.cpp": caller("apple", "pear"),
+             "apple.cpp": user("apple", '__attribute__((visibility("hidden"))) inline'),
              "pear.cpp": user("pear", "__attribute__((weak))")}
     build(tmp_path, files, f"{compiler} {' '.join(files)}", linker.format("main.o apple.o pear.o"))
     symbol = shared_symbol(tmp_path, "main.o apple.o pear.o")
@@ -115,7 +118,8 @@ def test_dylibs(tmp_path, linker):
 
 
 def test_gnu_linkonce(tmp_path):
-    files = {f"{name}.s": f'.section .gnu.linkonce.t.shared,"ax"\n.globl shared\nshared: movl ${mark(name)}, %eax\nret\n'
+    files = {f"{name}.s": f'.section .gnu.linkonce.t.shared,"ax"\n.globl shared\n'
+                          f'shared: movl ${mark(name)}, %eax\nret\n'
              for name in ("apple", "pear")}
     build(tmp_path, files, "gcc -c apple.s pear.s", "ld.bfd -e shared pear.o apple.o -o program.exe")
     symbol = shared_symbol(tmp_path, "pear.o apple.o")
@@ -130,8 +134,10 @@ def test_gnu_linkonce(tmp_path):
 ])
 def test_coff_selection_rules(tmp_path, first, second, padding):
     def source(name, rule, extra):
-        return f'.section .text,"xr",{rule},main\n.globl main\nmain: movl ${mark(name)}, %eax\nret\n.fill {extra}, 1, 0xc3\n'
-    build(tmp_path, {"apple.s": source("apple", first, 0), "pear.s": source("pear", second, padding)}, f"{MSVC} apple.s pear.s")
+        return f'.section .text,"xr",{rule},main\n.globl main\n' \
+               f'main: movl ${mark(name)}, %eax\nret\n.fill {extra}, 1, 0xc3\n'
+    build(tmp_path, {"apple.s": source("apple", first, 0), "pear.s": source("pear", second, padding)},
+          f"{MSVC} apple.s pear.s")
     links = run(*LLD_LINK.split(), "-lldmingw", "apple.o", "pear.o", cwd=tmp_path).returncode == 0
     found, problems = coalesced(tmp_path, "apple.o pear.o", status=0 if links else 1)
     if links:
@@ -165,7 +171,8 @@ def test_only_real_differences_are_marked(tmp_path, compiler):
              "b.cpp": f"#define SIDE 1\n{extra}{BODIES}int b(int x) {{ return {USES} + extra(x) + wide; }}\n"}
     build(tmp_path, files, f"{compiler} -std=c++17 -O2 a.cpp b.cpp")
     found, _ = coalesced(tmp_path, "a.o b.o")
-    repeated = {name: symbol for name, symbol in found.items() if symbol["discarded"] and not name.startswith(("??_C", "__real"))}
+    repeated = {name: symbol for name, symbol in found.items()
+                if symbol["discarded"] and not name.startswith(("??_C", "__real"))}
     assert len(repeated) == 8
     for name, symbol in repeated.items():
         assert symbol["differs"] == ("same" not in name and "last" not in name), name
@@ -182,7 +189,8 @@ def test_coalesced_sections(tmp_path, arch):
     build(tmp_path, files, cc("-w -fasynchronous-unwind-tables " + " ".join(files), arch))
     document = report("coalesced", "main.o", "good.o", "empty.o", "bad.o", cwd=tmp_path, status=1)
     assert [(problem["kind"], problem["file"]) for problem in document["problems"]] == [("no-symbol-at-start", "bad.o")]
-    assert [[(atom["name"], atom["offset"], atom["size"]) for atom in entry["atoms"]] for entry in document["sections"]] == [
+    assert [[(atom["name"], atom["offset"], atom["size"]) for atom in entry["atoms"]]
+            for entry in document["sections"]] == [
         [("_one", 0, 8), ("_two", 8, 4)], [("_one", 4, 8), ("_two", 12, 4)]]
     if arch != "i386":
         build(tmp_path, {}, link("lld", "main.o bad.o -o program", arch))

@@ -5,8 +5,8 @@ import re
 import shutil
 
 import pytest
-from macho_support import ARCHS, LINKERS, cc, link
-from support import build, frames, marked_line, report, symbolize, symbols, tool, xinspect
+from macho_support import ARCHS, LINKERS, cc, link, statuses
+from support import build, frames, marked_line, symbolize, symbols, tool, xinspect
 
 HEADER = """
 extern "C" { int puts(const char*); [[noreturn]] void abort(); extern int errno; }
@@ -124,7 +124,7 @@ def test_every_instruction_gives_the_frames_of_the_dsym(compiled, tmp_path, link
     folder, arch = compiled
     binary = tmp_path / "program"
     build(folder, {}, link(linker, f"{flags} main.o parse.o libparts.a -o {binary}", arch))
-    assert [entry["status"] for entry in report("debugmap", binary)["files"][0]["objects"]] == ["ok"] * 4
+    assert statuses(binary) == ["ok"] * 4
     addresses = instructions(binary)
     through_map = symbolize(binary, addresses)
     assert symbolize(binary, addresses, "-j1") == through_map
@@ -184,7 +184,7 @@ def test_a_stale_object_gives_names_and_no_lines(tmp_path, linker, arch, old, ne
     assert frames(value) == [("value", None, 0)] and frames(main) == [("main", None, 0)]
     assert "a.o is stale" in main["reason"] and cause in main["reason"]
     assert frames(other) == [("other", "b.c", 1)]
-    assert [entry["status"] for entry in report("debugmap", program, status=1)["files"][0]["objects"]] == ["stale", "ok"]
+    assert statuses(program, 1) == ["stale", "ok"]
 
 
 def test_allow_mismatch_still_takes_no_line_from_an_object_that_lacks_the_symbol(tmp_path):
@@ -255,8 +255,8 @@ Lhidden:
 _last: ret
 .subsections_via_symbols
 """
-    build(tmp_path, {"a.s": source}, cc("-Wno-unused-command-line-argument a.s", arch), link(linker, "a.o -o program", arch))
-    assert report("debugmap", tmp_path / "program")["files"][0]["objects"][0]["status"] == "ok"
+    build(tmp_path, {"a.s": source}, cc("a.s", arch), link(linker, "a.o -o program", arch))
+    assert statuses(tmp_path / "program") == ["ok"]
     answers = symbolize(tmp_path / "program", ["main", "middle", "last"])
     assert [frames(answer)[0][1:] for answer in answers] == [("a.s", 4), ("a.s", 6), ("a.s", 12)]
 

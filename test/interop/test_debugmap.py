@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from macho_support import LINKERS, cc, link
+from macho_support import ARCHS, LINKERS, cc, link, statuses
 from support import APPLE, build, frames, report, symbolize, symbols, tool, xinspect
 
 PROGRAM = {
@@ -42,7 +42,8 @@ def test_yaml_is_dsymutils_and_links_a_dsym(tmp_path, linker):
     assert unquoted(yaml) == unquoted(tool("dsymutil-22", "--dump-debug-map", "program", cwd=tmp_path))
     build(tmp_path, {"map.yaml": yaml}, "dsymutil-22 -y map.yaml -o linked.dSYM")
     address = hex(symbols(tmp_path / "program")["_other"])
-    assert "b.c:3:" in tool("llvm-symbolizer-22", "-e", "linked.dSYM/Contents/Resources/DWARF/map.yaml", address, cwd=tmp_path)
+    dwarf = tmp_path / "linked.dSYM/Contents/Resources/DWARF/map.yaml"
+    assert "b.c:3:" in tool("llvm-symbolizer-22", "-e", dwarf, address)
     (module,) = report("debugmap", tmp_path / "program")["files"][0]["swift_modules"]
     assert (module["path"], module["status"]) == ("m.swiftmodule", "ok")
 
@@ -56,7 +57,8 @@ def test_yaml_keeps_odd_paths_and_withholds_stale_objects(tmp_path):
     result = xinspect("debugmap", "--format", "yaml", "program", cwd=folder)
     assert result.returncode == 1 and "a.o is stale" in result.stderr
     build(folder, {"map.yaml": result.stdout}, "dsymutil-22 -y map.yaml -o program.dSYM")
-    assert re.findall(r"\w+\.c(?=\"\))", tool("llvm-dwarfdump-22", "-r", "0", folder / "program.dSYM")) == ["b.c"]
+    units = tool("llvm-dwarfdump-22", "-r", "0", folder / "program.dSYM")
+    assert re.findall(r'\w+\.c(?="\))', units) == ["b.c"]
 
 
 @pytest.mark.parametrize("linker", LINKERS)
@@ -76,7 +78,8 @@ def test_objects_that_are_gone_are_listed_with_their_symbols(tmp_path, linker):
 
 @pytest.mark.parametrize("linker, archiver", [
     *((linker, archiver) for linker in LINKERS for archiver in (
-        f"{APPLE}libtool -static -o lib.a", f"{APPLE}libtool -D -static -o lib.a", "llvm-ar-22 qcs --format=darwin lib.a")),
+        f"{APPLE}libtool -static -o lib.a", f"{APPLE}libtool -D -static -o lib.a",
+        "llvm-ar-22 qcs --format=darwin lib.a")),
     ("lld", "llvm-ar-22 qcsT lib.a"),
 ])
 def test_members_of_one_name_are_told_apart(tmp_path, linker, archiver):
@@ -89,7 +92,8 @@ def test_members_of_one_name_are_told_apart(tmp_path, linker, archiver):
 
 @pytest.mark.parametrize("linker", LINKERS)
 def test_universal_objects_and_archives(tmp_path, linker):
-    build(tmp_path, PROGRAM, *(cc(f"-fcommon {name}.c -o {name}.{arch}", arch) for name in "ab" for arch in ("arm64", "x86_64")),
+    build(tmp_path, PROGRAM,
+          *(cc(f"-fcommon {name}.c -o {name}.{arch}", arch) for name in "ab" for arch in ARCHS),
           *(f"llvm-lipo-22 -create {name}.arm64 {name}.x86_64 -output {name}.o" for name in "ab"),
           f"{APPLE}libtool -static b.o -o libb.a",
           link(linker, "a.o libb.a -o one", "arm64"), link(linker, "a.o libb.a -o two", "x86_64"),
@@ -118,7 +122,7 @@ def test_lto(tmp_path, linker, compiler, kind):
           link(linker, "-export_dynamic a.o b.o -o lost", "x86_64"),
           link(linker, f"-export_dynamic -object_path_lto {tmp_path}/lto a.o b.o -o kept", "x86_64"))
     assert "-object_path_lto" in objects(tmp_path / "lost", status=1)[0]["reason"]
-    assert {entry["status"] for entry in objects(tmp_path / "kept")} == {"ok"}
+    assert set(statuses(tmp_path / "kept")) == {"ok"}
     assert frames(symbolize(tmp_path / "kept", ["other"])[0]) == [("other", "b.c", 3)]
 
 
@@ -129,7 +133,15 @@ def test_ld_r_carries_the_map_along(tmp_path):
         assert frames(symbolize(tmp_path / binary, ["two"])[0]) == [("two", "u.c", 3)]
 
 
+def test_a_hidden_global_that_ld_r_made_static_has_its_address(tmp_path):
+    build(tmp_path, {**PROGRAM, "b.c": "int other(void) { return 0; }"}, cc("a.c b.c"),
+          f"{APPLE}ld -Z -arch arm64 -r a.o -o merged.o", link("ld64", "merged.o b.o -o program"))
+    listed = [symbol for entry in objects(tmp_path / "program") for symbol in entry["symbols"]]
+    (address,) = [symbol["address"] for symbol in listed if symbol["name"] == "_hidden"]
+    assert address == hex(symbols(tmp_path / "program")["_hidden"])
+
+
 def test_i386(tmp_path):
     build(tmp_path, PROGRAM, cc("-O1 -fcommon a.c b.c", "i386"), link("ld64", "a.o b.o -o program", "i386"))
     assert frames(symbolize(tmp_path / "program", ["other"])[0]) == [("other", "b.c", 3)]
-    assert [entry["status"] for entry in objects(tmp_path / "program")] == ["ok", "ok"]
+    assert statuses(tmp_path / "program") == ["ok", "ok"]

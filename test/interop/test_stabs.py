@@ -38,7 +38,8 @@ def test_nm_format_is_apples(tmp_path, linker, arch):
 
 
 def test_nm_format_of_every_type(tmp_path):
-    path = write_stabs_object(tmp_path / "all.o", [(f"n\té{code}", code, 1, 0xFFFE, code) for code in range(0x20, 0x100)])
+    stabs = [(f"n\té{code}", code, 1, 0xFFFE, code) for code in range(0x20, 0x100)]
+    path = write_stabs_object(tmp_path / "all.o", stabs)
     assert xinspect("stabs", "--format", "nm", path).stdout == nm_stabs(path)
 
 
@@ -56,14 +57,16 @@ MINGW = "x86_64-w64-mingw32-gcc"
 
 
 @pytest.mark.parametrize("compiler, flags, link_flags", [
-    ("gcc-12", "-gstabs", ""), ("gcc-12", "-gstabs+ -ffunction-sections", ""), ("gcc-12", "-gstabs -m32 -fno-pic", "-m32"),
+    ("gcc-12", "-gstabs", ""), ("gcc-12", "-gstabs+ -ffunction-sections", ""),
+    ("gcc-12", "-gstabs -m32 -fno-pic", "-m32"),
     ("gcc-12", "-gstabs -ffunction-sections", "-fuse-ld=gold"), (MINGW, "-gstabs", "-Wl,--image-base=0x400000"),
 ])
 def test_elf_and_pe(tmp_path, compiler, flags, link_flags):
     build(tmp_path, PROGRAM, f"{compiler} {flags} -c a.c b.c", f"{compiler} {flags} -g0 -c bare.c",
           f"{compiler} -nostdlib -static -Wl,-e,start {link_flags} a.o b.o bare.o -o program.exe")
     program = tmp_path / "program.exe"
-    listed = [(stab["type"], stab["desc"], int(stab["value"], 16)) for stab in report("stabs", program)["files"][0]["stabs"]]
+    (item,) = report("stabs", program)["files"]
+    listed = [(stab["type"], stab["desc"], int(stab["value"], 16)) for stab in item["stabs"]]
     rows = re.findall(r"^-?\d+ +(\w+) +\d+ +(\d+) +([0-9a-f]+) ", tool("objdump", "-G", program), re.M)
     assert listed == [(kind, int(line), int(value, 16)) for kind, line, value in rows]
 
@@ -82,10 +85,11 @@ def test_elf_and_pe(tmp_path, compiler, flags, link_flags):
 
 
 def test_the_stabs_of_a_weak_definition_that_lost_are_not_used(tmp_path):
-    files = {"weak.c": "__attribute__((weak)) int start(void) { return 1; }\n", "strong.c": "\n\nint start(void) { return 2; }\n"}
+    files = {"weak.c": "__attribute__((weak)) int start(void) { return 1; }\n",
+             "strong.c": "\n\nint start(void) { return 2; }\n"}
     for flags, place in ("", ("strong.c", 3)), ("-ffunction-sections", (None, 0)):
-        build(tmp_path, files, f"gcc-12 -gstabs {flags} -fuse-ld=gold -nostdlib -Wl,-e,start weak.c strong.c -o program")
-        assert frames(symbolize(tmp_path / "program", ["start"])[0]) == [("start", *place)]
+        build(tmp_path, files, f"gcc-12 -gstabs {flags} -fuse-ld=gold -nostdlib -Wl,-e,start weak.c strong.c")
+        assert frames(symbolize(tmp_path / "a.out", ["start"])[0]) == [("start", *place)]
 
 
 def test_an_assemblers_lines_stop_at_the_next_file(tmp_path):

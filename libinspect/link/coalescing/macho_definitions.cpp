@@ -18,7 +18,6 @@ u8 ld64_rank(const macho::Symbol& symbol, const macho::Section& section) {
 }
 
 void add_atoms(const macho::File& file, Definitions& definitions) {
-  const bool is_divisible = (file.header().flags & macho::mh::subsections_via_symbols) != 0;
   AddressRange last_atom;
   for (const macho::Atom& atom : macho::read_atoms(file)) {
     if (!atom.symbol.is_external()) continue;
@@ -31,7 +30,7 @@ void add_atoms(const macho::File& file, Definitions& definitions) {
       definition.rule = Rule::weak;
       definition.yields = true;
       definition.ld64_rank = ld64_rank(atom.symbol, section);
-      definition.removable = is_divisible && !is_alias ? atom.size : 0;
+      definition.removable = is_alias ? 0 : atom.size;
     }
     last_atom = {atom.symbol.value, atom.symbol.value + atom.size};
   }

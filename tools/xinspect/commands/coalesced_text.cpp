@@ -83,7 +83,7 @@ void print_link(const Link& link, bool lists_everything) {
   if (link.files.size() == 1) {
     print(Tone::strong, "{}: {}", first.name(), first.describe());
   } else {
-    print(Tone::strong, "{} {} {} inputs", link.files.size(), name_of(first.format()), first.arch());
+    print(Tone::strong, "{} inputs ({}, {})", link.files.size(), name_of(first.format()), first.arch());
   }
   for (const CoalescedSection& section : link.sections) print_section(section);
   for (const Resolution& symbol : link.symbols) {

@@ -131,10 +131,18 @@ struct Options {
   bool is_text() const { return !report.json && format == "text"; }
 };
 
+struct OpenedMap {
+  OpenedMap(const BinaryPtr& binary, const SearchOptions& options) : search(binary, options), objects(search) {}
+
+  Search search;
+  DebugMapObjects objects;
+};
+
 Status describe(const Options& options, const BinaryPtr& binary, Json& item) {
   item["objects"] = item["swift_modules"] = Json::array();
-  const Search search(binary, options.search);
-  const DebugMapObjects objects(search);
+  // Closing thousands of objects takes time, which the last binary is spared.
+  static auto& kept = keep_until_exit<std::optional<OpenedMap>>();
+  const auto& [search, objects] = kept.emplace(binary, options.search);
   if (objects.map().objects().empty()) {
     if (options.is_text()) {
       print("  no debug map: {}", why_no_map(*binary));
