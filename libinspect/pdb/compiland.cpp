@@ -33,7 +33,7 @@ Variable read_variable(Reader body) {
 }
 
 Compiland::Compiland(const File& file, const CompilandEntry& entry)
-    : file_(file), symbol_bytes_(entry.symbols.read_all()), line_bytes_(entry.lines.read_all()) {
+    : file_(file), symbol_bytes_(entry.symbols().read_all()), line_bytes_(entry.lines().read_all()) {
   index_symbols();
   index_subsections();
   std::ranges::stable_sort(parts_, {}, start_of_part);
@@ -98,7 +98,7 @@ void Compiland::index_subsections() {
   for (Reader in = line_bytes_.reader(); !in.at_end();) {
     const u32 kind = in.read_u32();
     const Reader body(in.read_bytes(in.read_u32()), ByteOrder::little, "its line information");
-    in.skip(std::min(in.remaining(), align_up(in.offset(), 4) - in.offset()));
+    skip_padding(in);
     switch (kind) {
       case subsection::lines:
         if (line_tables_.emplace_back(body).extent().size != 0) sorted_line_tables_.push_back(&line_tables_.back());

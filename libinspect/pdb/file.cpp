@@ -93,23 +93,19 @@ File::CompilandList File::read_compilands() const {
   CompilandList list{compiland_list_.read_all(), {}};
   std::vector<bool> is_taken(Msf::no_stream + 1);
   for (Reader in = list.bytes.reader(); !in.at_end();) {
+    CompilandEntry& entry = list.entries.emplace_back();
     in.skip(34);  // its first contribution, and flags
     const u16 number = in.read_u16();
-    const u64 symbols_size = in.read_u32();
-    const u64 old_lines_size = in.read_u32();
-    const u64 lines_size = in.read_u32();
+    // A stream is decoded for one compiland, however many claim it.
+    entry.stream = msf_.stream(is_taken[number] ? Msf::no_stream : number, "its stream");
+    is_taken[number] = true;
+    entry.symbols_size = in.read_u32();
+    entry.old_lines_size = in.read_u32();
+    entry.lines_size = in.read_u32();
     in.skip(16);
-    CompilandEntry& entry = list.entries.emplace_back();
     entry.name = in.read_string();
     in.read_string();  // its library
-    in.skip(std::min(in.remaining(), align_up(in.offset(), 4) - in.offset()));
-
-    // A damaged entry loses only its own symbols. One stream is decoded for one compiland, however many claim it.
-    const Stream stream = msf_.stream(number, "its stream");
-    if (is_taken[number] || symbols_size + old_lines_size + lines_size > stream.size()) continue;
-    is_taken[number] = true;
-    entry.symbols = stream.part(0, symbols_size);
-    entry.lines = stream.part(symbols_size + old_lines_size, lines_size);
+    skip_padding(in);
   }
   return list;
 }

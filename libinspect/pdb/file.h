@@ -12,8 +12,13 @@ namespace inspect::pdb {
 /// An object file of the link. The format calls it a module.
 struct CompilandEntry {
   std::string_view name;
-  Stream symbols;
-  Stream lines;
+  Stream stream;
+  u32 symbols_size = 0;
+  u32 old_lines_size = 0;
+  u32 lines_size = 0;
+
+  Stream symbols() const { return stream.part(0, symbols_size); }
+  Stream lines() const { return stream.part(u64{symbols_size} + old_lines_size, lines_size); }
 };
 
 /// One input section: the bytes of the image that came from one compiland.

@@ -70,7 +70,7 @@ Place Globals::start_of(Record record) const {
   const u32 compiland = in.read_u16() - 1U;
   if (compiland >= file_.compilands().size()) in.fail_here("a reference to no compiland");
   constexpr u64 place_in_procedure = 32;
-  const Piece fields = file_.compilands()[compiland].symbols.read(procedure + place_in_procedure, 6);
+  const Piece fields = file_.compilands()[compiland].symbols().read(procedure + place_in_procedure, 6);
   Reader place = fields.reader();
   return read_place(place);
 }

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "pdb/compiland.h"
-#include "pdb/memo.h"
+#include "pdb/keyed_cache.h"
 
 namespace inspect::pdb {
 
@@ -44,7 +44,7 @@ class Globals {
   Lazy<std::unordered_multimap<std::string_view, u32>> by_name_;
 
   /// Records that straddle two blocks, kept so that their names stay valid.
-  Memo<u32, Piece> gathered_;
+  KeyedCache<u32, Piece> gathered_;
 };
 
 }  // namespace inspect::pdb

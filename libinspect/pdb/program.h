@@ -37,7 +37,7 @@ class Program {
   Globals globals_;
   Types types_;
   std::vector<Lazy<std::unique_ptr<Compiland>>> compilands_;
-  Memo<u32, std::string> inlinee_names_;
+  KeyedCache<u32, std::string> inlinee_names_;
   Lazy<std::unordered_map<std::string, u32>> compilands_by_name_;
 };
 

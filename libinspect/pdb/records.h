@@ -1,6 +1,7 @@
 // CodeView's records. The numbers are those of Microsoft's cvinfo.h.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 
 #include "base/reader.h"
@@ -20,6 +21,9 @@ inline Place read_place(Reader& in) {
   const u32 offset = in.read_u32();
   return {in.read_u16(), offset};
 }
+
+/// Entries are aligned to 4 bytes, though the last may lack its padding.
+inline void skip_padding(Reader& in) { in.skip(std::min(in.remaining(), align_up(in.offset(), 4) - in.offset())); }
 
 struct Extent {
   Place start;

@@ -27,7 +27,14 @@ class PdbSource final : public LineSource {
     if (section == nullptr || !section->is_code) return;
     with_context(path_, [&] {
       const auto place = place_of(question.address);
-      if (place && !find_in_compiland(*place, answer)) find_public_code(question.address, *place, answer);
+      if (!place) return;
+      // The publics can still name the code of a damaged compiland.
+      Problems problems;
+      bool is_settled = false;
+      attempt(problems, [&] { is_settled = find_in_compiland(*place, answer); });
+      if (!is_settled) find_public_code(question.address, *place, answer);
+      if (!problems.empty()) answer.reason = fmt::format("{}: {}", path_, problems[0]);
+      if (!question.folding) answer.folded.clear();
     });
   }
 
@@ -60,8 +67,8 @@ class PdbSource final : public LineSource {
   }
 
   Abilities survey() const override {
-    const bool has_lines = std::ranges::any_of(
-        file_.compilands(), [](const pdb::CompilandEntry& entry) { return entry.lines.size() != 0; });
+    const bool has_lines =
+        std::ranges::any_of(file_.compilands(), [](const pdb::CompilandEntry& entry) { return entry.lines_size != 0; });
     return {
         .names = has_lines || program_.globals().public_count() != 0, .lines = has_lines, .inlined_calls = has_lines};
   }
@@ -188,7 +195,7 @@ class PdbSource final : public LineSource {
   const pdb::File& file_;
   const pdb::AddressMap& addresses_;
   pdb::Program program_;
-  pdb::Memo<const pdb::FunctionPart*, PdbNames> names_;
+  pdb::KeyedCache<const pdb::FunctionPart*, PdbNames> names_;
   Lazy<std::vector<FunctionBounds>> unwind_ranges_;
 };
 

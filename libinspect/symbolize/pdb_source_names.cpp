@@ -23,7 +23,7 @@ std::string comparable(std::string_view name) {
     name.remove_prefix(length);
     if (token == " " || token == "class" || token == "struct" || token == "union" || token == "enum") continue;
     if (!result.empty() && is_word_character(result.back()) && is_word_character(token[0])) result += ' ';
-    result += token;
+    result += token == "destructor" ? "dtor" : token == "constructor" ? "ctor" : token;
   }
   return result;
 }

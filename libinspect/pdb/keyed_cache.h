@@ -7,7 +7,7 @@ namespace inspect::pdb {
 
 /// Values that are made when their key is first asked for, and then never move. Safe across threads.
 template <typename Key, typename Value>
-class Memo {
+class KeyedCache {
  public:
   template <typename Make>
   const Value& get(const Key& key, Make&& make) const {

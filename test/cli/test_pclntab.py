@@ -1,0 +1,53 @@
+"""Lookups in the table that testdata/go/tiny.s spells out."""
+
+from struct import pack
+
+import pytest
+from support import TESTDATA, frames, symbolize
+
+TINY = TESTDATA / "go/tiny"
+TEXT = 0x10020
+INLINED = [("main.leaf", "leaf.go", 4), ("main.outer", "main.go", 11)]
+
+
+def patched(folder, old, new):
+    data = TINY.read_bytes()
+    assert data.count(old) == 1 and len(old) == len(new)
+    (folder / "tiny").write_bytes(data.replace(old, new))
+    return folder / "tiny"
+
+
+@pytest.mark.parametrize("offset, expected", [
+    (-1, []),
+    (0, [("main.outer", "main.go", 10)]),
+    (16, INLINED),
+    (39, [("main.outer", "main.go", 12)]),
+    (40, []),
+    (48, []),
+    (64, [("main.far", "main.go", 200)]),
+], ids=["C code", "start", "inlined", "last byte", "padding", "between runs", "second run"])
+def test_frames(offset, expected):
+    (answer,) = symbolize(TINY, [TEXT + offset])
+    assert frames(answer) == expected
+    assert answer["source"] == ("pclntab" if expected else None)
+
+
+def test_names_lead_to_functions():
+    answers = symbolize(TINY, ["main.outer+16", "main.far"])
+    assert list(map(frames, answers)) == [INLINED, [("main.far", "main.go", 200)]]
+
+
+@pytest.mark.parametrize("old, new, message", [
+    (pack("<I", 0xFFFFFFF1), pack("<I", 0xFFFFFFFA), "from a Go before 1.18"),
+    (b"buildinf:\x08\x02", b"buildinf:\x08\x00", "from a Go before 1.18"),
+    (b"go1.26.0", b"go1.27.0", "from go1.27.0"),
+    (pack("<I", 0xFFFFFFF1), b"junk", "unknown layout"),
+])
+def test_other_layouts_are_refused_by_name(tmp_path, old, new, message):
+    (answer,) = symbolize(patched(tmp_path, old, new), [TEXT])
+    assert answer["frames"] == [] and message in answer["reason"] and "Go 1.18 to 1.26" in answer["reason"]
+
+
+def test_a_call_inlined_into_itself_is_an_error(tmp_path):
+    (answer,) = symbolize(patched(tmp_path, pack("<3I", 11, 8, 3), pack("<3I", 11, 16, 3)), [TEXT + 16])
+    assert answer["frames"] == [] and "main.outer have no end" in answer["reason"]
