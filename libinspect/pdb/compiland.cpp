@@ -5,17 +5,6 @@
 namespace inspect::pdb {
 namespace {
 
-Place start_of_part(const FunctionPart& part) { return part.extent.start; }
-Place start_of_table(const LineTable* table) { return table->extent().start; }
-
-/// The items with the last start that is not after `place`.
-template <typename Item, typename Start>
-std::span<const Item> last_started(const std::vector<Item>& sorted, Place place, Start start) {
-  const auto end = std::ranges::upper_bound(sorted, place, {}, start);
-  if (end == sorted.begin()) return {};
-  return {std::ranges::lower_bound(sorted.begin(), end, start(end[-1]), {}, start), end};
-}
-
 /// A record that opens a scope starts with the offsets of its parent and of the record that closes it.
 Reader take_scope(Reader& symbols, Reader& body) {
   body.skip(4);
@@ -32,12 +21,12 @@ Variable read_variable(Reader body) {
   return {start, body.read_string(), type};
 }
 
-Compiland::Compiland(const File& file, const CompilandEntry& entry)
-    : file_(file), symbol_bytes_(entry.symbols().read_all()), line_bytes_(entry.lines().read_all()) {
+Compiland::Compiland(const File& file, const CompilandEntry& entry, Arena& arena)
+    : file_(file), arena_(arena), symbol_bytes_(entry.symbols().read_all()), line_bytes_(entry.lines().read_all()) {
   index_symbols();
   index_subsections();
-  std::ranges::stable_sort(parts_, {}, start_of_part);
-  std::ranges::stable_sort(sorted_line_tables_, {}, start_of_table);
+  parts_.sort();
+  line_tables_.sort();
 }
 
 Reader Compiland::symbols() const {
@@ -73,6 +62,8 @@ void Compiland::index_symbols() {
           Place{fields.at(14).read_u16(), fields.at(8).read_u32()};
     } else if (kind == sym::separated_code) {
       add_separated_code(body);
+    } else if (kind == sym::compiler) {
+      is_c_ = body.read_u8() == 0;
     }
   }
 }
@@ -80,18 +71,18 @@ void Compiland::index_symbols() {
 Function& Compiland::add_function(Extent extent) {
   Function& function = functions_.emplace_back();
   function.start = extent.start;
-  if (extent.size != 0) parts_.push_back({extent, &function, 0});
+  parts_.add({extent, &function, 0});
   return function;
 }
 
 /// Separated code follows its procedure, and inline sites refer to it by its number in that order.
 void Compiland::add_separated_code(Reader body) {
-  if (parts_.empty()) return;
+  if (functions_.empty()) return;
   const Reader fields(body.rest(), ByteOrder::little, "separated code");
   const Extent extent{{fields.at(24).read_u16(), fields.at(16).read_u32()}, fields.at(8).read_u32()};
   const Place parent{fields.at(26).read_u16(), fields.at(20).read_u32()};
-  const FunctionPart previous = parts_.back();
-  if (parent == previous.function->start) parts_.push_back({extent, previous.function, previous.number + 1});
+  Function& function = functions_.back();
+  if (parent == function.start) parts_.add({extent, &function, ++function.separated_count});
 }
 
 void Compiland::index_subsections() {
@@ -100,9 +91,7 @@ void Compiland::index_subsections() {
     const Reader body(in.read_bytes(in.read_u32()), ByteOrder::little, "its line information");
     skip_padding(in);
     switch (kind) {
-      case subsection::lines:
-        if (line_tables_.emplace_back(body).extent().size != 0) sorted_line_tables_.push_back(&line_tables_.back());
-        break;
+      case subsection::lines: line_tables_.add(LineTable(body)); break;
       case subsection::file_checksums: checksums_ = body; break;
       case subsection::inlinee_lines: inlinee_tables_.push_back(body); break;
       case subsection::imports: imports_ = body; break;
@@ -112,14 +101,16 @@ void Compiland::index_subsections() {
   }
 }
 
-std::span<const FunctionPart> Compiland::parts_before(Place place) const {
-  return last_started(parts_, place, start_of_part);
-}
+std::span<const FunctionPart> Compiland::parts_before(Place place) const { return parts_.last_started(place); }
 
 std::optional<SourceLine> Compiland::line_at(Place place) const {
   // Folded functions each keep a table, in the order of their symbols, so the first goes with the first.
-  const auto tables = last_started(sorted_line_tables_, place, start_of_table);
-  return !tables.empty() && tables[0]->extent().contains(place) ? tables[0]->find(place) : std::nullopt;
+  const auto tables = line_tables_.last_started(place);
+  return !tables.empty() && tables[0].extent.contains(place) ? tables[0].find(place, arena_) : std::nullopt;
+}
+
+const InlineTree& Compiland::inlined_calls(const Function& function) const {
+  return function.inline_tree.get(arena_, [&] { return InlineTree(function.inner_symbols, arena_); });
 }
 
 std::vector<Compiland::InlineeStart> Compiland::read_inlinee_starts() const {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <span>
 
+#include "pdb/by_start.h"
 #include "pdb/file.h"
 #include "pdb/inline_tree.h"
 #include "pdb/line_table.h"
@@ -16,15 +17,12 @@ struct Function {
   /// Qualified, and not mangled.
   std::string_view name;
   bool is_global = false;
+  u32 separated_count = 0;
   /// Set for the jump through which an incremental link sends each call. It has no name of its own.
   std::optional<Place> jumps_to;
 
   Reader inner_symbols;
-  Lazy<InlineTree> inline_tree;
-
-  const InlineTree& inlined_calls() const {
-    return inline_tree.get([&] { return InlineTree(inner_symbols); });
-  }
+  Memo<InlineTree> inline_tree;
 };
 
 /// A function's main code, or code that profile-guided optimisation moved away from it.
@@ -52,13 +50,19 @@ struct ImportedId {
 
 class Compiland {
  public:
-  Compiland(const File& file, const CompilandEntry& entry);
+  /// What is decoded later goes in `arena`.
+  Compiland(const File& file, const CompilandEntry& entry, Arena& arena);
+
+  /// Whether its language is C, whose functions have no other name than the one in their records.
+  bool is_c() const { return is_c_; }
 
   /// The parts with the last start that is not after `place`. There are several where the linker folded functions.
   std::span<const FunctionPart> parts_before(Place place) const;
 
   /// The line of `place` in the first of parts_before().
   std::optional<SourceLine> line_at(Place place) const;
+
+  const InlineTree& inlined_calls(const Function& function) const;
 
   /// Where a function that was inlined here starts.
   std::optional<SourceLine> inlinee_start(u32 id) const;
@@ -87,13 +91,14 @@ class Compiland {
   std::vector<InlineeStart> read_inlinee_starts() const;
 
   const File& file_;
+  Arena& arena_;
+  bool is_c_ = false;
   Piece symbol_bytes_;
   Piece line_bytes_;
 
   std::deque<Function> functions_;
-  std::vector<FunctionPart> parts_;
-  std::deque<LineTable> line_tables_;
-  std::vector<const LineTable*> sorted_line_tables_;
+  ByStart<FunctionPart> parts_;
+  ByStart<LineTable> line_tables_;
 
   Reader checksums_;
   Reader imports_;

@@ -110,18 +110,22 @@ File::CompilandList File::read_compilands() const {
   return list;
 }
 
+Place File::contribution_start(u64 index) const {
+  const u64 entry = index * contribution_size_;
+  return {contributions_.u32_at(entry) & 0xffff, contributions_.u32_at(entry + 4)};
+}
+
 Contribution File::contribution(u64 index) const {
-  const Piece entry = contributions_.read(index * contribution_size_, contribution_size_);
-  const Reader in = entry.reader();
   constexpr u32 comdat_flag = 0x1000;
-  return {.extent = {{in.at(0).read_u16(), in.at(4).read_u32()}, in.at(8).read_u32()},
-          .compiland = in.at(16).read_u16(),
-          .is_comdat = (in.at(12).read_u32() & comdat_flag) != 0};
+  const u64 entry = index * contribution_size_;
+  return {.extent = {contribution_start(index), contributions_.u32_at(entry + 8)},
+          .compiland = contributions_.u32_at(entry + 16) & 0xffff,
+          .is_comdat = (contributions_.u32_at(entry + 12) & comdat_flag) != 0};
 }
 
 std::optional<Contribution> File::contribution_at(Place place) const {
   u64 index = count_before(contributions_.size() / contribution_size_,
-                           [&](u64 tried) { return contribution(tried).extent.start <= place; });
+                           [&](u64 tried) { return contribution_start(tried) <= place; });
   // Empty sections may be listed after the one that they share an address with.
   while (index-- > 0) {
     const Contribution found = contribution(index);

@@ -69,6 +69,7 @@ class File {
   void read_named_streams(Reader& in);
   void read_dbi();
   CompilandList read_compilands() const;
+  Place contribution_start(u64 index) const;
   Contribution contribution(u64 index) const;
 
   Msf msf_;

@@ -21,9 +21,8 @@ Globals::Globals(const File& file) : file_(file), records_(file.global_symbols()
 }
 
 Place Globals::public_start(u64 index) const {
-  const Piece fields = records_.read(u64{public_offsets_.u32_at(4 * index)} + 8, 6);
-  Reader in = fields.reader();
-  return read_place(in);
+  const u64 record = public_offsets_.u32_at(4 * index);
+  return {records_.u32_at(record + 10) >> 16, records_.u32_at(record + 8)};
 }
 
 Public Globals::public_at(u64 index) const {

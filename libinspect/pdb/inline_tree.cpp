@@ -71,7 +71,6 @@ class SiteProgram {
         break;
       case set_file: next_.file = operand; break;
       case advance_line: next_.line_offset += signed_delta(operand); break;
-      case set_column: next_.column = operand; break;
       case advance_code_and_line:
         next_.line_offset += signed_delta(operand >> 4);
         start_run(operand & 0xf);
@@ -88,14 +87,16 @@ class SiteProgram {
   void start_run(u32 distance) {
     offset_ += distance;
     next_.begin = InlineTree::position(part_, offset_);
-    next_.end = InlineTree::position(part_, ~0U);
-    if (is_open_) runs_.back().end = next_.begin;
+    next_.size = ~offset_;
+    if (is_open_) end_run(offset_ - static_cast<u32>(runs_.back().begin));
     runs_.push_back(next_);
     is_open_ = true;
   }
 
   void end_run(u32 length) {
-    if (std::exchange(is_open_, false)) runs_.back().end = runs_.back().begin + length;
+    if (!std::exchange(is_open_, false)) return;
+    runs_.back().size = length;
+    if (length == 0) runs_.pop_back();
   }
 
   InlineRun next_;
@@ -105,11 +106,14 @@ class SiteProgram {
   bool is_open_ = false;
 };
 
-std::pair<u32, u64> order_of(const InlineRun& run) { return {run.parent, run.begin}; }
+constexpr auto order_of = [](const InlineRun& run) { return std::pair(run.parent, run.begin); };
 
 }  // namespace
 
-InlineTree::InlineTree(Reader symbols) {
+InlineTree::InlineTree(Reader symbols, Arena& arena) {
+  // Reused, since growing a list for each function would cost more than the decoding.
+  thread_local std::vector<InlineRun> runs;
+  runs.clear();
   std::vector<u32> open_sites{0};
   u32 site_count = 0;
   while (!symbols.at_end()) {
@@ -120,16 +124,17 @@ InlineTree::InlineTree(Reader symbols) {
     body.skip(8);  // the offsets of its parent and its end
     const InlineRun site{.site = ++site_count, .parent = open_sites.back(), .inlinee = body.read_u32()};
     if (kind == sym::counted_inline_site) body.skip(4);
-    SiteProgram(site, runs_).run(body);
+    SiteProgram(site, runs).run(body);
     open_sites.push_back(site.site);
   }
-  std::erase_if(runs_, [](const InlineRun& run) { return run.end <= run.begin; });
-  std::ranges::stable_sort(runs_, {}, order_of);
+  std::ranges::sort(runs, {}, order_of);
+  runs_ = arena.copy(runs);
 }
 
 const InlineRun* InlineTree::call_in(u32 site, u64 position) const {
   const auto next = std::ranges::upper_bound(runs_, std::pair(site, position), {}, order_of);
-  return next != runs_.begin() && next[-1].parent == site && position < next[-1].end ? &next[-1] : nullptr;
+  return next != runs_.begin() && next[-1].parent == site && position - next[-1].begin < next[-1].size ? &next[-1]
+                                                                                                       : nullptr;
 }
 
 }  // namespace inspect::pdb

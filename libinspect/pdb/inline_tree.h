@@ -3,8 +3,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "base/arena.h"
 #include "pdb/records.h"
 
 namespace inspect::pdb {
@@ -15,7 +15,7 @@ struct InlineRun {
 
   /// Positions count from the procedure's start. The upper half is the part: 0, or the number of its separated code.
   u64 begin = 0;
-  u64 end = 0;
+  u32 size = 0;
   /// Sites count from 1; the procedure itself is site 0.
   u32 site = 0;
   u32 parent = 0;
@@ -24,7 +24,6 @@ struct InlineRun {
   u32 file = own_file;
   /// From the inlined function's first line; wraps around for a line before it.
   u32 line_offset = 0;
-  u32 column = 0;
 };
 
 class InlineTree {
@@ -32,14 +31,14 @@ class InlineTree {
   static u64 position(u32 part, u32 offset) { return u64{part} << 32 | offset; }
 
   /// `symbols` are the records inside the procedure.
-  explicit InlineTree(Reader symbols);
+  InlineTree(Reader symbols, Arena& arena);
 
   /// The call that was inlined directly into `site` at `position`, or null.
   const InlineRun* call_in(u32 site, u64 position) const;
 
  private:
   /// By parent, then by start.
-  std::vector<InlineRun> runs_;
+  std::span<const InlineRun> runs_;
 };
 
 }  // namespace inspect::pdb

@@ -5,13 +5,13 @@
 namespace inspect::pdb {
 
 LineTable::LineTable(Reader subsection) {
-  extent_.start = read_place(subsection);
+  extent.start = read_place(subsection);
   has_columns_ = (subsection.read_u16() & 1) != 0;
-  extent_.size = subsection.read_u32();
+  extent.size = subsection.read_u32();
   blocks_ = subsection;
 }
 
-std::vector<LineTable::Row> LineTable::read_rows() const {
+std::span<const LineTable::Row> LineTable::read_rows(Arena& arena) const {
   constexpr u32 line_mask = 0xffffff;
   std::vector<Row> rows;
   rows.reserve(blocks_.remaining() / 8);
@@ -27,13 +27,13 @@ std::vector<LineTable::Row> LineTable::read_rows() const {
     }
   }
   radix_sort(rows, [](const Row& row) { return u64{row.offset}; });
-  return rows;
+  return arena.copy(rows);
 }
 
-std::optional<SourceLine> LineTable::find(Place place) const {
-  const std::vector<Row>& rows = rows_.get([&] { return read_rows(); });
+std::optional<SourceLine> LineTable::find(Place place, Arena& arena) const {
+  const std::span<const Row> rows = rows_.get(arena, [&] { return read_rows(arena); });
   // A row lasts until the next one, so of several at one address only the last has any bytes.
-  const auto next = std::ranges::upper_bound(rows, place.offset - extent_.start.offset, {}, &Row::offset);
+  const auto next = std::ranges::upper_bound(rows, place.offset - extent.start.offset, {}, &Row::offset);
   if (next == rows.begin()) return std::nullopt;
   return next[-1].line;
 }

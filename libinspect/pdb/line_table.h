@@ -3,21 +3,21 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "base/lazy.h"
+#include "base/arena.h"
 #include "pdb/records.h"
 
 namespace inspect::pdb {
 
 class LineTable {
  public:
+  LineTable() = default;
   explicit LineTable(Reader subsection);
 
-  const Extent& extent() const { return extent_; }
+  Extent extent;
 
-  /// The line at a place that extent() contains.
-  std::optional<SourceLine> find(Place place) const;
+  /// The line at a place that `extent` contains.
+  std::optional<SourceLine> find(Place place, Arena& arena) const;
 
  private:
   struct Row {
@@ -25,12 +25,11 @@ class LineTable {
     SourceLine line;
   };
 
-  std::vector<Row> read_rows() const;
+  std::span<const Row> read_rows(Arena& arena) const;
 
-  Extent extent_;
   bool has_columns_ = false;
+  Memo<std::span<const Row>> rows_;
   Reader blocks_;
-  Lazy<std::vector<Row>> rows_;
 };
 
 }  // namespace inspect::pdb

@@ -40,7 +40,17 @@ class Stream {
 
   Piece read(u64 offset, u64 size) const;
   Piece read_all() const { return read(0, size_); }
-  u32 u32_at(u64 offset) const { return read(offset, 4).reader().read_u32(); }
+
+  /// The probe of every binary search, so it has a short way for a number that lies within one block.
+  u32 u32_at(u64 offset) const {
+    const u64 position = start_ + offset;
+    const u64 in_block = position & ((u64{1} << block_bits_) - 1);
+    if (fits(offset, 4, size_) && (in_block + 3) >> block_bits_ == 0) [[likely]] {
+      const u64 in_file = (block_number(position >> block_bits_) << block_bits_) + in_block;
+      if (fits(in_file, 4, file_.size())) return load<u32>(file_.data() + in_file, ByteOrder::little);
+    }
+    return read(offset, 4).reader().read_u32();
+  }
 
  private:
   u64 block_number(u64 index) const { return load<u32>(blocks_.data() + 4 * index, ByteOrder::little); }

@@ -11,7 +11,7 @@ const Compiland& Program::compiland(u32 index) const {
     fail("a section contribution belongs to compiland {} of {}", index, compilands_.size());
   return *compilands_[index].get([&] {
     const CompilandEntry& entry = file_.compilands()[index];
-    return with_context(entry.name, [&] { return std::make_unique<Compiland>(file_, entry); });
+    return with_context(entry.name, [&] { return std::make_unique<Compiland>(file_, entry, arena_); });
   });
 }
 
@@ -42,13 +42,12 @@ Frame Program::inlined_frame(const Compiland& compiland, const InlineRun& run) c
   frame.declared_line = start->line;
   frame.file = run.file == InlineRun::own_file ? frame.declared_file : compiland.file_name(run.file);
   frame.line = without_marker(start->line + run.line_offset);
-  frame.column = run.column;
   return frame;
 }
 
 void Program::add_inlined_frames(const Compiland& compiland, const FunctionPart& part, Place place,
                                  std::vector<Frame>& frames) const {
-  const InlineTree& tree = part.function->inlined_calls();
+  const InlineTree& tree = compiland.inlined_calls(*part.function);
   const u64 position = InlineTree::position(part.number, place.offset - part.extent.start.offset);
   for (const InlineRun* run = tree.call_in(0, position); run != nullptr; run = tree.call_in(run->site, position)) {
     frames.push_back(inlined_frame(compiland, *run));

@@ -34,6 +34,7 @@ class Program {
   const Compiland& compiland_named(std::string_view name) const;
 
   const File& file_;
+  mutable Arena arena_;
   Globals globals_;
   Types types_;
   std::vector<Lazy<std::unique_ptr<Compiland>>> compilands_;

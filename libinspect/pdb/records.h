@@ -13,7 +13,9 @@ struct Place {
   u32 section = 0;
   u32 offset = 0;
 
-  auto operator<=>(const Place&) const = default;
+  u64 key() const { return u64{section} << 32 | offset; }
+  bool operator==(const Place&) const = default;
+  auto operator<=>(const Place& other) const { return key() <=> other.key(); }
 };
 
 /// Symbols and line tables store the offset first.
@@ -50,7 +52,7 @@ namespace sym {
 inline constexpr u16 thunk = 0x1102, local_data = 0x110c, global_data = 0x110d, public_symbol = 0x110e,
                      local_procedure = 0x110f, global_procedure = 0x1110, procedure_reference = 0x1125,
                      local_procedure_reference = 0x1127, trampoline = 0x112c, separated_code = 0x1132,
-                     local_procedure_id = 0x1146, global_procedure_id = 0x1147, inline_site = 0x114d,
+                     compiler = 0x113c, local_procedure_id = 0x1146, global_procedure_id = 0x1147, inline_site = 0x114d,
                      inline_site_end = 0x114e, counted_inline_site = 0x115d;
 }
 

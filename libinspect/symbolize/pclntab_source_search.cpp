@@ -76,7 +76,11 @@ std::optional<pclntab::BuildInfo> find_build_info(const Binary& binary) {
   const std::string_view name = binary.format() == Format::pe      ? ".data"
                                 : binary.format() == Format::macho ? "__go_buildinfo"
                                                                    : ".go.buildinfo";
-  for (const Region& region : regions(binary, {name})) {
+  // A binary that is cut off here has not shown itself to be Go.
+  Problems ignored;
+  std::vector<Region> readable;
+  attempt(ignored, [&] { readable = regions(binary, {name}); });
+  for (const Region& region : readable) {
     if (const auto info = pclntab::find_build_info(region.bytes)) return info;
   }
   return std::nullopt;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "base/radix_sort.h"
 #include "coff/constants.h"
 #include "locate/pdb_homes.h"
@@ -31,7 +32,7 @@ class PdbSource final : public LineSource {
       // The publics can still name the code of a damaged compiland.
       Problems problems;
       bool is_settled = false;
-      attempt(problems, [&] { is_settled = find_in_compiland(*place, answer); });
+      attempt(problems, [&] { is_settled = find_in_compiland(*place, question.folding, answer); });
       if (!is_settled) find_public_code(question.address, *place, answer);
       if (!problems.empty()) answer.reason = fmt::format("{}: {}", path_, problems[0]);
       if (!question.folding) answer.folded.clear();
@@ -66,6 +67,21 @@ class PdbSource final : public LineSource {
     return only_address(name, std::move(found));
   }
 
+  /// In order of address the records come from memory in order, and each thread has compilands of its own.
+  void prepare(std::span<const ImageAddress> addresses, unsigned threads) const override {
+    constexpr size_t per_task = 512;
+    if (addresses.size() < per_task) return;
+    std::vector<ImageAddress> sorted(addresses.begin(), addresses.end());
+    radix_sort(sorted, [](ImageAddress address) { return address.value; });
+    parallel_for((sorted.size() + per_task - 1) / per_task, threads, [&](size_t task, unsigned /*worker*/) {
+      Answer answer;
+      for (size_t index = task * per_task; index < std::min(sorted.size(), (task + 1) * per_task); ++index) {
+        answer.clear();
+        find_code({sorted[index]}, answer);
+      }
+    });
+  }
+
   Abilities survey() const override {
     const bool has_lines =
         std::ranges::any_of(file_.compilands(), [](const pdb::CompilandEntry& entry) { return entry.lines_size != 0; });
@@ -86,7 +102,7 @@ class PdbSource final : public LineSource {
   }
 
   /// Returns whether the compiland's procedures settle the name, so that the publics need not be asked.
-  bool find_in_compiland(Place place, Answer& answer) const {
+  bool find_in_compiland(Place place, bool wants_folded, Answer& answer) const {
     const auto contribution = file_.contribution_at(place);
     if (!contribution) return false;
     const pdb::Compiland& compiland = program_.compiland(contribution->compiland);
@@ -110,19 +126,18 @@ class PdbSource final : public LineSource {
       answer.frames.clear();
       answer.reason = fmt::format("{}: the inlined calls cannot be read: {}", path_, error.what());
     }
+    const pdb::Function& function = *parts[0].function;
+    outer.function = outer.plain_name = function.name;
+    if (wants_folded || !compiland.is_c()) {
+      const PdbNames& names =
+          names_.get(parts.data(), [&] { return name_function(parts, program_.globals(), is_x86()); });
+      if (!compiland.is_c()) outer.function = names.own;
+      if (wants_folded) answer.folded = names.folded;
+    }
     answer.frames.push_back(outer);
-    name_outer_frame(parts, answer);
+    answer.start = address_of(function.start);
     if (answer.frames[0].file.empty() && answer.reason.empty()) answer.reason = "the PDB has no line for this code";
     return true;
-  }
-
-  void name_outer_frame(std::span<const pdb::FunctionPart> parts, Answer& answer) const {
-    const PdbNames& names =
-        names_.get(parts.data(), [&] { return name_function(parts, program_.globals(), is_x86()); });
-    answer.frames.back().function = names.own;
-    answer.frames.back().plain_name = parts[0].function->name;
-    answer.folded = names.folded;
-    answer.start = address_of(parts[0].function->start);
   }
 
   bool name_trampoline(const pdb::FunctionPart& trampoline, Answer& answer) const {

@@ -1,9 +1,10 @@
 """Lookups in the table that testdata/go/tiny.s spells out."""
 
+import json
 from struct import pack
 
 import pytest
-from support import TESTDATA, frames, symbolize
+from support import TESTDATA, frames, symbolize, xinspect
 
 TINY = TESTDATA / "go/tiny"
 TEXT = 0x10020
@@ -51,3 +52,12 @@ def test_other_layouts_are_refused_by_name(tmp_path, old, new, message):
 def test_a_call_inlined_into_itself_is_an_error(tmp_path):
     (answer,) = symbolize(patched(tmp_path, pack("<3I", 11, 8, 3), pack("<3I", 11, 16, 3)), [TEXT + 16])
     assert answer["frames"] == [] and "main.outer have no end" in answer["reason"]
+
+
+def test_only_a_go_program_has_a_pclntab_home(tmp_path):
+    (tmp_path / "cut.exe").write_bytes((TESTDATA / "pdb/till.exe").read_bytes()[:1100])
+    result = xinspect("where-is-dwarf", "--json", TINY, TESTDATA / "pdb/till.exe", tmp_path / "cut.exe")
+    items = json.loads(result.stdout)["files"]
+    homes = [[(home["kind"], home["status"]) for home in item["homes"] if home["status"] != "missing"] for item in items]
+    assert homes[:2] == [[("pclntab", "found")], [("pdb", "found")]] and "pclntab" not in dict(homes[2])
+    assert [item["usable"] for item in items] == [True, True, False]

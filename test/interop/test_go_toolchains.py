@@ -8,7 +8,7 @@ import os
 import re
 
 import pytest
-from support import base_name, build, frames, hex_lines, marked_line, need, symbolize, symbols, tool
+from support import TESTDATA, base_name, build, frames, hex_lines, marked_line, need, symbolize, symbols, tool
 
 MORE = [path for path in os.environ.get("XINSPECT_MORE_GO", "").split(os.pathsep) if path]
 TOOLCHAINS = ["go", "/usr/bin/go", *MORE]
@@ -108,3 +108,22 @@ def test_each_address_of_a_mixed_binary_uses_its_best_source(tmp_path):
     in_c, in_go = symbolize(tmp_path / "host", ["c_side", "main.outer+40"])
     assert (in_c["source"], frames(in_c)) == ("dwarf", [("c_side", "host.c", marked_line(C_SIDE, "c"))])
     assert (in_go["source"], frames(in_go)) == ("pclntab", CHAIN)
+
+
+TINY_CHAIN = [("main.leaf", "leaf.go", 4), ("main.outer", "main.go", 11)]
+
+
+@pytest.mark.parametrize("output", ["-execute -e _start", "-dylib"])
+def test_pointers_that_apples_format_chains_together(tmp_path, output):
+    """Linking real Go code this way takes Apple's SDK, so the written-out table stands in."""
+    source = (TESTDATA / "go/tiny.s").read_text().replace(".text\n", ".text\n.globl _start\n_start:\n")
+    source = re.sub(r'\.section \.([\w.]+), "\w+"', lambda m: f".section __DATA,__{m[1].replace('.', '_')}", source)
+    build(tmp_path, {"tiny.s": source}, "clang-22 --target=x86_64-apple-macos13 -c tiny.s",
+          f"ld64.lld-22 -arch x86_64 -platform_version macos 13.0 13.0 -fixup_chains {output} tiny.o -o tiny")
+    (answer,) = symbolize(tmp_path / "tiny", [symbols(tmp_path / "tiny")["_start"] + 48])
+    assert frames(answer) == TINY_CHAIN
+
+
+def test_an_elf_file_with_no_section_table(tmp_path):
+    tool("llvm-objcopy-22", "--strip-sections", TESTDATA / "go/tiny", tmp_path / "tiny")
+    assert frames(symbolize(tmp_path / "tiny", ["main.outer+16"])[0]) == TINY_CHAIN
