@@ -86,10 +86,10 @@ std::optional<ImageRow> parse_image_row(string_view text) {
     const std::optional<u64> last = first && scan::spaced(rest, "-") ? scan::hex(rest) : std::nullopt;
     if (!last) continue;
     const string_view name = name_in_row(scan::field(rest, '<'));
-    const bool is_closed = scan::contains(rest, ">");
+    if (!scan::contains(rest, ">")) return std::nullopt;
     const Identity uuid = parse_identity(Identity::Kind::uuid, scan::field(rest, '>'));
     ImageRow row{{*first, *last + 1}, {std::string(trim(rest).empty() ? name : trim(rest)), uuid}};
-    if (!is_closed || !uuid) row.image = {.path = std::string(name), .why_unidentified = "the report gives it no UUID"};
+    if (!uuid) row.image.why_unidentified = "the report gives it no UUID";
     return row;
   }
   return std::nullopt;

@@ -24,7 +24,9 @@ Report::Part Report::learn(std::string_view text) {
 
 void Report::add_image(ImageRow row) { images_.emplace(row.range.begin, std::move(row)); }
 
-bool Report::is_ended_by(Heading heading) const {
+bool Report::is_ended_by(std::string_view text) const {
+  const Heading heading = parse_heading(text);
+  if (has_images()) return !parse_image_row(text) && (heading != Heading::none || parse_frame_line(text));
   return (heading == Heading::process && has_frames_) || (heading == Heading::first_thread && has_thread_frames_);
 }
 
@@ -43,6 +45,8 @@ Naming Report::name(const FrameLine& line, FrameNamer& namer) const {
   const ImageRow* row = image_at(line.address);
   if (row != nullptr && line.load_address.value_or(row->range.begin) == row->range.begin) {
     frame.value = line.address - row->range.begin;
+    // The first column may be a bundle's identifier, where the offset counts from its executable.
+    frame.has_name &= line.rest.substr(0, line.rest.rfind(" + ")) != base_name(row->image.path);
     return namer.name(row->image, frame);
   }
   if (line.has_name) return {};

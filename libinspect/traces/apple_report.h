@@ -24,8 +24,8 @@ class Report {
 
   bool has_images() const { return !images_.empty(); }
 
-  /// Whether a line with this heading cannot belong to the frames learnt so far.
-  bool is_ended_by(Heading heading) const;
+  /// Whether this line starts another report, and so cannot belong to the frames learnt so far.
+  bool is_ended_by(std::string_view text) const;
 
   /// The second reading. Returns false, and appends nothing, if the line holds no frame.
   bool rewrite(const LogLine& line, FrameNamer& namer, std::string& out);

@@ -41,8 +41,10 @@ class Hunt {
       return {other_build_, other_build_->path() + " is from another build, and is used all the same"};
     }
     if (!verdicts_.empty()) return {nullptr, join(verdicts_, "; ")};
-    return {nullptr, search_.debug_dirs.empty() ? "no file was found; --debug-dir DIR says where to look"
-                                                : "no file under --debug-dir or in the usual homes has this identity"};
+    if (!search_.debug_dirs.empty())
+      return {nullptr, "no file under --debug-dir or in the usual homes has this identity"};
+    return {nullptr, given_.empty() ? "no file was found; --debug-dir DIR says where to look"
+                                    : "none of the files given has this identity"};
   }
 
   ImageFile by_name(const std::string& arch) {

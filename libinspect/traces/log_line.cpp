@@ -73,7 +73,7 @@ void LogLine::append_each(std::string& out, std::string_view part, const std::ve
   for (const std::string& replacement : replacements) {
     const Change change{part, replacement};
     append_body(out, {&change, 1});
-    out += ending.ends_with('\n') || &replacement == &replacements.back() ? ending : "\n";
+    out += !ending.empty() || &replacement == &replacements.back() ? ending : "\n";
   }
 }
 

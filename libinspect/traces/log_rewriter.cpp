@@ -32,6 +32,16 @@ void LogRewriter::as_text_log(std::string& out, const Action& action) {
 }
 
 void LogRewriter::add(string_view raw, std::string& out) {
+  // A carriage return alone ends a line too, as after a progress bar.
+  const string_view inside = raw.substr(0, raw.ends_with('\n') ? raw.find_last_not_of("\r\n") + 1 : raw.size());
+  size_t start = 0;
+  for (size_t end = 0; (end = inside.find('\r', start)) != string_view::npos; start = end + 1) {
+    add_line(raw.substr(start, end + 1 - start), out);
+  }
+  if (start < raw.size()) add_line(raw.substr(start), out);
+}
+
+void LogRewriter::add_line(string_view raw, std::string& out) {
   const LogLine line(raw);
   if (gathering_ && !continues_report(line)) end_report(out);
   if (gathering_ || starts_report(line)) {
@@ -43,7 +53,7 @@ void LogRewriter::add(string_view raw, std::string& out) {
     follows_translation_ |= layout_ == ips::Layout::text && trim(line.text()).ends_with("Full Report");
     as_text_log(out, [&](std::string& text) { text_.add(line, text); });
   }
-  is_inside_line_ = !raw.ends_with('\n');
+  is_inside_line_ = !raw.ends_with('\n') && !raw.ends_with('\r');
 }
 
 /// A header, a body on one line, or the brace that opens a body whose header was not pasted.

@@ -38,6 +38,7 @@ class LogRewriter {
     JsonExtent body;
   };
 
+  void add_line(std::string_view raw, std::string& out);
   bool starts_report(const LogLine& line);
   bool continues_report(const LogLine& line);
   void end_report(std::string& out);

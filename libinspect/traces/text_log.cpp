@@ -1,6 +1,5 @@
 #include "traces/text_log.h"
 
-#include "base/text.h"
 #include "traces/sanitizer.h"
 
 namespace inspect {
@@ -12,16 +11,15 @@ using Part = apple::Report::Part;
 /// Registers and the like come between a report's frames and its images. More than this is the rest of the log.
 constexpr size_t longest_gap = 1000;
 
-/// Nothing need follow the last image, so only a pause shows that the list is over.
+/// Other writers may break in among the images, and nothing need follow the last, so a pause shows that the list is
+/// over.
 constexpr std::chrono::milliseconds patience_in_images{500};
 
 }  // namespace
 
 void TextLog::add(const LogLine& line, std::string& out) {
   const std::string_view text = line.may_hold_frame() ? line.text() : "";
-  // Blank lines do not end the images: pasting may put one after every line.
-  const bool ends_images = report_.has_images() && !trim(text).empty() && !apple::parse_image_row(text);
-  if (!held_.empty() && (ends_images || report_.is_ended_by(apple::parse_heading(text)))) release(out);
+  if (!held_.empty() && report_.is_ended_by(text)) release(out);
 
   const Part part = report_.learn(text);
   if (held_.empty() && part != Part::frame) return rewrite(line, out);

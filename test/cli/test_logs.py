@@ -69,6 +69,7 @@ def each_line(pattern):
 
 PASTES = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "bom": lambda text: "\ufeff" + text,
     "timestamps": each_line("2026-12-25T10:00:01.25Z {}"),
     "syslog": each_line("Dec 25 10:00:01 host app[12]: {}"),
@@ -187,6 +188,12 @@ def test_a_report_without_its_images_needs_a_header_or_a_named_file():
 def test_a_cut_off_report_does_not_borrow_the_next_ones_images():
     both = rewrite(without_images() + log("apple.crash")).stdout
     assert both == without_images() + rewrite(log("apple.crash")).stdout
+
+
+def test_other_lines_may_break_into_the_images():
+    text = log("apple.crash").replace("Thread 1:", "bad range 0x10 - 0x20\nThread 1:")
+    rows = text.split("Binary Images:\n")[1].splitlines(True)
+    assert named(rewrite(text.replace(rows[0], rows[1] + "noise\n" + rows[0])).stdout) == STACKS["apple.crash"]
 
 
 def test_ips_is_shown_as_a_report():

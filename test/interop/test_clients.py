@@ -106,7 +106,8 @@ def test_asan_symbolize(programs, tmp_path):
 
 def test_perf(programs, tmp_path):
     need("perf")
-    if run(*"perf record -e cpu-clock:u -F 500 -N -o samples".split(), programs / "pie", "spin", cwd=tmp_path).returncode:
+    record = "perf record -e cpu-clock:u -F 500 -N -o samples".split()
+    if run(*record, programs / "pie", "spin", cwd=tmp_path).returncode:
         pytest.skip("the kernel refuses to record; test/cli/test_stand_ins.py replays perf's exchange")
     # perf would fall back on its own answers in silence, so the stand-in moves the sources where only it can.
     folder = tmp_path / "bin"

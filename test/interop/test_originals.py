@@ -29,6 +29,9 @@ int main(int count, char** words) { return use(&counter, count) + helper(count, 
 int counter = 3;
 namespace demo {
 template <class T> struct Box { T value; };
+struct Guard { Guard(); ~Guard(); };
+Guard::Guard() { ++counter; }
+Guard::~Guard() { --counter; }
 inline __attribute__((always_inline)) int peek(volatile int* place) { return *place + 1; }
 template <class T> __attribute__((noinline)) int use(Box<Box<T>>& box, int count) {
   for (int i = 0; i < count; i++) box.value.value += peek(&counter);

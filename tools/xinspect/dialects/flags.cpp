@@ -54,6 +54,7 @@ Flags::Flags(std::string_view tool, Dashes dashes, std::string_view example)
   pass_on("debug-file", "FILE", "Use this debug file, if its identity matches");
   pass_on("prefix-map", "OLD=NEW", "Rewrite recorded paths (repeatable)");
   pass_on("allow-mismatch", "", "Use a debug file from another build");
+  common_count_ = std::ssize(flags_);
 }
 
 void Flags::add(std::string_view names, std::string_view value_name, std::string_view help, Action action) {
@@ -67,9 +68,7 @@ void Flags::add(std::string_view names, std::string_view value_name, std::string
     }
     names.remove_prefix(std::min(name.size() + 1, names.size()));
   }
-  // The tool's own flags go before the common ones.
-  const auto common = std::ranges::find(flags_, 'h', &Flag::letter);
-  flags_.insert(common, std::move(flag));
+  flags_.insert(flags_.end() - common_count_, std::move(flag));
 }
 
 void Flags::set(std::string_view names, bool& target, bool value, std::string_view help) {
@@ -145,7 +144,7 @@ void Flags::print_help() const {
     if (flag.letter != 0) names.push_back({'-', flag.letter});
     for (const std::string& name : flag.long_names) names.push_back("--" + name);
     const std::string_view gap = value_kind(flag.value_name) == required_argument ? " " : "";
-    print("  {:<36} {}", fmt::format("{}{}{}", join(names, ","), gap, flag.value_name), flag.help);
+    print("  {:<35}  {}", fmt::format("{}{}{}", join(names, ","), gap, flag.value_name), flag.help);
   }
   print("");
   print("Example: xinspect {} {}", tool_, example_);

@@ -52,6 +52,8 @@ class Flags {
   Dashes dashes_;
   std::string_view example_;
   std::vector<Flag> flags_;
+  /// How many flags at the end are not the tool's own.
+  std::ptrdiff_t common_count_ = 0;
   Arguments search_words_;
   bool wants_help_ = false;
   bool wants_version_ = false;

@@ -39,6 +39,7 @@ void declare_input(Flags& flags, LlvmOptions& options) {
   flags.add("dwp", "FILE", "Look for split DWARF in this file's folder", [&](const std::string& value) {
     options.search.debug_dirs.emplace_back(directory_of(join_path(".", value)));
   });
+  flags.add("no-debuginfod", "", "Ignore DEBUGINFOD_URLS", [](const std::string&) { unsetenv("DEBUGINFOD_URLS"); });
   flags.set("filter-markup", options.filter_markup, true, "As `xinspect symbolize --log -`");
 }
 
@@ -67,7 +68,7 @@ void declare_output(Flags& flags, LlvmOptions& options) {
   });
   flags.ignore("color,use-symbol-table,untag-addresses", "[=VALUE]");
   flags.ignore("cache-size,gsym-file-directory", "VALUE");
-  flags.ignore("debuginfod,no-debuginfod,dia,disable-gsym");
+  flags.ignore("debuginfod,dia,disable-gsym");
   flags.ignore("no-untag-addresses,skip-line-zero");
 }
 

@@ -13,6 +13,7 @@
 #include "lookup/log_rewriting.h"
 #include "object/open.h"
 #include "symbolize/addresses.h"
+#include "symbolize/symbol_names.h"
 #include "traces/image_files.h"
 
 namespace xinspect {
@@ -44,10 +45,14 @@ BinaryPtr open_build(std::string_view digits, const SearchOptions& search) {
 
 /// Of aliases, such as a class's two destructors, the original gives the last in the symbol table.
 void prefer_last_alias(const Module& module, Answer& answer) {
-  if (answer.source != SourceKind::symbols || module.binary().format() != Format::elf) return;
+  if (!answer.start || module.binary().format() != Format::elf) return;
   const std::span<const Symbol* const> aliases = module.symbols().starting_at(*answer.start);
+  if (aliases.size() < 2) return;
   const auto order = [](const Symbol* symbol) { return std::pair(symbol->size, symbol); };
-  if (aliases.size() > 1) answer.frames.back().function = std::ranges::max(aliases, {}, order)->name();
+  const std::string_view last = std::ranges::max(aliases, {}, order)->name();
+  std::string_view& name = answer.frames.back().function;
+  // Another function that was folded here does not go with the debug info's line.
+  if (answer.source == SourceKind::symbols || is_same_function(name, last)) name = last;
 }
 
 class LlvmSymbolizer final : public Dialect {

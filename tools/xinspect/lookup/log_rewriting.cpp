@@ -51,13 +51,19 @@ void copy_log(int descriptor, LogRewriter& rewriter) {
   write_out();
 }
 
+/// Apple publishes no lines for these, and every report has dozens.
+bool is_apple_system_image(const LoggedImage& image) {
+  return image.identity.kind == Identity::Kind::uuid &&
+         (image.path.starts_with("/System/") || image.path.starts_with("/usr/lib/"));
+}
+
 void report_image(const ImageNamer::Tally& tally) {
   const LoggedImage& image = tally.image;
   std::string name = image.path.empty() ? "an unknown image" : image.path;
   if (image.identity) name += " (" + image.identity.describe() + ")";
   if (tally.unnamed > 0) {
     report(fmt::format("{}: no name for {}: {}", name, count_of(tally.unnamed, "frame"), tally.reason));
-  } else if (tally.with_lines == 0) {
+  } else if (tally.with_lines == 0 && !is_apple_system_image(image)) {
     report(fmt::format("{}: no line for {}: {}", name, count_of(tally.frames, "frame"), tally.reason));
   }
   if (tally.module == nullptr) return;
