@@ -17,6 +17,10 @@ size_t lane_of_this_thread() {
 
 }  // namespace
 
+void Arena::rewind() {
+  for (Lane& lane : lanes_) lane.free = lane.block;
+}
+
 void* Arena::allocate(size_t size) {
   size = align_up(size, alignment);
   Lane& lane = lanes_[lane_of_this_thread() % lanes_.size()];
@@ -31,6 +35,7 @@ void* Arena::allocate(size_t size) {
       constexpr size_t large_block = 16 << 20;
       lane.free = lane.large_blocks.emplace_back(std::max(size, large_block)).bytes();
     }
+    lane.block = lane.free;
   }
   void* place = lane.free.data();
   lane.free = lane.free.subspan(size);

@@ -35,19 +35,23 @@ class Arena {
     return copy(std::span(&item, 1)).data();
   }
 
+  void* allocate(size_t size);
+
+  /// Ends the life of everything in it, and keeps the memory. No other thread may be using it.
+  void rewind();
+
  private:
   static constexpr size_t alignment = 8;
 
   /// Each thread takes from its own lane, so that the lock is never contended and no cache line is shared.
   struct alignas(64) Lane {
     std::mutex mutex;
+    std::span<u8> block;
     std::span<u8> free;
     size_t next_block_size = 1024;
     std::vector<std::unique_ptr<u8[]>> small_blocks;
     std::vector<PageBuffer> large_blocks;
   };
-
-  void* allocate(size_t size);
 
   std::array<Lane, 8> lanes_;
 };
@@ -66,6 +70,8 @@ class Memo {
     }
     return *value;
   }
+
+  bool is_made() const { return std::atomic_ref(value_).load(std::memory_order_relaxed) != nullptr; }
 
  private:
   mutable const Value* value_ = nullptr;

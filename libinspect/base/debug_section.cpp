@@ -70,6 +70,17 @@ Bytes DebugSection::first(u64 size) const {
   return prefix_buffer_.bytes().first(prefix_inflater_->inflated());
 }
 
+bool DebugSection::has_ready(u64 size) const {
+  if (compression() == Compression::none || whole_.peek() != nullptr) return true;
+  const std::lock_guard lock(prefix_mutex_);
+  return prefix_inflater_ && prefix_inflater_->inflated() >= std::min(size, size_);
+}
+
+void DebugSection::release(u64 offset, u64 size) const {
+  if (pieces_.size() != 1 || pieces_[0].file == nullptr || compression() != Compression::none) return;
+  if (fits(offset, size, size_)) pieces_[0].file->release(pieces_[0].stored.subspan(offset, size));
+}
+
 const DebugSection* DebugSections::find(std::string_view name) const {
   for (const auto& section : sections_) {
     if (section->name() == name) return section.get();

@@ -7,6 +7,7 @@
 
 #include "base/decompress.h"
 #include "base/lazy.h"
+#include "base/mapped_file.h"
 #include "base/page_buffer.h"
 
 namespace inspect {
@@ -20,6 +21,8 @@ class DebugSection {
     u64 size = 0;
     /// Applies the piece's relocations to its unpacked bytes. Null if there are none.
     std::function<void(std::span<u8>)> relocate;
+    /// The file that `stored` is part of, if it is known.
+    const MappedFile* file = nullptr;
   };
 
   /// `name` is ELF's, such as ".debug_info", whatever the format; `stored_name` is what the file calls it.
@@ -37,11 +40,16 @@ class DebugSection {
   u64 stored_size() const { return stored_size_; }
   u64 size() const { return size_; }
 
-  bool is_unpacked() const { return whole_.peek() != nullptr; }
   Bytes bytes() const;
 
   /// At least the first `size` bytes, or all if there are fewer. Unpacks no further than is worth while.
   Bytes first(u64 size) const;
+
+  /// Whether first(size) has no unpacking to do.
+  bool has_ready(u64 size) const;
+
+  /// A hint that these bytes are done with. If they are mapped from the file, they stop counting as our memory.
+  void release(u64 offset, u64 size) const;
 
  private:
   Bytes materialise() const;

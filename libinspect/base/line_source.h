@@ -1,6 +1,7 @@
 // DWARF, debug maps, PDBs, stabs and Go's pclntab all answer one question: which frames are at this address?
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -71,6 +72,9 @@ struct Answer {
   }
 };
 
+/// Takes the answer for the address at `index` of a batch. It is called from several threads.
+using AnswerSink = std::function<void(size_t index, Answer& answer)>;
+
 /// What a source can tell, for `where-is-dwarf`.
 struct Abilities {
   bool names = false;
@@ -98,6 +102,12 @@ class LineSource {
 
   /// A hint that these addresses, in no order, come next: decode what they need, on up to `threads` threads.
   virtual void prepare(std::span<const ImageAddress> /*addresses*/, unsigned /*threads*/) const {}
+
+  /// Answers those of the addresses that it can answer faster together, each as find_code() would with `settings`.
+  virtual void answer_together(std::span<const ImageAddress> addresses, const Question& /*settings*/, unsigned threads,
+                               const AnswerSink& /*sink*/) const {
+    prepare(addresses, threads);
+  }
 
   /// Opens every file that the source depends on, so that the search has a verdict on each.
   virtual Abilities survey() const = 0;

@@ -85,6 +85,14 @@ std::shared_ptr<const MappedFile> MappedFile::from_memory(std::string path, std:
   return file;
 }
 
+void MappedFile::release(Bytes part) const {
+  // The call interrupts every other thread, which a small stretch is not worth.
+  constexpr u64 granule = 64 << 10;
+  const u64 begin = align_up(static_cast<u64>(part.data() - bytes_.data()), granule);
+  const u64 end = static_cast<u64>(part.data() + part.size() - bytes_.data()) / granule * granule;
+  if (is_mapped_ && begin < end) madvise(const_cast<u8*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
+}
+
 MappedFile::~MappedFile() {
   if (!is_mapped_) return;
   for (std::atomic<const MappedFile*>& slot : recent_mappings) {

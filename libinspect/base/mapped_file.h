@@ -31,6 +31,9 @@ class MappedFile {
   /// Seconds since 1970, or 0 for bytes that came from no regular file.
   i64 modified() const { return modified_; }
 
+  /// A hint that `part` of bytes() will not be read again soon. It stays readable.
+  void release(Bytes part) const;
+
  private:
   std::string path_;
   Bytes bytes_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -28,26 +29,26 @@ void radix_sort(std::vector<Item>& items, const Key& key) {
   std::vector<Item> moved(items.size());
   for (unsigned shift = 0; shift < 64; shift += digit_bits) {
     if ((differing_bits >> shift & digit_mask) == 0) continue;
-    std::array<size_t, digit_mask + 1> places{};
+    std::array<u32, digit_mask + 1> places{};
     for (const Item& item : items) ++places[key(item) >> shift & digit_mask];
-    size_t total = 0;
-    for (size_t& place : places) total += std::exchange(place, total);
+    u32 total = 0;
+    for (u32& place : places) total += std::exchange(place, total);
     for (const Item& item : items) moved[places[key(item) >> shift & digit_mask]++] = item;
     items.swap(moved);
   }
 }
 
 /// How many of the sorted keys are at most `key`. Unlike std::upper_bound it has no branch to mispredict.
-template <typename Key>
-size_t count_up_to(std::span<const Key> keys, Key key) {
+template <typename Item, typename Key = Item, typename KeyOf = std::identity>
+size_t count_up_to(std::span<const Item> keys, Key key, KeyOf key_of = {}) {
   if (keys.empty()) return 0;
   size_t first = 0;
   for (size_t count = keys.size(); count > 1;) {
     const size_t half = count / 2;
-    first += half * static_cast<size_t>(keys[first + half] <= key);
+    first += half * static_cast<size_t>(std::invoke(key_of, keys[first + half]) <= key);
     count -= half;
   }
-  return first + static_cast<size_t>(keys[first] <= key);
+  return first + static_cast<size_t>(std::invoke(key_of, keys[first]) <= key);
 }
 
 }  // namespace inspect

@@ -31,12 +31,23 @@ bool starts_with_c1_control(std::string_view text) { return text[0] == '\xc2' &&
 bool is_plain(char character) { return static_cast<u8>(character - 0x20) < 0x5f; }
 bool is_plain_in_json(char character) { return is_plain(character) && character != '"' && character != '\\'; }
 
-/// Nearly every name is plain ASCII. A loop with no early exit is vectorised, and so proves that quickly.
-template <bool (*accepts)(char)>
+/// Nearly every name is plain ASCII, and this proves it sixteen bytes at a time. The last block overlaps the one
+/// before.
+template <bool in_json>
 bool all_plain(std::string_view text) {
-  u8 rejected = 0;
-  for (const char character : text) rejected |= static_cast<u8>(!accepts(character));
-  return rejected == 0;
+  using Block = signed char __attribute__((vector_size(16)));
+  if (text.size() < sizeof(Block)) return std::ranges::all_of(text, in_json ? is_plain_in_json : is_plain);
+  Block rejected{};
+  const auto check = [&](size_t offset) {
+    Block block;
+    std::memcpy(&block, text.data() + offset, sizeof block);
+    rejected |= (block < 0x20) | (block == 0x7f);
+    if constexpr (in_json) rejected |= (block == '"') | (block == '\\');
+  };
+  for (size_t offset = 0; offset + sizeof(Block) < text.size(); offset += sizeof(Block)) check(offset);
+  check(text.size() - sizeof(Block));
+  const auto halves = std::bit_cast<std::array<u64, 2>>(rejected);
+  return (halves[0] | halves[1]) == 0;
 }
 
 std::optional<u64> parse_number(std::string_view text, int base) {
@@ -61,7 +72,7 @@ std::string map_characters(std::string_view text, int (*change)(int)) {
 }  // namespace
 
 void append_printable(std::string& out, std::string_view text) {
-  if (all_plain<is_plain>(text)) {
+  if (all_plain<false>(text)) {
     out += text;
     return;
   }
@@ -85,7 +96,7 @@ std::string printable(std::string_view text) {
 
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';
-  if (all_plain<is_plain_in_json>(text)) {
+  if (all_plain<true>(text)) {
     out += text;
     text = {};
   }

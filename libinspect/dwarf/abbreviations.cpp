@@ -40,7 +40,7 @@ void AbbreviationTable::read_abbreviation(Reader& in, Encoding encoding) {
     const u16 name = read_code(in);
     const u16 code = read_code(in);
     if (name == 0 && code == 0) break;
-    attributes_.push_back({name, code, code == form::implicit_const ? in.read_sleb() : 0});
+    attributes_.push_back({name, code, code == form::implicit_const ? static_cast<u32>(in.read_sleb()) : 0});
     if (++entry.attribute_count > most_attributes) in.fail_here("an abbreviation has too many attributes");
   }
   compile(entry, encoding);

@@ -11,7 +11,8 @@ namespace inspect::dwarf {
 struct AttributeSpec {
   u16 name = 0;
   u16 form = 0;
-  i64 constant = 0;
+  /// DW_FORM_implicit_const's value, which for the attributes that we read is a file, a line or a size.
+  u32 constant = 0;
 };
 
 /// A value that a walk must read: one that says where code is, or one of variable size.

@@ -4,9 +4,17 @@
 
 namespace inspect::dwarf {
 
-/// Decodes what the addresses will need: packed sections side by side, and then one unit at a time on each thread,
-/// so that a unit's bytes are read while they are in cache and no thread waits for another's table.
-void prepare_batch(const InfoFile& file, const UnitIndex& units, std::span<const ImageAddress> addresses,
-                   unsigned threads);
+struct BatchSettings {
+  Question question;
+  unsigned threads = 1;
+  /// Decode each unit's tables into memory that the next unit uses again, which stays in cache and costs no page
+  /// faults. Later lookups must then decode the unit anew.
+  bool forget_tables = false;
+};
+
+/// Unpacks the sections that the addresses need side by side, and then answers one unit at a time on each thread.
+/// Leaves out the addresses for which a lookup would have to try more than one unit.
+void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<const ImageAddress> addresses,
+                  const BatchSettings& settings, const AnswerSink& sink);
 
 }  // namespace inspect::dwarf

@@ -1,6 +1,7 @@
 #include "dwarf/inline_tree.h"
 
 #include "base/input_limits.h"
+#include "base/radix_sort.h"
 #include "dwarf/entry_walk.h"
 #include "dwarf/ranges.h"
 
@@ -9,10 +10,15 @@ namespace inspect::dwarf {
 /// Each thread keeps one, so that its vectors are allocated once and stay in cache.
 class InlineTreeBuilder {
  public:
-  std::vector<InlineTree::Piece> pieces;
+  using Piece = InlineTree::Piece;
+
+  std::vector<Piece> pieces;
   std::vector<InlineTree::Call> calls;
 
-  void build(const Unit& unit, u64 function) {
+  /// Returns the top level.
+  InlineTree::Level build(const Unit& unit, u64 function, u64 base) {
+    base_ = base;
+    pending_.clear();
     pieces.clear();
     calls.clear();
     open_.clear();
@@ -44,13 +50,14 @@ class InlineTreeBuilder {
       }
     }
     while (!open_.empty()) close_call();
+    return finish_level(0);
   }
 
  private:
   struct OpenCall {
     u64 depth = 0;
     size_t call = 0;
-    bool has_pieces = false;
+    size_t first_inner = 0;
   };
 
   static bool holds_no_calls(u16 code) {
@@ -62,38 +69,67 @@ class InlineTreeBuilder {
     // Entries may share one long range list, so the bytes of a file do not bound the pieces.
     constexpr size_t most_pieces = 1 << 24;
     if (open_.size() == limits::entry_depth) fail("inlined calls are nested over {} deep", limits::entry_depth);
-    if (pieces.size() > most_pieces) fail("a function's inlined calls have over {} ranges", most_pieces);
+    if (pieces.size() + pending_.size() > most_pieces) fail("a function's calls have over {} ranges", most_pieces);
     const auto call = static_cast<u32>(calls.size());
     for (const auto& [range, anchor] : ranges_) {
       const auto size = static_cast<u32>(std::min<u64>(range.end - range.begin, UINT32_MAX));
-      pieces.push_back({static_cast<u32>(range.begin), size, call, static_cast<u32>(pieces.size() + 1)});
+      pending_.push_back({static_cast<u32>(range.begin - base_), size, call});
     }
-    calls.push_back({.entry = entry, .first_inner_piece = static_cast<u32>(pieces.size())});
-    open_.push_back({depth, call, !ranges_.empty()});
+    calls.push_back({.entry = entry});
+    open_.push_back({depth, call, pending_.size()});
   }
 
   void close_call() {
-    InlineTree::Call& call = calls[open_.back().call];
-    call.end_inner_piece = static_cast<u32>(pieces.size());
-    if (open_.back().has_pieces) {
-      pieces[call.first_inner_piece - 1].next = call.end_inner_piece;
-    } else {
-      // A call with no code of its own cannot be on a chain, and so neither can those inside it.
-      pieces.resize(call.first_inner_piece);
-      calls.resize(open_.back().call);
-    }
+    calls[open_.back().call].inner = finish_level(open_.back().first_inner);
     open_.pop_back();
   }
 
+  /// Moves the pending pieces from `first` on into a level of their own.
+  InlineTree::Level finish_level(size_t first) {
+    constexpr size_t longest_scanned = 24;
+    if (first == pending_.size()) return {};
+    InlineTree::Level level{static_cast<u32>(pieces.size()), static_cast<u32>(pending_.size() - first)};
+    const std::span<const Piece> given = std::span(pending_).subspan(first);
+    if (level.count > longest_scanned) {
+      sorted_.assign(given.begin(), given.end());
+      radix_sort(sorted_, [](const Piece& piece) { return u64{piece.begin}; });
+      const auto overlap = [](const Piece& earlier, const Piece& later) {
+        return later.begin - earlier.begin < earlier.size;
+      };
+      level.is_sorted = std::ranges::adjacent_find(sorted_, overlap) == sorted_.end();
+    }
+    const std::span<const Piece> chosen = level.is_sorted != 0 ? sorted_ : given;
+    pieces.insert(pieces.end(), chosen.begin(), chosen.end());
+    pending_.resize(first);
+    return level;
+  }
+
+  u64 base_ = 0;
   std::vector<OpenCall> open_;
+  /// The pieces of each level that is still open, outermost first.
+  std::vector<Piece> pending_;
+  std::vector<Piece> sorted_;
   std::vector<CodeRange> ranges_;
 };
 
-InlineTree::InlineTree(const Unit& unit, u64 function, Arena& arena) {
+// A cold part may lie before the function's start, so the base is half the range of 32 bits below it.
+InlineTree::InlineTree(const Unit& unit, u64 function, u64 start, Arena& arena) : base_(start - (u64{1} << 31)) {
   thread_local InlineTreeBuilder builder;
-  builder.build(unit, function);
-  pieces_ = arena.copy(builder.pieces);
-  calls_ = arena.copy(builder.calls);
+  top_ = builder.build(unit, function, base_);
+  pieces_ = arena.copy(builder.pieces).data();
+  calls_ = arena.copy(builder.calls).data();
+}
+
+const InlineTree::Call* InlineTree::find(Level level, u32 place) const {
+  std::span<const Piece> candidates(pieces_ + level.first, level.count);
+  if (level.is_sorted != 0) {
+    const size_t count = count_up_to(candidates, place, &Piece::begin);
+    candidates = candidates.first(count).last(std::min<size_t>(count, 1));
+  }
+  for (const Piece& piece : candidates) {
+    if (place - piece.begin < piece.size) return &calls_[piece.call];
+  }
+  return nullptr;
 }
 
 CallSite read_call_site(const Unit& unit, const InlineTree::Call& call, Arena& arena) {

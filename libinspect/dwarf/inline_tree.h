@@ -1,4 +1,4 @@
-// The calls inlined into one function, as a flat list of ranges in the order of the entries.
+// The calls inlined into one function. Each level of the tree is a flat list of address ranges.
 #pragma once
 
 #include "dwarf/declaration.h"
@@ -18,50 +18,49 @@ struct CallSite {
 
 class InlineTree {
  public:
+  /// The pieces of the calls directly inside one function or call.
+  struct Level {
+    u32 first = 0;
+    u32 count : 31 = 0;
+    /// By address, with no overlap. Short lists are left as they came.
+    u32 is_sorted : 1 = 0;
+  };
+
   struct Call {
     /// From the start of the unit.
     u32 entry = 0;
-    /// The pieces of the calls inside this one.
-    u32 first_inner_piece = 0;
-    u32 end_inner_piece = 0;
+    Level inner;
     Memo<CallSite> site;
   };
 
   InlineTree() = default;
 
-  /// `function` is the section offset of a subprogram's entry.
-  InlineTree(const Unit& unit, u64 function, Arena& arena);
+  /// `function` is the section offset of a subprogram's entry, and `start` any address in it.
+  InlineTree(const Unit& unit, u64 function, u64 start, Arena& arena);
 
   /// Calls `visit(call)` for each call that covers the address, outermost first.
   template <typename Visit>
   void visit_chain(u64 address, const Visit& visit) const {
-    for (size_t index = 0, end = pieces_.size(); index < end;) {
-      const Piece& piece = pieces_[index];
-      if (static_cast<u32>(address) - piece.begin >= piece.size) {
-        index = piece.next;
-        continue;
-      }
-      const Call& call = calls_[piece.call];
-      visit(call);
-      index = call.first_inner_piece;
-      end = call.end_inner_piece;
-    }
+    const auto place = static_cast<u32>(address - base_);
+    for (const Call* call = find(top_, place); call != nullptr; call = find(call->inner, place)) visit(*call);
   }
 
  private:
   friend class InlineTreeBuilder;
 
-  /// The low half of an address is enough within one function, and makes the list half the size.
+  /// Counts from `base_`. 32 bits are enough within one function, and make the lists half the size.
   struct Piece {
     u32 begin = 0;
     u32 size = 0;
     u32 call = 0;
-    /// The call's next piece, or the first after all the calls inside it.
-    u32 next = 0;
   };
 
-  std::span<const Piece> pieces_;
-  std::span<const Call> calls_;
+  const Call* find(Level level, u32 place) const;
+
+  u64 base_ = 0;
+  Level top_;
+  const Piece* pieces_ = nullptr;
+  const Call* calls_ = nullptr;
 };
 
 CallSite read_call_site(const Unit& unit, const InlineTree::Call& call, Arena& arena);

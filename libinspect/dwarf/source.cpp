@@ -17,15 +17,16 @@ class DwarfSource final : public LineSource {
 
   void find_code(const Question& question, Answer& answer) const override {
     try {
-      if (!find_in(units_.listed(), question, answer) && !find_in(units_.complete(), question, answer)) {
+      const bool is_settled =
+          find_in(units_.listed(), question, answer) || units_.is_in_no_unit(question.address.value);
+      if (!is_settled && !find_in(units_.complete(), question, answer)) {
         if (answer.reason.empty() && !units_.complete().problems.empty()) answer.reason = units_.complete().problems[0];
       }
     } catch (const Error& error) {
       answer.clear();
       answer.reason = error.what();
     }
-    // Damage is reported by section, which is no use without the file.
-    if (!answer.reason.empty() && is_about_section(answer.reason)) answer.reason.insert(0, file_name_ + ": ");
+    name_the_file(answer.reason);
   }
 
   void find_data(ImageAddress address, Answer& answer) const override {
@@ -60,8 +61,15 @@ class DwarfSource final : public LineSource {
 
   bool defines_function(std::string_view name) const override { return !definitions_of(name).empty(); }
 
-  void prepare(std::span<const ImageAddress> addresses, unsigned threads) const override {
-    prepare_batch(files_.main(), units_, addresses, threads);
+  void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
+                       const AnswerSink& sink) const override {
+    // A large batch is usually the whole job. If a second one comes, more will, and tables are worth keeping.
+    constexpr size_t large_batch = 512;
+    const bool forget_tables = addresses.size() >= large_batch && !had_large_batch_.exchange(true);
+    answer_batch(files_, units_, addresses, {settings, threads, forget_tables}, [&](size_t index, Answer& answer) {
+      name_the_file(answer.reason);
+      sink(index, answer);
+    });
   }
 
   Abilities survey() const override {
@@ -75,9 +83,9 @@ class DwarfSource final : public LineSource {
   }
 
  private:
-  static bool is_about_section(std::string_view reason) {
-    return reason.starts_with(".debug_") || reason.starts_with(".zdebug_") || reason.starts_with("__debug_") ||
-           reason.starts_with("__zdebug_");
+  /// Damage is reported by section, which is no use without the file.
+  void name_the_file(std::string& reason) const {
+    if (reason.starts_with('.') || reason.starts_with("__")) reason.insert(0, file_name_ + ": ");
   }
 
   /// A unit that claims an address may have nothing there, and one that is damaged must not hide the next.
@@ -130,6 +138,7 @@ class DwarfSource final : public LineSource {
   std::unique_ptr<const Surroundings> surroundings_;
   LinkedFiles files_;
   UnitIndex units_;
+  mutable std::atomic<bool> had_large_batch_ = false;
   Lazy<std::vector<Variable>> variables_;
   Lazy<std::vector<FunctionDefinition>> functions_;
 };

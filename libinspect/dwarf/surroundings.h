@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/address.h"
 #include "dwarf/split_reference.h"
 
@@ -21,8 +23,8 @@ class Surroundings {
   /// something there. `name` is the function's, or empty for code outside every function.
   virtual bool is_kept(AddressRange range, std::string_view name) const = 0;
 
-  /// Whether the address is known to lie between functions.
-  virtual bool is_padding(u64 address) const = 0;
+  /// The alignment gap between two functions that holds the address, if it is in one.
+  virtual std::optional<AddressRange> padding_around(u64 address) const = 0;
 };
 
 }  // namespace inspect::dwarf

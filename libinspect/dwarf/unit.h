@@ -81,7 +81,7 @@ class Unit {
   void read_attributes(Reader& in, const Abbreviation& abbreviation, const Visit& visit) const {
     for (const AttributeSpec& spec : abbreviations_.attributes(abbreviation)) {
       Value value = read_value(in, spec.form, header_.encoding);
-      if (spec.form == form::implicit_const) value.number = static_cast<u64>(spec.constant);
+      if (spec.form == form::implicit_const) value.number = spec.constant;
       visit(spec.name, value);
     }
   }

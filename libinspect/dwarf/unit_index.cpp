@@ -5,7 +5,9 @@
 namespace inspect::dwarf {
 
 const UnitLookup& UnitIndex::lookup_at(u64 offset) const {
-  return *cell_for(mutex_, lookups_, offset).get([&] { return std::make_unique<UnitLookup>(files_, offset); });
+  return *cell_for(mutex_, lookups_, offset).get([&] {
+    return std::make_unique<UnitLookup>(files_, offset, files_.main().arena());
+  });
 }
 
 const UnitIndex::Claims& UnitIndex::listed() const {
@@ -15,6 +17,12 @@ const UnitIndex::Claims& UnitIndex::listed() const {
     if (files_.main().find(SectionId::aranges) != nullptr) attempt(problems, [&] { read_aranges(claims); });
     return index(claims, {}, std::move(problems));
   });
+}
+
+bool UnitIndex::is_in_no_unit(u64 address) const {
+  if (!files_.surroundings().is_loaded(address)) return true;
+  const std::optional<AddressRange> gap = files_.surroundings().padding_around(address);
+  return gap && listed().ranges.find(gap->begin - 1) != nullptr;
 }
 
 void UnitIndex::read_aranges(std::vector<Claim>& claims) const {

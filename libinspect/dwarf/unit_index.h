@@ -31,6 +31,9 @@ class UnitIndex {
   /// From the first entry of every unit.
   const Claims& complete() const;
 
+  /// For an address that is not listed: whether complete(), which reads every unit, is sure to add nothing.
+  bool is_in_no_unit(u64 address) const;
+
   const UnitLookup& lookup(const Slot& slot) const {
     return *slot.lookup.get(files_.main().arena(), [&] { return &lookup_at(slot.offset); });
   }

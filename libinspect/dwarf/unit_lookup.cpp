@@ -2,8 +2,8 @@
 
 namespace inspect::dwarf {
 
-UnitLookup::UnitLookup(const LinkedFiles& files, u64 offset)
-    : surroundings_(files.surroundings()), unit_(files.main().unit_at(offset)), arena_(files.main().arena()) {
+UnitLookup::UnitLookup(const LinkedFiles& files, u64 offset, Arena& arena)
+    : surroundings_(files.surroundings()), unit_(files.main().unit_at(offset)), arena_(arena) {
   try {
     split_ = files.open_split_unit(unit_);
   } catch (const Error& error) {
@@ -31,7 +31,7 @@ const Function::Details& UnitLookup::details(const Function& function) const {
   return function.details.get(arena_, [&] {
     Function::Details details;
     try {
-      details.calls = InlineTree(entries(), function.entry, arena_);
+      details.calls = InlineTree(entries(), function.entry, function.start, arena_);
       details.name = read_name({&entries(), function.entry});
     } catch (const Error& error) {
       details.problem = arena_.copy(std::string_view(error.what()));
@@ -54,7 +54,7 @@ UnitLookup::FunctionMatch UnitLookup::find_function_in(const FunctionIndex& inde
 UnitLookup::FunctionMatch UnitLookup::find_function(u64 address, bool is_doubted) const {
   const FunctionIndex& top_level = functions(Thoroughness::top_level);
   const FunctionMatch match = find_function_in(top_level, address, is_doubted);
-  if (match.function != nullptr || !top_level.is_partial || surroundings_.is_padding(address)) return match;
+  if (match.function != nullptr || !top_level.is_partial || surroundings_.padding_around(address)) return match;
   return find_function_in(functions(Thoroughness::everything), address, is_doubted);
 }
 

@@ -10,7 +10,8 @@ namespace inspect::dwarf {
 
 class UnitLookup {
  public:
-  UnitLookup(const LinkedFiles& files, u64 offset);
+  /// The tables go in `arena`. The text of an answer does not, and lasts as long as the files.
+  UnitLookup(const LinkedFiles& files, u64 offset, Arena& arena);
 
   /// The unit in the main file, and the one with the entries: the same, unless the first is a skeleton.
   const Unit& unit() const { return unit_; }

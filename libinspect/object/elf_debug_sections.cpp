@@ -155,6 +155,7 @@ void add_elf_debug_sections(const Binary& binary, DebugSections& sections) {
     if (!name || section.type == elf::sht::nobits || section.size == 0) continue;
     add_debug_piece(sections, *name, section.name, [&](const DebugSection& so_far) {
       DebugSection::Piece piece = read_piece(file, section);
+      piece.file = binary.origin().file.get();
       if (!starts->empty()) (*starts)[index] = so_far.size();
       if (const auto table = relocations_of.find(index); table != relocations_of.end()) {
         piece.relocate = [&binary, table = table->second, starts](std::span<u8> bytes) {

@@ -127,6 +127,7 @@ class MachOBinary final : public Binary {
       if (!name || !section.is_stored || section.size == 0) continue;
       add_debug_piece(sections, *name, section.name, [&](const DebugSection&) {
         DebugSection::Piece piece = stored_piece(section.name, file_.contents(section));
+        piece.file = origin().file.get();
         if (section.relocation_count != 0 && kind_ == FileKind::object) {
           piece.relocate = [this, &section](std::span<u8> bytes) { relocate(file_, section, bytes); };
         }

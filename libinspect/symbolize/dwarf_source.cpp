@@ -18,7 +18,7 @@ class ObjectSurroundings : public dwarf::Surroundings {
   }
   bool is_loaded(u64 /*address*/) const override { return true; }
   bool is_kept(AddressRange /*range*/, std::string_view /*name*/) const override { return true; }
-  bool is_padding(u64 /*address*/) const override { return false; }
+  std::optional<AddressRange> padding_around(u64 /*address*/) const override { return std::nullopt; }
 };
 
 class ModuleSurroundings : public dwarf::Surroundings {
@@ -58,8 +58,8 @@ class ModuleSurroundings : public dwarf::Surroundings {
     });
   }
 
-  bool is_padding(u64 address) const override {
-    return module_.symbols().lists_every_function() && !module_.symbols().covering({address});
+  std::optional<AddressRange> padding_around(u64 address) const override {
+    return module_.symbols().padding_around({address});
   }
 
  private:

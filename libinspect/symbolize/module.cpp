@@ -91,10 +91,15 @@ bool Module::is_in_image(ImageAddress address, Answer& answer) const {
 void Module::find_code(const Question& question, Answer& answer) const {
   answer.clear();
   if (!is_in_image(question.address, answer)) return;
-  const Section* section = binary().section_at(question.address);
   ask_sources(answer, [&](const LineSource& source, Answer& reply) { source.find_code(question, reply); });
+  finish_code(question, answer);
+}
+
+void Module::finish_code(const Question& question, Answer& answer) const {
+  const bool has_name = !answer.frames.empty() && !answer.frames.back().function.empty();
+  const Section* section = has_name ? nullptr : binary().section_at(question.address);
   try {
-    if (section == nullptr || section->is_code) complete_from_symbols(question.address, answer);
+    if (!has_name && (section == nullptr || section->is_code)) complete_from_symbols(question.address, answer);
     if (answer.name_is_partial) complete_name(answer);
     if (question.folding) add_folded(answer);
   } catch (const Error& error) {
@@ -108,8 +113,6 @@ void Module::find_code(const Question& question, Answer& answer) const {
 }
 
 void Module::complete_from_symbols(ImageAddress address, Answer& answer) const {
-  const bool has_name = !answer.frames.empty() && !answer.frames.back().function.empty();
-  if (has_name) return;
   const SymbolIndex::Match match = symbols().covering(address);
   if (!match) return;
   if (answer.frames.empty()) {
@@ -243,6 +246,25 @@ void Module::prepare(std::span<const ImageAddress> addresses, unsigned threads) 
       best->prepare(addresses, threads);
       return;
     }
+  } catch (const Error&) {
+    return;  // Each lookup that the damage affects meets it again, and reports it.
+  }
+}
+
+void Module::answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
+                             const AnswerSink& sink) const {
+  try {
+    size_t best = 0;
+    while (best < source_count && source(best) == nullptr) ++best;
+    if (best == source_count) return;
+    source(best)->answer_together(addresses, settings, threads, [&](size_t index, Answer& answer) {
+      Question question = settings;
+      question.address = addresses[index];
+      if (!has_place(answer) || binary().section_at(question.address) == nullptr) return;
+      answer.source = openers[best].kind;
+      finish_code(question, answer);
+      sink(index, answer);
+    });
   } catch (const Error&) {
     return;  // Each lookup that the damage affects meets it again, and reports it.
   }

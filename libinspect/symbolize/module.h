@@ -30,6 +30,10 @@ class Module {
   /// A hint that these addresses come next: decodes what they need on up to `threads` threads.
   void prepare(std::span<const ImageAddress> addresses, unsigned threads) const;
 
+  /// Gives `sink` the answers that are faster to find together. See Batch.
+  void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
+                       const AnswerSink& sink) const;
+
   struct Survey {
     SourceKind source = SourceKind::none;
     Abilities abilities;
@@ -47,6 +51,7 @@ class Module {
   template <typename Ask>
   void ask_sources(Answer& answer, const Ask& ask) const;
   bool is_in_image(ImageAddress address, Answer& answer) const;
+  void finish_code(const Question& question, Answer& answer) const;
   void complete_from_symbols(ImageAddress address, Answer& answer) const;
   void complete_name(Answer& answer) const;
   void add_folded(Answer& answer) const;

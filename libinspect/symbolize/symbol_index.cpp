@@ -55,7 +55,7 @@ std::span<const Symbol* const> SymbolIndex::starting_at(ImageAddress address) co
 }
 
 SymbolIndex::Match SymbolIndex::covering(ImageAddress address) const {
-  const auto after = static_cast<size_t>(std::ranges::upper_bound(addresses_, address.value) - addresses_.begin());
+  const auto after = count_up_to<u64>(addresses_, address.value);
   if (after == 0) return {};
   if (const Match sized = sized_symbol_around(after, address.value)) return sized;
 
@@ -69,6 +69,17 @@ SymbolIndex::Match SymbolIndex::covering(ImageAddress address) const {
   if (piece == nullptr || piece->entry == piece->begin || address.value >= piece->end) return {};
   const auto owners = starting_at({piece->entry});
   return owners.empty() ? Match() : Match{owners.front(), 0};
+}
+
+std::optional<AddressRange> SymbolIndex::padding_around(ImageAddress address) const {
+  constexpr u64 widest_alignment = 64;
+  const size_t after = count_up_to<u64>(addresses_, address.value);
+  if (after == 0 || after == addresses_.size() || !lists_every_function()) return std::nullopt;
+  const Symbol& before = *starting_at({addresses_[after - 1]}).front();
+  const AddressRange gap{before.address + before.size, addresses_[after]};
+  const u64 alignment = std::min(gap.end & -gap.end, widest_alignment);
+  if (before.size == 0 || !gap.contains(address.value) || gap.end - gap.begin >= alignment) return std::nullopt;
+  return sized_symbol_around(after, address.value) ? std::nullopt : std::optional(gap);
 }
 
 /// Looks back past labels inside a function, and past a small function nested in a larger one.

@@ -33,11 +33,12 @@ class SymbolIndex {
   /// The symbols with this name, with or without the platform's underscore; one for each address.
   std::vector<const Symbol*> named(std::string_view name) const;
 
-  /// Whether the table is unstripped, so that code with no symbol is no function.
-  bool lists_every_function() const;
+  /// The bytes between one sized symbol and the next, if they hold the address and only align that next one.
+  std::optional<AddressRange> padding_around(ImageAddress address) const;
 
  private:
   Match sized_symbol_around(size_t after, u64 address) const;
+  bool lists_every_function() const;
   u64 inferred_end(const Symbol& symbol, size_t after) const;
   const std::vector<FunctionBounds>& bounds() const;
   const FunctionBounds* bounds_before(u64 address) const;

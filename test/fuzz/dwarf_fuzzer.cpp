@@ -1,7 +1,7 @@
 // Lookups in a binary's own DWARF and symbols, with the names demangled.
 #include "demangle/name_cache.h"
 #include "fuzz_input.h"
-#include "symbolize/module.h"
+#include "symbolize/batch.h"
 
 namespace {
 
@@ -23,8 +23,8 @@ std::vector<ImageAddress> sample_addresses(const Binary& binary) {
 void look_up(const BinaryPtr& binary) {
   const Module module(binary, {});
   const std::vector<ImageAddress> addresses = sample_addresses(*binary);
-  module.prepare(addresses, 1);
   NameCache names;
+  const Batch batch(module, addresses, {}, &names, 1);
   Answer answer;
   for (const ImageAddress address : addresses) {
     module.find_code({.address = address, .declarations = true, .folding = true}, answer);

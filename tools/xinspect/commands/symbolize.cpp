@@ -11,6 +11,7 @@
 #include "lookup/request.h"
 #include "object/open.h"
 #include "symbolize/addresses.h"
+#include "symbolize/batch.h"
 
 namespace xinspect {
 namespace {
@@ -78,7 +79,8 @@ class Session {
 
   void answer(std::span<const std::string_view> requests) {
     resolve(requests);
-    if (!kind_.is_data) module_.prepare(addresses_, options_.threads);
+    if (!kind_.is_data)
+      batch_.emplace(module_, addresses_, Question{.folding = is_own_format_}, names(), options_.threads);
     write_in_order(requests.size(), options_.threads, [&](size_t index, Answer& scratch, std::string& out) {
       reply(requests[index], index, scratch, out);
     });
@@ -93,6 +95,7 @@ class Session {
     std::string reason;
   };
 
+  NameCache* names() { return options_.no_demangle ? nullptr : &names_; }
   u64 step_back() const { return options_.return_address ? 1 : 0; }
 
   void resolve(std::span<const std::string_view> requests) {
@@ -123,7 +126,7 @@ class Session {
     } else if (kind_.is_data) {
       module_.find_data(addresses_[index], answer);
     } else {
-      module_.find_code({.address = addresses_[index], .folding = is_own_format_}, answer);
+      batch_->find_code(index, answer);
     }
     if (options_.no_inlines && !answer.frames.empty()) {
       answer.frames.erase(answer.frames.begin(), answer.frames.end() - 1);
@@ -137,7 +140,7 @@ class Session {
                   .address = {addresses_[index].value + step_back()},
                   .answer = answer,
                   .is_data = kind_.is_data,
-                  .names = options_.no_demangle ? nullptr : &names_});
+                  .names = names()});
   }
 
   const Options& options_;
@@ -151,6 +154,7 @@ class Session {
   std::vector<u64> asked_;
   std::vector<ImageAddress> addresses_;
   std::map<size_t, Refusal> refusals_;
+  std::optional<Batch> batch_;
   alignas(64) std::atomic<bool> has_unnamed_ = false;
 };
 

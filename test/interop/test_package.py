@@ -1,0 +1,78 @@
+"""What `cmake --install` and CPack give, used from outside the source and build trees."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, TESTDATA, XINSPECT, marked_line, symbols, tool
+
+BUILD = Path(XINSPECT).parent.parent
+LINUX = TESTDATA / "hello/hello-linux"
+TWICE = f"/src/util.h:{marked_line(TESTDATA / 'hello/util.h', 'twice')}"
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    tool("cmake", "--install", BUILD, "--prefix", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def address():
+    return hex(symbols(LINUX)["greet"] + 4)
+
+
+def test_the_stand_ins_are_installed_off_the_path(prefix, address):
+    assert [path.name for path in (prefix / "bin").iterdir()] == ["xinspect"]
+    links = prefix / "libexec/xinspect"
+    assert tool(links / "addr2line", "-e", LINUX, address) == f"{TWICE}\n"
+    assert TWICE in tool(links / "llvm-symbolizer", "-e", LINUX, address)
+    assert "greet (in hello-linux)" in tool(links / "atos", "-o", LINUX, address)
+
+
+def test_the_manual_is_installed(prefix):
+    assert {path.name for path in (prefix / "share/man/man1").iterdir()} == {
+        path.name for path in (ROOT / "man").iterdir()}
+
+
+@pytest.mark.parametrize("words, expected", [(["xinspect", "sym"], ["symbolize"]),
+                                             (["xinspect", "symbolize", "--no-d"], ["--no-demangle"]),
+                                             (["xinspect", "symbolize", "--format", "j"], ["json"])])
+def test_bash_completion(prefix, words, expected):
+    script = ('. "$1"; shift; COMP_WORDS=("${@:2}"); COMP_CWORD=$(($# - 2)); '
+              '_xinspect "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"')
+    completions = prefix / "share/bash-completion/completions/xinspect"
+    assert tool("bash", "-c", script, "bash", completions, prefix / "bin/xinspect", *words).split() == expected
+
+
+def test_zsh_completion(prefix):
+    script = 'compadd() { print -l ${(P)2} }; words=($2 symbolize --); CURRENT=3; PREFIX=--; () { . $1 } $1'
+    offered = tool("zsh", "-f", "-c", script, "zsh", prefix / "share/zsh/vendor-completions/_xinspect",
+                   prefix / "bin/xinspect")
+    assert {"--load-address", "--json"} <= set(offered.split())
+
+
+def test_a_client_builds_with_find_package(prefix, address, tmp_path):
+    source = shutil.copytree(ROOT / "test/package", tmp_path / "client")
+    tool("cmake", "-S", source, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    tool("cmake", "--build", tmp_path / "build")
+    assert tool(tmp_path / "build/client", LINUX, address).splitlines()[0] == f"twice {TWICE}"
+
+
+def test_the_deb_runs_and_depends_on_what_it_links(address, tmp_path):
+    tool("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
+    (package,) = tmp_path.glob("*.deb")
+    tool("dpkg-deb", "--extract", package, tmp_path / "root")
+    program = tmp_path / "root/usr/bin/xinspect"
+    assert TWICE in tool(program, "symbolize", LINUX, address)
+    assert (tmp_path / "root/usr/libexec/xinspect/atos").resolve() == program
+
+    depends = set(re.findall(r"(?:^|, )([\w.+-]+)", tool("dpkg-deb", "--field", package, "Depends")))
+    libraries = re.findall(r"NEEDED.*\[(.*)\]", tool("readelf", "-d", program))
+    assert libraries
+    for library in libraries:
+        owners = {line.split(":")[0] for line in tool("dpkg-query", "--search", f"*/{library}").splitlines()}
+        assert owners & depends, library

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(client LANGUAGES C CXX)
+find_package(inspect 0.1 REQUIRED)
+add_executable(client client.cpp)
+target_link_libraries(client PRIVATE inspect::inspect)
