@@ -24,7 +24,7 @@ void radix_sort(std::vector<Item>& items, const Key& key) {
 
   u64 differing_bits = 0;
   for (const Item& item : items) differing_bits |= key(item) ^ key(items[0]);
-  constexpr unsigned digit_bits = 11;
+  constexpr unsigned digit_bits = 12;
   constexpr u64 digit_mask = (u64{1} << digit_bits) - 1;
   std::vector<Item> moved(items.size());
   for (unsigned shift = 0; shift < 64; shift += digit_bits) {

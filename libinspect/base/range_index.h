@@ -45,6 +45,12 @@ class RangeIndex {
   /// The next entry that holds the address too, or null.
   const Entry* find_next(const Entry* entry, u64 address) const { return holder_from(entry->overlapped, address); }
 
+  /// For the entry that find(address) gave: it gives the same for every address from there up to this one.
+  u64 end_of_precedence(const Entry* entry, u64 address) const {
+    const size_t next = count_up_to(std::span(begins_), address);
+    return next == begins_.size() ? entry->range.end : std::min(entry->range.end, begins_[next]);
+  }
+
  private:
   static constexpr u32 none = ~0U;
 

@@ -5,37 +5,53 @@
 namespace inspect::dwarf {
 namespace {
 
+struct Member {
+  u64 address = 0;
+  /// Its place in the batch.
+  u32 index = 0;
+};
+
 /// One unit's share of the batch.
 struct Job {
   const UnitIndex::Slot* unit = nullptr;
-  /// Indices in the batch, in the order of their addresses.
-  std::vector<u32> members;
+  /// Runs of the sorted batch.
+  std::vector<std::span<const Member>> runs;
+  /// For each run, from the start of the unit's range to the run's last address.
+  std::vector<AddressRange> wanted;
 };
 
-std::vector<u32> in_address_order(std::span<const ImageAddress> addresses) {
-  std::vector<u32> order(addresses.size());
-  for (u32 index = 0; index < order.size(); ++index) order[index] = index;
-  radix_sort(order, [&](u32 index) { return addresses[index].value; });
-  return order;
+std::vector<Member> in_address_order(std::span<const ImageAddress> addresses) {
+  std::vector<Member> members;
+  members.reserve(addresses.size());
+  for (const ImageAddress address : addresses) members.push_back({address.value, static_cast<u32>(members.size())});
+  radix_sort(members, [](const Member& member) { return member.address; });
+  return members;
 }
 
-/// Moves the members that some unit claims from `waiting` into jobs.
-void assign(const UnitIndex::Claims& claims, std::span<const ImageAddress> addresses, std::vector<u32>& waiting,
-            std::vector<Job>& jobs) {
+/// Gives each member to the job of the unit that claims it. Returns those that none claims.
+std::vector<Member> assign(const UnitIndex::Claims& claims, std::span<const Member> members, std::vector<Job>& jobs) {
   constexpr size_t no_job = ~size_t{0};
   std::vector<size_t> job_of_unit(claims.units.size(), no_job);
-  std::erase_if(waiting, [&](u32 member) {
-    const auto* claim = claims.ranges.find(addresses[member].value);
-    if (claim == nullptr) return false;
-    if (claim->range.begin == 0) return true;  // needs the proof that a lookup of its own asks for
+  std::vector<Member> unclaimed;
+  while (!members.empty()) {
+    const auto* claim = claims.ranges.find(members[0].address);
+    const u64 end = claim == nullptr ? 0 : claims.ranges.end_of_precedence(claim, members[0].address);
+    size_t count = 1;
+    while (count < members.size() && members[count].address < end) ++count;
+    const std::span<const Member> run = members.first(count);
+    members = members.subspan(count);
+    if (claim == nullptr) unclaimed.push_back(run[0]);
+    // A claim from address 0 needs the proof that a lookup of its own asks for.
+    if (claim == nullptr || claim->range.begin == 0) continue;
     size_t& job = job_of_unit[claim->value];
     if (job == no_job) {
       job = jobs.size();
       jobs.push_back({.unit = &claims.units[claim->value]});
     }
-    jobs[job].members.push_back(member);
-    return true;
-  });
+    jobs[job].runs.push_back(run);
+    jobs[job].wanted.push_back({claim->range.begin, run.back().address + 1});
+  }
+  return unclaimed;
 }
 
 /// Damage is passed over here: each lookup that it affects meets it again, and reports it.
@@ -58,14 +74,15 @@ void unpack_sections(const InfoFile& file, u64 info_needed, unsigned threads) {
   });
 }
 
-void answer_job(const UnitLookup& unit, const Job& job, std::span<const ImageAddress> addresses, Question question,
-                const AnswerSink& sink) {
+void answer_job(const UnitLookup& unit, const Job& job, Question question, const AnswerSink& sink) {
   Answer answer;
-  for (const u32 member : job.members) {
-    answer.clear();
-    question.address = addresses[member];
-    unit.find(question, /*is_doubted=*/false, answer);
-    if (!answer.frames.empty()) sink(member, answer);
+  for (const std::span<const Member> run : job.runs) {
+    for (const Member& member : run) {
+      answer.clear();
+      question.address = {member.address};
+      unit.find(question, /*is_doubted=*/false, answer);
+      if (!answer.frames.empty()) sink(member.index, answer);
+    }
   }
 }
 
@@ -74,15 +91,14 @@ void answer_job(const UnitLookup& unit, const Job& job, std::span<const ImageAdd
 void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<const ImageAddress> addresses,
                   const BatchSettings& settings, const AnswerSink& sink) {
   std::vector<Job> jobs;
-  std::vector<u32> waiting = in_address_order(addresses);
-  assign(units.listed(), addresses, waiting, jobs);
-  std::erase_if(waiting, [&](u32 member) { return units.is_in_no_unit(addresses[member].value); });
+  const std::vector<Member> members = in_address_order(addresses);
+  std::vector<Member> waiting = assign(units.listed(), members, jobs);
+  std::erase_if(waiting, [&](const Member& member) { return units.is_in_no_unit(member.address); });
   if (jobs.empty() && waiting.empty()) return;
   u64 info_needed = waiting.empty() ? 0 : ~u64{0};
   for (const Job& job : jobs) info_needed = std::max(info_needed, job.unit->limit);
   unpack_sections(files.main(), info_needed, settings.threads);
-  if (!waiting.empty()) assign(units.complete(), addresses, waiting, jobs);
-  waiting = {};
+  if (!waiting.empty()) assign(units.complete(), waiting, jobs);
 
   // The largest first, so that the threads finish together.
   std::ranges::sort(jobs, std::greater(), [](const Job& job) { return job.unit->limit - job.unit->offset; });
@@ -93,10 +109,10 @@ void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<co
   parallel_for(jobs.size(), is_worth_threads ? settings.threads : 1, [&](size_t index, unsigned worker) {
     const Job& job = jobs[index];
     ignoring_damage([&] {
-      if (!settings.forget_tables) return answer_job(units.lookup(*job.unit), job, addresses, settings.question, sink);
+      if (!settings.forget_tables) return answer_job(units.lookup(*job.unit), job, settings.question, sink);
       scratch[worker].rewind();
-      const UnitLookup unit(files, job.unit->offset, scratch[worker]);
-      answer_job(unit, job, addresses, settings.question, sink);
+      const UnitLookup unit(files, job.unit->offset, scratch[worker], job.wanted);
+      answer_job(unit, job, settings.question, sink);
       const UnitHeader& header = unit.unit().header();
       files.main().section(SectionId::info).release(header.offset, header.end - header.offset);
     });

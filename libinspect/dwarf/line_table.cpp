@@ -5,7 +5,7 @@ namespace {
 
 namespace op {
 constexpr u8 extended = 0, copy = 1, advance_pc = 2, advance_line = 3, set_file = 4, set_column = 5, negate_stmt = 6,
-             const_add_pc = 8, fixed_advance_pc = 9;
+             const_add_pc = 8, fixed_advance_pc = 9, set_prologue_end = 10;
 constexpr u8 end_sequence = 1, set_address = 2, set_discriminator = 4;
 }  // namespace op
 
@@ -27,6 +27,8 @@ class SequenceBuilder {
     rows_[count_] = row;
   }
 
+  bool is_open() const { return last_offset_ != closed; }
+
   void finish(u64 end) {
     const bool is_kept = is_open() && end > begin_ && end - begin_ <= UINT32_MAX && surroundings_.is_loaded(begin_);
     if (is_kept) {
@@ -41,8 +43,6 @@ class SequenceBuilder {
 
  private:
   static constexpr u64 closed = ~u64{0};
-
-  bool is_open() const { return last_offset_ != closed; }
 
   /// Starts a sequence or makes room. A program that jumps backwards has started a new sequence without saying so.
   [[gnu::noinline]] void add_slowly(u64 address, LineRow row) {
@@ -93,7 +93,35 @@ std::array<Advance, 256> special_advances(const LineHeader::Parameters& paramete
   return advances;
 }
 
-void run_program(Reader in, const LineHeader::Parameters parameters, SequenceBuilder& builder) {
+bool is_wanted(std::span<const AddressRange> wanted, u64 start) {
+  const size_t count = count_up_to(wanted, start, &AddressRange::begin);
+  return wanted.empty() || (count != 0 && wanted[count - 1].contains(start));
+}
+
+/// A sequence has no length, but searching for its last opcode is many times faster than running it. Operands can hold
+/// the same three bytes, so they count only at the program's end, or if another sequence is seen to open after them.
+/// Returns 0 if the end is not sure.
+size_t distance_past_sequence(Bytes rest) {
+  constexpr std::array<u8, 3> closing{op::extended, 1, op::end_sequence};
+  const auto* found = static_cast<const u8*>(memmem(rest.data(), rest.size(), closing.data(), closing.size()));
+  if (found == nullptr) return 0;
+  const size_t distance = static_cast<size_t>(found - rest.data()) + closing.size();
+  Reader next(rest.subspan(distance), ByteOrder::little, ".debug_line");
+  if (next.at_end()) return distance;
+  for (u8 opcode = next.read_u8(); opcode != op::extended; opcode = next.read_u8()) {
+    if (opcode == op::set_file || opcode == op::set_column) {
+      next.read_uleb();
+    } else if (opcode != op::negate_stmt && opcode != op::set_prologue_end) {
+      return 0;
+    }
+    if (next.at_end()) return 0;
+  }
+  const std::string_view opening = as_text(next.rest());
+  return opening.starts_with("\x09\x02") || opening.starts_with("\x05\x02") ? distance : 0;  // DW_LNE_set_address
+}
+
+void run_program(Reader in, const LineHeader::Parameters parameters, std::span<const AddressRange> wanted,
+                 SequenceBuilder& builder) {
   constexpr LineRow first_row{.line = 1, .file = 1};
   const std::array<Advance, 256> advances = special_advances(parameters);
   u64 address = 0;
@@ -122,6 +150,12 @@ void run_program(Reader in, const LineHeader::Parameters parameters, SequenceBui
           row.discriminator = static_cast<u32>(operands.read_uleb());
         } else if (extended == op::set_address) {
           address = operands.read_sized(static_cast<unsigned>(std::min<u64>(operands.remaining(), 8)));
+          if (builder.is_open() || is_wanted(wanted, address)) break;
+          if (const size_t distance = distance_past_sequence(in.rest())) {
+            in.skip(distance);
+            address = 0;
+            row = first_row;
+          }
         } else if (extended == op::end_sequence) {
           builder.finish(std::exchange(address, 0));
           row = first_row;
@@ -136,11 +170,12 @@ void run_program(Reader in, const LineHeader::Parameters parameters, SequenceBui
 
 }  // namespace
 
-LineTable read_line_table(const LineHeader& header, const Surroundings& surroundings, Arena& arena) {
+LineTable read_line_table(const LineHeader& header, const Surroundings& surroundings,
+                          std::span<const AddressRange> wanted, Arena& arena) {
   LineTable table;
   SequenceBuilder builder(surroundings, arena);
   try {
-    run_program(header.program(), header.parameters(), builder);
+    run_program(header.program(), header.parameters(), wanted, builder);
   } catch (const Error& error) {
     table.problem = error.what();
   }

@@ -32,6 +32,8 @@ struct LineTable {
 };
 
 /// Leaves out the sequences of code that the linker dropped, as far as their addresses show it.
-LineTable read_line_table(const LineHeader& header, const Surroundings& surroundings, Arena& arena);
+/// If `wanted`, which is sorted, is not empty, it may also leave out those that start in none of its ranges.
+LineTable read_line_table(const LineHeader& header, const Surroundings& surroundings,
+                          std::span<const AddressRange> wanted, Arena& arena);
 
 }  // namespace inspect::dwarf

@@ -63,9 +63,13 @@ class DwarfSource final : public LineSource {
 
   void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
                        const AnswerSink& sink) const override {
-    // A large batch is usually the whole job. If a second one comes, more will, and tables are worth keeping.
-    constexpr size_t large_batch = 512;
-    const bool forget_tables = addresses.size() >= large_batch && !had_large_batch_.exchange(true);
+    // The first batch is usually the whole job, as is a large one after a few requests. If more come, tables are
+    // worth keeping, and a handful of addresses is then not worth sorting.
+    constexpr size_t handful = 8;
+    constexpr size_t large_batch = 4096;
+    const bool is_first = !had_batch_.exchange(true);
+    const bool forget_tables = (addresses.size() >= large_batch && !had_large_batch_.exchange(true)) || is_first;
+    if (!forget_tables && addresses.size() <= handful) return;
     answer_batch(files_, units_, addresses, {settings, threads, forget_tables}, [&](size_t index, Answer& answer) {
       name_the_file(answer.reason);
       sink(index, answer);
@@ -138,6 +142,7 @@ class DwarfSource final : public LineSource {
   std::unique_ptr<const Surroundings> surroundings_;
   LinkedFiles files_;
   UnitIndex units_;
+  mutable std::atomic<bool> had_batch_ = false;
   mutable std::atomic<bool> had_large_batch_ = false;
   Lazy<std::vector<Variable>> variables_;
   Lazy<std::vector<FunctionDefinition>> functions_;

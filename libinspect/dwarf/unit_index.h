@@ -15,7 +15,6 @@ class UnitIndex {
   };
 
   struct Claims {
-    /// By offset.
     std::vector<Slot> units;
     /// The values are indices in `units`. Where GNU ld has pointed every copy of an inline function at the one that
     /// it kept, the first unit is the one whose code that is.
@@ -39,15 +38,11 @@ class UnitIndex {
   }
 
  private:
-  struct Claim {
-    AddressRange range;
-    u64 unit = 0;
-  };
+  class Collector;
 
   const UnitLookup& lookup_at(u64 offset) const;
-  void read_aranges(std::vector<Claim>& claims) const;
-  void add_unit_claims(u64 offset, std::vector<Claim>& claims) const;
-  static Claims index(const std::vector<Claim>& claims, std::vector<u64> offsets, Problems problems);
+  void read_aranges(Collector& claims) const;
+  void add_unit_claims(u64 offset, Collector& claims) const;
 
   const LinkedFiles& files_;
   Lazy<Claims> listed_;

@@ -2,8 +2,8 @@
 
 namespace inspect::dwarf {
 
-UnitLookup::UnitLookup(const LinkedFiles& files, u64 offset, Arena& arena)
-    : surroundings_(files.surroundings()), unit_(files.main().unit_at(offset)), arena_(arena) {
+UnitLookup::UnitLookup(const LinkedFiles& files, u64 offset, Arena& arena, std::span<const AddressRange> wanted)
+    : surroundings_(files.surroundings()), unit_(files.main().unit_at(offset)), arena_(arena), wanted_(wanted) {
   try {
     split_ = files.open_split_unit(unit_);
   } catch (const Error& error) {
@@ -15,7 +15,7 @@ const LineTable& UnitLookup::lines() const {
   return lines_.get([&] {
     try {
       const LineHeader* header = unit_.line_header();
-      return header != nullptr ? read_line_table(*header, surroundings_, arena_) : LineTable();
+      return header != nullptr ? read_line_table(*header, surroundings_, wanted_, arena_) : LineTable();
     } catch (const Error& error) {
       return LineTable{.problem = error.what()};
     }

@@ -11,7 +11,8 @@ namespace inspect::dwarf {
 class UnitLookup {
  public:
   /// The tables go in `arena`. The text of an answer does not, and lasts as long as the files.
-  UnitLookup(const LinkedFiles& files, u64 offset, Arena& arena);
+  /// `wanted` is for read_line_table(), and must outlive the lookup.
+  UnitLookup(const LinkedFiles& files, u64 offset, Arena& arena, std::span<const AddressRange> wanted = {});
 
   /// The unit in the main file, and the one with the entries: the same, unless the first is a skeleton.
   const Unit& unit() const { return unit_; }
@@ -44,6 +45,7 @@ class UnitLookup {
   const Surroundings& surroundings_;
   const Unit& unit_;
   Arena& arena_;
+  std::span<const AddressRange> wanted_;
   std::unique_ptr<Unit> split_;
   std::string split_problem_;
   std::array<Lazy<FunctionIndex>, 2> functions_;

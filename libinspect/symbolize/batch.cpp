@@ -66,8 +66,9 @@ void Batch::keep(size_t index, Answer& answer) {
   }
 }
 
-/// Fetches a later answer, and the text of a nearer one whose frames have arrived by now.
-void Batch::prefetch_after(size_t index) const {
+/// Fetches a later answer, and the text of a nearer one whose frames have arrived by now. Unless it is inlined, GCC
+/// sees a function with no effect and drops the call.
+[[gnu::always_inline]] inline void Batch::prefetch_after(size_t index) const {
   constexpr size_t answer_distance = 8;
   constexpr size_t text_distance = 3;
   constexpr size_t cache_line = 64;

@@ -38,6 +38,7 @@ bool LineInput::next_batch(std::vector<std::string_view>& lines) {
     // A small read is one client's request, and is answered without another system call.
     while (!is_finished_ && fill() && filled_ < batch_size && has_input_ready(descriptor_)) {
     }
+    lines.reserve(static_cast<size_t>(std::count(buffer_.data(), buffer_.data() + filled_, '\n')) + 1);
     while (consumed_ < filled_) {
       const std::string_view rest = std::string_view(buffer_).substr(consumed_, filled_ - consumed_);
       const std::string_view window = rest.substr(0, limits::line_length);
