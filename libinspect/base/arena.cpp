@@ -7,7 +7,7 @@ namespace {
 
 // Blocks grow fourfold, so that a single lookup, or one of a thousand small objects, never pays for a huge page.
 constexpr size_t growth = 4;
-constexpr size_t largest_small_block = 256 << 10;
+constexpr size_t largest_small_block = 1 << 20;
 
 size_t lane_of_this_thread() {
   static std::atomic<size_t> thread_count;

@@ -73,7 +73,7 @@ struct Answer {
 };
 
 /// Takes the answer for the address at `index` of a batch. It is called from several threads.
-using AnswerSink = std::function<void(size_t index, Answer& answer)>;
+using AnswerSink = std::function<void(size_t index, ImageAddress address, Answer& answer)>;
 
 /// What a source can tell, for `where-is-dwarf`.
 struct Abilities {

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -86,11 +87,13 @@ std::shared_ptr<const MappedFile> MappedFile::from_memory(std::string path, std:
 }
 
 void MappedFile::release(Bytes part) const {
-  // The call interrupts every other thread, which a small stretch is not worth.
-  constexpr u64 granule = 64 << 10;
-  const u64 begin = align_up(static_cast<u64>(part.data() - bytes_.data()), granule);
-  const u64 end = static_cast<u64>(part.data() + part.size() - bytes_.data()) / granule * granule;
-  if (is_mapped_ && begin < end) madvise(const_cast<u8*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
+  if (!is_mapped_ || part.empty()) return;
+  // Linux maps the neighbours of a page along with it, so they are let go too.
+  constexpr u64 neighbourhood = 64 << 10;
+  const auto offset = static_cast<u64>(part.data() - bytes_.data());
+  const u64 begin = offset / neighbourhood * neighbourhood;
+  const u64 end = std::min<u64>(align_up(offset + part.size(), neighbourhood), bytes_.size());
+  madvise(const_cast<u8*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
 }
 
 MappedFile::~MappedFile() {

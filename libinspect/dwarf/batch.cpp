@@ -74,6 +74,14 @@ void unpack_sections(const InfoFile& file, u64 info_needed, unsigned threads) {
   });
 }
 
+void release_pages(const Unit& unit) {
+  const UnitHeader& header = unit.header();
+  unit.file().section(SectionId::info).release(header.offset, header.end - header.offset);
+  if (const LineHeader* lines = unit.line_header()) {
+    unit.file().section(SectionId::line).release(lines->program().offset(), lines->program().remaining());
+  }
+}
+
 void answer_job(const UnitLookup& unit, const Job& job, Question question, const AnswerSink& sink) {
   Answer answer;
   for (const std::span<const Member> run : job.runs) {
@@ -81,7 +89,7 @@ void answer_job(const UnitLookup& unit, const Job& job, Question question, const
       answer.clear();
       question.address = {member.address};
       unit.find(question, /*is_doubted=*/false, answer);
-      if (!answer.frames.empty()) sink(member.index, answer);
+      if (!answer.frames.empty()) sink(member.index, question.address, answer);
     }
   }
 }
@@ -113,8 +121,7 @@ void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<co
       scratch[worker].rewind();
       const UnitLookup unit(files, job.unit->offset, scratch[worker], job.wanted);
       answer_job(unit, job, settings.question, sink);
-      const UnitHeader& header = unit.unit().header();
-      files.main().section(SectionId::info).release(header.offset, header.end - header.offset);
+      if (addresses.size() >= large_batch) release_pages(unit.unit());
     });
   });
 }

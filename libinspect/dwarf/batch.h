@@ -4,6 +4,9 @@
 
 namespace inspect::dwarf {
 
+/// From this many addresses on, a batch visits much of a file.
+inline constexpr size_t large_batch = 4096;
+
 struct BatchSettings {
   Question question;
   unsigned threads = 1;

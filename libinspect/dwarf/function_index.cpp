@@ -23,6 +23,7 @@ class IndexBuilder {
 
   void walk(Thoroughness thoroughness) {
     for (EntryWalk walk(unit_, unit_.entries()); !walk.at_end();) {
+      walk.prefetch();
       const u64 offset = walk.offset();
       const Abbreviation* entry = walk.next();
       if (entry == nullptr) continue;

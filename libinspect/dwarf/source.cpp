@@ -66,14 +66,14 @@ class DwarfSource final : public LineSource {
     // The first batch is usually the whole job, as is a large one after a few requests. If more come, tables are
     // worth keeping, and a handful of addresses is then not worth sorting.
     constexpr size_t handful = 8;
-    constexpr size_t large_batch = 4096;
     const bool is_first = !had_batch_.exchange(true);
     const bool forget_tables = (addresses.size() >= large_batch && !had_large_batch_.exchange(true)) || is_first;
     if (!forget_tables && addresses.size() <= handful) return;
-    answer_batch(files_, units_, addresses, {settings, threads, forget_tables}, [&](size_t index, Answer& answer) {
-      name_the_file(answer.reason);
-      sink(index, answer);
-    });
+    answer_batch(files_, units_, addresses, {settings, threads, forget_tables},
+                 [&](size_t index, ImageAddress address, Answer& answer) {
+                   name_the_file(answer.reason);
+                   sink(index, address, answer);
+                 });
   }
 
   Abilities survey() const override {

@@ -37,7 +37,8 @@ struct Batch::PackedAnswer {
 Batch::Batch(const Module& module, std::span<const ImageAddress> addresses, Question settings, NameCache* names,
              unsigned threads)
     : module_(module), addresses_(addresses), settings_(settings), names_(names), answers_(addresses.size()) {
-  module.answer_together(addresses, settings, threads, [this](size_t index, Answer& answer) { keep(index, answer); });
+  module.answer_together(addresses, settings, threads,
+                         [this](size_t index, ImageAddress /*address*/, Answer& answer) { keep(index, answer); });
 }
 
 void Batch::keep(size_t index, Answer& answer) {

@@ -257,14 +257,15 @@ void Module::answer_together(std::span<const ImageAddress> addresses, const Ques
     size_t best = 0;
     while (best < source_count && source(best) == nullptr) ++best;
     if (best == source_count) return;
-    source(best)->answer_together(addresses, settings, threads, [&](size_t index, Answer& answer) {
-      Question question = settings;
-      question.address = addresses[index];
-      if (!has_place(answer) || binary().section_at(question.address) == nullptr) return;
-      answer.source = openers[best].kind;
-      finish_code(question, answer);
-      sink(index, answer);
-    });
+    source(best)->answer_together(addresses, settings, threads,
+                                  [&](size_t index, ImageAddress address, Answer& answer) {
+                                    Question question = settings;
+                                    question.address = address;
+                                    if (!has_place(answer) || binary().section_at(question.address) == nullptr) return;
+                                    answer.source = openers[best].kind;
+                                    finish_code(question, answer);
+                                    sink(index, address, answer);
+                                  });
   } catch (const Error&) {
     return;  // Each lookup that the damage affects meets it again, and reports it.
   }
