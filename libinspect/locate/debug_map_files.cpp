@@ -46,6 +46,17 @@ bool ObjectFile::repeats(std::string_view member) const {
   return found != by_member_.end() && found->second.members.size() > 1;
 }
 
+bool ObjectFile::is_shadowed(const ObjectCandidate& member) const {
+  const Namesakes& namesakes = by_member_.at(member.binary().origin().member);
+  const auto& first_by_date = namesakes.first_by_date.get([&] {
+    std::unordered_map<i64, const ObjectCandidate*> firsts{{0, open_all_of(namesakes).front().get()}};
+    for (const auto& object : open_all_of(namesakes))
+      firsts.try_emplace(object->binary().origin().modified, object.get());
+    return firsts;
+  });
+  return first_by_date.at(member.binary().origin().modified) != &member;
+}
+
 std::unique_ptr<ObjectCandidate> ObjectFile::open_member(const archive::Member& member) const {
   Origin origin = origin_;
   origin.member = member.name;

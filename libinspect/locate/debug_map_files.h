@@ -19,6 +19,9 @@ class ObjectFile {
   /// Whether more than one member has this name.
   bool repeats(std::string_view member) const;
 
+  /// For such a member: whether a search by name and date, in which 0 matches every date, ends at an earlier one.
+  bool is_shadowed(const ObjectCandidate& member) const;
+
  private:
   using Candidates = std::vector<const ObjectCandidate*>;
 
@@ -26,6 +29,7 @@ class ObjectFile {
     std::vector<const archive::Member*> members;
     Lazy<std::vector<std::unique_ptr<ObjectCandidate>>> opened;
     Lazy<std::unordered_map<std::string_view, Candidates>> by_symbol;
+    Lazy<std::unordered_map<i64, const ObjectCandidate*>> first_by_date;
   };
 
   std::unique_ptr<ObjectCandidate> open_member(const archive::Member& member) const;

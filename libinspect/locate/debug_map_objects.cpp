@@ -103,6 +103,7 @@ ObjectVerdict DebugMapObjects::judge_at(const std::string& path, const stabs::Ma
     verdict.object = candidate;
     verdict.atoms = std::move(match.atoms);
     verdict.has_namesakes = file->repeats(listed.member);
+    verdict.is_shadowed = verdict.has_namesakes && file->is_shadowed(*candidate);
     if (is_fresh) return verdict;
     if (!first_stale) first_stale = std::move(verdict);
   }

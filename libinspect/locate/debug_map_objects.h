@@ -18,6 +18,8 @@ struct ObjectVerdict {
 
   /// Other members of its archive have the same name.
   bool has_namesakes = false;
+  /// A tool that goes by name and date would take one of them for it.
+  bool is_shadowed = false;
 
   /// The code is the same, but the map records another date.
   bool is_redated() const { return home.status == HomeStatus::found && !cause.empty(); }

@@ -30,6 +30,12 @@ def objects(binary, *flags, **options):
     return report("debugmap", *flags, binary, **options)["files"][0]["objects"]
 
 
+def linked_units(folder, yaml):
+    """Has dsymutil make linked.dSYM from the map, and returns the names of its units."""
+    build(folder, {"map.yaml": yaml}, "dsymutil-22 -y map.yaml -o linked.dSYM")
+    return re.findall(r'DW_AT_name\s+\("(.*)"\)', tool("llvm-dwarfdump-22", "-r", "0", folder / "linked.dSYM"))
+
+
 def unquoted(yaml):
     return yaml.replace("'", "")
 
@@ -40,7 +46,7 @@ def test_yaml_is_dsymutils_and_links_a_dsym(tmp_path, linker):
           link(linker, "-add_ast_path m.swiftmodule a.o b.o -o program"))
     yaml = xinspect("debugmap", "--format", "yaml", "program", cwd=tmp_path).stdout
     assert unquoted(yaml) == unquoted(tool("dsymutil-22", "--dump-debug-map", "program", cwd=tmp_path))
-    build(tmp_path, {"map.yaml": yaml}, "dsymutil-22 -y map.yaml -o linked.dSYM")
+    assert linked_units(tmp_path, yaml) == ["a.c", "b.c"]
     address = hex(symbols(tmp_path / "program")["_other"])
     dwarf = tmp_path / "linked.dSYM/Contents/Resources/DWARF/map.yaml"
     assert "b.c:3:" in tool("llvm-symbolizer-22", "-e", dwarf, address)
@@ -56,9 +62,7 @@ def test_yaml_keeps_odd_paths_and_withholds_stale_objects(tmp_path):
     build(folder, {"a.c": PROGRAM["a.c"].replace("x + own", "x - own")}, cc("-fcommon a.c"))
     result = xinspect("debugmap", "--format", "yaml", "program", cwd=folder)
     assert result.returncode == 1 and "a.o is stale" in result.stderr
-    build(folder, {"map.yaml": result.stdout}, "dsymutil-22 -y map.yaml -o program.dSYM")
-    units = tool("llvm-dwarfdump-22", "-r", "0", folder / "program.dSYM")
-    assert re.findall(r'\w+\.c(?="\))', units) == ["b.c"]
+    assert linked_units(folder, result.stdout) == ["b.c"]
 
 
 @pytest.mark.parametrize("linker", LINKERS)
@@ -88,6 +92,17 @@ def test_members_of_one_name_are_told_apart(tmp_path, linker, archiver):
     assert [(os.path.basename(entry["path"]), entry["member"][-3:]) for entry in listed[1:]] == [("lib.a", "u.o")] * 2
     one, two = symbolize(tmp_path / "program", ["one", "two"])
     assert (frames(one), frames(two)) == ([("one", "u.c", 1)], [("two", "u.c", 3)])
+
+
+@pytest.mark.parametrize("archiver, units", [
+    ("llvm-ar-22 qcs --format=darwin lib.a", ["m.c", "d1/u.c", "d2/u.c"]),
+    (f"{APPLE}libtool -D -static -o lib.a", ["m.c", "d1/u.c"]),
+])
+def test_yaml_never_leads_dsymutil_to_the_wrong_member(tmp_path, archiver, units):
+    build(tmp_path, MEMBERS, *COMPILE_MEMBERS, f"{archiver} d1/u.o d2/u.o", link("lld", "m.o lib.a -o program"))
+    result = xinspect("debugmap", "--format", "yaml", tmp_path / "program")
+    assert linked_units(tmp_path, result.stdout) == units
+    assert ("d2/u.c is left out" in result.stderr) == ("d2/u.c" not in units)
 
 
 @pytest.mark.parametrize("linker", LINKERS)

@@ -76,7 +76,13 @@ void print_dsymutil_yaml(const Search& search, const DebugMapObjects& objects) {
     // dsymutil tells members of one name apart by their dates alone, which lld does not record.
     const u64 timestamp = verdict.has_namesakes ? static_cast<u64>(verdict.object->binary().origin().modified)
                                                 : map.objects()[index].timestamp;
-    const bool is_withheld = verdict.home.status == HomeStatus::mismatch && !search.options().allow_mismatch;
+    const bool is_withheld =
+        verdict.is_shadowed || (verdict.home.status == HomeStatus::mismatch && !search.options().allow_mismatch);
+    if (verdict.is_shadowed) {
+      warn(fmt::format(
+          "{} from {} is left out, as dsymutil would take another member of that name and date for it; rename one",
+          verdict.home.path, map.objects()[index].source));
+    }
     print_entry(verdict.home.path, timestamp, stabs::n::oso,
                 is_withheld ? std::vector<Row>() : rows_of(objects, index));
   }

@@ -4,8 +4,8 @@
 
 namespace xinspect {
 
-/// One document in the form that `dsymutil -y` reads. A stale object is left with no symbols, so that no wrong line
-/// reaches the dSYM, unless the search allows a mismatch.
+/// One document in the form that `dsymutil -y` reads. So that no wrong line reaches the dSYM, an object is left with no
+/// symbols if it is stale (unless the search allows a mismatch) or if dsymutil would open another in its place.
 void print_dsymutil_yaml(const inspect::Search& search, const inspect::DebugMapObjects& objects);
 
 }  // namespace xinspect
