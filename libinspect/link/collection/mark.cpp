@@ -36,12 +36,14 @@ class Marker {
     for (u32 atom = 0; atom < graph_.atoms.size(); ++atom) keep_if_root(atom);
     follow();
     keep_unallocated();
+    if (rules_.link_order_overrules) drop_tied_to_dead();
     return std::move(marks_);
   }
 
  private:
   void keep(u32 atom, Reason reason, u32 parent = none) {
     if (atom == none || marks_.atoms[atom].is_live() || !graph_.is_in_link(atom)) return;
+    if (graph_.atoms[atom].has(trait::uncompiled) && reason != Reason::retained) return;
     marks_.atoms[atom] = {reason, parent, parent == none ? atom : marks_.atoms[parent].root};
     queue_.push_back(atom);
   }
@@ -59,7 +61,8 @@ class Marker {
 
   Reason root_reason(const Atom& atom) const {
     if (atom.has(trait::assignment)) return rules_.assignments_are_roots ? Reason::script_assignment : Reason::dead;
-    if (!link_.options.collects) return Reason::no_collection;
+    if (!link_.options.collects && !atom.has(trait::uncompiled)) return Reason::no_collection;
+    if (atom.has(trait::live_support) && rules_.live_support_is_never_root) return Reason::dead;
     if (honours_retain(atom, rules_) || atom.has(trait::pinned)) return Reason::retained;
     if (atom.has(trait::unwind_table)) return Reason::unwind_table;
     if (atom.has(trait::link_order) && rules_.link_order_is_never_root) return Reason::dead;
@@ -82,10 +85,12 @@ class Marker {
       const Global& global = graph_.globals[index];
       const bool is_own_bound = tables_[index] != nullptr && bounds_keep(link_, rules_);
       if (global.is_hidden || !(global.is_defined_here() || is_own_bound)) continue;
-      const bool is_exported = options.keeps_exportable ||
-                               (can_export && (exports_all || link_.exported.find(global.name) != Closeness::unlisted));
+      const bool is_listed = link_.exported.find(global.name) != Closeness::unlisted;
+      const bool is_exported = options.keeps_exportable || (can_export && (exports_all || is_listed));
       const bool is_needed = global.is_in_library && rules_.extracts_for_libraries;
-      if ((!is_exported && !is_needed) || link_.script.versions.hides(global.name)) continue;
+      if (!is_exported && !is_needed) continue;
+      if (link_.script.versions.hides(global.name) && !(is_listed && rules_.export_lists_beat_version_scripts))
+        continue;
       keep_symbol(index, is_exported ? Reason::exported : Reason::needed_by_library);
     }
   }
@@ -104,6 +109,15 @@ class Marker {
       keep(index, Reason::unallocated);
       for (const Arrow arrow : graph_.arrows_from(index)) {
         if (arrow.kind == EdgeKind::link_order) keep(arrow.target, Reason::link_order, index);
+      }
+    }
+  }
+
+  void drop_tied_to_dead() {
+    for (u32 atom = 0; atom < graph_.atoms.size(); ++atom) {
+      if (marks_.atoms[atom].is_live()) continue;
+      for (const Arrow arrow : graph_.arrows_from(atom)) {
+        if (arrow.kind == EdgeKind::link_order) marks_.atoms[arrow.target].reason = Reason::dead;
       }
     }
   }
@@ -165,6 +179,7 @@ class Marker {
   }
 
   void keep_first_entry(u32 bound, Reason reason, u32 parent) {
+    if (link_.options.output == OutputKind::relocatable) return;
     if (!rules_.bounds_live_in_first_input || graph_.globals[bound].is_defined_here()) return;
     const Table& table = *tables_[bound];
     if (!table.entries.empty() && graph_.atoms[table.entries[0]].section == table.name) {
@@ -186,6 +201,8 @@ class Marker {
 }  // namespace
 
 bool bounds_keep(const Link& link, const Rules& rules) {
+  // A partial link defines no bounds, so GNU ld has none to follow.
+  if (rules.bounds_live_in_first_input && link.options.output == OutputKind::relocatable) return false;
   return rules.has_bounds_switch ? link.options.bounds_keep.value_or(rules.bounds_keep) : rules.bounds_keep;
 }
 

@@ -1,7 +1,8 @@
 #include "link/collection/outcome.h"
 
 #include <algorithm>
-#include <cctype>
+#include <unordered_set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/path.h"
@@ -73,12 +74,25 @@ class Judge {
     return align_up(end, u64{1} << std::countr_zero(atom.alignment | atom.offset));
   }
 
+  /// The same object is in the link already, by itself or from another archive.
+  bool is_copy(const LinkedFile& member) {
+    if (loaded_by_size_.empty()) {
+      for (const LinkedFile& file : graph_.files) {
+        if (file.is_loaded()) loaded_by_size_[file.bytes.size()].push_back(as_text(file.bytes));
+      }
+    }
+    // Only files of this size are hashed, and each of them once.
+    for (const std::string_view contents : std::exchange(loaded_by_size_[member.bytes.size()], {}))
+      loaded_.insert(contents);
+    return loaded_.contains(as_text(member.bytes));
+  }
+
   Fate fate_of(const Table& table, u32 entry) {
     const Atom& atom = graph_.atoms[entry];
     if (atom.has(trait::duplicate)) return Fate::duplicate;
     if (!graph_.files[atom.file].is_loaded()) {
       const auto [known, is_new] = is_overridden_.try_emplace(atom.file);
-      if (is_new) known->second = is_overridden(graph_, graph_.files[atom.file]);
+      if (is_new) known->second = is_overridden(graph_, graph_.files[atom.file]) || is_copy(graph_.files[atom.file]);
       return known->second ? Fate::duplicate : Fate::not_extracted;
     }
     if (link_.output_of(entry) == discard_output) return Fate::discarded;
@@ -104,20 +118,21 @@ class Judge {
     }
     const bool is_in_library = bound.definition == Definition::library && !bound.is_hidden;
     if (is_in_library && rules_.prefers_library_bounds) return Binding::borrowed;
-    const bool was_collected =
-        std::ranges::any_of(outcome.verdicts, [](Verdict one) { return one.fate == Fate::collected; });
     if (is_identifier(table.name, rules_.accepts_leading_digit || options.bounds_any_name)) {
       const bool is_named = rules_.bounds_empty_script_sections && link_.script.output_sections.contains(table.name);
       if (has_section || is_named) return Binding::own;
     }
     const bool is_dynamic = options.is_position_independent || options.output == OutputKind::library;
-    if (rules_.crashes_on_collected_bounds && was_collected && is_dynamic && bound.is_required && !bound.is_hidden) {
-      return Binding::crash;
-    }
-    if (is_in_library && !(was_collected && rules_.crashes_on_collected_bounds)) return Binding::borrowed;
+    // GNU ld binds the bounds to this module as soon as it sees an input of that name, and does not go back on it.
+    const bool is_claimed = rules_.bounds_live_in_first_input && !table.entries.empty() &&
+                            graph_.is_in_link(table.entries[0]) && graph_.atoms[table.entries[0]].section == table.name;
+    if (is_in_library && !is_claimed) return Binding::borrowed;
     if (!bound.is_required) return Binding::null;
+    const bool was_collected = std::ranges::count(outcome.verdicts, Fate::collected, &Verdict::fate) > 0;
+    if (rules_.crashes_on_collected_bounds && is_claimed && was_collected && is_dynamic && !bound.is_hidden)
+      return Binding::crash;
     const bool is_allowed = options.allows_undefined.value_or(options.output == OutputKind::library);
-    return is_allowed && !bound.is_hidden ? Binding::deferred : Binding::undefined;
+    return is_allowed && !bound.is_hidden && !is_claimed ? Binding::deferred : Binding::undefined;
   }
 
   const Link& link_;
@@ -126,6 +141,8 @@ class Judge {
   const Marks& marks_;
   /// By file.
   std::unordered_map<u32, bool> is_overridden_;
+  std::unordered_map<size_t, std::vector<std::string_view>> loaded_by_size_;
+  std::unordered_set<std::string_view> loaded_;
 };
 
 /// Linkers define symbols of their own, but only under names that a program must not use.
@@ -177,6 +194,9 @@ Words Collection::other_failures() const {
       failures.push_back(fmt::format("{} rejects {}", linker.id(), option));
   }
   if (link.script.has_layout && !rules.reads_layout_scripts) failures.emplace_back("mold rejects SECTIONS in a script");
+  if (link.options.collects && link.options.output == OutputKind::relocatable && !rules.collects_partial_links) {
+    failures.emplace_back("gold rejects -r with --gc-sections");
+  }
   if (rules.crashes_on_no_op_initializer && has_no_op_initializer(link.graph)) {
     failures.emplace_back("gold stops with an internal error on a relocation in an empty .init_array");
   }

@@ -49,6 +49,7 @@ Rules lld_rules(unsigned version) {
   return {.wraps_definitions = true,
           .runs_gcc_plugin = false,
           .patterns_see_archive = true,
+          .keep_ignores_excluded_files = true,
           .root_names = ".init .fini .init_array* .jcr .ctors* .dtors*",
           .link_order_is_never_root = true,
           .knows_retain = version >= 1300,
@@ -82,16 +83,19 @@ Rules bfd_rules(unsigned version) {
           .bounds_live_in_first_input = true,
           .follows_groups = true,
           .follows_link_order = true,
+          .link_order_overrules = true,
           .accepts_leading_digit = true,
           .crashes_on_collected_bounds = true};
 }
 
 Rules gold_rules(unsigned version) {
   return {.extraction = Extraction::in_order,
+          .collects_partial_links = false,
           .root_names = ".init* .fini* .ctors* .dtors* .jcr* .note* .preinit_array* .gcc_except_table*",
           .grouped_notes_are_roots = true,
           .knows_retain = version >= 236,
           .retain_needs_gnu_abi = true,
+          .export_lists_beat_version_scripts = true,
           .bounds_keep = true,
           .bounds_keep_link_order = true,
           .assigned_bounds_keep = true,
@@ -119,9 +123,11 @@ Rules mold_rules(unsigned version) {
 
 Rules apple_rules(bool is_ld64) {
   return {.extraction = is_ld64 ? Extraction::after_objects : Extraction::at_once,
+          .repeats_members = false,
           .extracts_for_libraries = false,
           .drops_losing_definitions = true,
           .unsplit_sections_are_roots = is_ld64,
+          .live_support_is_never_root = is_ld64,
           .always_defines_bounds = true,
           .keeps_alignment_phase = is_ld64};
 }

@@ -23,6 +23,8 @@ enum class Extraction {
 struct Rules {
   Extraction extraction = Extraction::at_once;
   bool reads_archive_once = false;
+  /// An archive that is named again, to be taken whole, adds a second copy of each member already taken.
+  bool repeats_members = true;
   bool drops_unneeded_libraries = false;
   bool extracts_for_libraries = true;
   /// The bytes of a weak definition go when another wins, as in Mach-O.
@@ -30,8 +32,10 @@ struct Rules {
   bool wraps_definitions = false;
   bool runs_gcc_plugin = true;
   bool reads_layout_scripts = true;
+  bool collects_partial_links = true;
   /// A script's file pattern sees a member as `archive:member`, and otherwise as `member`.
   bool patterns_see_archive = false;
+  bool keep_ignores_excluded_files = false;
 
   // Roots.
   /// Section names, as is_listed() takes them.
@@ -43,11 +47,14 @@ struct Rules {
   /// Not even KEEP makes it one.
   bool link_order_is_never_root = false;
   bool unsplit_sections_are_roots = false;
+  /// Not even `used` makes it one.
+  bool live_support_is_never_root = false;
   bool init_symbols_are_roots = true;
   bool assignments_are_roots = true;
   bool knows_retain = true;
   bool retain_needs_gnu_abi = false;
   bool static_programs_export = true;
+  bool export_lists_beat_version_scripts = false;
   bool unallocated_need_live_file = false;
 
   // Edges.
@@ -61,6 +68,8 @@ struct Rules {
   bool bounds_live_in_first_input = false;
   bool follows_groups = false;
   bool follows_link_order = false;
+  /// A tied section goes with the one that it is tied to, whatever else would keep it.
+  bool link_order_overrules = false;
   bool keeps_dead_exception_tables = false;
   bool keeps_dead_personalities = false;
 

@@ -40,6 +40,12 @@ void report_tables(const Invocation& invocation, const Words& compiled, const Co
     report.links = links;
     report.kept_bytes = links ? collection.outcomes[index].kept_bytes : 0;
     report.fixes = std::move(fixes[index]);
+    const auto names_retain = [](const Fix& fix) { return fix.text.find("(used, retain)") != std::string::npos; };
+    if (std::ranges::any_of(report.fixes, names_retain)) {
+      report.notes.emplace_back(
+          "`used` alone does not bind an ELF linker. `retain` needs GCC 11 or Clang 13; older compilers ignore it, and "
+          "need -Wattributes silenced");
+    }
     report.others = std::move(others[index]);
     add_subjects(collection, index, narrator, report);
   }
@@ -93,9 +99,12 @@ Diagnosis diagnose(const Request& request) {
   report_tables(invocation, compiled, collection, narrator, diagnosis);
   if (!real) return diagnosis;
   for (size_t index = 0; index < diagnosis.tables.size(); ++index) {
-    real->confirm(collection.tables[index], collection.outcomes[index], diagnosis.tables[index]);
+    const Table& table = collection.tables[index];
+    real->confirm(table, collection.outcomes[index], link.script.has_layout, diagnosis.tables[index]);
+    if (diagnosis.failures.empty()) real->try_fixes(table, collection.outcomes[index], diagnosis.tables[index]);
   }
-  if (diagnosis.tables.empty() && !real->run({}).links) diagnosis.failures = {real->run({}).complaint};
+  if ((diagnosis.tables.empty() || !link.gaps.empty()) && !real->run({}).links)
+    diagnosis.failures = {real->run({}).complaint};
   return diagnosis;
 }
 

@@ -19,6 +19,10 @@ std::string advice(const Collection& collection, const Table& table, const Findi
         "library walk its own table",
         finding.library);
   }
+  if (table.entries.empty() && !finding.near_name.empty()) {
+    return fmt::format("rename the section {} to {}, and run this again: the name is not all that is wrong",
+                       finding.near_name, table.name);
+  }
   if (finding.cause == Cause::not_c_identifier && !table.entries.empty()) {
     return "give the section, and its bounds, a name that is a C identifier";
   }

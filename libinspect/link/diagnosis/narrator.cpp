@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/path.h"
+#include "link/collection/bounds.h"
 
 namespace inspect::gc {
 namespace {
@@ -47,14 +49,20 @@ Subject Narrator::entry(u32 atom, Verdict verdict) {
   return entry;
 }
 
+std::string Narrator::step(u32 atom) {
+  if (collection_.marks.atoms[atom].reason == Reason::entry) return link_.entry();
+  if (names_.symbols(atom).size() <= 2) return names_.name(atom);
+  // Without -ffunction-sections there is no telling which of the symbols is meant.
+  const LinkedFile& file = graph_.file_of(atom);
+  return fmt::format("{} of {}", graph_.atoms[atom].section, base_name(file.member.empty() ? file.path : file.member));
+}
+
 std::string Narrator::chain(u32 atom, size_t most_steps) {
   const std::vector<Mark>& marks = collection_.marks.atoms;
   const u32 root = marks[atom].root;
   std::string text;
-  for (size_t step = 0; atom != root && step < most_steps; ++step, atom = marks[atom].parent) {
-    text += names_.name(atom) + " <- ";
-  }
-  text += (atom != root ? "... <- " : "") + names_.name(root);
+  for (; atom != root && most_steps > 0; --most_steps, atom = marks[atom].parent) text += step(atom) + " <- ";
+  text += (atom != root ? "... <- " : "") + step(root);
   const bool is_plain = marks[root].reason == Reason::entry || marks[root].reason == Reason::no_collection;
   return is_plain ? text : fmt::format("{} ({})", text, why_root(root));
 }
@@ -101,7 +109,8 @@ u32 Narrator::referrer(u32 atom) {
 std::string Narrator::why_collected(u32 index) {
   const Atom& atom = graph_.atoms[index];
   const std::string linker = collection_.linker.describe();
-  if (atom.has(trait::retain)) {
+  if (atom.has(trait::uncompiled)) return "link-time optimisation drops it, since it is not marked used";
+  if (atom.has(trait::retain) && !honours_retain(atom, collection_.rules)) {
     return collection_.rules.knows_retain ? linker + " ignores retain, because the object's OS/ABI byte is not GNU's"
                                           : linker + " is too old to know retain";
   }
@@ -138,8 +147,9 @@ std::vector<u32> Narrator::atoms_named(const std::string& question, bool demangl
   std::vector<u32> atoms;
   for (u32 atom = 0; atom < graph_.atoms.size(); ++atom) {
     if (!graph_.is_section(atom)) continue;
-    if (graph_.atoms[atom].section == question || std::ranges::any_of(names_.symbols(atom), is_match))
-      atoms.push_back(atom);
+    const bool is_in_every_member = !graph_.file_of(atom).is_loaded() && is_compilers_section(question);
+    const bool is_section = graph_.atoms[atom].section == question && !is_in_every_member;
+    if (is_section || std::ranges::any_of(names_.symbols(atom), is_match)) atoms.push_back(atom);
   }
   return atoms;
 }
@@ -154,6 +164,7 @@ std::vector<Subject> Narrator::answer(const std::string& question) {
     if (graph_.atoms[atom].has(trait::duplicate)) fate = Fate::duplicate;
     if (!graph_.file_of(atom).is_loaded()) fate = Fate::not_extracted;
     Subject& answer = answers.emplace_back(subject(atom));
+    if (names_.symbols(atom).size() > 2) answer.name = question;
     answer.is_kept &= fate == Fate::collected;
     answer.why = answer.is_kept ? why_kept(atom, atoms.size() < 100 ? none : brief_chain) : why_gone(atom, fate);
   }

@@ -23,6 +23,8 @@ class Narrator {
   std::vector<Subject> answer(const std::string& question);
 
  private:
+  /// One link of a chain.
+  std::string step(u32 atom);
   std::string chain(u32 atom, size_t most_steps);
   std::string why_kept(u32 atom, size_t most_steps);
   std::string why_root(u32 atom) const;

@@ -81,12 +81,8 @@ std::optional<u64> RealLinker::Result::bytes_in(const Table& table) const {
   return stop->second - start->second;
 }
 
-RealLinker::RealLinker(const Invocation& invocation, const Link& link) : invocation_(invocation) {
-  for (const LinkedFile& file : link.graph.files) {
-    has_llvm_bitcode_ |= file.object->kind == ObjectKind::llvm_bitcode;
-    has_gcc_bitcode_ |= file.object->kind == ObjectKind::gcc_bitcode;
-  }
-}
+RealLinker::RealLinker(const Invocation& invocation, const Link& link)
+    : invocation_(invocation), has_llvm_bitcode_(link.has_llvm_bitcode), has_gcc_bitcode_(link.has_gcc_bitcode) {}
 
 Command RealLinker::command_for(const Words& flags, const std::string& folder) const {
   const bool is_apple = invocation_.linker.is_apple();
@@ -131,14 +127,15 @@ const RealLinker::Result& RealLinker::run(const Words& flags) {
   return result;
 }
 
-void RealLinker::confirm(const Table& table, const Outcome& outcome, TableReport& report) {
+void RealLinker::confirm(const Table& table, const Outcome& outcome, bool is_laid_out, TableReport& report) {
   const Result& real = run({});
   const std::optional<u64> bytes = real.bytes_in(table);
   report.verification = !real.links ? "the real link fails: " + real.complaint
                         : bytes     ? "the real link keeps " + count_of(*bytes, "byte")
                                     : "the real link succeeds, with no symbols to measure the table by";
   // Sorting, and a script's own data or alignment, add padding that the model does not lay out.
-  const bool may_be_padded = outcome.lost_count == 0 || table.range;
+  const bool may_be_padded =
+      outcome.lost_count == 0 || (is_laid_out && bytes != outcome.kept_payload + outcome.lost_payload);
   const bool has_same_size = !bytes || bytes == report.kept_bytes || (may_be_padded && *bytes >= outcome.kept_payload);
   if (report.cause != Cause::unknown && (real.links != report.links || (real.links && !has_same_size))) {
     report.notes.push_back("the model said: " +
@@ -148,7 +145,9 @@ void RealLinker::confirm(const Table& table, const Outcome& outcome, TableReport
   }
   report.links = real.links;
   if (bytes) report.kept_bytes = bytes;
+}
 
+void RealLinker::try_fixes(const Table& table, const Outcome& outcome, TableReport& report) {
   for (Fix& fix : report.fixes) {
     if (fix.link_flags.empty()) continue;
     const Result& fixed = run(fix.link_flags);

@@ -30,8 +30,11 @@ class RealLinker {
   /// Links with `flags` appended to the command, unless it has done so before.
   const Result& run(const Words& flags);
 
-  /// Holds the report to what the real linker does, and drops each fix by flags that does not work.
-  void confirm(const Table& table, const Outcome& outcome, TableReport& report);
+  /// Holds the report to what the real linker does. `is_laid_out` says that a script has a layout.
+  void confirm(const Table& table, const Outcome& outcome, bool is_laid_out, TableReport& report);
+
+  /// Links with each fix that is only flags, and drops those that do not work.
+  void try_fixes(const Table& table, const Outcome& outcome, TableReport& report);
 
  private:
   Command command_for(const Words& flags, const std::string& folder) const;

@@ -136,10 +136,7 @@ std::string keeping_text(Keeping way, const Collection& before, AtomNames& names
     case Keeping::retain:
       if (before.linker.is_apple())
         return fmt::format("mark {} __attribute__((used))", entry_names(names, graph, atoms));
-      return fmt::format(
-          "mark {} __attribute__((used, retain)), which needs GCC 11 or Clang 13 (`used` alone does not "
-          "bind the linker; older compilers ignore `retain`, and need -Wattributes silenced)",
-          entry_names(names, graph, atoms));
+      return fmt::format("mark {} __attribute__((used, retain))", entry_names(names, graph, atoms));
     case Keeping::no_op_relocation: return no_op_text(before, names, atoms);
     case Keeping::no_dead_strip: return fmt::format("name the section \"{},regular,no_dead_strip\"", first.section);
     case Keeping::script_keep:
@@ -153,7 +150,9 @@ std::string keeping_text(Keeping way, const Collection& before, AtomNames& names
 
 bool applies(Keeping way, const Collection& before) {
   switch (way) {
-    case Keeping::no_op_relocation: return !before.linker.is_apple();
+    // Link-time optimisation renames and moves static symbols without telling inline assembly.
+    case Keeping::no_op_relocation:
+      return !before.linker.is_apple() && !before.link.has_llvm_bitcode && !before.link.has_gcc_bitcode;
     case Keeping::script_keep: return before.link.script.has_layout;
     case Keeping::no_dead_strip: return before.linker.is_apple();
     case Keeping::bounds_switch: return before.rules.has_bounds_switch && !bounds_keep(before.link, before.rules);
@@ -165,7 +164,8 @@ void protect(Keeping way, Atom& atom) {
   if (way == Keeping::no_op_relocation) atom.traits |= trait::pinned;
   if (way == Keeping::script_keep) atom.traits |= trait::script_keep;
   // An assembler that writes the flag also sets the OS/ABI byte that goes with it.
-  if ((way == Keeping::retain || way == Keeping::no_dead_strip) && !atom.has(trait::retain)) {
+  const bool marks = way == Keeping::retain || (way == Keeping::no_dead_strip && !atom.has(trait::uncompiled));
+  if (marks && !atom.has(trait::retain)) {
     atom.traits = (atom.traits | trait::retain) & ~trait::foreign_abi;
   }
 }

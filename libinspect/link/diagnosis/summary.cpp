@@ -74,6 +74,10 @@ Words notes_on(const Collection& collection, size_t index, const Finding& findin
     notes.push_back(
         fmt::format("{} has a section {}; was that meant to be {}?", finding.near_file, finding.near_name, table.name));
   }
+  if (link.has_gcc_bitcode && finding.cause != Cause::unknown && outcome.is_read) {
+    notes.emplace_back(
+        "GCC's LTO drops each entry that is not marked used, and leaves no trace that could be shown here");
+  }
   if (!finding.is_problem) return notes;
   if (!finding.library.empty()) notes.push_back(fmt::format("{} has a table of this name too", finding.library));
   const bool has_collected = std::ranges::any_of(

@@ -1,5 +1,6 @@
 #include "link/inputs/graph.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace inspect::gc {
@@ -18,6 +19,11 @@ u32 Graph::intern_copy(const std::string& name) {
 u32 Graph::find(std::string_view name) const {
   const auto found = indices_.find(name);
   return found == indices_.end() ? none : found->second;
+}
+
+bool Graph::has_loaded(ObjectKind kind) const {
+  return std::ranges::any_of(files,
+                             [&](const LinkedFile& file) { return file.is_loaded() && file.object->kind == kind; });
 }
 
 void Graph::set_edges(const std::vector<Edge>& edges) {

@@ -14,6 +14,7 @@ struct LinkedFile {
   std::string path;
   std::string member;
   std::shared_ptr<const MappedFile> storage;
+  Bytes bytes;
   ObjectPtr object;
   /// Its symbols are not exported.
   bool is_hidden = false;
@@ -80,6 +81,8 @@ class Graph {
   }
 
   u32 atom_of(Arrow arrow) const { return arrow.is_to_global ? globals[arrow.target].atom : arrow.target; }
+
+  bool has_loaded(ObjectKind kind) const;
 
   const LinkedFile& file_of(u32 atom) const { return files[atoms[atom].file]; }
 

@@ -49,7 +49,8 @@ void read_members(InputFile& input, const archive::File& archive, const ObjectRe
       if (archive.is_thin()) {
         file.storage = MappedFile::open(join_path(directory_of(file.path), member.name), PathOrigin::recorded);
       }
-      file.object = read(archive.is_thin() ? file.storage->bytes() : member.contents);
+      file.bytes = archive.is_thin() ? file.storage->bytes() : member.contents;
+      file.object = read(file.bytes);
     });
     if (file.object && file.object->kind != ObjectKind::library) input.objects.push_back(std::move(file));
   }
@@ -66,7 +67,7 @@ InputFile open_input(const std::string& path, const Options& options, bool is_ap
       input.kind = InputFile::Kind::archive;
       read_members(input, archive::File(bytes), read);
     } else if (ObjectPtr object = path.ends_with(".tbd") ? read_text_stub(as_text(bytes)) : read(bytes)) {
-      input.objects.push_back({.path = path, .storage = input.storage, .object = std::move(object)});
+      input.objects.push_back({.path = path, .storage = input.storage, .bytes = bytes, .object = std::move(object)});
     } else if (is_apple || as_text(bytes).find('\0') != std::string_view::npos) {
       fail("is not {} object, library or archive", is_apple ? "a Mach-O" : "an ELF");
     } else {

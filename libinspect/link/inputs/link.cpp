@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "link/inputs/input_file.h"
+#include "link/inputs/lto.h"
 #include "link/inputs/placement.h"
 #include "link/inputs/resolver.h"
 #include "link/inputs/search_paths.h"
@@ -40,7 +41,8 @@ class Loader {
     read_default_script();
     for (const std::string& name : options_.wrapped) resolver_.wrap(name);
     for (const std::string& name : options_.undefined) ask_for(name);
-    for (const std::string& assignment : options_.assignments) add_script(assignment + ";", "--defsym", {});
+    for (const std::string& assignment : options_.assignments) read_script(assignment + ";", "--defsym");
+    read_command_scripts();
     if (rules_.extraction == Extraction::in_order) want_entry();
     for (input_index_ = 0; input_index_ < options_.inputs.size(); ++input_index_)
       add(options_.inputs[input_index_], "");
@@ -51,7 +53,10 @@ class Loader {
     add_assignments(true);
     replace_bitcode(compiled);
     resolver_.finish();
-    note_gaps(!compiled.empty());
+    link_.has_libraries = graph_.has_loaded(ObjectKind::library);
+    link_.has_llvm_bitcode = graph_.has_loaded(ObjectKind::llvm_bitcode);
+    link_.has_gcc_bitcode = graph_.has_loaded(ObjectKind::gcc_bitcode);
+    add_unreadable_inputs(graph_, !compiled.empty(), link_.gaps);
     if (!link_.script.replaces_default_layout())
       std::ranges::move(default_.placements, back_inserter(link_.script.placements));
     place_sections(link_.script, rules_, graph_);
@@ -86,6 +91,15 @@ class Loader {
     for (const std::string& folder : default_.search_paths) paths_.add(folder);
   }
 
+  /// Linkers read these before any input, so ENTRY and EXTERN count wherever `-T` stands. Their inputs wait their turn.
+  void read_command_scripts() {
+    for (const Input& input : options_.inputs) {
+      if (input.kind != Input::Kind::script) continue;
+      const std::string path = paths_.find(input);
+      script_inputs_[path] = read_script(read_text_file(path), path);
+    }
+  }
+
   void ask_for(const std::string& name) {
     const u32 global = link_.asked_for.emplace_back(graph_.intern_copy(name));
     graph_.globals[global].is_mentioned = true;
@@ -117,7 +131,7 @@ class Loader {
     std::string path;
     if (link_.gaps.empty()) path = paths_.find(input, named_by);
     if (path.empty() && !attempt(link_.gaps, [&] { path = paths_.find(input, named_by); })) return;
-    if (input.kind == Input::Kind::script) return add_script(read_text_file(path), path, input.state);
+    if (input.kind == Input::Kind::script) return add_script_inputs(script_inputs_[path], path, input.state);
     add_file(path, input.state, named_by.empty() ? input_index_ : none);
   }
 
@@ -129,7 +143,9 @@ class Loader {
     }
     InputFile input =
         open_input(path, options_, invocation_.linker.is_apple(), options_.has_plugin && rules_.runs_gcc_plugin);
-    if (input.kind == InputFile::Kind::script) return add_script(as_text(input.storage->bytes()), path, state);
+    if (input.kind == InputFile::Kind::script) {
+      return add_script_inputs(read_script(as_text(input.storage->bytes()), path), path, state);
+    }
     std::vector<u32> files;
     const bool is_archive = input.kind == InputFile::Kind::archive;
     for (LinkedFile& file : input.objects) {
@@ -157,9 +173,11 @@ class Loader {
       const bool is_lazy = (!file.member.empty() || state.is_lazy) && !state.is_whole;
       if (file.object->kind == ObjectKind::library) {
         resolver_.load_library(index, state.is_as_needed);
-        link_.has_libraries |= file.is_loaded();
+
       } else if (is_lazy && !is_forced(file)) {
         resolver_.offer(index);
+      } else if (file.is_loaded() && state.is_whole && rules_.repeats_members) {
+        resolver_.load(resolver_.add(file));
       } else {
         resolver_.load(index);
       }
@@ -168,17 +186,20 @@ class Loader {
     if (open_groups_ == 0) resolver_.close_archives();
   }
 
-  void add_script(std::string_view text, const std::string& path, const InputState& state) {
-    if (++script_depth_ > max_nesting || ++script_count_ > max_included_files) {
-      fail("{}: linker scripts are nested too deeply; does one name itself?", path);
-    }
+  std::vector<Input> read_script(std::string_view text, const std::string& path) {
     Script& script = link_.script;
     std::vector<Input> inputs;
     attempt(link_.gaps, [&] { inputs = script.read(text, path, script_source()); });
     for (const std::string& folder : std::exchange(script.search_paths, {})) paths_.add(folder);
     for (const std::string& name : std::exchange(script.externs, {})) ask_for(name);
-    if (!script.entry.empty() && rules_.extraction == Extraction::in_order) want_entry();
     add_assignments(false);
+    return inputs;
+  }
+
+  void add_script_inputs(std::vector<Input> inputs, const std::string& path, const InputState& state) {
+    if (++script_depth_ > max_nesting || ++script_count_ > max_included_files) {
+      fail("{}: linker scripts are nested too deeply; does one name itself?", path);
+    }
     for (Input& input : inputs) {
       const bool is_as_needed = input.state.is_as_needed || state.is_as_needed;
       input.state = state;
@@ -223,28 +244,18 @@ class Loader {
   void replace_bitcode(const Words& compiled) {
     if (compiled.empty()) return;
     resolver_.forget_bitcode();
+    const size_t first_compiled = graph_.files.size();
     for (const std::string& path : compiled) {
       for (LinkedFile& file : open_input(path, options_, invocation_.linker.is_apple(), false).objects) {
         file.path = fmt::format("{} (from LTO)", base_name(path));
         resolver_.load(resolver_.add(std::move(file)));
       }
     }
+    retire_compiled_atoms(graph_, first_compiled);
     // The compiler can bring in calls that the bitcode did not show, so GNU linkers search their archives again.
     for (const auto& [identity, files] : libraries_) {
       for (const u32 file : files) {
         if (!graph_.files[file].member.empty()) resolver_.offer(file);
-      }
-    }
-  }
-
-  void note_gaps(bool is_bitcode_compiled) {
-    for (const LinkedFile& file : graph_.files) {
-      if (file.is_loaded() && file.object->is_bitcode() && !std::exchange(is_bitcode_compiled, true)) {
-        link_.gaps.push_back(file.name() +
-                             " is bitcode, which has no sections until the linker compiles it; use --verify");
-      }
-      if (!file.object->gap.empty() && (file.is_loaded() || file.object->is_bitcode())) {
-        link_.gaps.push_back(fmt::format("{}: {}", file.name(), file.object->gap));
       }
     }
   }
@@ -259,6 +270,8 @@ class Loader {
   Script default_;
   /// The files of each archive and shared library, which may be named again.
   std::map<std::string, std::vector<u32>> libraries_;
+  /// What each `-T` script names.
+  std::map<std::string, std::vector<Input>> script_inputs_;
   u32 input_index_ = none;
   unsigned open_groups_ = 0;
   unsigned script_depth_ = 0;

@@ -16,6 +16,8 @@ struct Link {
   /// Symbols that the command or a script asks for, apart from the entry.
   std::vector<u32> asked_for;
   bool has_libraries = false;
+  bool has_llvm_bitcode = false;
+  bool has_gcc_bitcode = false;
   /// Why the model cannot be trusted with this link.
   Words gaps;
 

@@ -84,12 +84,11 @@ void place_sections(const Script& script, const Rules& rules, Graph& graph) {
     const LinkedFile& file = graph.files[atom.file];
     index.for_each_match(atom.section, [&](const PatternIndex::Entry& entry) {
       const Placement& placement = script.placements[entry.placement];
-      if (!matches_file(placement.file, file, rules) || is_excluded(placement.excluded_files, file, rules) ||
-          is_excluded(entry.pattern->excluded_files, file, rules)) {
-        return;
-      }
-      atom.placement = std::min(atom.placement, entry.placement);
-      if (placement.is_kept) atom.traits |= trait::script_keep;
+      if (!matches_file(placement.file, file, rules)) return;
+      const bool is_placed = !is_excluded(placement.excluded_files, file, rules) &&
+                             !is_excluded(entry.pattern->excluded_files, file, rules);
+      if (is_placed) atom.placement = std::min(atom.placement, entry.placement);
+      if (placement.is_kept && (is_placed || rules.keep_ignores_excluded_files)) atom.traits |= trait::script_keep;
     });
   }
 }

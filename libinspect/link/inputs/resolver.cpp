@@ -21,6 +21,7 @@ void Resolver::wrap(const std::string& name) {
 
 u32 Resolver::add(LinkedFile file) {
   const auto index = static_cast<u32>(graph_.files.size());
+  file.rank = none;
   file.first_atom = static_cast<u32>(graph_.atoms.size());
   if (file.object->kind != ObjectKind::library) {
     for (const Atom& atom : file.object->atoms) graph_.atoms.emplace_back(atom).file = index;
@@ -191,9 +192,6 @@ void Resolver::forget_bitcode() {
     if (!global.is_defined_here() || global.file == none || !graph_.files[global.file].object->is_bitcode()) continue;
     global.definition = Definition::undefined;
     global.file = global.atom = none;
-  }
-  for (Atom& atom : graph_.atoms) {
-    if (atom.has(trait::uncompiled) && graph_.files[atom.file].is_loaded()) atom.traits |= trait::bookkeeping;
   }
 }
 

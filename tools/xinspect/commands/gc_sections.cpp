@@ -102,6 +102,8 @@ size_t print_entries(const std::vector<Subject>& entries, size_t most) {
 
 void print_table(const TableReport& table, const Linker& linker, bool shows_all) {
   print(Tone::strong, "{}: {} ({})", table.name, table.summary, linker.describe());
+  // Such names are the toolchain's, and its tables are of interest only when they go wrong.
+  if (table.name.starts_with("__") && !linker.is_apple() && table.cause == Cause::none && !shows_all) return;
   const size_t most = shows_all ? SIZE_MAX : brief_rows;
   const auto readers = std::span(table.readers).first(std::min(table.readers.size(), shows_all ? most : 3));
   for (const Subject& reader : readers)

@@ -1,0 +1,1 @@
+__attribute__((used, section("meta"), aligned(8))) static const char pear[16] = "pear";
