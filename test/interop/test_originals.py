@@ -35,6 +35,7 @@ Guard::~Guard() { --counter; }
 inline __attribute__((always_inline)) int peek(volatile int* place) { return *place + 1; }
 template <class T> __attribute__((noinline)) int use(Box<Box<T>>& box, int count) {
   for (int i = 0; i < count; i++) box.value.value += peek(&counter);
+  if (box.value.value == 77) __builtin_abort();
   return box.value.value;
 }
 template <class F> __attribute__((noinline)) int call(F& f) { return f(counter); }
@@ -49,6 +50,7 @@ int main(int count, char**) {
 BUILDS = {
     "gcc": "gcc -g -O2 p.c -o out",
     "g++": "g++ -gdwarf-4 -O1 q.cpp -o out",
+    "clones": "g++ -gdwarf-4 -O2 q.cpp -o out",
     "clang": "clang-22 -gdwarf-4 -O2 -fdebug-info-for-profiling p.c -o out",
     "symbols": "g++ -O2 q.cpp -o out",
     "i386": "clang-22 -m32 -gdwarf-4 -O1 -nostdlib -static -Wl,-e,main -fuse-ld=lld p.c -o out",

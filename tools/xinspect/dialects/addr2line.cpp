@@ -55,7 +55,7 @@ BinaryPtr open_target(const Options& options) {
 class Addr2line final : public Dialect {
  public:
   Addr2line(const Options& options, const Target& target)
-      : Dialect(options.demangle ? &keep_until_exit<NameCache>(demangle_as_gnu) : nullptr),
+      : Dialect(options.demangle && options.layout.functions ? &keep_until_exit<NameCache>(demangle_as_gnu) : nullptr),
         options_(options),
         target_(target) {}
 
@@ -93,16 +93,9 @@ class Addr2line final : public Dialect {
   }
 
   void append(std::string& out, std::string_view request, const Query& query, Answer& answer) const override {
-    if (query.address) {
-      const bool is_data = target_.find({*query.address}, answer);
-      // GNU gives a variable's place for its first byte only.
-      if (is_data && !answer.frames.empty() && answer.start != query.address) {
-        answer.frames[0] = {.function = answer.frames[0].function};
-        answer.source = SourceKind::symbols;
-      }
-      target_.add_file_from_symbols(answer);
-      if (answer.name_is_partial && answer.frames.size() == 1) target_.prefer_symbol_name(*query.address, answer);
-    }
+    // GNU gives a variable's place for its first byte only.
+    if (query.address && find(query, answer) && answer.start != query.address) keep_only_symbol(answer);
+    target_.add_file_from_symbols(answer);
     if (!options_.inlines && answer.frames.size() > 1) answer.frames.resize(1);
     append_addr2line_as(out, reply_for(request, query, answer, false), options_.layout);
   }

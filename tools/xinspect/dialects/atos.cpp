@@ -84,7 +84,7 @@ class Atos final : public Dialect {
   }
 
   void append(std::string& out, std::string_view request, const Query& query, Answer& answer) const override {
-    const bool is_data = query.address && target_.find({*query.address}, answer);
+    const bool is_data = query.address && find(query, answer);
     std::vector<Frame>& frames = answer.frames;
     if (!options_.inlines && !frames.empty()) frames.erase(frames.begin(), frames.end() - 1);
     append_atos_as(out, reply_for(request, query, answer, is_data), options_.layout,

@@ -1,7 +1,5 @@
 #include "dialects/dialect.h"
 
-#include <map>
-
 #include "base/stream.h"
 #include "base/text.h"
 #include "cli/line_input.h"
@@ -26,12 +24,12 @@ void Dialect::answer(std::span<const std::string_view> lines) {
   queries_.reserve(requests_.size());
   for (const std::string_view request : requests_) queries_.push_back(query_for(request));
 
-  const std::vector<const Module*> modules = prepare_modules();
+  const std::map<const Target*, Lookups> lookups = look_up_together();
   write_in_order(queries_.size(), threads_, [&](size_t index, Answer& scratch, std::string& out) {
     scratch.clear();
     append(out, requests_[index], queries_[index], scratch);
   });
-  for (const Module* module : modules) pass_on_warnings(*module);
+  for (const auto& entry : lookups) pass_on_warnings(*entry.first->module());
 }
 
 std::string Dialect::reply_to(std::string_view request) {
@@ -66,22 +64,35 @@ Query Dialect::query_for(std::string_view request) {
   return query;
 }
 
-/// Returns the modules that the batch asks about.
-std::vector<const Module*> Dialect::prepare_modules() {
-  std::map<const Module*, std::vector<ImageAddress>> batches;
-  for (const Query& query : queries_) {
+/// Has an entry for each open file that the queries are about.
+std::map<const Target*, Dialect::Lookups> Dialect::look_up_together() {
+  std::map<const Target*, Lookups> by_target;
+  const auto is_lookup = [](const Query& query) { return query.address && query.kind == Query::Kind::code; };
+  for (Query& query : queries_) {
     if (query.target->module() == nullptr) continue;
-    std::vector<ImageAddress>& addresses = batches[query.target->module()];
-    // A sentinel is no work, so a client that sends one after each address does not start threads.
-    const bool is_work = query.address && query.kind == Query::Kind::code && query.address->value != ~u64{0};
-    if (is_work) addresses.push_back(*query.address);
+    std::vector<ImageAddress>& addresses = by_target[query.target].addresses;
+    query.batch_index = static_cast<u32>(addresses.size());
+    if (is_lookup(query)) addresses.push_back(*query.address);
   }
-  std::vector<const Module*> modules;
-  for (const auto& [module, addresses] : batches) {
-    if (addresses.size() > 1) module->prepare(addresses, threads_);
-    modules.push_back(module);
+  for (auto& [target, lookups] : by_target) {
+    if (lookups.addresses.empty()) continue;
+    lookups.batch.emplace(*target->module(), lookups.addresses, Question{.declarations = wants_declarations_}, names_,
+                          threads_);
   }
-  return modules;
+  for (Query& query : queries_) {
+    if (is_lookup(query)) query.batch = &*by_target[query.target].batch;
+  }
+  return by_target;
+}
+
+bool Dialect::find(const Query& query, Answer& answer) const {
+  const Target& target = *query.target;
+  if (query.batch != nullptr) {
+    query.batch->find_code(query.batch_index, answer);
+  } else {
+    target.module()->find_code({*query.address, wants_declarations_}, answer);
+  }
+  return target.fall_back_on_data(*query.address, answer);
 }
 
 Reply Dialect::reply_for(std::string_view request, const Query& query, const Answer& answer, bool is_data) const {
@@ -92,6 +103,12 @@ Reply Dialect::reply_for(std::string_view request, const Query& query, const Ans
           .answer = answer,
           .is_data = is_data,
           .names = names_};
+}
+
+void keep_only_symbol(Answer& answer) {
+  if (answer.frames.empty()) return;
+  answer.frames[0] = {.function = answer.frames[0].function};
+  answer.source = SourceKind::symbols;
 }
 
 bool can_serve(const Target& target, const Arguments& operands) {

@@ -5,6 +5,7 @@
 #include "cli/subcommand.h"
 #include "dialects/target.h"
 #include "lookup/reply.h"
+#include "symbolize/batch.h"
 
 namespace xinspect {
 
@@ -18,6 +19,9 @@ struct Query {
   /// Nothing if there is nothing to look up.
   std::optional<inspect::ImageAddress> address;
   Kind kind = Kind::code;
+  /// Where the answer about code waits, if it was looked up with others.
+  inspect::u32 batch_index = 0;
+  const inspect::Batch* batch = nullptr;
 };
 
 class Dialect {
@@ -32,7 +36,8 @@ class Dialect {
 
  protected:
   /// `names` may be null, which leaves names mangled.
-  explicit Dialect(inspect::NameCache* names) : names_(names) {}
+  explicit Dialect(inspect::NameCache* names, bool wants_declarations = false)
+      : names_(names), wants_declarations_(wants_declarations) {}
 
   /// By default a line is one request.
   virtual void split(std::string_view line, std::vector<std::string_view>& requests) const { requests.push_back(line); }
@@ -44,23 +49,37 @@ class Dialect {
   virtual void append(std::string& out, std::string_view request, const Query& query,
                       inspect::Answer& answer) const = 0;
 
+  inspect::NameCache* names() const { return names_; }
+
+  /// Looks up the query's address; names may come demangled. Returns whether the answer is about a variable.
+  bool find(const Query& query, inspect::Answer& answer) const;
+
   /// Prints the first few warnings only: a client that never reads them would hang once their pipe was full.
   void complain(std::string_view text);
 
   Reply reply_for(std::string_view request, const Query& query, const inspect::Answer& answer, bool is_data) const;
 
  private:
+  struct Lookups {
+    std::vector<inspect::ImageAddress> addresses;
+    std::optional<inspect::Batch> batch;
+  };
+
+  std::map<const Target*, Lookups> look_up_together();
   void answer(std::span<const std::string_view> lines);
   void pass_on_warnings(const inspect::Module& module);
   Query query_for(std::string_view request);
-  std::vector<const inspect::Module*> prepare_modules();
 
   inspect::NameCache* names_;
+  bool wants_declarations_;
   unsigned threads_ = inspect::available_threads();
   size_t complaint_bytes_ = 0;
   std::vector<std::string_view> requests_;
   std::vector<Query> queries_;
 };
+
+/// Drops what debug info added to a variable's symbol.
+void keep_only_symbol(inspect::Answer& answer);
 
 /// Reports a file that was named by a flag and cannot be used. Returns whether to go on all the same, because a
 /// client may be waiting on standard input for its replies.

@@ -43,22 +43,37 @@ BinaryPtr open_build(std::string_view digits, const SearchOptions& search) {
   return binary;
 }
 
-/// Of aliases, such as a class's two destructors, the original gives the last in the symbol table.
-void prefer_last_alias(const Module& module, Answer& answer) {
-  if (!answer.start || module.binary().format() != Format::elf) return;
-  const std::span<const Symbol* const> aliases = module.symbols().starting_at(*answer.start);
-  if (aliases.size() < 2) return;
-  const auto order = [](const Symbol* symbol) { return std::pair(symbol->size, symbol); };
-  const std::string_view last = std::ranges::max(aliases, {}, order)->name();
-  std::string_view& name = answer.frames.back().function;
-  // Another function that was folded here does not go with the debug info's line.
-  if (answer.source == SourceKind::symbols || is_same_function(name, last)) name = last;
+/// The original names the outermost function from the symbol table. So a clone keeps its `.cold` or `.isra.0`, and of
+/// aliases, such as a class's two destructors, the last wins. A function that was only folded here must not: it does
+/// not go with the line. With `names`, the frame's name may be demangled already.
+void name_from_symbols(const Module& module, ImageAddress address, NameCache* names, Answer& answer) {
+  if (answer.source != SourceKind::dwarf && answer.source != SourceKind::symbols) return;
+  const Symbol* symbol = nullptr;
+  Problems shown_by_other_lookups;
+  attempt(shown_by_other_lookups, [&] { symbol = module.symbols().covering(address).symbol; });
+  if (symbol == nullptr || symbol->kind != SymbolKind::function) return;
+  answer.start = ImageAddress{symbol->address};
+  if (module.binary().format() == Format::elf) {
+    const auto order = [](const Symbol* alias) { return std::pair(alias->size, alias); };
+    symbol = std::ranges::max(module.symbols().starting_at(*answer.start), {}, order);
+  }
+
+  Frame& frame = answer.frames.back();
+  const std::string_view name = symbol->unprefixed_name();
+  if (name == frame.function) return;
+  const bool is_clone = name.find('.') != std::string_view::npos;
+  if (answer.source == SourceKind::symbols || is_same_function(name, frame.function) ||
+      (is_clone && names != nullptr && names->readable(name).starts_with(std::string(frame.function) + " (."))) {
+    frame.function = name;
+    frame.plain_name = {};
+  }
 }
 
 class LlvmSymbolizer final : public Dialect {
  public:
   explicit LlvmSymbolizer(const LlvmOptions& options)
-      : Dialect(options.demangle ? &keep_until_exit<NameCache>(demangle_as_llvm) : nullptr),
+      : Dialect(options.demangle ? &keep_until_exit<NameCache>(demangle_as_llvm) : nullptr,
+                options.json || options.layout.verbose || options.short_names),
         options_(options),
         layout_(options.layout),
         source_(options.source_lines) {
@@ -120,23 +135,16 @@ class LlvmSymbolizer final : public Dialect {
     return to_image_address(binary, FileAddress{number}, request.kind == Query::Kind::data);
   }
 
-  void find_code(const Target& target, ImageAddress address, bool inlines, Answer& answer) const {
-    const bool wants_declarations = options_.json || layout_.verbose || options_.short_names;
-    std::vector<Frame>& frames = answer.frames;
-    const bool is_data = target.find({address, wants_declarations}, answer);
-    if (frames.empty()) return;
-    if (is_data) {
-      frames[0] = {.function = frames[0].function};
-      answer.source = SourceKind::symbols;
-    }
+  void find_code(const Query& query, bool inlines, Answer& answer) const {
+    const bool is_data = find(query, answer);
+    if (is_data) keep_only_symbol(answer);
     if (options_.short_names) {
-      for (Frame& frame : frames) frame.function = frame.plain_name.empty() ? frame.function : frame.plain_name;
-    } else if (layout_.functions) {
-      target.add_file_from_symbols(answer);
-      target.prefer_symbol_name(address, answer);
-      if (!is_data) prefer_last_alias(*target.module(), answer);
+      for (Frame& frame : answer.frames) frame.function = frame.plain_name.empty() ? frame.function : frame.plain_name;
+    } else if (layout_.functions && !answer.frames.empty()) {
+      query.target->add_file_from_symbols(answer);
+      if (!is_data) name_from_symbols(*query.target->module(), *query.address, names(), answer);
     }
-    if (!inlines && frames.size() > 1) keep_one_frame(answer);
+    if (!inlines && answer.frames.size() > 1) keep_one_frame(answer);
   }
 
   /// The innermost line. Outside the GNU style the original documents that it goes with the outermost name.
@@ -154,7 +162,7 @@ class LlvmSymbolizer final : public Dialect {
   void append(std::string& out, std::string_view request, const Query& query, Answer& answer) const override {
     const Target& target = *query.target;
     const size_t start = out.size();
-    if (query.address && query.kind == Query::Kind::code) find_code(target, *query.address, options_.inlines, answer);
+    if (query.address && query.kind == Query::Kind::code) find_code(query, options_.inlines, answer);
     if (query.address && query.kind == Query::Kind::data) {
       target.module()->find_data(*query.address, answer);
       target.add_file_from_symbols(answer);
@@ -179,7 +187,7 @@ class LlvmSymbolizer final : public Dialect {
     const LlvmRequest request = parse_llvm_request(reply.request, fixed_ == nullptr);
     std::string places;
     for (const Symbol* symbol : target.module()->symbols().named(request.symbol)) {
-      find_code(target, {symbol->address + request.number}, false, answer);
+      find_code({.target = &target, .address = ImageAddress{symbol->address + request.number}}, false, answer);
       if (answer.frames.empty() || answer.frames[0].file.empty()) continue;
       if (options_.json) {
         append_llvm_json_frame(places += places.empty() ? "" : ",", reply, answer.frames[0], layout_);

@@ -48,28 +48,12 @@ const Binary& Target::binary() const {
   return module_ != nullptr ? module_->binary() : none;
 }
 
-bool Target::find(const Question& question, Answer& answer) const {
-  module_->find_code(question, answer);
+bool Target::fall_back_on_data(ImageAddress address, Answer& answer) const {
   if (!answer.frames.empty()) return false;
-  const Section* section = binary().section_at(question.address);
+  const Section* section = binary().section_at(address);
   if (section == nullptr || section->is_code) return false;
-  module_->find_data(question.address, answer);
+  module_->find_data(address, answer);
   return true;
-}
-
-void Target::prefer_symbol_name(ImageAddress address, Answer& answer) const {
-  if (answer.source != SourceKind::dwarf || answer.frames.empty()) return;
-  Problems shown_by_other_lookups;
-  attempt(shown_by_other_lookups, [&] {
-    const Symbol* symbol = module_->symbols().covering(address).symbol;
-    if (symbol == nullptr || symbol->kind != SymbolKind::function) return;
-    answer.start = ImageAddress{symbol->address};
-    std::string_view& name = answer.frames.back().function;
-    const auto has_name = [&](const Symbol* alias) { return alias->unprefixed_name() == name; };
-    if (has_name(symbol) || std::ranges::any_of(module_->symbols().starting_at(*answer.start), has_name)) return;
-    name = symbol->unprefixed_name();
-    answer.frames.back().plain_name = {};
-  });
 }
 
 void Target::add_file_from_symbols(Answer& answer) const {

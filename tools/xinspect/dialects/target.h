@@ -25,13 +25,9 @@ class Target {
   /// An empty 64-bit one if the file is not open.
   const inspect::Binary& binary() const;
 
-  /// Looks for a function, or outside the code for a variable: the originals name whatever symbol is there.
-  /// Returns whether the answer is about a variable.
-  bool find(const inspect::Question& question, inspect::Answer& answer) const;
-
-  /// Names the outermost function from the symbol table, so that a clone keeps its `.cold` or `.isra.0`. The debug
-  /// info's name stands if it is one of the names there, which may be aliases or folded functions.
-  void prefer_symbol_name(inspect::ImageAddress address, inspect::Answer& answer) const;
+  /// For an answer about code that came back empty: outside the code, the originals name whatever symbol is there.
+  /// Returns whether the answer is now about a variable.
+  bool fall_back_on_data(inspect::ImageAddress address, inspect::Answer& answer) const;
 
   /// Gives a local ELF symbol that has no line the source file that the symbol table lists it under.
   void add_file_from_symbols(inspect::Answer& answer) const;
