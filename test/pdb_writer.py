@@ -131,18 +131,19 @@ def dbi_stream(compilands, debug_streams):
     contributions = words(0xEFFE0000 + 19970605)
     contributions += b"".join(words(1, offset, size, 0x60000020, owner, 0, 0) for offset, size, owner in extents)
     optional = pack("<11H", *(debug_streams.get(slot, 0xFFFF) for slot in range(11)))
-    header = words(0xFFFFFFFF, 19990903, 1, 0xFFFF, 6, 7, len(entries), len(contributions), 0, 0, 0, 0, len(optional), 0)
+    sizes = [len(entries), len(contributions), 0, 0, 0, 0, len(optional), 0]
+    header = words(0xFFFFFFFF, 19990903, 1, 0xFFFF, 6, 7, *sizes)
     return header + pack("<HHI", 0, 0x8664, 0) + entries + contributions + optional
 
 
-def sample(omap=False, features=b"", first_site=b""):
+def sample(omap=False, features=b"", first_site=b"", scope=b"util"):
     """With `omap`, outer was moved after the link to RVA 0x5000, and its bytes 0x10-0x20 on to 0x5800."""
     compilands = [(b"main.obj\0\0", *main_compiland(first_site)),
                   (b"lib.obj\0\0", words(4), subsection(0xF8, words(0x80001234, FOREIGN)))]
     public_names = [(0, b"outer"), (0x100, b"first_twin"), (0x310, b"bare")]
     publics = [record(0x110E, words(2, offset) + pack("<H", 1) + name + b"\0") for offset, name in public_names]
     public_offsets = words(*(len(b"".join(publics[:index])) for index in range(len(publics))))
-    ids = [record(0x1605, words(0) + b"util\0"), record(0x1601, words(0x1000, 0) + b"helper\0"),
+    ids = [record(0x1605, words(0) + scope + b"\0"), record(0x1601, words(0x1000, 0) + b"helper\0"),
            record(0x1601, words(0, 0) + b"nested\0"), record(0x1601, words(0, 0) + b"foreign\0")]
     info = words(20000404, 0, 5) + GUID + words(7) + b"/names\0" + words(1, 1, 1, 1, 0, 0, 5, 0) + features
     return [b"", info, type_stream(), dbi_stream(compilands, {3: 12, 4: 13, 5: 9, 10: 8} if omap else {5: 8}),

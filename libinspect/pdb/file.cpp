@@ -76,8 +76,9 @@ void File::read_dbi() {
 
   compiland_list_ = dbi.take(in.at(24).read_u32());
   contributions_ = dbi.take(in.at(28).read_u32());
-  // The section map, source files, type servers and edit-and-continue names.
-  for (const u64 size_field : {32, 36, 40, 52}) dbi.take(in.at(size_field).read_u32());
+  dbi.take(in.at(32).read_u32());  // the section map
+  source_files_ = dbi.take(in.at(36).read_u32());
+  dbi.take(u64{in.at(40).read_u32()} + in.at(52).read_u32());  // type servers, and edit-and-continue names
   debug_streams_ = dbi.take(in.at(48).read_u32()).read_all();
 
   constexpr u32 version_with_object_sections = 0xeffe0000 + 20140516;
@@ -106,6 +107,10 @@ File::CompilandList File::read_compilands() const {
     entry.name = in.read_string();
     in.read_string();  // its library
     skip_padding(in);
+  }
+  // A tool that rewrites paths in files, as conda does, leaves a list that can be read but means nothing.
+  if (source_files_.size() != 0 && static_cast<u16>(source_files_.u32_at(0)) != static_cast<u16>(list.entries.size())) {
+    fail("the list of compilands is damaged");
   }
   return list;
 }

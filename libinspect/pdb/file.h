@@ -83,6 +83,7 @@ class File {
   u32 global_symbols_stream_ = Msf::no_stream;
 
   Stream compiland_list_;
+  Stream source_files_;
   Stream contributions_;
   u32 contribution_size_ = 0;
   Piece debug_streams_;

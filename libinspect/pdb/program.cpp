@@ -7,9 +7,9 @@
 namespace inspect::pdb {
 
 const Compiland& Program::compiland(u32 index) const {
-  if (index >= compilands_.size())
-    fail("a section contribution belongs to compiland {} of {}", index, compilands_.size());
-  return *compilands_[index].get([&] {
+  const auto& slots = compilands_.get([&] { return std::vector<Slot>(file_.compilands().size()); });
+  if (index >= slots.size()) fail("a section contribution belongs to compiland {} of {}", index, slots.size());
+  return *slots[index].get([&] {
     const CompilandEntry& entry = file_.compilands()[index];
     return with_context(entry.name, [&] { return std::make_unique<Compiland>(file_, entry, arena_); });
   });
@@ -18,7 +18,7 @@ const Compiland& Program::compiland(u32 index) const {
 const Compiland& Program::compiland_named(std::string_view name) const {
   const auto& by_name = compilands_by_name_.get([&] {
     std::unordered_map<std::string, u32> indexes;
-    for (u32 index = 0; index < compilands_.size(); ++index) {
+    for (u32 index = 0; index < file_.compilands().size(); ++index) {
       indexes.emplace(to_lower(file_.compilands()[index].name), index);
     }
     return indexes;

@@ -10,8 +10,7 @@ namespace inspect::pdb {
 /// Safe to use from several threads.
 class Program {
  public:
-  explicit Program(const File& file)
-      : file_(file), globals_(file), types_(file.msf()), compilands_(file.compilands().size()) {}
+  explicit Program(const File& file) : file_(file), globals_(file), types_(file.msf()) {}
 
   const Globals& globals() const { return globals_; }
   const Compiland& compiland(u32 index) const;
@@ -30,6 +29,8 @@ class Program {
   std::optional<SizedVariable> variable_at(Place place) const;
 
  private:
+  using Slot = Lazy<std::unique_ptr<Compiland>>;
+
   Frame inlined_frame(const Compiland& compiland, const InlineRun& run) const;
   const Compiland& compiland_named(std::string_view name) const;
 
@@ -37,7 +38,7 @@ class Program {
   mutable Arena arena_;
   Globals globals_;
   Types types_;
-  std::vector<Lazy<std::unique_ptr<Compiland>>> compilands_;
+  Lazy<std::vector<Slot>> compilands_;
   KeyedCache<u32, std::string> inlinee_names_;
   Lazy<std::unordered_map<std::string, u32>> compilands_by_name_;
 };

@@ -72,6 +72,16 @@ u64 size_of_builtin(u32 type) {
   }
 }
 
+/// In a scope's name, MSVC leaves an anonymous namespace mangled, as `?A0x8417fefe`.
+std::string with_anonymous_namespaces(std::string_view scope) {
+  std::string result;
+  for (size_t start = 0; (start = scope.find("?A0x")) != std::string_view::npos;) {
+    result.append(scope.substr(0, start)).append("`anonymous namespace'");
+    scope.remove_prefix(std::min(scope.size(), scope.find_first_not_of("0123456789abcdef", start + 4)));
+  }
+  return result.append(scope);
+}
+
 }  // namespace
 
 TypeStream::TypeStream(const Msf& msf, u32 number, const char* place) : place_(place) {
@@ -158,7 +168,7 @@ std::string Types::function_name(u32 id) const {
   in.skip(4);  // its type
   std::string name;
   if (scope != 0 && kind == leaf::function_id) {
-    name = string_of(scope);
+    name = with_anonymous_namespaces(string_of(scope));
   } else if (scope != 0) {
     name = read_aggregate(types().record(scope)).value_or(Aggregate()).name;
   }

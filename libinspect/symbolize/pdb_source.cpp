@@ -7,6 +7,7 @@
 #include "object/pdb_binary.h"
 #include "pdb/address_map.h"
 #include "pdb/program.h"
+#include "symbolize/first_exit.h"
 #include "symbolize/module.h"
 #include "symbolize/only_address.h"
 #include "symbolize/pdb_source_names.h"
@@ -47,7 +48,8 @@ class PdbSource final : public LineSource {
         answer.frames.push_back({.function = found->variable.name, .plain_name = found->variable.name});
         answer.start = address_of(found->variable.start);
         answer.size = found->size;
-      } else if (const auto publics = publics_around(*place); !publics.empty() && covers_data(publics[0], *place)) {
+      } else if (const auto publics = has_own_section(*place) ? publics_around(*place) : publics_at(place);
+                 !publics.empty()) {
         name_from_publics(publics, answer);
       }
       answer.reason = answer.frames.empty() ? "no variable in the PDB covers this address"
@@ -90,6 +92,7 @@ class PdbSource final : public LineSource {
   }
 
  private:
+  bool is_alone() const { return image_.format() == Format::pdb; }
   bool is_x86() const { return file_.machine() == coff::machine::x86; }
 
   std::optional<Place> place_of(ImageAddress address) const {
@@ -141,9 +144,8 @@ class PdbSource final : public LineSource {
   }
 
   bool name_trampoline(const pdb::FunctionPart& trampoline, Answer& answer) const {
-    const Place target = *trampoline.function->jumps_to;
-    const auto publics = program_.globals().publics_before(target);
-    if (publics.empty() || publics[0].start != target) return true;
+    const auto publics = publics_at(trampoline.function->jumps_to);
+    if (publics.empty()) return true;
     name_from_publics(publics, answer);
     answer.start = address_of(trampoline.extent.start);
     answer.reason = "the linker's jump to this function, which has no line";
@@ -161,32 +163,51 @@ class PdbSource final : public LineSource {
     return publics;
   }
 
-  /// A public has no size, and static data has no public, so only a section of its own shows how far one reaches.
-  bool covers_data(const pdb::Public& entry, Place place) const {
+  /// A public has no size, and what is static has no public. But a section of its own holds nothing else.
+  bool has_own_section(Place place) const {
     const auto contribution = file_.contribution_at(place);
-    return entry.start == place || (contribution && contribution->is_comdat);
+    return contribution && contribution->is_comdat;
   }
 
-  /// Static functions have no public either. The image's unwind table tells where they start, and which later pieces
-  /// belong to an earlier function.
-  void find_public_code(ImageAddress address, Place place, Answer& answer) const {
+  std::vector<pdb::Public> publics_at(std::optional<Place> place) const {
+    auto publics = place ? program_.globals().publics_before(*place) : std::vector<pdb::Public>();
+    if (!publics.empty() && publics[0].start != *place) publics.clear();
+    return publics;
+  }
+
+  /// Whether no return lies between `start` and `address`, after which a static function could begin.
+  bool runs_on_to(u64 start, ImageAddress address) const {
+    const Section& section = *image_.section_at(address);
+    const Bytes code = image_.contents(section);
+    if (start > address.value || !fits(start - section.address, address.value - start + 1, code.size())) return false;
+    // The last instruction may reach past the address.
+    constexpr u64 longest_instruction = 16;
+    const Bytes rest = code.subspan(start - section.address);
+    const Bytes searched = rest.first(std::min<u64>(rest.size(), address.value - start + longest_instruction));
+    return address.value - start < bytes_to_first_exit(image_.arch(), searched);
+  }
+
+  /// The image's unwind table bounds every function but leaves, and ties later pieces to their function's start.
+  std::vector<pdb::Public> publics_of_code(ImageAddress address, Place place) const {
     auto publics = publics_around(place);
+    const auto start = publics.empty() ? std::nullopt : address_of(publics[0].start);
     const auto next = std::ranges::upper_bound(unwind_ranges(), address.value, {}, &FunctionBounds::begin);
-    const auto nearest = publics.empty() ? std::nullopt : address_of(publics[0].start);
-    if (next != unwind_ranges().begin()) {
-      const FunctionBounds& range = next[-1];
-      const bool is_inside = address.value < range.end;
-      if (!nearest || nearest->value < (is_inside ? range.begin : range.end)) {
-        const auto entry = is_inside ? place_of({range.entry}) : std::nullopt;
-        publics = entry ? program_.globals().publics_before(*entry) : std::vector<pdb::Public>();
-        if (!publics.empty() && publics[0].start != *entry) publics.clear();
-      }
-    }
+    const FunctionBounds range = next == unwind_ranges().begin() ? FunctionBounds() : next[-1];
+    if (address.value < range.end)
+      return start && start->value >= range.begin ? publics : publics_at(place_of({range.entry}));
+    if (!start || start->value < range.end) return {};
+    if (!is_alone() && !has_own_section(place) && !runs_on_to(start->value, address)) return {};
+    return publics;
+  }
+
+  void find_public_code(ImageAddress address, Place place, Answer& answer) const {
+    const auto publics = publics_of_code(address, place);
     if (publics.empty()) return;
     name_from_publics(publics, answer);
     if (!answer.frames[0].file.empty()) return;
     answer.reason = file_.is_stripped() ? "the PDB is stripped: it has only public names"
                                         : "the PDB has only a public name for this code";
+    if (is_alone() && !has_own_section(place)) answer.reason += "; without the binary, this is just the nearest one";
   }
 
   void name_from_publics(const std::vector<pdb::Public>& publics, Answer& answer) const {

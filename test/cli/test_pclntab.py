@@ -58,6 +58,7 @@ def test_only_a_go_program_has_a_pclntab_home(tmp_path):
     (tmp_path / "cut.exe").write_bytes((TESTDATA / "pdb/till.exe").read_bytes()[:1100])
     result = xinspect("where-is-dwarf", "--json", TINY, TESTDATA / "pdb/till.exe", tmp_path / "cut.exe")
     items = json.loads(result.stdout)["files"]
-    homes = [[(home["kind"], home["status"]) for home in item["homes"] if home["status"] != "missing"] for item in items]
+    homes = [[(home["kind"], home["status"]) for home in item["homes"] if home["status"] != "missing"]
+             for item in items]
     assert homes[:2] == [[("pclntab", "found")], [("pdb", "found")]] and "pclntab" not in dict(homes[2])
     assert [item["usable"] for item in items] == [True, True, False]

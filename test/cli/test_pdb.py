@@ -137,6 +137,15 @@ def test_a_stale_pdb_does_not_hide_the_right_one(tmp_path, lone_exe):
     assert frames(look(lone_exe, "--debug-dir", FOLDER)) == CHAIN
 
 
+def test_a_list_of_compilands_that_lost_its_step_leaves_the_publics_and_says_so(lone_exe):
+    streams = read_msf(PDB.read_bytes())
+    (size,) = unpack_from("<I", streams[3], 24)
+    streams[3] = streams[3][:64] + bytes(64) + b"x" * (size - 66) + bytes(2) + streams[3][64 + size:]
+    place(lone_exe.with_name("till.pdb"), write_msf(streams))
+    answer = look(lone_exe)
+    assert frames(answer) == [(RING, None, 0)] and "the list of compilands is damaged" in answer["reason"]
+
+
 def test_a_portable_pdb_beside_the_binary_is_named(lone_exe):
     place(lone_exe.with_name("till.pdb"), b"BSJB" + bytes(60))
     assert ".NET portable PDB" in look(lone_exe)["reason"]

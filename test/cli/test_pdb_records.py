@@ -58,6 +58,11 @@ def test_folded_functions_keep_name_and_line_together(pdb):
     assert (frames(answer), answer["folded"]) == ([("second_twin", "main.c", 40)], ["first_twin"])
 
 
+def test_an_anonymous_namespace_is_spelt_out(pdb):
+    (answer,) = symbolize(pdb(scope=b"?A0x8417fefe::util"), [0x1010])
+    assert frames(answer)[0][0] == "`anonymous namespace'::util::helper"
+
+
 def test_omap_follows_code_that_was_moved(pdb):
     answers = symbolize(pdb(omap=True), [0x5000, 0x5060, 0x5800, 0x5070, 0x1000, "outer"])
     moved = [("util::helper", "util.h", 101), outer(12)]

@@ -104,7 +104,8 @@ def test_each_address_of_a_mixed_binary_uses_its_best_source(tmp_path):
     """Go's archive has no DWARF, and the C program that it is linked into has."""
     build(tmp_path, {"with_c.go": 'package main\n\nimport "C"\n\n//export enter\nfunc enter() { outer() }\n'})
     go_build("go", tmp_path, "go.a", "-buildmode=c-archive", "-ldflags=-w", CGO_ENABLED="1", CC="gcc")
-    build(tmp_path, {"host.c": C_SIDE + "void enter(void);\nint main(void) { enter(); }\n"}, "gcc -g host.c go.a -o host")
+    build(tmp_path, {"host.c": C_SIDE + "void enter(void);\nint main(void) { enter(); }\n"},
+          "gcc -g host.c go.a -o host")
     in_c, in_go = symbolize(tmp_path / "host", ["c_side", "main.outer+40"])
     assert (in_c["source"], frames(in_c)) == ("dwarf", [("c_side", "host.c", marked_line(C_SIDE, "c"))])
     assert (in_go["source"], frames(in_go)) == ("pclntab", CHAIN)

@@ -70,17 +70,20 @@ def test_folded_functions_keep_name_and_line_together(folder, order):
     assert (frames(answer), answer["folded"]) in [([zebra], [apple[0]]), ([apple], [zebra[0]])]
 
 
-def test_a_public_does_not_name_the_static_function_after_it(folder):
+@pytest.mark.parametrize("machine", ["x86_64", "i686", "aarch64"])
+def test_a_public_does_not_name_the_static_function_after_it(folder, machine):
     source = """#include "till.h"
 void other();
 static void hidden();
 extern "C" void start() { PAD; hidden(); other(); PAD; }
 __attribute__((noinline)) static void hidden() { PAD; other(); PAD; }
 __attribute__((noinline)) void other() { PAD; }
+__attribute__((used)) static void unused_leaf() { PAD; }
 """
-    build(folder, {"bare.cpp": source}, "clang-22 --target=x86_64-pc-windows-msvc -O1 -c bare.cpp -o bare.obj",
+    build(folder, {"bare.cpp": source}, f"clang-22 --target={machine}-pc-windows-msvc -O1 -c bare.cpp -o bare.obj",
           f"{LINK} /debug bare.obj /out:bare.exe", f"{LINK} /debug:symtab bare.obj /out:names.exe")
     table = symbols(folder / "names.exe")
-    answers = symbolize(folder / "bare.exe", [table[name] + 40 for name in ("start", "?hidden@@YAXXZ", "?other@@YAXXZ")],
-                        "--no-demangle")
-    assert list(map(frames, answers)) == [[("start", None, 0)], [], [("?other@@YAXXZ", None, 0)]]
+    addresses = [address + 40 for word in ("start", "hidden", "other", "unused_leaf")
+                 for name, address in table.items() if word in name]
+    answers = symbolize(folder / "bare.exe", addresses, "--no-demangle")
+    assert list(map(frames, answers)) == [[("start", None, 0)], [], [("?other@@YAXXZ", None, 0)], []]
