@@ -40,7 +40,7 @@ void declare_input(Flags& flags, LlvmOptions& options) {
     options.search.debug_dirs.emplace_back(directory_of(join_path(".", value)));
   });
   flags.add("no-debuginfod", "", "Ignore DEBUGINFOD_URLS", [](const std::string&) { unsetenv("DEBUGINFOD_URLS"); });
-  flags.set("filter-markup", options.filter_markup, true, "As `xinspect symbolize --log -`");
+  flags.set("filter-markup", options.filter_markup, true, "Copy standard input with its frames named");
 }
 
 void declare_output(Flags& flags, LlvmOptions& options) {
