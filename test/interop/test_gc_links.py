@@ -76,15 +76,16 @@ def test_random_link(make, seed, tmp_path):
                 check_flag_fixes(table, command, tmp_path)
 
 
-def test_a_static_cpp_program_loses_what_lld_says_and_raises_no_alarm(tmp_path):
+@pytest.mark.parametrize("compiler", ["g++ -static", "clang++-22 -fsanitize=address -fprofile-instr-generate"])
+def test_a_real_program_loses_what_lld_says_and_raises_no_alarm(compiler, tmp_path):
     need("ld.lld")
     source = "#include <iostream>\nint main(int, char** words) { std::cout << std::stod(words[0]); }\n"
-    build(tmp_path, {"main.cpp": source}, "g++ -ffunction-sections -fdata-sections -c main.cpp")
-    command = ["g++", *GCC_LLD[1:], "-static", "main.o"]
+    build(tmp_path, {"main.cpp": source}, f"{compiler} -ffunction-sections -fdata-sections -c main.cpp")
+    command = [*compiler.split(), *GCC_LLD[1:], "main.o"]
     printed = tool(*command, "-Wl,--print-gc-sections", cwd=tmp_path)
     expected = Counter(re.findall(r"removing unused section (\S+):\((.*)\)", printed))
     document, status = explain(tmp_path, command, "--all")
-    assert len(expected) > 1000 and Counter((gone["file"], gone["section"]) for gone in document["removed"]) == expected
+    assert len(expected) > 500 and Counter((gone["file"], gone["section"]) for gone in document["removed"]) == expected
     assert status == 0 and not document["other_failures"]
 
 

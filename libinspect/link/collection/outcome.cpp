@@ -107,7 +107,9 @@ class Judge {
       return {fate};
     if (fate == Fate::discarded || fate == Fate::renamed) return {fate, true};
     const bool goes_with_its_code = atom.has(trait::link_order | trait::accompanies | trait::live_support);
-    const bool is_optional = fate == Fate::not_extracted && is_runtime_archive(graph_.file_of(entry).path);
+    // Clang's profile runtime has a spare pool there, for programs that profile values and bring no nodes of their own.
+    const bool is_optional = is_runtime_archive(graph_.file_of(entry).path) &&
+                             (fate == Fate::not_extracted || atom.section == "__llvm_prf_vnds");
     return {fate, !goes_with_its_code && !is_optional && !is_in_region(link_, entry)};
   }
 

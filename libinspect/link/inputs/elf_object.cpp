@@ -10,7 +10,8 @@ namespace {
 
 using namespace elf;
 
-constexpr u32 sht_llvm_dependent_libraries = 0x6fff4c04;
+constexpr u32 sht_llvm_dependent_libraries = 0x6fff4c04, sht_gnu_versym = 0x6fffffff;
+constexpr u16 version_is_hidden = 0x8000;
 constexpr u8 abi_gnu = 3, abi_freebsd = 9;
 
 std::string_view no_op_relocation_of(u16 machine) {
@@ -118,13 +119,20 @@ class ElfObject : public ObjectFile {
     }
   }
 
+  /// A library keeps old versions of a symbol for old programs. No new link binds to them.
+  bool is_old_version(const Section* versions, u64 index) const {
+    if (versions == nullptr) return false;
+    return (file_.reader(file_.contents(*versions), ".gnu.version").at(index * 2).read_u16() & version_is_hidden) != 0;
+  }
+
   void read_symbols() {
+    const Section* versions = kind == ObjectKind::library ? file_.find_section_of_type(sht_gnu_versym) : nullptr;
     nodes_.resize(table_.size());
     for (u64 index = 1; index < table_.size(); ++index) {
       const Symbol symbol = table_[index];
       u32 atom = symbol.is_in_section() && kind == ObjectKind::object ? checked(symbol.section) : none;
       nodes_[index] = {atom};
-      if (symbol.binding == stb::local) continue;
+      if (symbol.binding == stb::local || is_old_version(versions, index)) continue;
       if (symbol.section == shn::common) {
         atom = static_cast<u32>(atoms.size());
         atoms.push_back({.section = "COMMON", .size = symbol.size, .traits = trait::allocated | trait::writable});
