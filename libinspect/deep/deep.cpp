@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/text.h"
+#include "deep/blame.h"
 #include "deep/lines.h"
 #include "deep/scopes.h"
 #include "deep/verify.h"
@@ -63,7 +65,7 @@ class Inspection {
 
   void read_part(const Part& part) {
     if (request_.lookup && !request_.wants_verification && !part.own_address(*request_.lookup)) return;
-    guard(part.file->name(), [&] {
+    guard({*part.file}, [&] {
       const std::unique_ptr<File> supplement = part.moves ? nullptr : open_supplement();
       File file(*part.file, false);
       if (supplement != nullptr) file.set_supplement(*supplement);
@@ -81,19 +83,22 @@ class Inspection {
   }
 
  private:
-  /// Whether a failure says more about libdwarf than about the file.
-  static bool is_limit(std::string_view failure) {
-    return failure.find("DW_DLE_LOC_EXPR_BAD") != std::string_view::npos;
-  }
+  /// What a finding is about.
+  struct Place {
+    const Binary& file;
+    std::string detail;
+  };
 
-  void report(const std::string& place, const std::string& failure) {
-    if (!is_limit(failure)) return listener_.on_finding(Finding::damage, place + ": " + failure);
-    listener_.on_finding(Finding::limit, fmt::format("{}: {} cannot read this, though it may well be valid: {}", place,
-                                                     library_name(), failure));
+  void report(const Place& place, const std::string& failure) {
+    const std::string where = place.file.name() + place.detail;
+    if (!is_libdwarf_limit(failure, place.file)) return listener_.on_finding(Finding::damage, where + ": " + failure);
+    listener_.on_finding(Finding::limit,
+                         fmt::format("{}: {} does not know something here, which need not be a fault of the file ({})",
+                                     where, library_name(), trim(failure)));
   }
 
   /// Damage stays local: the rest of the unit, or the next unit, is still read.
-  void guard(const std::string& place, const std::function<void()>& action) {
+  void guard(const Place& place, const std::function<void()>& action) {
     try {
       action();
     } catch (const Error& error) {
@@ -123,7 +128,7 @@ class Inspection {
     if (!reference) return;
     const Binary* binary = located([&]() -> const Binary& { return module_.dwarf_homes().split_file(*reference); });
     if (binary == nullptr) return;
-    guard(binary->name(), [&] {
+    guard({*binary}, [&] {
       // Only the last is kept: the next unit is either in the same package or in a file of its own.
       if (split_file_ == nullptr || &split_file_->binary() != binary)
         split_file_ = std::make_unique<File>(*binary, true);
@@ -133,27 +138,28 @@ class Inspection {
 
   void read_units(const Part& part, const File& file) {
     for (const UnitHeader& header : file.units()) {
-      const std::string place = fmt::format("{}: unit at {:#x}", file.binary().name(), header.root_offset);
+      const Place place{file.binary(), fmt::format(": unit at {:#x}", header.root_offset)};
       guard(place, [&] {
         Unit unit(part, file, header);
         read_unit(unit, place);
       });
     }
     if (!file.stopped_by().empty()) {
-      report(fmt::format("{}: unit number {}", file.binary().name(), file.units().size() + 1), file.stopped_by());
+      report({file.binary(), fmt::format(": from unit {} on", file.units().size() + 1)}, file.stopped_by());
     }
   }
 
-  void read_unit(Unit& unit, const std::string& place) {
+  void read_unit(Unit& unit, const Place& unit_place) {
     const u16 tag = unit.skeleton().tag();
     const bool has_code = tag == DW_TAG_compile_unit || tag == DW_TAG_skeleton_unit;
     const bool is_listed = has_code && (!request_.lookup || covers(unit, *request_.lookup));
     if (!is_listed && !request_.wants_verification) return;
     attach_split_unit(unit);
+    const Place place = unit.split_file != nullptr ? Place{unit.split_file->binary()} : unit_place;
 
     std::optional<LineTable> table;
     if (has_code && (request_.wants_rows || request_.wants_verification)) {
-      guard(place + ": line table", [&] { table.emplace(unit); });
+      guard({unit_place.file, unit_place.detail + ": line table"}, [&] { table.emplace(unit); });
     }
     Problems problems;
     std::vector<Scope> scopes;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/input_limits.h"
-#include "base/reader.h"
 #include "deep/unit.h"
 
 namespace inspect::deep {
@@ -20,6 +19,17 @@ Dwarf_Die entry_at(const File& file, u64 offset, bool is_info) {
   Dwarf_Die handle = nullptr;
   if (!call(dwarf_offdie_b, file.debug(), offset, is_info, &handle)) fail("there is no entry at {:#x}", offset);
   return handle;
+}
+
+/// `DW_OP_addrx N, DW_OP_const4u M, DW_OP_plus`.
+u64 evaluate_address(const Unit& unit, Reader in) {
+  Reader steps = in.take(in.read_uleb());
+  const u8 first = steps.read_u8();
+  if (first != DW_OP_addrx && first != DW_OP_GNU_addr_index) steps.fail_here("an address is an unknown expression");
+  const u64 base = unit.indexed_address(steps.read_uleb());
+  if (steps.at_end()) return base;
+  if (steps.read_u8() != DW_OP_const4u) steps.fail_here("an address is an unknown expression");
+  return base + steps.read_u32();
 }
 
 }  // namespace
@@ -94,10 +104,19 @@ std::optional<u64> Entry::number(u16 name) const {
   return attribute ? std::optional(attribute->number()) : std::nullopt;
 }
 
+Reader Entry::raw_value(const Attribute& attribute) const {
+  Dwarf_Off place = 0;
+  call(dwarf_attr_offset, handle(), attribute.handle(), &place);
+  const char* section = file_->is_split() ? ".debug_info.dwo" : ".debug_info";
+  return Reader(file_->bytes_of(section), file_->binary().order(), section).at(place);
+}
+
 std::optional<u64> Entry::address(u16 name) const {
   const auto attribute = find(name);
   if (!attribute) return std::nullopt;
   if (attribute->form() == DW_FORM_addr) return get(dwarf_formaddr, attribute->handle());
+  // Clang can write an address as an expression, to save relocations.
+  if (attribute->form() == DW_FORM_exprloc) return evaluate_address(*unit_, raw_value(*attribute));
   return unit_->indexed_address(get(dwarf_get_debug_addr_index, attribute->handle()));
 }
 
@@ -124,15 +143,10 @@ std::optional<Entry> Entry::reference(const Attribute& attribute) const {
   const File* file = is_in_supplement(form) ? file_->supplement() : file_;
   if (file == nullptr) return std::nullopt;
   const bool is_info = file != file_ || form == DW_FORM_ref_addr || dwarf_get_die_infotypes_flag(handle()) != 0;
-  if (form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8) {
-    return Entry(*unit_, *file, get(dwarf_global_formref, attribute.handle()), is_info);
-  }
-  // libdwarf can step over these forms, but not read them.
-  Dwarf_Off place = 0;
-  call(dwarf_attr_offset, handle(), attribute.handle(), &place);
-  const Reader info(file_->binary().debug_sections().find(".debug_info")->bytes(), file_->binary().order(),
-                    ".debug_info");
-  return Entry(*unit_, *file, info.at(place).read_word(form == DW_FORM_ref_sup8), true);
+  const bool is_raw = form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
+  const u64 target =
+      is_raw ? raw_value(attribute).read_word(form == DW_FORM_ref_sup8) : get(dwarf_global_formref, attribute.handle());
+  return Entry(*unit_, *file, target, is_info);
 }
 
 std::optional<Entry> Entry::reference(u16 name) const {

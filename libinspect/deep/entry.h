@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/reader.h"
 #include "deep/file.h"
 
 namespace inspect::deep {
@@ -61,6 +62,9 @@ class Entry {
  private:
   Entry(const Unit& unit, const File& file, Dwarf_Die handle)
       : unit_(&unit), file_(&file), handle_(handle, dwarf_dealloc_die) {}
+
+  /// For the forms that libdwarf can step over but not read.
+  Reader raw_value(const Attribute& attribute) const;
 
   /// The unit in which the walk began. An entry that was reached by reference may lie in another.
   const Unit* unit_;

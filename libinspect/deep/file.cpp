@@ -14,6 +14,11 @@ struct Sections {
     std::string name;
     const DebugSection* source = nullptr;
     AddressRange share;
+
+    Bytes bytes() const {
+      static constexpr std::array<u8, 1> placeholder{};
+      return slice(source != nullptr ? source->bytes() : placeholder, share.begin, share.end - share.begin, name);
+    }
   };
 
   const Binary& binary;
@@ -31,12 +36,9 @@ struct Sections {
   static bool is_big(void* self) { return of(self).binary.order() == ByteOrder::big; }
 
   static int load(void* self, auto number, Dwarf_Small** bytes, int* error) {
-    static constexpr std::array<u8, 1> placeholder{};
     if (number == 0) return DW_DLV_NO_ENTRY;
-    const Item& item = of(self).items[number - 1];
     try {
-      const Bytes whole = item.source != nullptr ? item.source->bytes() : Bytes(placeholder);
-      *bytes = const_cast<u8*>(slice(whole, item.share.begin, of(self).size(number), "a unit's share").data());
+      *bytes = const_cast<u8*>(of(self).items[number - 1].bytes().data());
       return DW_DLV_OK;
     } catch (const std::exception& failure) {
       of(self).failure = failure.what();
@@ -91,11 +93,14 @@ void finish(Dwarf_Debug debug) {
 bool is_type_unit(const UnitHeader& unit) { return unit.type == DW_UT_type || unit.type == DW_UT_split_type; }
 
 std::vector<Sections::Item> choose_sections(const Binary& binary, bool is_split, const File::Shares& shares) {
+  const bool is_package = binary.debug_sections().find(".debug_cu_index") != nullptr;
   std::vector<Sections::Item> items;
   for (const auto& section : binary.debug_sections().all()) {
     const std::string& name = section->name();
     const bool is_index = name == ".debug_cu_index" || name == ".debug_tu_index";
     if ((name.ends_with(".dwo") || is_index) != is_split) continue;
+    // libdwarf 2.1 stops at the second table of a package. Lists are read only from a unit's own share.
+    if (is_package && shares.empty() && name.ends_with("lists.dwo")) continue;
     AddressRange share{0, section->size()};
     if (!shares.empty() && name != ".debug_str.dwo") share = shares.contains(name) ? shares.at(name) : AddressRange();
     if (share.end != share.begin) items.push_back({name, section.get(), share});
@@ -127,7 +132,7 @@ struct File::Access {
 };
 
 File::File(const Binary& binary, bool is_split, const Shares& shares)
-    : binary_(binary), access_(new Access{{binary, choose_sections(binary, is_split, shares)}}) {
+    : binary_(binary), is_split_(is_split), access_(new Access{{binary, choose_sections(binary, is_split, shares)}}) {
   dwarf_set_de_alloc_flag(0);  // Tracking each allocation doubles the time.
   const unsigned group = is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE;
   if (!call(dwarf_object_init_b, &access_->interface, nullptr, nullptr, group, &debug_)) {
@@ -149,8 +154,8 @@ void File::read_headers(bool is_info) {
     UnitHeader unit{.is_info = is_info};
     Dwarf_Sig8 signature{};
     Dwarf_Unsigned type_offset = 0;
-    if (!call(dwarf_next_cu_header_d, debug_, is_info, nullptr, &unit.version, nullptr, &unit.address_size, nullptr,
-              nullptr, &signature, &type_offset, &next, &unit.type)) {
+    if (!call(dwarf_next_cu_header_d, debug_, is_info, nullptr, &unit.version, nullptr, &unit.address_size,
+              &unit.offset_size, nullptr, &signature, &type_offset, &next, &unit.type)) {
       return;
     }
     Dwarf_Die root = nullptr;
@@ -166,10 +171,10 @@ void File::read_headers(bool is_info) {
   }
 }
 
-u64 File::size_of(std::string_view section) const {
+Bytes File::bytes_of(std::string_view section) const {
   const auto& items = access_->sections.items;
   const auto found = std::ranges::find(items, section, &Sections::Item::name);
-  return found == items.end() ? 0 : found->share.end - found->share.begin;
+  return found == items.end() ? Bytes() : found->bytes();
 }
 
 u64 File::number_of(const Dwarf_Sig8& signature) const {

@@ -45,6 +45,7 @@ struct UnitHeader {
   bool is_info = true;
   u16 version = 0;
   u16 address_size = 0;
+  u16 offset_size = 0;
   /// DW_UT_compile and so on.
   u16 type = 0;
   /// A type unit's signature, or the DWO ID of a skeleton or split unit.
@@ -64,6 +65,7 @@ class File {
   ~File();
 
   const Binary& binary() const { return binary_; }
+  bool is_split() const { return is_split_; }
   Dwarf_Debug debug() const { return debug_; }
 
   /// Those before the first that cannot be read; stopped_by() then says why.
@@ -80,8 +82,8 @@ class File {
   const File* supplement() const { return supplement_; }
   void set_supplement(const File& supplement);
 
-  /// Of the section as libdwarf sees it; 0 if there is none.
-  u64 size_of(std::string_view section) const;
+  /// The section as libdwarf sees it; empty if there is none.
+  Bytes bytes_of(std::string_view section) const;
 
   u64 number_of(const Dwarf_Sig8& signature) const;
 
@@ -90,6 +92,7 @@ class File {
   void read_headers(bool is_info);
 
   const Binary& binary_;
+  bool is_split_;
   std::unique_ptr<Access> access_;
   Dwarf_Debug debug_ = nullptr;
   const File* supplement_ = nullptr;

@@ -78,7 +78,7 @@ std::string operands_text(const Unit& unit, u8 code, const Dwarf_Unsigned* opera
     case DW_OP_GNU_entry_value: {
       const Bytes inner = block_of(operands);
       const bool is_register = inner.size() == 1 && inner[0] >= DW_OP_reg0 && inner[0] <= DW_OP_reg31;
-      return is_register ? register_name(arch, inner[0] - DW_OP_reg0) : hex_digits(inner);
+      return is_register ? register_name(arch, inner[0] - DW_OP_reg0) : "of the expression " + hex_digits(inner);
     }
     default:
       return operands[0] != 0 && (code < DW_OP_lit0 || code > DW_OP_lit31) ? fmt::format("{:#x}", operands[0]) : "";

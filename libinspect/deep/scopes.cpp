@@ -64,7 +64,8 @@ class ScopeFinder {
                 .linkage_name = std::string(entry.linkage_name()),
                 .call_line = static_cast<u32>(entry.number(DW_AT_call_line).value_or(0)),
                 .ranges = std::move(ranges)};
-    if (entry.tag() == DW_TAG_subprogram || entry.tag() == DW_TAG_inlined_subroutine) scope.type = type_of(entry);
+    // No type need not mean void: Go lists results as parameters, and -g1 records none.
+    if (entry.holder_of(DW_AT_type).find(DW_AT_type)) scope.type = type_of(entry);
     if (const auto base = entry.find(DW_AT_frame_base)) scope.frame_base = location_at(*base, unit_, own_address_);
     if (const auto file = entry.number(DW_AT_call_file)) scope.call_file = file_name(unit_, *file);
     add_variables(entry, scope);

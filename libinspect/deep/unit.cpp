@@ -9,27 +9,28 @@ void add_range(std::vector<AddressRange>& ranges, const std::optional<AddressRan
   if (range && range->begin < range->end) ranges.push_back(*range);
 }
 
-u64 offset_of_range_list(const File& file, const Attribute& attribute, bool is_split) {
+u64 offset_of_range_list(const Unit& unit, const File& file, const Attribute& attribute) {
   if (attribute.form() != DW_FORM_rnglistx) return attribute.number();
   Dwarf_Unsigned offset = 0;
   Dwarf_Unsigned unused = 0;
-  Dwarf_Rnglists_Head head = nullptr;
-  // A split unit's index counts from its only table, which Debian's libdwarf does not know.
-  const bool is_found =
-      is_split ? call(dwarf_get_rnglist_offset_index_value, file.debug(), 0, attribute.number(), &unused, &offset)
-               : call(dwarf_rnglists_get_rle_head, attribute.handle(), attribute.form(), attribute.number(), &head,
-                      &unused, &offset);
-  if (!is_found) fail("there is no range list number {}", attribute.number());
-  if (head != nullptr) dwarf_dealloc_rnglists_head(head);
-  return offset;
+  if (file.is_split()) {
+    // The index counts from the file's only table. Debian's libdwarf does not know that, and 2.1 miscounts.
+    const u64 header_size = unit.split_header->offset_size == 8 ? 20 : 12;
+    if (call(dwarf_get_rnglist_offset_index_value, file.debug(), 0, attribute.number(), &offset, &unused))
+      return header_size + offset;
+  } else if (Dwarf_Rnglists_Head head = nullptr; call(dwarf_rnglists_get_rle_head, attribute.handle(), attribute.form(),
+                                                      attribute.number(), &head, &unused, &offset)) {
+    dwarf_dealloc_rnglists_head(head);
+    return offset;
+  }
+  fail("there is no range list number {}", attribute.number());
 }
 
 std::vector<AddressRange> read_range_list(const Unit& unit, const File& file, const Attribute& attribute) {
-  const bool is_split = &file == unit.split_file;
-  const u64 end = file.size_of(is_split ? ".debug_rnglists.dwo" : ".debug_rnglists");
+  const u64 end = file.bytes_of(file.is_split() ? ".debug_rnglists.dwo" : ".debug_rnglists").size();
   std::vector<AddressRange> ranges;
   ListCursor cursor(unit);
-  for (u64 offset = offset_of_range_list(file, attribute, is_split);;) {
+  for (u64 offset = offset_of_range_list(unit, file, attribute);;) {
     unsigned size = 0;
     unsigned kind = 0;
     Dwarf_Unsigned raw[2] = {};
@@ -111,7 +112,7 @@ u64 Unit::indexed_address(u64 index) const {
 std::vector<AddressRange> Unit::ranges_of(const Entry& entry) const {
   if (const auto list = entry.find(DW_AT_ranges)) {
     if (header.version >= 5) return read_range_list(*this, entry.file(), *list);
-    const bool is_split = &entry.file() == split_file;
+    const bool is_split = entry.file().is_split();
     return read_old_ranges(*this,
                            list->number() + (is_split ? skeleton().number(DW_AT_GNU_ranges_base).value_or(0) : 0));
   }

@@ -9,26 +9,34 @@
 namespace inspect::deep {
 namespace {
 
-/// Where two or more of the ranges overlap, as in folded code. More than one answer is right there.
-class Overlaps {
+/// Which addresses some ranges cover, and which they cover more than once, as in folded code.
+class Cover {
  public:
-  explicit Overlaps(std::vector<AddressRange> ranges) {
+  explicit Cover(std::vector<AddressRange> ranges) {
     std::ranges::sort(ranges);
-    u64 reach = 0;
     for (const AddressRange range : ranges) {
-      const u64 end = std::min(reach, range.end);
-      if (range.begin < end && (shared_.empty() || end > shared_.back().end)) shared_.push_back({range.begin, end});
-      reach = std::max(reach, range.end);
+      if (!once_.empty()) extend(twice_, {range.begin, std::min(once_.back().end, range.end)});
+      extend(once_, range);
     }
   }
 
-  bool contain(u64 address) const {
-    const auto after = std::ranges::upper_bound(shared_, address, {}, &AddressRange::begin);
-    return after != shared_.begin() && after[-1].contains(address);
-  }
+  bool is_covered(u64 address) const { return holds(once_, address); }
+  bool is_contested(u64 address) const { return holds(twice_, address); }
 
  private:
-  std::vector<AddressRange> shared_;
+  static void extend(std::vector<AddressRange>& merged, AddressRange range) {
+    if (range.begin >= range.end) return;
+    if (merged.empty() || range.begin > merged.back().end) merged.push_back(range);
+    merged.back().end = std::max(merged.back().end, range.end);
+  }
+
+  static bool holds(const std::vector<AddressRange>& merged, u64 address) {
+    const auto after = std::ranges::upper_bound(merged, address, {}, &AddressRange::begin);
+    return after != merged.begin() && after[-1].contains(address);
+  }
+
+  std::vector<AddressRange> once_;
+  std::vector<AddressRange> twice_;
 };
 
 void read_attribute(const Entry& entry, const Attribute& attribute) {
@@ -113,13 +121,16 @@ void Verifier::compare_lines(Problems& disagreements) {
   std::vector<AddressRange> ranges;
   ranges.reserve(lines_.size());
   for (const Line& line : lines_) ranges.push_back(line.range);
-  const Overlaps overlaps(std::move(ranges));
+  const Cover lines(std::move(ranges));
+  const Cover functions(functions_);
   Answer answer;
   for (const Line& line : lines_) {
     const u64 address = line.range.begin;
-    if (overlaps.contain(address)) continue;
-    ++totals_.comparisons;
+    if (lines.is_contested(address)) continue;
     module_.find_code({{address}}, answer);
+    // gcc ends a function that does not return with a row over the padding after it, which is nobody's code.
+    if (answer.frames.empty() && !functions.is_covered(address)) continue;
+    ++totals_.comparisons;
     const Frame* frame = answer.frames.empty() ? nullptr : &answer.frames.front();
     if (frame != nullptr && frame->line == line.line &&
         (line.line == 0 || (frame->column == line.column && base_name(frame->file) == *line.file))) {
@@ -131,11 +142,11 @@ void Verifier::compare_lines(Problems& disagreements) {
 }
 
 void Verifier::compare_calls(Problems& disagreements) {
-  const Overlaps overlaps(std::move(functions_));
+  const Cover functions(functions_);
   std::ranges::stable_sort(calls_, {}, [](const Call& call) { return std::pair(call.address, call.depth); });
   Answer answer;
   for (const Call& call : calls_) {
-    if (overlaps.contain(call.address)) continue;
+    if (functions.is_contested(call.address)) continue;
     ++totals_.comparisons;
     module_.find_code({.address = {call.address}, .declarations = true}, answer);
     const size_t count = answer.frames.size();

@@ -57,16 +57,17 @@ void fix_absence(const Whereabouts& found, Fixes& fixes) {
   const Identity& identity = found.binary.identity();
   const Home* failure = most_telling_failure(found.homes);
   const bool is_linked = found.binary.kind() != FileKind::object;
-  if (failure != nullptr && failure->status == HomeStatus::mismatch) {
-    fixes.push_back(fmt::format("replace {} with the one from this build{}", failure->path,
+  if (failure != nullptr && failure->is_turned_down() && failure->kind != HomeKind::debuginfod) {
+    fixes.push_back(fmt::format("replace {} with the debug file of this build{}", failure->path,
                                 identity ? " (" + identity.describe() + ")" : ""));
   } else if (is_linked && !found.dwarf) {
     fixes.emplace_back("pass --debug-dir DIR or --debug-file FILE, if this build's debug file was kept");
+    if (identity.kind == Identity::Kind::build_id && !has_debuginfod_servers()) {
+      fixes.emplace_back("for a distribution's binary, install its debug package or set DEBUGINFOD_URLS");
+    }
   }
-  if (identity.kind == Identity::Kind::build_id && !found.dwarf && !has_debuginfod_servers()) {
-    fixes.emplace_back("for a distribution's binary, install its debug package or set DEBUGINFOD_URLS");
-  }
-  fixes.emplace_back(is_linked ? build_flags(found.binary.format()) : "compile with -g");
+  fixes.push_back(fmt::format("{}{}", fixes.empty() ? "" : "or build again: ",
+                              is_linked ? build_flags(found.binary.format()) : "compile with -g"));
 }
 
 void fix_dwarf(const Whereabouts& found, Fixes& fixes) {

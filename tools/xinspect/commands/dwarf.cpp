@@ -86,6 +86,7 @@ class Receiver {
   }
 
   u64 unit_count() const { return unit_count_; }
+  bool met_limit() const { return counts_.contains(Finding::limit); }
 
   /// Damage is what `--verify` looks for. Otherwise it keeps a job from being done.
   Status status() const {
@@ -142,10 +143,12 @@ Status describe(const BinaryPtr& binary, const Options& options, Json& item) {
   };
   run_isolated(deep::library_name(), time_allowed(module.search()), work,
                [&](std::string_view message) { receiver.receive(message); });
+  if (receiver.unit_count() == 0 && receiver.met_limit()) fail("{} cannot read its units", deep::library_name());
   if (request.lookup && receiver.unit_count() == 0) {
     receiver.add_finding(Finding::missing, fmt::format("no unit of {} covers {}", binary->name(), options.lookup));
   }
-  if (options.verify && receiver.status() == status_ok && !options.report.json) print(Tone::good, "  no problems");
+  if (options.verify && receiver.status() == status_ok && !options.report.json)
+    print(Tone::good, "  no problems{}", receiver.met_limit() ? " in what libdwarf could read" : "");
   return receiver.status();
 }
 
