@@ -43,6 +43,7 @@ Candidates::Tried Candidates::judge(HomeKind kind, const BinaryPtr& file) const 
   Home home = found_home(kind, *file);
   if (!difference.empty()) {
     home.status = HomeStatus::mismatch;
+    home.file = nullptr;
     home.detail = "is from another build: " + difference;
   }
   return {std::move(home), defect.empty() ? file : nullptr};

@@ -73,7 +73,11 @@ std::string Search::why_no_lines() const {
 }
 
 const Home* most_telling_failure(std::span<const Home> homes) {
-  const auto weight = [](const Home& home) {
+  // A place that was empty tells nothing once the file has turned up in another.
+  const bool has_pdb =
+      std::ranges::any_of(homes, [](const Home& home) { return home.kind == HomeKind::pdb && home.file != nullptr; });
+  const auto weight = [&](const Home& home) {
+    if (has_pdb && home.kind == HomeKind::pdb) return 0;
     if (home.is_turned_down()) return home.status == HomeStatus::mismatch ? 3 : 2;
     const bool is_named_by_binary = home.kind == HomeKind::debuglink || home.kind == HomeKind::pdb;
     return is_named_by_binary && home.status == HomeStatus::missing && !home.path.empty() ? 1 : 0;

@@ -106,6 +106,8 @@ std::vector<std::string> fixes_for(const Whereabouts& found) {
     fix_debug_map(found, fixes);
   } else if (best == SourceKind::stabs) {
     fixes.emplace_back("compile with -g in place of -gstabs, for DWARF");
+  } else if (best == SourceKind::none && found.find(HomeKind::pdb) != nullptr) {
+    fixes.emplace_back("compile with /Zi, and use the full PDB rather than the one that /PDBSTRIPPED writes");
   } else if (best == SourceKind::none) {
     fix_absence(found, fixes);
   }

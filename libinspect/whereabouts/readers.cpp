@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/path.h"
+#include "base/reader.h"
+
 namespace inspect {
 namespace {
 
@@ -24,6 +27,9 @@ enum Trait : u32 {
   dwz = 1 << 12,
   split = 1 << 13,
   stale_crc = 1 << 14,
+  debug_sup = 1 << 15,
+  dwarf5_package = 1 << 16,
+  renamed_dsym = 1 << 17,
 };
 
 enum Tool : u32 {
@@ -95,11 +101,17 @@ constexpr Rule rules[] = {
     {atos, dsym, true, "reads dSYMs", apple},
     {atos, macho, true, "reads a plain __DWARF segment", go_reports},
     {gdb | addr2line, macho, true, "reads it, in a build for macOS", gnu_manual},
+    {llvm_symbolizer, renamed_dsym, false, "finds only NAME.dSYM with NAME inside, unless it is given the file",
+     tested},
     {~0U, dsym, true, "reads dSYMs", tested},
 
     {dwarfdump, separate, false, "does not look for debug files, but reads one that it is given", tested},
     {gdb | addr2line | llvm_symbolizer, stale_crc, false, "refuses a debug file whose CRC has changed", tested},
     {lldb | dwarfdump | llvm_symbolizer, dwz, false, "gets no names from a dwz file", tested},
+    {addr2line, dwz, false, "gets wrong names or none from a dwz file", tested},
+    {perf, dwz, false, "gets wrong names or none from a dwz file", perf_runs},
+    {gdb, debug_sup, false, "reads dwz's GNU forms, but not those of DWARF 5", tested},
+    {gdb, dwarf5_package, false, "fails on a package of DWARF 5", tested},
     {addr2line, split, false, "gets lines, but no inlined calls, from split DWARF", tested},
     {perf, split, false, "gets lines, but no inlined calls, from split DWARF", perf_runs},
     {dwarfdump, split, false, "lists only the skeletons, but reads a split file that it is given", tested},
@@ -112,13 +124,27 @@ u32 format_traits(const Whereabouts& found) {
   return (format == Format::elf ? elf : format == Format::macho ? macho : pe) | (found.is_go() ? go : 0U);
 }
 
+bool has_usual_dsym_name(const Whereabouts& found) {
+  const std::string& path = found.binary.path();
+  return found.dwarf->path == fmt::format("{}.dSYM/Contents/Resources/DWARF/{}", path, base_name(path));
+}
+
+bool has_dwarf5_package(const Whereabouts& found) {
+  const Home* package = found.find(HomeKind::dwp);
+  const DebugSection* index = package != nullptr ? package->file->debug_sections().find(".debug_cu_index") : nullptr;
+  return index != nullptr && Reader(index->first(2), package->file->order(), ".debug_cu_index").read_u16() == 5;
+}
+
 u32 dwarf_traits(const Whereabouts& found) {
   const auto when = [](bool holds, Trait trait) { return holds ? trait : 0U; };
   const HomeKind kind = found.dwarf->kind;
   return dwarf | when(found.has_zdebug(), zdebug) | when(kind == HomeKind::dsym, dsym) |
          when(kind != HomeKind::dsym && kind != HomeKind::embedded, separate) |
          when(found.supplements.wanted != 0, dwz) | when(found.split_units.wanted != 0, split) |
-         when(found.has_stale_crc, stale_crc);
+         when(found.has_stale_crc, stale_crc) |
+         when(found.dwarf->file->debug_sections().find(".debug_sup") != nullptr, debug_sup) |
+         when(has_dwarf5_package(found), dwarf5_package) |
+         when(kind == HomeKind::dsym && !has_usual_dsym_name(found), renamed_dsym);
 }
 
 u32 source_traits(const Whereabouts& found, SourceKind source) {

@@ -15,6 +15,8 @@ std::string why_none(const Whereabouts& found) {
   if (!found.damage.empty()) return "There are no lines, because the debug info is damaged: " + found.damage.front();
   if (found.dwarf)
     return fmt::format("There are no lines: the DWARF in {} has no line table", short_path(*found.dwarf));
+  if (const Home* pdb = found.find(HomeKind::pdb))
+    return fmt::format("There are no lines: {} has only names", pdb->path);
   if (found.map_objects.wanted != 0 && found.find(HomeKind::dsym, HomeStatus::mismatch) == nullptr) {
     return fmt::format("There are no lines: the debug map names {}, and none is as it was when linked",
                        count_of(found.map_objects.wanted, "object file"));
