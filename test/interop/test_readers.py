@@ -1,7 +1,7 @@
 """Runs other tools on each layout, and holds the table of who reads what to the outcome."""
 
 import pytest
-from homes import COPY, ELF, KEEP, LAYOUTS, LINK, MACHO, MINGW, make, readers, where
+from homes import COPY, ELF, KEEP, LAYOUTS, LINK, MACHO, MINGW, home, make, readers, where
 from support import need, run
 
 PE = [MINGW + ELF + ".exe", "mv full.exe full"]
@@ -41,7 +41,9 @@ def test_the_table_matches_the_tools(tmp_path, name):
     item = where(tmp_path / "prog")
     if item["format"] == "mach-o":
         del commands["gdb"], commands["addr2line"]  # A build for Linux knows no Mach-O.
-        commands["dwarfdump"][-1] = "prog.dSYM" if "dSYM" in name else "prog"
+    if "dSYM" in name:
+        commands["dwarfdump"][-1] = "prog.dSYM"
+        commands["lldb"][3] = home(item, "dsym", "found")["path"]  # Only a build for macOS looks for dSYMs.
     need(*(command[0] for command in commands.values()))
     outputs = {tool: run(*command, cwd=tmp_path).stdout for tool, command in commands.items()}
     observed = {tool: ("Breakpoint 1" if tool == "gdb" else "shout") in output for tool, output in outputs.items()}
