@@ -107,6 +107,16 @@ def test_the_suggested_relocation_works_and_is_then_recognised(tmp_path):
     assert ".reloc" in explain(tmp_path, command)[0]["sections"][0]["inputs"][1]["why"]
 
 
+def test_gold_needs_the_library_to_hide_its_bounds(tmp_path):
+    need("ld.gold")
+    command = shlex.split(build_case("other-module-borrowed-bounds", tmp_path)["link"].format(ld="-fuse-ld=gold"))
+    (fix,) = explain(tmp_path, command)[0]["sections"][0]["fixes"]
+    assert fix["text"].startswith("rebuild ./libfruit.so with its bounds declared")
+    source = (tmp_path / "table.c").read_text() + '__asm__(".hidden __start_meta, __stop_meta");\n'
+    build(tmp_path, {"table.c": source}, "gcc -fuse-ld=gold -fPIC -shared pear.o table.c -o libfruit.so")
+    assert linked_bytes(command, "meta", tmp_path) == 8
+
+
 def test_verify_tries_the_flags_and_touches_none_of_the_users_files(tmp_path):
     need("ld.lld")
     build_case("retain-on-some", tmp_path)

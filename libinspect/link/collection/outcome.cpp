@@ -118,8 +118,10 @@ class Judge {
     if (rules_.always_defines_bounds || bound.is_defined_here() || options.output == OutputKind::relocatable) {
       return Binding::own;
     }
+    if (bound.definition == Definition::library && rules_.prefers_library_bounds) {
+      return bound.is_hidden ? Binding::undefined : Binding::borrowed;
+    }
     const bool is_in_library = bound.definition == Definition::library && !bound.is_hidden;
-    if (is_in_library && rules_.prefers_library_bounds) return Binding::borrowed;
     if (is_identifier(table.name, rules_.accepts_leading_digit || options.bounds_any_name)) {
       const bool is_named = rules_.bounds_empty_script_sections && link_.script.output_sections.contains(table.name);
       if (has_section || is_named) return Binding::own;
@@ -196,8 +198,10 @@ Words Collection::other_failures() const {
       failures.push_back(fmt::format("{} rejects {}", linker.id(), option));
   }
   if (link.script.has_layout && !rules.reads_layout_scripts) failures.emplace_back("mold rejects SECTIONS in a script");
-  if (link.options.collects && link.options.output == OutputKind::relocatable && !rules.collects_partial_links) {
-    failures.emplace_back("gold rejects -r with --gc-sections");
+  if (link.options.collects && link.options.output == OutputKind::relocatable) {
+    const bool has_root = !link.entry().empty() || !link.asked_for.empty() || link.options.keeps_exportable;
+    if (!rules.collects_partial_links) failures.emplace_back("gold rejects -r with --gc-sections");
+    if (rules.partial_links_need_root && !has_root) failures.emplace_back("-r with --gc-sections needs -e or -u");
   }
   if (rules.crashes_on_no_op_initializer && has_no_op_initializer(link.graph)) {
     failures.emplace_back("gold stops with an internal error on a relocation in an empty .init_array");

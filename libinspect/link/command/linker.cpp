@@ -68,6 +68,7 @@ Rules lld_rules(unsigned version) {
 Rules bfd_rules(unsigned version) {
   return {.extraction = Extraction::in_order,
           .drops_unneeded_libraries = true,
+          .partial_links_need_root = true,
           .root_names =
               ".init .fini .preinit_array .init_array .init_array.* .fini_array .fini_array.* .jcr "
               ".ctors .ctors.* .dtors .dtors.*",

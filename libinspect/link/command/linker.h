@@ -33,6 +33,7 @@ struct Rules {
   bool runs_gcc_plugin = true;
   bool reads_layout_scripts = true;
   bool collects_partial_links = true;
+  bool partial_links_need_root = false;
   /// A script's file pattern sees a member as `archive:member`, and otherwise as `member`.
   bool patterns_see_archive = false;
   bool keep_ignores_excluded_files = false;

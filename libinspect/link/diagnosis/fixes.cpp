@@ -26,7 +26,8 @@ std::string advice(const Collection& collection, const Table& table, const Findi
   if (finding.cause == Cause::not_c_identifier && !table.entries.empty()) {
     return "give the section, and its bounds, a name that is a C identifier";
   }
-  if (finding.cause != Cause::no_such_section || !table.entries.empty()) return "";
+  if (finding.cause != Cause::no_such_section) return "";
+  if (!table.entries.empty()) return "give the section the \"a\" flag: mold makes no bounds for one that is not loaded";
   return fmt::format(
       "check that the entries' objects are on the command, and mark each entry __attribute__(({})): "
       "without `used`, the compiler drops what nothing refers to",

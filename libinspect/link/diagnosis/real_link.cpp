@@ -71,14 +71,13 @@ void measure(const std::string& output, RealLinker::Result& result) {
 }  // namespace
 
 std::optional<u64> RealLinker::Result::bytes_in(const Table& table) const {
-  if (!links || !table.range) {
-    const auto section = section_sizes.find(table.output);
-    return section == section_sizes.end() ? 0 : section->second;
-  }
+  const auto section = section_sizes.find(table.output);
+  if (!table.range && section != section_sizes.end()) return section->second;
+  // A script, or mold's --start-stop, can put the bounds around a section of another name.
   const auto start = bound_addresses.find("__start_" + table.name);
   const auto stop = bound_addresses.find("__stop_" + table.name);
-  if (start == bound_addresses.end() || stop == bound_addresses.end()) return std::nullopt;
-  return stop->second - start->second;
+  if (start != bound_addresses.end() && stop != bound_addresses.end()) return stop->second - start->second;
+  return links && table.range ? std::nullopt : std::optional<u64>(0);
 }
 
 RealLinker::RealLinker(const Invocation& invocation, const Link& link)

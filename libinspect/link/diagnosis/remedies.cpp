@@ -97,12 +97,17 @@ void repair_placement(const Table& table, const std::vector<u32>& atoms, Link& l
   }
 }
 
+/// gold takes a library's bounds even when the program declares its own hidden, so the library must change.
 void repair_bounds(const Table& table, Link& link, Words& texts) {
-  texts.emplace_back("declare the bounds __attribute__((visibility(\"hidden\"))), so that they are this module's own");
+  std::string library;
   for (const u32 bound : table.bounds) {
-    link.graph.globals[bound].definition = Definition::undefined;
-    link.graph.globals[bound].is_hidden = true;
+    Global& global = link.graph.globals[bound];
+    if (global.definition != Definition::library) continue;
+    library = link.graph.files[global.file].path;
+    global.definition = Definition::undefined;
   }
+  if (library.empty()) return;
+  texts.push_back(fmt::format("rebuild {} with its bounds declared __attribute__((visibility(\"hidden\")))", library));
 }
 
 std::string entry_names(AtomNames& names, const Graph& graph, const std::vector<u32>& atoms) {
@@ -223,9 +228,7 @@ Step repair(const Collection& before, const std::vector<Finding>& findings, Link
     Words& own = texts[table.name];
     repair_placement(table, lost_entries(table, outcome, Fate::discarded), link, own);
     repair_placement(table, lost_entries(table, outcome, Fate::renamed), link, own);
-    if (outcome.binding == Binding::borrowed && renamed.rules.prefers_library_bounds && !table.entries.empty()) {
-      repair_bounds(table, link, own);
-    }
+    if (renamed.rules.prefers_library_bounds && !table.entries.empty()) repair_bounds(table, link, own);
     if (!outcome.is_split) continue;
     own.emplace_back("make the entries all const or all writable");
     for (const u32 atom : table.entries) link.graph.atoms[atom].traits |= trait::writable;

@@ -25,7 +25,7 @@ std::string_view absence_of(Cause cause) {
     case Cause::discarded_by_script: return "the linker script discards the entries";
     case Cause::renamed_by_script: return "the linker script puts the entries in another output section";
     case Cause::other_module: return "the entries are in a shared library";
-    default: return "no input has this section";
+    default: return "no input has a loaded section of this name";
   }
 }
 

@@ -126,7 +126,8 @@ void Resolver::load_library(u32 file, bool is_as_needed) {
     const bool is_on_offer = global.file != none && rules_.extraction == Extraction::after_objects;
     if (symbol.definition == Definition::undefined) {
       if (!symbol.is_weak_reference && rules_.extracts_for_libraries) want(index);
-    } else if (global.definition == Definition::undefined && !is_on_offer && !global.is_hidden) {
+    } else if (global.definition == Definition::undefined && !is_on_offer &&
+               (!global.is_hidden || rules_.prefers_library_bounds)) {
       global.definition = Definition::library;
       global.file = file;
       global.is_function = symbol.is_function;
