@@ -11,6 +11,7 @@ using namespace inspect::gc;
 namespace {
 
 void resolve(const ObjectPtr& object) {
+  if (object->kind == ObjectKind::library) return;
   Graph graph;
   const Rules rules;
   Resolver resolver(graph, rules);

@@ -124,7 +124,8 @@ class Loader {
   void add(const Input& input, const std::string& named_by) {
     if (input.kind == Input::Kind::group_start) return void(++open_groups_);
     if (input.kind == Input::Kind::group_end) {
-      if (open_groups_ > 0 && --open_groups_ == 0) resolver_.close_archives();
+      if (open_groups_ > 0) --open_groups_;
+      if (open_groups_ == 0) resolver_.close_archives();
       return;
     }
     // After an option that is not understood, what looks like a file may be its value.
