@@ -1,5 +1,5 @@
 // Who reads which layout. This table is the only place that says so; test/interop/test_readers.py runs the tools
-// themselves against each row whose evidence is `tested`.
+// themselves against it.
 #include "whereabouts/readers.h"
 
 #include <algorithm>
@@ -57,12 +57,12 @@ struct Rule {
 };
 
 constexpr std::string_view tested = "tested with LLVM 22, gdb 13 and binutils 2.40";
-constexpr std::string_view apple = "Apple's manual pages and symbolication guide";
+constexpr std::string_view apple = "Apple's documentation of atos";
 constexpr std::string_view go_reports = "reports in Go's issue tracker";
-constexpr std::string_view delve_source = "Delve's source, pkg/proc/bininfo.go";
+constexpr std::string_view delve_source = "Delve's source";
 constexpr std::string_view microsoft = "Microsoft's debugger documentation";
 constexpr std::string_view perf_runs = "perf gets its lines from addr2line";
-constexpr std::string_view gnu_manual = "the manuals of gdb and binutils";
+constexpr std::string_view gnu_source = "gdb's source, which shares its file readers with addr2line";
 
 /// For each tool, the first rule that applies decides.
 constexpr Rule rules[] = {
@@ -73,24 +73,29 @@ constexpr Rule rules[] = {
     {windbg, macho, false, "does not debug macOS programs", microsoft},
 
     {delve, go | dwarf, true, "reads Go's DWARF, packed or not, on Linux, macOS and Windows", delve_source},
-    {delve, go, false, "needs DWARF", delve_source},
+    {delve, go, false, "needs DWARF for variables and inlined calls", delve_source},
     {delve, 0, false, "debugs only Go programs", delve_source},
+    {atos, pclntab, false, "does not read Go's pclntab", apple},
+    {windbg, pclntab, false, "does not read Go's pclntab", microsoft},
     {~0U, pclntab, false, "does not read Go's pclntab", tested},
 
-    {windbg | lldb | llvm_symbolizer, pdb, true, "reads PDBs", microsoft},
+    {windbg, pdb, true, "reads PDBs", microsoft},
+    {lldb | llvm_symbolizer, pdb, true, "reads PDBs", tested},
     {~0U, pdb, false, "does not read PDBs", tested},
     {windbg, pe | go, false, "reads PDBs, and not Go's DWARF", microsoft},
     {windbg, pe, false, "reads PDBs, and not DWARF in a Windows program", microsoft},
     {windbg, dwarf, true, "reads the DWARF of Linux programs since version 1.2402", microsoft},
 
-    {gdb | addr2line, elf | stabs, true, "reads stabs", gnu_manual},
+    {gdb | addr2line, elf | stabs, true, "reads stabs", tested},
     {perf, elf | stabs, true, "reads stabs", perf_runs},
-    {gdb, stabs, true, "reads stabs", gnu_manual},
+    {gdb, stabs, true, "reads stabs", gnu_source},
+    {atos, stabs, false, "reads DWARF, and not stabs", apple},
+    {windbg, stabs, false, "does not read stabs", microsoft},
     {~0U, stabs, false, "does not read stabs", tested},
 
     {lldb, debug_map, true, "follows debug maps", tested},
     {atos, debug_map, true, "follows debug maps", apple},
-    {gdb, debug_map, true, "follows debug maps, in a build for macOS", gnu_manual},
+    {gdb, debug_map, true, "follows debug maps, in a build for macOS", gnu_source},
     {~0U, debug_map, false, "does not follow debug maps", tested},
 
     {atos, macho | zdebug, false, "does not unpack __zdebug sections, so ThreadSanitizer reports have no lines either",
@@ -100,7 +105,7 @@ constexpr Rule rules[] = {
     {lldb | dwarfdump | llvm_symbolizer, zdebug, false, "does not unpack .zdebug sections", tested},
     {atos, dsym, true, "reads dSYMs", apple},
     {atos, macho, true, "reads a plain __DWARF segment", go_reports},
-    {gdb | addr2line, macho, true, "reads it, in a build for macOS", gnu_manual},
+    {gdb | addr2line, macho, true, "reads it, in a build for macOS", gnu_source},
     {llvm_symbolizer, renamed_dsym, false, "finds only NAME.dSYM with NAME inside, unless it is given the file",
      tested},
     {~0U, dsym, true, "reads dSYMs", tested},

@@ -65,7 +65,7 @@ def test_verify_finds_damage(tmp_path, section):
     assert dwarf(tmp_path / "damaged", "--verify", status=1)["problems"]
 
 
-def test_a_crash_in_libdwarf_is_only_an_error(tmp_path):
+def test_one_damaged_file_does_not_stop_the_rest(tmp_path):
     sound = (HOMES / "embedded").read_bytes()
     places = [place for name in (b".debug_info", b".debug_abbrev", b".debug_line", b".debug_loclists")
               for place in section_span(sound, name)]

@@ -102,11 +102,10 @@ class Receiver {
 };
 
 /// Over ten times what `--verify` takes, and there only to end a loop on a damaged file.
-unsigned time_allowed(const Search& search) {
+unsigned time_allowed(std::span<const deep::Part> parts) {
   u64 bytes = 0;
-  for (const Home& home : search.homes()) {
-    if (home.file == nullptr) continue;
-    for (const auto& section : home.file->debug_sections().all()) bytes += std::min(section->size(), u64{1} << 32);
+  for (const deep::Part& part : parts) {
+    for (const auto& section : part.file->debug_sections().all()) bytes += std::min(section->size(), u64{1} << 32);
   }
   constexpr u64 bytes_a_second = 100'000;
   return static_cast<unsigned>(60 + bytes / bytes_a_second);
@@ -141,7 +140,7 @@ Status describe(const BinaryPtr& binary, const Options& options, Json& item) {
     deep::inspect_dwarf(module, parts, request, sender);
     for (const std::string& warning : module.search().take_warnings()) sender.send(Message::warning, warning);
   };
-  run_isolated(deep::library_name(), time_allowed(module.search()), work,
+  run_isolated(deep::library_name(), time_allowed(parts), work,
                [&](std::string_view message) { receiver.receive(message); });
   if (receiver.unit_count() == 0 && receiver.met_limit()) fail("{} cannot read its units", deep::library_name());
   if (request.lookup && receiver.unit_count() == 0) {
