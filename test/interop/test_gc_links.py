@@ -60,7 +60,7 @@ def test_recorded_case(name, tmp_path):
             assert (table["cause"], status, bool(table["fixes"])) == (case["cause"], is_problem, is_problem)
 
 
-@pytest.mark.parametrize("make, seed", [(elf_link, seed) for seed in [*range(16), 37, 70, 110]] +
+@pytest.mark.parametrize("make, seed", [(elf_link, seed) for seed in [*range(16), 37, 70, 110, 220, 228, 266]] +
                          [(macho_link, seed) for seed in [*range(4), 26]])
 def test_random_link(make, seed, tmp_path):
     link = make(seed)

@@ -86,7 +86,8 @@ class Marker {
       const bool is_own_bound = tables_[index] != nullptr && bounds_keep(link_, rules_);
       if (global.is_hidden || !(global.is_defined_here() || is_own_bound)) continue;
       const bool is_listed = link_.exported.find(global.name) != Closeness::unlisted;
-      const bool is_exported = options.keeps_exportable || (can_export && (exports_all || is_listed));
+      const bool is_exported = options.keeps_exportable || (can_export && (exports_all || is_listed)) ||
+                               (is_listed && rules_.static_programs_export_listed);
       const bool is_needed = global.is_in_library && rules_.extracts_for_libraries;
       if (!is_exported && !is_needed) continue;
       if (link_.script.versions.hides(global.name) && !(is_listed && rules_.export_lists_beat_version_scripts))

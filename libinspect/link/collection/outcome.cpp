@@ -118,20 +118,17 @@ class Judge {
     if (rules_.always_defines_bounds || bound.is_defined_here() || options.output == OutputKind::relocatable) {
       return Binding::own;
     }
-    if (bound.definition == Definition::library && rules_.prefers_library_bounds) {
-      return bound.is_hidden ? Binding::undefined : Binding::borrowed;
-    }
-    const bool is_in_library = bound.definition == Definition::library && !bound.is_hidden;
+    // GNU ld makes bounds for an input section's name, and binds them to this module even if that section then goes.
+    const bool is_claimed = rules_.bounds_live_in_first_input && std::ranges::any_of(table.entries, [&](u32 entry) {
+                              return graph_.is_in_link(entry) && graph_.atoms[entry].section == table.name;
+                            });
     if (is_identifier(table.name, rules_.accepts_leading_digit || options.bounds_any_name)) {
       const bool is_named = rules_.bounds_empty_script_sections && link_.script.output_sections.contains(table.name);
-      if (has_section || is_named) return Binding::own;
+      if (is_named || (has_section && (is_claimed || !rules_.bounds_live_in_first_input))) return Binding::own;
     }
-    const bool is_dynamic = options.is_position_independent || options.output == OutputKind::library;
-    // GNU ld binds the bounds to this module as soon as it sees an input of that name, and does not go back on it.
-    const bool is_claimed = rules_.bounds_live_in_first_input && !table.entries.empty() &&
-                            graph_.is_in_link(table.entries[0]) && graph_.atoms[table.entries[0]].section == table.name;
-    if (is_in_library && !is_claimed) return Binding::borrowed;
+    if (bound.definition == Definition::library && !bound.is_hidden && !is_claimed) return Binding::borrowed;
     if (!bound.is_required) return Binding::null;
+    const bool is_dynamic = options.is_position_independent || options.output == OutputKind::library;
     const bool was_collected = std::ranges::count(outcome.verdicts, Fate::collected, &Verdict::fate) > 0;
     if (rules_.crashes_on_collected_bounds && is_claimed && was_collected && is_dynamic && !bound.is_hidden)
       return Binding::crash;

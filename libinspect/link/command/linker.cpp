@@ -78,6 +78,7 @@ Rules bfd_rules(unsigned version) {
           .knows_retain = version >= 236,
           .retain_needs_gnu_abi = true,
           .static_programs_export = false,
+          .static_programs_export_listed = false,
           .unallocated_need_live_file = true,
           .bounds_keep = version >= 226,
           .has_bounds_switch = version >= 237,

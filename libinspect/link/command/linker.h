@@ -55,6 +55,7 @@ struct Rules {
   bool knows_retain = true;
   bool retain_needs_gnu_abi = false;
   bool static_programs_export = true;
+  bool static_programs_export_listed = true;
   bool export_lists_beat_version_scripts = false;
   bool unallocated_need_live_file = false;
 
@@ -79,6 +80,7 @@ struct Rules {
   bool accepts_leading_digit = false;
   bool bounds_unallocated = true;
   bool bounds_empty_script_sections = false;
+  /// Bounds that a shared library exports keep none of this module's entries.
   bool prefers_library_bounds = false;
   bool splits_by_permission = false;
   bool keeps_alignment_phase = false;
