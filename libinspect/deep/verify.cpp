@@ -7,7 +7,6 @@
 #include "deep/locations.h"
 
 namespace inspect::deep {
-namespace {
 
 /// Which addresses some ranges cover, and which they cover more than once, as in folded code.
 class Cover {
@@ -38,6 +37,8 @@ class Cover {
   std::vector<AddressRange> once_;
   std::vector<AddressRange> twice_;
 };
+
+namespace {
 
 void read_attribute(const Entry& entry, const Attribute& attribute) {
   if (attribute.is_text()) {
@@ -117,12 +118,7 @@ void Verifier::measure_coverage() {
   }
 }
 
-void Verifier::compare_lines(Problems& disagreements) {
-  std::vector<AddressRange> ranges;
-  ranges.reserve(lines_.size());
-  for (const Line& line : lines_) ranges.push_back(line.range);
-  const Cover lines(std::move(ranges));
-  const Cover functions(functions_);
+void Verifier::compare_lines(const Cover& lines, const Cover& functions, Problems& disagreements) {
   Answer answer;
   for (const Line& line : lines_) {
     const u64 address = line.range.begin;
@@ -141,12 +137,12 @@ void Verifier::compare_lines(Problems& disagreements) {
   }
 }
 
-void Verifier::compare_calls(Problems& disagreements) {
-  const Cover functions(functions_);
+void Verifier::compare_calls(const Cover& lines, const Cover& functions, Problems& disagreements) {
   std::ranges::stable_sort(calls_, {}, [](const Call& call) { return std::pair(call.address, call.depth); });
   Answer answer;
   for (const Call& call : calls_) {
-    if (functions.is_contested(call.address)) continue;
+    // GNU ld points the DWARF of a discarded copy at the copy that it kept, so several units may claim one function.
+    if (functions.is_contested(call.address) || lines.is_contested(call.address)) continue;
     ++totals_.comparisons;
     module_.find_code({.address = {call.address}, .declarations = true}, answer);
     const size_t count = answer.frames.size();
@@ -162,8 +158,13 @@ void Verifier::compare_calls(Problems& disagreements) {
 Verification Verifier::finish(Problems& disagreements) {
   std::ranges::sort(lines_, {}, &Line::range);
   measure_coverage();
-  compare_lines(disagreements);
-  compare_calls(disagreements);
+  std::vector<AddressRange> ranges;
+  ranges.reserve(lines_.size());
+  for (const Line& line : lines_) ranges.push_back(line.range);
+  const Cover lines(std::move(ranges));
+  const Cover functions(std::move(functions_));
+  compare_lines(lines, functions, disagreements);
+  compare_calls(lines, functions, disagreements);
   return totals_;
 }
 

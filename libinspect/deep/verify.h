@@ -8,6 +8,8 @@
 
 namespace inspect::deep {
 
+class Cover;
+
 class Verifier {
  public:
   explicit Verifier(const Module& module) : module_(module) {}
@@ -45,8 +47,8 @@ class Verifier {
   void walk(const Entry& entry, Context context, Problems& problems);
   const std::string* intern(std::string_view text);
   void measure_coverage();
-  void compare_lines(Problems& disagreements);
-  void compare_calls(Problems& disagreements);
+  void compare_lines(const Cover& lines, const Cover& functions, Problems& disagreements);
+  void compare_calls(const Cover& lines, const Cover& functions, Problems& disagreements);
 
   const Module& module_;
   Verification totals_;
