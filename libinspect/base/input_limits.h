@@ -23,4 +23,7 @@ inline constexpr size_t line_length = size_t{1} << 20;
 /// Longer names are shown as they are: demanglers recurse once per byte at worst.
 inline constexpr size_t mangled_name_length = 16384;
 
+/// A name that would demangle to more is shown as it is.
+inline constexpr size_t demangled_name_length = size_t{1} << 20;
+
 }  // namespace inspect::limits

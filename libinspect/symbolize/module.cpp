@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "demangle/demangle.h"
+#include "symbolize/only_address.h"
 #include "symbolize/sources.h"
 #include "symbolize/symbol_names.h"
 
@@ -223,14 +223,9 @@ void Module::remap_files(Answer& answer) const {
 }
 
 ImageAddress Module::find_name(std::string_view name) const {
-  const std::vector<const Symbol*> found = symbols().named(name);
-  if (found.size() == 1) return {found[0]->address};
-  if (found.size() > 1) {
-    std::vector<std::string> places;
-    places.reserve(found.size());
-    for (const Symbol* symbol : found) places.push_back(fmt::format("{:#x}", symbol->address));
-    fail("{} symbols are called {}: at {}", found.size(), name, join(places, ", "));
-  }
+  std::vector<u64> found;
+  for (const Symbol* symbol : symbols().named(name)) found.push_back(symbol->address);
+  if (const auto address = only_address(name, std::move(found))) return *address;
   for (size_t index = 0; index < source_count; ++index) {
     const LineSource* candidate = source(index);
     if (const auto address = candidate != nullptr ? candidate->find_name(name) : std::nullopt) return *address;

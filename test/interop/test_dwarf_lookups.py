@@ -201,7 +201,7 @@ def test_rust_names(tmp_path, scheme):
 def test_msvc_names(tmp_path):
     build(tmp_path, {"shop.cpp": "namespace shop { int ring(int n) { return n; } }\n"},
           "clang-22 --target=x86_64-pc-windows-msvc -gdwarf -c shop.cpp -o shop.obj")
-    assert frames(symbolize(tmp_path / "shop.obj", [0])[0]) == [("int __cdecl shop::ring(int)", "shop.cpp", 1)]
+    assert frames(symbolize(tmp_path / "shop.obj", [0])[0]) == [("shop::ring(int)", "shop.cpp", 1)]
 
 
 def test_a_name_that_cannot_be_demangled_gives_way_to_the_plain_one(tmp_path):

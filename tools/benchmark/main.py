@@ -1,0 +1,111 @@
+"""main.py XINSPECT [WORD]: prints a Markdown table of each workload whose name holds WORD."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import inputs
+from measure import Command, Cost, median_cost, round_trips, run_once
+
+XINSPECT = Path(sys.argv[1]).resolve()
+Result = tuple[Cost, dict[str, Cost]]  # ours, and each peer's
+
+
+def present(peers: dict[str, Command]) -> dict[str, Command]:
+    return {name: command for name, command in peers.items() if shutil.which(command[0])}
+
+
+def symbolizers(binary: Path, flags: str) -> dict[str, Command]:
+    """The peers that can read this binary's debug info. None of them follows a debug map."""
+    if binary.parent.name.startswith("map-"):
+        return {}
+    peers: dict[str, Command] = {"llvm-symbolizer": ["llvm-addr2line-22", flags, "-e", binary]}
+    if binary.suffix in (".plain", ".zlib"):
+        peers["gimli"] = ["gimli-addr2line", flags, "-e", binary]
+    return present(peers)
+
+
+def compare(ours: Command, peers: dict[str, Command], texts: list[str]) -> Result:
+    """One run of each warms the page cache, and shows which peer is worth timing."""
+    run_once(ours, texts[0])
+    if not peers:
+        return median_cost(ours, texts), {}
+    fastest = min(peers, key=lambda name: run_once(peers[name], texts[0]).seconds)
+    return median_cost(ours, texts), {fastest: median_cost(peers[fastest], texts)}
+
+
+def lookups(make_binary: Callable[[], Path | None], count: int, demangle: bool = False) -> Result | None:
+    binary = make_binary()
+    if binary is None:
+        return None
+    texts = ["".join(f"{address:#x}\n" for address in inputs.sample_code(binary, count, seed))
+             for seed in range(3 if count > 32 else 9)]
+    ours: Command = [XINSPECT, "symbolize", "--format", "addr2line", binary] + ["--no-demangle"] * (not demangle)
+    return compare(ours, symbolizers(binary, "-fiC" if demangle else "-fi"), texts)
+
+
+def conversation(make_binary: Callable[[], Path]) -> Result:
+    binary = make_binary()
+    addresses = inputs.sample_code(binary, 10_000, 0)
+    peers = {name: round_trips(command, addresses) for name, command in symbolizers(binary, "-afi").items()}
+    return round_trips([XINSPECT, "addr2line", "-afi", "-e", binary], addresses), peers
+
+
+def debug_map(count: int) -> Result:
+    program = inputs.mach_o_program(count, with_dsym=False)
+    return compare([XINSPECT, "debugmap", "--format", "yaml", program],
+                   {"dsymutil": ["dsymutil-22", "--dump-debug-map", program]}, [""] * 3)
+
+
+def coalesced(count: int) -> Result:
+    return compare([XINSPECT, "coalesced", *inputs.objects("arm64-apple-macos11", count)],
+                   {"ld64.lld": [*inputs.mach_o_link(count), "-S", "-o", inputs.CACHE / "linked"]}, [""] * 3)
+
+
+def gc_sections(count: int) -> Result:
+    listing = inputs.objects("x86_64-linux-gnu", count)[0].with_name("objects.txt")
+    link: Command = ["ld.lld-22", "--gc-sections", "-S", "-e", "main", f"@{listing}", "-o", inputs.CACHE / "linked"]
+    return compare([XINSPECT, "gc-sections", "--all", "--", *link], {"ld.lld": [*link, "--print-gc-sections"]}, [""] * 3)
+
+
+def workloads() -> Iterator[tuple[str, Callable[[], Result | None]]]:
+    ceph = partial(inputs.debian_debug_file, "ceph", False)
+    python = partial(inputs.debian_debug_file, "python", False)
+    for count in 1, 32, 100_000, 1_000_000:
+        yield f"ceph: {count:,}", partial(lookups, ceph, count)
+    yield "ceph, demangled: 100,000", partial(lookups, ceph, 100_000, True)
+    for count in 1, 32, 100_000:
+        yield f"ceph with zlib: {count:,}", partial(lookups, partial(inputs.debian_debug_file, "ceph", True), count)
+    for count in 100_000, 1_000_000:
+        yield f"CPython with LTO: {count:,}", partial(lookups, python, count)
+    for count in 1, 10_000:
+        yield f"CPython's PDB: {count:,}", partial(lookups, inputs.windows_python, count)
+    yield "ceph: 10,000 round trips", partial(conversation, ceph)
+    yield "CPython with LTO: 10,000 round trips", partial(conversation, python)
+    for size in 1_000, 10_000:
+        for home, with_dsym in ("dSYM", True), ("debug map", False):
+            for count in 1, 10 * size:
+                yield f"Mach-O {home} of {size:,} objects: {count:,}", partial(
+                    lookups, partial(inputs.mach_o_program, size, with_dsym), count)
+        for name, job in ("debugmap", debug_map), ("coalesced", coalesced), ("gc-sections", gc_sections):
+            yield f"`{name}` on {size:,} objects", partial(job, size)
+
+
+def main() -> None:
+    print("| Workload | xinspect | Fastest peer | Times faster |\n|---|---|---|---|")
+    for name, measure in workloads():
+        if "".join(sys.argv[2:]) not in name:
+            continue
+        result = measure()
+        if result is None:
+            print(f"| {name} | skipped: its input needs micromamba | | |")
+            continue
+        ours, peers = result
+        peer = min(peers, key=lambda name: peers[name].seconds, default=None)
+        versus = f"{peer} {peers[peer]} | {peers[peer].seconds / ours.seconds:.1f}" if peer else "none reads it |"
+        print(f"| {name} | {ours} | {versus} |", flush=True)
+
+
+main()
