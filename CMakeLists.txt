@@ -26,6 +26,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/sources.cmake)
 add_subdirectory(libinspect)
 add_subdirectory(tools/xinspect)
 include(cmake/install.cmake)

@@ -1,6 +1,5 @@
 # libinspect is a static library, so a program that uses it links its dependencies too.
 include(CMakeFindDependencyMacro)
-find_dependency(fmt)
 find_dependency(Threads)
 find_dependency(ZLIB)
 find_dependency(LibLZMA)

@@ -37,5 +37,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Loaded at run time, so dpkg-shlibdeps cannot see it.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libdebuginfod1)
 # What a program that links the static libinspect needs.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, zlib1g-dev, libdeflate-dev, libzstd-dev, liblzma-dev, libdwarf-dev, llvm-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "zlib1g-dev, libdeflate-dev, libzstd-dev, liblzma-dev, libdwarf-dev, llvm-dev")
 include(CPack)

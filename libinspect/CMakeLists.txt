@@ -1,5 +1,5 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(inspect STATIC ${sources})
+add_library(inspect STATIC)
+add_sources_under(inspect ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(inspect PUBLIC cxx_std_20)
 target_include_directories(inspect PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -7,7 +7,7 @@ target_include_directories(inspect PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(inspect SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${LLVM_INCLUDE_DIR})
 target_link_libraries(inspect
-  PUBLIC fmt::fmt
+  PUBLIC $<BUILD_INTERFACE:fmt::fmt-header-only>
   PRIVATE Threads::Threads ZLIB::ZLIB LibLZMA::LibLZMA ${DEFLATE_LIBRARY} ${ZSTD_LIBRARY} ${LLVM_DEMANGLE_LIBRARY}
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CMAKE_DL_LIBS})
 

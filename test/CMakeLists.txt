@@ -1,9 +1,13 @@
 find_package(doctest REQUIRED)
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_sources})
+add_executable(unit_tests)
+add_sources_under(unit_tests ${CMAKE_CURRENT_SOURCE_DIR}/unit)
 target_link_libraries(unit_tests PRIVATE inspect doctest::doctest ZLIB::ZLIB)
 target_compile_definitions(unit_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 add_test(NAME unit COMMAND unit_tests)
+
+# The tests that need only the library, which CI runs under the sanitizers too.
+add_custom_target(library_tests DEPENDS unit_tests)
+set_tests_properties(unit PROPERTIES LABELS library)
 
 # pytest is looked for when the tests run, so that building does not need it.
 foreach(suite cli interop)

@@ -5,8 +5,8 @@
 namespace inspect::macho {
 namespace {
 
-constexpr u32 magic_32 = 0xcafebabe;
-constexpr u32 magic_64 = 0xcafebabf;
+constexpr u32 universal_magic_32 = 0xcafebabe;
+constexpr u32 universal_magic_64 = 0xcafebabf;
 
 /// Java's class files share the magic number. Where we have a count they have a version, which starts at 45.
 constexpr u32 first_java_version = 45;
@@ -17,12 +17,12 @@ bool is_universal(Bytes bytes) {
   if (bytes.size() < 8) return false;
   Reader in(bytes, ByteOrder::big, "universal header");
   const u32 magic = in.read_u32();
-  return (magic == magic_32 || magic == magic_64) && in.read_u32() < first_java_version;
+  return (magic == universal_magic_32 || magic == universal_magic_64) && in.read_u32() < first_java_version;
 }
 
 std::vector<Slice> read_slices(Bytes bytes) {
   Reader in(bytes, ByteOrder::big, "universal header");
-  const bool is_64 = in.read_u32() == magic_64;
+  const bool is_64 = in.read_u32() == universal_magic_64;
   std::vector<Slice> slices;
   for (u32 count = in.read_u32(); count > 0; --count) {
     const u32 cpu_type = in.read_u32();

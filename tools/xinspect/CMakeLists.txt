@@ -1,5 +1,11 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(xinspect ${sources})
+add_executable(xinspect)
+add_sources_under(xinspect ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(xinspect PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(xinspect PRIVATE XINSPECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(xinspect PRIVATE inspect CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# Loading the shared C++ runtime is a quarter of the time of a single lookup.
+option(XINSPECT_STATIC_RUNTIME "Link the C++ runtime into the program" ON)
+if(XINSPECT_STATIC_RUNTIME)
+  target_link_options(xinspect PRIVATE -static-libstdc++ -static-libgcc)
+endif()
