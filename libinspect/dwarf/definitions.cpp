@@ -7,26 +7,6 @@
 #include "dwarf/ranges.h"
 
 namespace inspect::dwarf {
-namespace {
-
-namespace op {
-constexpr u8 addr = 0x03, plus_uconst = 0x23, addrx = 0xa1, gnu_addr_index = 0xfb;
-}
-
-/// An address, with the offset that LLVM adds when it merges globals. Anything more is not a place in the image.
-std::optional<u64> fixed_address(const Unit& unit, Bytes expression) {
-  if (expression.empty()) return std::nullopt;
-  Reader in(expression, unit.file().order(), "a variable's location");
-  const u8 first = in.read_u8();
-  if (first != op::addr && first != op::addrx && first != op::gnu_addr_index) return std::nullopt;
-  u64 address = first == op::addr ? in.read_sized(unit.encoding().address_size) : unit.indexed_address(in.read_uleb());
-  if (in.at_end()) return address;
-  if (in.read_u8() != op::plus_uconst) return std::nullopt;
-  address += in.read_uleb();
-  return in.at_end() ? std::optional(address) : std::nullopt;
-}
-
-}  // namespace
 
 void add_variables(const Unit& unit, std::vector<Variable>& variables) {
   for (EntryWalk walk(unit, unit.entries()); !walk.at_end();) {
@@ -38,7 +18,7 @@ void add_variables(const Unit& unit, std::vector<Variable>& variables) {
     if (entry->tag != tag::variable || entry->step_count == 0) continue;
     unit.read_entry(offset, [&](u16 name, const Value& value) {
       if (name != at::location) return;
-      if (const auto address = fixed_address(unit, value.block())) variables.push_back({*address, {&unit, offset}});
+      if (const auto address = unit.fixed_address(value.block())) variables.push_back({*address, {&unit, offset}});
     });
   }
 }

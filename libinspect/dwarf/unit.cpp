@@ -3,6 +3,10 @@
 namespace inspect::dwarf {
 namespace {
 
+namespace operation {
+constexpr u8 addr = 0x03, const4u = 0x0c, plus = 0x22, plus_uconst = 0x23, addrx = 0xa1, gnu_addr_index = 0xfb;
+}
+
 std::string_view string_in(const InfoFile& file, SectionId id, u64 offset) {
   return file.reader(id).at(offset).read_string();
 }
@@ -91,7 +95,26 @@ std::string_view Unit::text(const Value& value) const {
   }
 }
 
+/// LLVM adds the constant when it merges globals, and when it is asked to share entries of .debug_addr.
+std::optional<u64> Unit::fixed_address(Bytes expression) const {
+  if (expression.empty()) return std::nullopt;
+  Reader in(expression, file_.order(), ".debug_info's expression");
+  const u8 first = in.read_u8();
+  if (first != operation::addr && first != operation::addrx && first != operation::gnu_addr_index) return std::nullopt;
+  u64 address = first == operation::addr ? in.read_sized(encoding().address_size) : indexed_address(in.read_uleb());
+  if (in.at_end()) return address;
+  const u8 second = in.read_u8();
+  if (second != operation::plus_uconst && second != operation::const4u) return std::nullopt;
+  address += second == operation::const4u ? in.read_u32() : in.read_uleb();
+  if (second == operation::const4u && (in.at_end() || in.read_u8() != operation::plus)) return std::nullopt;
+  return in.at_end() ? std::optional(address) : std::nullopt;
+}
+
 u64 Unit::address(const Value& value) const {
+  if (value.bytes != nullptr) {
+    if (const auto address = fixed_address(value.block())) return *address;
+    fail(".debug_info: the unit at {:#x} gives an address by an expression that is not a constant", header_.offset);
+  }
   if (value.form == form::llvm_addrx_offset)
     return indexed_address(value.number >> 32) + static_cast<u32>(value.number);
   return value.form != form::addr && is_address_form(value.form) ? indexed_address(value.number) : value.number;

@@ -97,6 +97,8 @@ class Unit {
   std::string_view text(const Value& value) const;
   u64 address(const Value& value) const;
   u64 indexed_address(u64 index) const;
+  /// What an expression gives if it is an address, with or without a constant added. Nothing for any other.
+  std::optional<u64> fixed_address(Bytes expression) const;
   EntryReference reference(const Value& value) const;
 
   /// Null if the unit has no line table.

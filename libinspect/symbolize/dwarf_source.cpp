@@ -34,7 +34,15 @@ class ModuleSurroundings : public dwarf::Surroundings {
   const DebugSections& supplementary() const override { return module_.dwarf_homes().supplementary().debug_sections(); }
 
   const DebugSections& split_sections(const dwarf::SplitReference& unit) const override {
-    return module_.dwarf_homes().split_file(unit).debug_sections();
+    try {
+      return module_.dwarf_homes().split_file(unit).debug_sections();
+    } catch (const Error&) {
+      // Other tools' layouts have no place for the answer's own reason.
+      module_.search().warn(fmt::format(
+          "{}: some split DWARF cannot be used, so inlined calls may be missing; see `xinspect where-is-dwarf`",
+          module_.binary().name()));
+      throw;
+    }
   }
 
   bool is_loaded(u64 address) const override {

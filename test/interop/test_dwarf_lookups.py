@@ -218,3 +218,12 @@ def test_a_variable_ends_where_its_type_does(tmp_path, command):
     last, padding = symbolize(tmp_path / "grid.o", ["grid+29", "grid+30"], "--data")
     assert (frames(last), last["size"]) == ([("grid", "grid.c", 1)], 30)
     assert padding["frames"] == []
+
+
+@pytest.mark.parametrize("style", ["Ranges", "Expressions", "Form"])
+def test_each_way_that_clang_shares_addresses(tmp_path, style):
+    source = CHAIN.replace("  leaf();", f"  {PAD} leaf();")
+    build(tmp_path, {"chain.c": source},
+          f"clang-22 -g -O1 -gsplit-dwarf -mllvm -minimize-addr-in-v5={style} -fPIC -c chain.c",
+          "clang-22 -shared chain.o -o chain.so")
+    assert frames(symbolize(tmp_path / "chain.so", ["outer+104"])[0]) == CHAIN_FRAMES
