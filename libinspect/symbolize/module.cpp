@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "demangle/demangle.h"
 #include "symbolize/only_address.h"
 #include "symbolize/sources.h"
-#include "symbolize/symbol_names.h"
+#include "symbolize/symbol_completion.h"
 
 namespace inspect {
 namespace {
@@ -45,6 +44,11 @@ const SymbolIndex& Module::symbols() const {
 
 const LineSource* Module::source(size_t index) const {
   return sources_[index].get([&] { return openers[index].open(*this); }).get();
+}
+
+const LineSource* Module::source_of(const Answer& answer) const {
+  const auto* opener = std::ranges::find(openers, answer.source, &Opener::kind);
+  return opener == openers.end() ? nullptr : source(static_cast<size_t>(opener - openers.begin()));
 }
 
 /// Keeps the first answer that has a place. Failing that it keeps the first name, and the first reason.
@@ -99,9 +103,9 @@ void Module::finish_code(const Question& question, Answer& answer) const {
   const bool has_name = !answer.frames.empty() && !answer.frames.back().function.empty();
   const Section* section = has_name ? nullptr : binary().section_at(question.address);
   try {
-    if (!has_name && (section == nullptr || section->is_code)) complete_from_symbols(question.address, answer);
-    if (answer.name_is_partial) complete_name(answer);
-    if (question.folding) add_folded(answer);
+    if (!has_name && (section == nullptr || section->is_code)) name_from_symbols(symbols(), question.address, answer);
+    if (answer.name_is_partial) complete_name(symbols(), answer);
+    if (question.folding) add_folded(symbols(), source_of(answer), answer);
   } catch (const Error& error) {
     if (answer.reason.empty()) answer.reason = fmt::format("{}: {}", binary().name(), error.what());
   }
@@ -110,48 +114,6 @@ void Module::finish_code(const Question& question, Answer& answer) const {
   }
   explain(question.address, answer);
   remap_files(answer);
-}
-
-void Module::complete_from_symbols(ImageAddress address, Answer& answer) const {
-  const SymbolIndex::Match match = symbols().covering(address);
-  if (!match) return;
-  if (answer.frames.empty()) {
-    answer.source = SourceKind::symbols;
-    answer.frames.emplace_back();
-  }
-  answer.frames.back().function = match.symbol->unprefixed_name();
-  answer.start = ImageAddress{match.symbol->address};
-}
-
-/// Takes the full name from a symbol at the function's start. Folded code has several, so it must be the function's
-/// own.
-void Module::complete_name(Answer& answer) const {
-  if (!answer.start || answer.frames.empty()) return;
-  Frame& outermost = answer.frames.back();
-  const std::span<const Symbol* const> candidates = symbols().starting_at(*answer.start);
-  for (const Symbol* symbol : candidates) {
-    const std::string_view name = symbol->unprefixed_name();
-    if (!looks_mangled(name) || (candidates.size() > 1 && !is_symbol_for(name, outermost.function))) continue;
-    outermost.plain_name = std::exchange(outermost.function, name);
-    return;
-  }
-}
-
-void Module::add_folded(Answer& answer) const {
-  if (!answer.start || answer.frames.empty() || !answer.folded.empty()) return;
-  const std::span<const Symbol* const> candidates = symbols().starting_at(*answer.start);
-  if (candidates.size() < 2) return;
-  const auto* opener = std::ranges::find(openers, answer.source, &Opener::kind);
-  const LineSource* answered =
-      opener == openers.end() ? nullptr : source(static_cast<size_t>(opener - openers.begin()));
-  for (const Symbol* symbol : candidates) {
-    const std::string_view name = symbol->unprefixed_name();
-    const bool is_repeat = !answer.folded.empty() && is_same_function(name, answer.folded.back());
-    if (symbol->kind != SymbolKind::function || is_repeat || is_same_function(name, answer.frames.back().function))
-      continue;
-    // Aliases are a habit of C. Telling one from a folded function takes a pass over all of the debug info.
-    if (answered == nullptr || looks_mangled(name) || answered->defines_function(name)) answer.folded.push_back(name);
-  }
 }
 
 void Module::find_data(ImageAddress address, Answer& answer) const {
@@ -231,19 +193,6 @@ ImageAddress Module::find_name(std::string_view name) const {
     if (const auto address = candidate != nullptr ? candidate->find_name(name) : std::nullopt) return *address;
   }
   fail("not a hex address, and {} has no symbol of this name", binary().name());
-}
-
-void Module::prepare(std::span<const ImageAddress> addresses, unsigned threads) const {
-  try {
-    for (size_t index = 0; index < source_count; ++index) {
-      const LineSource* best = source(index);
-      if (best == nullptr) continue;
-      best->prepare(addresses, threads);
-      return;
-    }
-  } catch (const Error&) {
-    return;  // Each lookup that the damage affects meets it again, and reports it.
-  }
 }
 
 void Module::answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,

@@ -27,9 +27,6 @@ class Module {
   /// Where a function or variable starts. Throws if the name is unknown, or is that of several.
   ImageAddress find_name(std::string_view name) const;
 
-  /// A hint that these addresses come next: decodes what they need on up to `threads` threads.
-  void prepare(std::span<const ImageAddress> addresses, unsigned threads) const;
-
   /// Gives `sink` the answers that are faster to find together. See Batch.
   void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
                        const AnswerSink& sink) const;
@@ -48,13 +45,11 @@ class Module {
   static constexpr size_t source_count = 5;
 
   const LineSource* source(size_t index) const;
+  const LineSource* source_of(const Answer& answer) const;
   template <typename Ask>
   void ask_sources(Answer& answer, const Ask& ask) const;
   bool is_in_image(ImageAddress address, Answer& answer) const;
   void finish_code(const Question& question, Answer& answer) const;
-  void complete_from_symbols(ImageAddress address, Answer& answer) const;
-  void complete_name(Answer& answer) const;
-  void add_folded(Answer& answer) const;
   void explain(ImageAddress address, Answer& answer) const;
   void remap_files(Answer& answer) const;
 

@@ -1,6 +1,5 @@
-# Each *_fuzzer.cpp is one libFuzzer target. Build them with clang and
-#   -DXINSPECT_FUZZ=ON -DCMAKE_CXX_FLAGS="-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
-# Otherwise each is linked with replay.cpp, which only runs the files that it is given.
+# Each *_fuzzer.cpp is one libFuzzer target, which tools/fuzz.sh builds and runs. In an ordinary build each is linked
+# with replay.cpp, which only runs the files that it is given.
 option(XINSPECT_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 
 add_library(fuzz_replay OBJECT replay.cpp)
