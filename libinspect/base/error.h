@@ -43,6 +43,13 @@ bool attempt(Problems& problems, Action&& action) {
   }
 }
 
+/// As attempt(), for damage that will be met again, and reported, by whatever it affects.
+template <typename Action>
+bool ignoring_damage(Action&& action) {
+  Problems ignored;
+  return attempt(ignored, action);
+}
+
 /// The system's text for an `errno` value.
 std::string system_message(int code);
 

@@ -1,5 +1,9 @@
 #include "base/line_source.h"
 
+#include "base/address_order.h"
+#include "base/error.h"
+#include "base/parallel.h"
+
 namespace inspect {
 
 std::string_view name_of(SourceKind kind) {
@@ -13,6 +17,22 @@ std::string_view name_of(SourceKind kind) {
     case SourceKind::none: break;
   }
   return {};
+}
+
+void LineSource::answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
+                                 const AnswerSink& sink) const {
+  if (addresses.size() <= handful_of_addresses) return;
+  const std::vector<BatchMember> members = in_address_order(addresses);
+  const size_t shares = std::min<size_t>(members.size(), size_t{16} * threads);
+  parallel_for(shares, threads, [&](size_t share, unsigned /*worker*/) {
+    Question question = settings;
+    Answer answer;
+    for (size_t place = members.size() * share / shares; place < members.size() * (share + 1) / shares; ++place) {
+      question.address = {members[place].address};
+      answer.clear();
+      if (ignoring_damage([&] { find_code(question, answer); })) sink(members[place].index, question.address, answer);
+    }
+  });
 }
 
 }  // namespace inspect

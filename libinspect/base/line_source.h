@@ -72,6 +72,9 @@ struct Answer {
   }
 };
 
+/// A batch of no more than this is not worth sorting.
+inline constexpr size_t handful_of_addresses = 8;
+
 /// Takes the answer for the address at `index` of a batch. It is called from several threads.
 using AnswerSink = std::function<void(size_t index, ImageAddress address, Answer& answer)>;
 
@@ -100,14 +103,10 @@ class LineSource {
   /// Whether the source text defines a function of this name. An alias has a symbol and no definition.
   virtual bool defines_function(std::string_view /*name*/) const { return true; }
 
-  /// A hint that these addresses, in no order, come next: decode what they need, on up to `threads` threads.
-  virtual void prepare(std::span<const ImageAddress> /*addresses*/, unsigned /*threads*/) const {}
-
   /// Answers those of the addresses that it can answer faster together, each as find_code() would with `settings`.
-  virtual void answer_together(std::span<const ImageAddress> addresses, const Question& /*settings*/, unsigned threads,
-                               const AnswerSink& /*sink*/) const {
-    prepare(addresses, threads);
-  }
+  /// By default it asks find_code() in order of address, which keeps each thread on tables of its own.
+  virtual void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
+                               const AnswerSink& sink) const;
 
   /// Opens every file that the source depends on, so that the search has a verdict on each.
   virtual Abilities survey() const = 0;

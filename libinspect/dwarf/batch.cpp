@@ -1,44 +1,32 @@
 #include "dwarf/batch.h"
 
+#include "base/address_order.h"
 #include "base/parallel.h"
 
 namespace inspect::dwarf {
 namespace {
 
-struct Member {
-  u64 address = 0;
-  /// Its place in the batch.
-  u32 index = 0;
-};
-
 /// One unit's share of the batch.
 struct Job {
   const UnitIndex::Slot* unit = nullptr;
   /// Runs of the sorted batch.
-  std::vector<std::span<const Member>> runs;
+  std::vector<std::span<const BatchMember>> runs;
   /// For each run, from the start of the unit's range to the run's last address.
   std::vector<AddressRange> wanted;
 };
 
-std::vector<Member> in_address_order(std::span<const ImageAddress> addresses) {
-  std::vector<Member> members;
-  members.reserve(addresses.size());
-  for (const ImageAddress address : addresses) members.push_back({address.value, static_cast<u32>(members.size())});
-  radix_sort(members, [](const Member& member) { return member.address; });
-  return members;
-}
-
 /// Gives each member to the job of the unit that claims it. Returns those that none claims.
-std::vector<Member> assign(const UnitIndex::Claims& claims, std::span<const Member> members, std::vector<Job>& jobs) {
+std::vector<BatchMember> assign(const UnitIndex::Claims& claims, std::span<const BatchMember> members,
+                                std::vector<Job>& jobs) {
   constexpr size_t no_job = ~size_t{0};
   std::vector<size_t> job_of_unit(claims.units.size(), no_job);
-  std::vector<Member> unclaimed;
+  std::vector<BatchMember> unclaimed;
   while (!members.empty()) {
     const auto* claim = claims.ranges.find(members[0].address);
     const u64 end = claim == nullptr ? 0 : claims.ranges.end_of_precedence(claim, members[0].address);
     size_t count = 1;
     while (count < members.size() && members[count].address < end) ++count;
-    const std::span<const Member> run = members.first(count);
+    const std::span<const BatchMember> run = members.first(count);
     members = members.subspan(count);
     if (claim == nullptr) unclaimed.push_back(run[0]);
     // A claim from address 0 needs the proof that a lookup of its own asks for.
@@ -52,13 +40,6 @@ std::vector<Member> assign(const UnitIndex::Claims& claims, std::span<const Memb
     jobs[job].wanted.push_back({claim->range.begin, run.back().address + 1});
   }
   return unclaimed;
-}
-
-/// Damage is passed over here: each lookup that it affects meets it again, and reports it.
-template <typename Action>
-void ignoring_damage(const Action& action) {
-  Problems ignored;
-  attempt(ignored, action);
 }
 
 void unpack_sections(const InfoFile& file, u64 info_needed, unsigned threads) {
@@ -84,8 +65,8 @@ void release_pages(const Unit& unit) {
 
 void answer_job(const UnitLookup& unit, const Job& job, Question question, const AnswerSink& sink) {
   Answer answer;
-  for (const std::span<const Member> run : job.runs) {
-    for (const Member& member : run) {
+  for (const std::span<const BatchMember> run : job.runs) {
+    for (const BatchMember& member : run) {
       answer.clear();
       question.address = {member.address};
       unit.find(question, /*is_doubted=*/false, answer);
@@ -99,9 +80,9 @@ void answer_job(const UnitLookup& unit, const Job& job, Question question, const
 void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<const ImageAddress> addresses,
                   const BatchSettings& settings, const AnswerSink& sink) {
   std::vector<Job> jobs;
-  const std::vector<Member> members = in_address_order(addresses);
-  std::vector<Member> waiting = assign(units.listed(), members, jobs);
-  std::erase_if(waiting, [&](const Member& member) { return units.is_in_no_unit(member.address); });
+  const std::vector<BatchMember> members = in_address_order(addresses);
+  std::vector<BatchMember> waiting = assign(units.listed(), members, jobs);
+  std::erase_if(waiting, [&](const BatchMember& member) { return units.is_in_no_unit(member.address); });
   if (jobs.empty() && waiting.empty()) return;
   u64 info_needed = waiting.empty() ? 0 : ~u64{0};
   for (const Job& job : jobs) info_needed = std::max(info_needed, job.unit->limit);

@@ -64,11 +64,10 @@ class DwarfSource final : public LineSource {
   void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
                        const AnswerSink& sink) const override {
     // The first batch is usually the whole job, as is a large one after a few requests. If more come, tables are
-    // worth keeping, and a handful of addresses is then not worth sorting.
-    constexpr size_t handful = 8;
+    // worth keeping.
     const bool is_first = !had_batch_.exchange(true);
     const bool forget_tables = (addresses.size() >= large_batch && !had_large_batch_.exchange(true)) || is_first;
-    if (!forget_tables && addresses.size() <= handful) return;
+    if (!forget_tables && addresses.size() <= handful_of_addresses) return;
     answer_batch(files_, units_, addresses, {settings, threads, forget_tables},
                  [&](size_t index, ImageAddress address, Answer& answer) {
                    name_the_file(answer.reason);
@@ -124,9 +123,8 @@ class DwarfSource final : public LineSource {
   template <typename Item, typename Key>
   std::vector<Item> collect(void (*add)(const Unit&, std::vector<Item>&), Key Item::* key) const {
     std::vector<Item> items;
-    Problems ignored;
     for (const UnitIndex::Slot& slot : units_.complete().units) {
-      attempt(ignored, [&] { add(units_.lookup(slot).entries(), items); });
+      ignoring_damage([&] { add(units_.lookup(slot).entries(), items); });
     }
     std::ranges::stable_sort(items, {}, key);
     return items;

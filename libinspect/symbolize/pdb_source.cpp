@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/parallel.h"
 #include "base/radix_sort.h"
 #include "coff/constants.h"
 #include "locate/pdb_homes.h"
@@ -67,21 +66,6 @@ class PdbSource final : public LineSource {
       }
     });
     return only_address(name, std::move(found));
-  }
-
-  /// In order of address the records come from memory in order, and each thread has compilands of its own.
-  void prepare(std::span<const ImageAddress> addresses, unsigned threads) const override {
-    constexpr size_t per_task = 512;
-    if (addresses.size() < per_task) return;
-    std::vector<ImageAddress> sorted(addresses.begin(), addresses.end());
-    radix_sort(sorted, [](ImageAddress address) { return address.value; });
-    parallel_for((sorted.size() + per_task - 1) / per_task, threads, [&](size_t task, unsigned /*worker*/) {
-      Answer answer;
-      for (size_t index = task * per_task; index < std::min(sorted.size(), (task + 1) * per_task); ++index) {
-        answer.clear();
-        find_code({sorted[index]}, answer);
-      }
-    });
   }
 
   Abilities survey() const override {

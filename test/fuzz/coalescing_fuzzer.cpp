@@ -7,7 +7,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   const std::vector<BinaryPtr> binaries = fuzz::open_input({data, size});
   if (binaries.empty()) return -1;
   Problems ignored;
-  fuzz::ignoring_errors([&] {
+  ignoring_damage([&] {
     // Archives are searched only on behalf of an object, so the first member stands in for one.
     Origin first = binaries.front()->origin();
     first.member.clear();

@@ -31,7 +31,7 @@ void look_up(const BinaryPtr& binary) {
     for (const Frame& frame : answer.frames) names.readable(frame);
     module.find_data(address, answer);
   }
-  fuzz::ignoring_errors([&] { module.find_name("no such name"); });
+  ignoring_damage([&] { module.find_name("no such name"); });
   module.survey();
 }
 

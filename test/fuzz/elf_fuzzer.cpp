@@ -6,7 +6,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   if (!elf::File::matches({data, size})) return -1;
   for (const BinaryPtr& binary : fuzz::open_input({data, size})) {
     fuzz::read_everything(*binary);
-    fuzz::ignoring_errors([&] { elf::read_groups(*binary->elf(), elf::SymbolTable::full(*binary->elf())); });
+    ignoring_damage([&] { elf::read_groups(*binary->elf(), elf::SymbolTable::full(*binary->elf())); });
   }
   return 0;
 }

@@ -5,28 +5,22 @@
 
 namespace inspect::fuzz {
 
-template <typename Action>
-void ignoring_errors(const Action& action) {
-  Problems ignored;
-  attempt(ignored, action);
-}
-
 /// Nothing if the input is unreadable. Its path is in a folder that does not exist, so no other file is found.
 inline std::vector<BinaryPtr> open_input(Bytes bytes) {
   std::vector<BinaryPtr> binaries;
-  ignoring_errors([&] {
+  ignoring_damage([&] {
     binaries = open_all(MappedFile::from_memory("/nonexistent/input", {bytes.begin(), bytes.end()})).binaries;
   });
   return binaries;
 }
 
 inline void read_everything(const Binary& binary) {
-  for (const Section& section : binary.sections()) ignoring_errors([&] { binary.contents(section); });
-  ignoring_errors([&] {
+  for (const Section& section : binary.sections()) ignoring_damage([&] { binary.contents(section); });
+  ignoring_damage([&] {
     for (const Symbol& symbol : binary.symbols()) symbol.unprefixed_name();
   });
-  ignoring_errors([&] { binary.function_bounds(); });
-  for (const auto& section : binary.debug_sections().all()) ignoring_errors([&] { section->bytes(); });
+  ignoring_damage([&] { binary.function_bounds(); });
+  for (const auto& section : binary.debug_sections().all()) ignoring_damage([&] { section->bytes(); });
 }
 
 }  // namespace inspect::fuzz

@@ -12,7 +12,7 @@ inline void question_source(const BinaryPtr& binary, std::unique_ptr<LineSource>
                             std::string_view name) {
   const Module module(binary, {});
   std::unique_ptr<LineSource> source;
-  ignoring_errors([&] { source = open(module); });
+  ignoring_damage([&] { source = open(module); });
   if (source == nullptr) return;
 
   constexpr size_t most_sections = 6;
@@ -22,13 +22,13 @@ inline void question_source(const BinaryPtr& binary, std::unique_ptr<LineSource>
     for (const u64 offset : {0x0, 0x14, 0x28, 0x34, 0x40, 0x60, 0x100, 0x200, 0x320, 0x450, 0x800}) {
       const ImageAddress address{section.address + offset};
       answer.clear();
-      ignoring_errors([&] { source->find_code({.address = address, .declarations = true, .folding = true}, answer); });
+      ignoring_damage([&] { source->find_code({.address = address, .declarations = true, .folding = true}, answer); });
       answer.clear();
-      if (offset < section.size) ignoring_errors([&] { source->find_data(address, answer); });
+      if (offset < section.size) ignoring_damage([&] { source->find_data(address, answer); });
     }
   }
-  ignoring_errors([&] { source->find_name(name); });
-  ignoring_errors([&] { source->survey(); });
+  ignoring_damage([&] { source->find_name(name); });
+  ignoring_damage([&] { source->survey(); });
 }
 
 }  // namespace inspect::fuzz

@@ -34,10 +34,10 @@ void match_objects(const Binary& image, std::span<const stabs::Stab> entries) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   for (const BinaryPtr& binary : fuzz::open_input({data, size})) {
     std::vector<stabs::Stab> entries;
-    fuzz::ignoring_errors([&] { visit_stabs(*binary, [&](const stabs::Stab& stab) { entries.push_back(stab); }); });
-    fuzz::ignoring_errors([&] { outline_stabs(*binary, entries); });
+    ignoring_damage([&] { visit_stabs(*binary, [&](const stabs::Stab& stab) { entries.push_back(stab); }); });
+    ignoring_damage([&] { outline_stabs(*binary, entries); });
     look_up_lines(*binary, entries);
-    if (binary->macho() != nullptr) fuzz::ignoring_errors([&] { match_objects(*binary, entries); });
+    if (binary->macho() != nullptr) ignoring_damage([&] { match_objects(*binary, entries); });
   }
   return 0;
 }
