@@ -91,25 +91,6 @@ class DebugMapSource final : public LineSource {
     });
   }
 
-  void prepare(std::span<const ImageAddress> addresses, unsigned threads) const override {
-    if (threads == 1) return;
-    std::vector<std::pair<const Entry*, u64>> wanted;
-    for (const ImageAddress address : addresses) {
-      if (const Entry* entry = function_at(address.value)) wanted.emplace_back(entry, address.value - entry->address);
-    }
-    radix_sort(wanted, [](const auto& lookup) { return lookup.first->object; });
-    std::vector<size_t> starts;
-    for (size_t index = 0; index < wanted.size(); ++index) {
-      if (index == 0 || wanted[index].first->object != wanted[index - 1].first->object) starts.push_back(index);
-    }
-    const size_t object_count = starts.size();
-    starts.push_back(wanted.size());
-    parallel_for(object_count, threads, [&](size_t index, unsigned) {
-      prepare_object(std::span(wanted).subspan(starts[index], starts[index + 1] - starts[index]),
-                     object_count == 1 ? threads : 1);
-    });
-  }
-
   Abilities survey() const override {
     objects_.judge_all(available_threads());
     Abilities abilities{.names = true};
@@ -173,9 +154,7 @@ class DebugMapSource final : public LineSource {
   const LineSource& dwarf_of(u32 index) const {
     return *opened_[index].dwarf.get([&] {
       const Binary* object = &objects_.verdict(index).object->binary();
-      std::unique_lock lock(dwarf_mutex_);
-      const auto& shared = dwarf_[object];
-      lock.unlock();
+      const auto& shared = cell_for(dwarf_mutex_, dwarf_, object);
       const LineSource* source = shared.get([&] { return open_object_dwarf_source(*object); }).get();
       if (source == nullptr) fail("{} has no DWARF", object->name());
       return source;
@@ -222,17 +201,6 @@ class DebugMapSource final : public LineSource {
     Answer at_start;
     dwarf.find_code({{own.begin}}, at_start);
     return !at_start.frames.empty() && !at_start.frames.back().function.empty();
-  }
-
-  void prepare_object(std::span<const std::pair<const Entry*, u64>> wanted, unsigned threads) const {
-    const u32 index = wanted.front().first->object;
-    if (!is_usable(index)) return;
-    std::vector<ImageAddress> addresses;
-    for (const auto& [entry, offset] : wanted) {
-      if (const auto own = range_in_object(*entry)) addresses.push_back({own->begin + offset});
-    }
-    Problems ignored;  // Each lookup that the damage affects meets it again, and reports it.
-    attempt(ignored, [&] { dwarf_of(index).prepare(addresses, threads); });
   }
 
   struct Opened {

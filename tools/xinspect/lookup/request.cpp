@@ -16,10 +16,11 @@ ImageAddress resolve_number(const Binary& binary, const AddressKind& kind, u64 n
   return to_image_address(binary, FileAddress{number}, kind.is_data);
 }
 
-/// As crash reports and debuggers write it: decimal, or hex after `0x`. Linux adds the function's size after a slash.
+/// As crash reports and debuggers write it: decimal unless it can only be hex. Linux adds the function's size after a slash.
 std::optional<u64> parse_offset(std::string_view text) {
   text = trim(text.substr(0, text.find('/')));
-  return text.starts_with("0x") || text.starts_with("0X") ? parse_hex(text) : parse_decimal(text);
+  const auto decimal = parse_decimal(text);
+  return decimal ? decimal : parse_hex(text);
 }
 
 }  // namespace
