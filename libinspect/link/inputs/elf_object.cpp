@@ -6,7 +6,7 @@
 #include "link/inputs/object_file.h"
 
 namespace inspect::gc {
-namespace {
+namespace from_elf {
 
 using namespace elf;
 
@@ -231,13 +231,13 @@ class ElfObject : public ObjectFile {
   std::vector<Edge> group_edges_;
 };
 
-}  // namespace
+}  // namespace from_elf
 
 ObjectPtr read_elf_object(Bytes bytes, bool prefers_bitcode) {
-  File file(bytes);
+  elf::File file(bytes);
   if (!file.problems().empty()) fail("{}", file.problems()[0]);
   if (ObjectPtr bitcode = read_gcc_bitcode(file, prefers_bitcode)) return bitcode;
-  return std::make_shared<ElfObject>(std::move(file));
+  return std::make_shared<from_elf::ElfObject>(std::move(file));
 }
 
 }  // namespace inspect::gc

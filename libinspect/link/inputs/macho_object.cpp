@@ -5,7 +5,7 @@
 #include "macho/symbols.h"
 
 namespace inspect::gc {
-namespace {
+namespace from_macho {
 
 using namespace macho;
 
@@ -181,8 +181,8 @@ class MachOObject : public ObjectFile {
   std::vector<Node> nodes_;
 };
 
-}  // namespace
+}  // namespace from_macho
 
-ObjectPtr read_macho_object(Bytes bytes) { return std::make_shared<MachOObject>(bytes); }
+ObjectPtr read_macho_object(Bytes bytes) { return std::make_shared<from_macho::MachOObject>(bytes); }
 
 }  // namespace inspect::gc

@@ -4,7 +4,7 @@
 #include "commands/coalesced_text.h"
 #include "object/open.h"
 
-namespace xinspect {
+namespace xinspect::coalesced_command {
 namespace {
 
 using namespace inspect;
@@ -110,4 +110,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"coalesced", "Show which copy of each duplicated definition the linker keeps", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::coalesced_command

@@ -6,7 +6,7 @@
 #include "cli/output.h"
 #include "demangle/demangle.h"
 
-namespace xinspect {
+namespace xinspect::coalesced_command {
 namespace {
 
 using namespace inspect;
@@ -103,4 +103,4 @@ void print_link(const Link& link, bool lists_everything) {
   }
 }
 
-}  // namespace xinspect
+}  // namespace xinspect::coalesced_command

@@ -8,7 +8,7 @@
 #include "cli/search_flags.h"
 #include "commands/debugmap_yaml.h"
 
-namespace xinspect {
+namespace xinspect::debugmap_command {
 namespace {
 
 using namespace inspect;
@@ -187,4 +187,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"debugmap", "List the object files that hold a Mach-O binary's DWARF", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::debugmap_command

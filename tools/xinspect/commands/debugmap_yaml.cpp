@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 
-namespace xinspect {
+namespace xinspect::debugmap_command {
 namespace {
 
 using namespace inspect;
@@ -89,4 +89,4 @@ void print_dsymutil_yaml(const Search& search, const DebugMapObjects& objects) {
   print("...");
 }
 
-}  // namespace xinspect
+}  // namespace xinspect::debugmap_command

@@ -8,7 +8,7 @@
 #include "commands/dwarf_formats.h"
 #include "lookup/request.h"
 
-namespace xinspect {
+namespace xinspect::dwarf_command {
 namespace {
 
 using namespace inspect;
@@ -177,4 +177,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"dwarf", "List DWARF units, lines and variables, or verify them", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::dwarf_command

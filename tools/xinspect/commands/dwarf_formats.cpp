@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/json.h"
 
-namespace xinspect {
+namespace xinspect::dwarf_command {
 namespace {
 
 using namespace inspect;
@@ -137,4 +137,4 @@ std::string totals_json(const Verification& totals) {
                   {"comparisons", totals.comparisons}});
 }
 
-}  // namespace xinspect
+}  // namespace xinspect::dwarf_command

@@ -3,7 +3,7 @@
 
 #include "deep/deep.h"
 
-namespace xinspect {
+namespace xinspect::dwarf_command {
 
 std::string unit_text(const inspect::deep::UnitSummary& unit, std::span<const inspect::deep::Row> rows,
                       std::span<const inspect::deep::Scope> scopes);
@@ -13,4 +13,4 @@ std::string unit_json(const inspect::deep::UnitSummary& unit, std::span<const in
 std::string totals_text(const inspect::deep::Verification& totals);
 std::string totals_json(const inspect::deep::Verification& totals);
 
-}  // namespace xinspect
+}  // namespace xinspect::dwarf_command

@@ -5,7 +5,7 @@
 #include "cli/parser.h"
 #include "link/diagnosis/diagnosis.h"
 
-namespace xinspect {
+namespace xinspect::gc_sections_command {
 namespace {
 
 using namespace inspect;
@@ -181,4 +181,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"gc-sections", "Explain a link that loses a section", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::gc_sections_command

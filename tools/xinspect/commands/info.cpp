@@ -1,6 +1,6 @@
 #include "cli/report.h"
 
-namespace xinspect {
+namespace xinspect::info_command {
 namespace {
 
 using namespace inspect;
@@ -106,4 +106,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"info", "Show a binary's format, identity, segments and sections", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::info_command

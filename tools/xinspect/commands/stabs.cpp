@@ -3,7 +3,7 @@
 #include "cli/report.h"
 #include "object/stab_table.h"
 
-namespace xinspect {
+namespace xinspect::stabs_command {
 namespace {
 
 using namespace inspect;
@@ -97,4 +97,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"stabs", "Dump the stabs of a Mach-O, ELF or PE file", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::stabs_command

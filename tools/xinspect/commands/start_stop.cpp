@@ -5,7 +5,7 @@
 #include "link/survey/survey.h"
 #include "object/open.h"
 
-namespace xinspect {
+namespace xinspect::start_stop_command {
 namespace {
 
 using namespace inspect;
@@ -121,4 +121,4 @@ const Registration registration({"start-stop",
                                  "List sections with bounds symbols, their readers and what protects them", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::start_stop_command

@@ -13,7 +13,7 @@
 #include "symbolize/addresses.h"
 #include "symbolize/batch.h"
 
-namespace xinspect {
+namespace xinspect::symbolize_command {
 namespace {
 
 using namespace inspect;
@@ -199,4 +199,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"symbolize", "Name the function, file and line at an address", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::symbolize_command

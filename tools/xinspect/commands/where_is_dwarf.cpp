@@ -10,7 +10,7 @@
 #include "whereabouts/advice.h"
 #include "whereabouts/readers.h"
 
-namespace xinspect {
+namespace xinspect::where_is_dwarf_command {
 namespace {
 
 using namespace inspect;
@@ -183,4 +183,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"where-is-dwarf", "Say where debug info is, who can read it, and how to fix it", run});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::where_is_dwarf_command

@@ -11,7 +11,7 @@
 #include "object/open.h"
 #include "symbolize/addresses.h"
 
-namespace xinspect {
+namespace xinspect::addr2line_command {
 namespace {
 
 using namespace inspect;
@@ -120,4 +120,4 @@ const Registration registration({"addr2line", "GNU addr2line, for sanitizers, pe
                                  true});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::addr2line_command

@@ -10,7 +10,7 @@
 #include "object/open.h"
 #include "symbolize/addresses.h"
 
-namespace xinspect {
+namespace xinspect::atos_command {
 namespace {
 
 using namespace inspect;
@@ -123,4 +123,4 @@ int run(const Arguments& arguments) {
 const Registration registration({"atos", "Apple's atos, on any system", run_as_original<run>, true});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::atos_command

@@ -16,7 +16,7 @@
 #include "symbolize/symbol_names.h"
 #include "traces/image_files.h"
 
-namespace xinspect {
+namespace xinspect::llvm_symbolizer_command {
 namespace {
 
 using namespace inspect;
@@ -233,4 +233,4 @@ const Registration registration({"llvm-symbolizer", "llvm-symbolizer, for saniti
                                  true});
 
 }  // namespace
-}  // namespace xinspect
+}  // namespace xinspect::llvm_symbolizer_command

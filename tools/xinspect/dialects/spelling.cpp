@@ -2,12 +2,10 @@
 
 #include <cxxabi.h>
 
-#include <cstdlib>
-#include <memory>
-
 #include "base/input_limits.h"
 #include "demangle/demangle.h"
 #include "demangle/legacy_rust.h"
+#include "demangle/output_limit.h"
 
 namespace xinspect {
 
@@ -18,9 +16,8 @@ std::optional<std::string> demangle_as_gnu(std::string_view name) {
   if (!name.starts_with("_Z") || name.size() > limits::mangled_name_length) return demangle(name);
   if (auto rust = demangle_legacy_rust(name)) return rust;
   const std::string mangled(name.substr(0, name.find('@')));
-  const std::unique_ptr<char, void (*)(void*)> readable(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
-                                                        std::free);
-  return readable != nullptr ? readable.get() + std::string(name.substr(mangled.size())) : demangle(name);
+  const auto readable = run_demangler([&] { return abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr); });
+  return readable ? *readable + std::string(name.substr(mangled.size())) : demangle(name);
 }
 
 /// LLVM 14's demangler, which Debian 12 has, still parts closing angle brackets.

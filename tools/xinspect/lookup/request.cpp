@@ -16,7 +16,8 @@ ImageAddress resolve_number(const Binary& binary, const AddressKind& kind, u64 n
   return to_image_address(binary, FileAddress{number}, kind.is_data);
 }
 
-/// As crash reports and debuggers write it: decimal unless it can only be hex. Linux adds the function's size after a slash.
+/// As crash reports and debuggers write it: decimal unless it can only be hex. Linux adds the function's size after a
+/// slash.
 std::optional<u64> parse_offset(std::string_view text) {
   text = trim(text.substr(0, text.find('/')));
   const auto decimal = parse_decimal(text);
