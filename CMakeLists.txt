@@ -4,6 +4,8 @@ project(xinspect VERSION 0.1.0 DESCRIPTION "Symbolizer and linker diagnostics fo
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+# -O3 takes far longer to compile, and measures no faster.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 option(BUILD_TESTING "Build the tests" ON)
 option(XINSPECT_WERROR "Treat warnings as errors" OFF)
 

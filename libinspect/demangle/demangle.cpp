@@ -19,8 +19,12 @@ char* call_llvm(const std::string& name) {
   return name.starts_with("_R") ? llvm::rustDemangle(name) : llvm::itaniumDemangle(name);
 #else
   if (name.starts_with('?')) return llvm::microsoftDemangle(name.c_str(), nullptr, nullptr, nullptr, nullptr, brief);
-  return name.starts_with("_R") ? llvm::rustDemangle(name.c_str())
-                                : llvm::itaniumDemangle(name.c_str(), nullptr, nullptr, nullptr);
+  if (!name.starts_with("_R")) return llvm::itaniumDemangle(name.c_str(), nullptr, nullptr, nullptr);
+#if LLVM_VERSION_MAJOR >= 15
+  return llvm::rustDemangle(name.c_str());
+#else
+  return llvm::rustDemangle(name.c_str(), nullptr, nullptr, nullptr);
+#endif
 #endif
 }
 

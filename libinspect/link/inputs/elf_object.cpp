@@ -6,9 +6,7 @@
 #include "link/inputs/object_file.h"
 
 namespace inspect::gc {
-namespace from_elf {
-
-using namespace elf;
+namespace {
 
 constexpr u32 sht_llvm_dependent_libraries = 0x6fff4c04, sht_gnu_versym = 0x6fffffff;
 constexpr u16 version_is_hidden = 0x8000;
@@ -16,74 +14,75 @@ constexpr u8 abi_gnu = 3, abi_freebsd = 9;
 
 std::string_view no_op_relocation_of(u16 machine) {
   switch (machine) {
-    case em::x86: return "R_386_NONE";
-    case em::x86_64: return "R_X86_64_NONE";
-    case em::arm: return "R_ARM_NONE";
-    case em::aarch64: return "R_AARCH64_NONE";
-    case em::riscv: return "R_RISCV_NONE";
-    case em::ppc: return "R_PPC_NONE";
-    case em::ppc64: return "R_PPC64_NONE";
-    case em::mips: return "R_MIPS_NONE";
-    case em::s390: return "R_390_NONE";
-    case em::sparc:
-    case em::sparcv9: return "R_SPARC_NONE";
-    case em::loongarch: return "R_LARCH_NONE";
+    case elf::em::x86: return "R_386_NONE";
+    case elf::em::x86_64: return "R_X86_64_NONE";
+    case elf::em::arm: return "R_ARM_NONE";
+    case elf::em::aarch64: return "R_AARCH64_NONE";
+    case elf::em::riscv: return "R_RISCV_NONE";
+    case elf::em::ppc: return "R_PPC_NONE";
+    case elf::em::ppc64: return "R_PPC64_NONE";
+    case elf::em::mips: return "R_MIPS_NONE";
+    case elf::em::s390: return "R_390_NONE";
+    case elf::em::sparc:
+    case elf::em::sparcv9: return "R_SPARC_NONE";
+    case elf::em::loongarch: return "R_LARCH_NONE";
     default: return "BFD_RELOC_NONE";
   }
 }
 
-bool is_bookkeeping(const Section& section) {
-  const bool is_table = holds_relocations(section) || section.type == sht::null || section.type == sht::symtab ||
-                        section.type == sht::strtab || section.type == sht::group || section.type == sht::symtab_shndx;
-  return is_table || (section.flags & shf::exclude) != 0 || section.name == ".note.GNU-stack" ||
+bool is_bookkeeping(const elf::Section& section) {
+  const bool is_table = elf::holds_relocations(section) || section.type == elf::sht::null ||
+                        section.type == elf::sht::symtab || section.type == elf::sht::strtab ||
+                        section.type == elf::sht::group || section.type == elf::sht::symtab_shndx;
+  return is_table || (section.flags & elf::shf::exclude) != 0 || section.name == ".note.GNU-stack" ||
          section.name == ".note.gnu.property" || section.name.ends_with("-split-stack");
 }
 
-u32 traits_of(const Section& section) {
+u32 traits_of(const elf::Section& section) {
   const auto when = [](bool condition, u32 trait) { return condition ? trait : 0; };
-  return when((section.flags & shf::alloc) != 0, trait::allocated) |
-         when((section.flags & shf::write) != 0, trait::writable) |
-         when((section.flags & shf::gnu_retain) != 0, trait::retain) |
-         when((section.flags & shf::link_order) != 0, trait::link_order) |
-         when(section.type == sht::note, trait::note) |
-         when(section.type >= sht::init_array && section.type <= sht::preinit_array, trait::initializer) |
+  return when((section.flags & elf::shf::alloc) != 0, trait::allocated) |
+         when((section.flags & elf::shf::write) != 0, trait::writable) |
+         when((section.flags & elf::shf::gnu_retain) != 0, trait::retain) |
+         when((section.flags & elf::shf::link_order) != 0, trait::link_order) |
+         when(section.type == elf::sht::note, trait::note) |
+         when(section.type >= elf::sht::init_array && section.type <= elf::sht::preinit_array, trait::initializer) |
          when(section.name == ".eh_frame", trait::unwind_table) | when(is_bookkeeping(section), trait::bookkeeping);
 }
 
-Definition definition_of(const Symbol& symbol) {
-  if (symbol.section == shn::undef) return Definition::undefined;
-  if (symbol.section == shn::common) return Definition::common;
-  return symbol.binding == stb::global ? Definition::strong : Definition::weak;
+Definition definition_of(const elf::Symbol& symbol) {
+  if (symbol.section == elf::shn::undef) return Definition::undefined;
+  if (symbol.section == elf::shn::common) return Definition::common;
+  return symbol.binding == elf::stb::global ? Definition::strong : Definition::weak;
 }
 
 /// An atom's index is its section number. Common symbols follow.
 class ElfObject : public ObjectFile {
  public:
-  explicit ElfObject(File file) : file_(std::move(file)) {
-    const Header& header = file_.header();
-    if (header.type != et::rel && header.type != et::dyn) fail("is neither an object nor a shared library");
-    kind = header.type == et::rel ? ObjectKind::object : ObjectKind::library;
+  explicit ElfObject(elf::File file) : file_(std::move(file)) {
+    const elf::Header& header = file_.header();
+    if (header.type != elf::et::rel && header.type != elf::et::dyn) fail("is neither an object nor a shared library");
+    kind = header.type == elf::et::rel ? ObjectKind::object : ObjectKind::library;
     no_op_relocation = no_op_relocation_of(header.machine);
     table_ = kind == ObjectKind::object ? SymbolTable::full(file_) : SymbolTable::dynamic(file_);
     read_sections();
     read_symbols();
-    read_groups();
+    elf::read_groups();
   }
 
   std::vector<Edge> read_edges() const override {
     std::vector<Edge> edges = group_edges_;
     if (kind == ObjectKind::library) return edges;
     for (u32 index = 0; index < file_.sections().size(); ++index) {
-      const Section& section = file_.sections()[index];
+      const elf::Section& section = file_.sections()[index];
       if (atoms[index].has(trait::link_order) && section.link != 0) {
         edges.push_back({{checked(section.link)}, {index}, EdgeKind::link_order});
       }
-      if (!holds_relocations(section)) continue;
+      if (!elf::holds_relocations(section)) continue;
       const Atom& source = atoms[checked(section.info)];
       if (source.has(trait::unwind_table)) {
-        add_frame_edges(section.info, read_relocations(file_, section), edges);
+        add_frame_edges(section.info, elf::read_relocations(file_, section), edges);
       } else if (source.has(trait::allocated | trait::retain)) {
-        add_relocation_edges(section.info, read_relocations(file_, section), edges);
+        add_relocation_edges(section.info, elf::read_relocations(file_, section), edges);
       }
     }
     return edges;
@@ -92,7 +91,7 @@ class ElfObject : public ObjectFile {
   std::vector<Label> read_labels() const override {
     std::vector<Label> labels;
     for (u64 index = 1; index < table_.size(); ++index) {
-      const Symbol symbol = table_[index];
+      const elf::Symbol symbol = table_[index];
       const std::string_view name = symbol.name();
       const bool is_marker = name.empty() || name.starts_with('$') || name.starts_with(".L");
       if (symbol.is_in_section() && !is_marker) labels.push_back({symbol.section, name});
@@ -110,7 +109,7 @@ class ElfObject : public ObjectFile {
     const u8 abi = file_.header().os_abi;
     const u32 common_traits = abi == abi_gnu || abi == abi_freebsd ? 0 : trait::foreign_abi;
     atoms.reserve(file_.sections().size());
-    for (const Section& section : file_.sections()) {
+    for (const elf::Section& section : file_.sections()) {
       atoms.push_back({.section = section.name,
                        .size = section.size,
                        .alignment = std::bit_floor(section.alignment | 1),
@@ -120,20 +119,20 @@ class ElfObject : public ObjectFile {
   }
 
   /// A library keeps old versions of a symbol for old programs. No new link binds to them.
-  bool is_old_version(const Section* versions, u64 index) const {
+  bool is_old_version(const elf::Section* versions, u64 index) const {
     if (versions == nullptr) return false;
     return (file_.reader(file_.contents(*versions), ".gnu.version").at(index * 2).read_u16() & version_is_hidden) != 0;
   }
 
   void read_symbols() {
-    const Section* versions = kind == ObjectKind::library ? file_.find_section_of_type(sht_gnu_versym) : nullptr;
+    const elf::Section* versions = kind == ObjectKind::library ? file_.find_section_of_type(sht_gnu_versym) : nullptr;
     nodes_.resize(table_.size());
     for (u64 index = 1; index < table_.size(); ++index) {
-      const Symbol symbol = table_[index];
+      const elf::Symbol symbol = table_[index];
       u32 atom = symbol.is_in_section() && kind == ObjectKind::object ? checked(symbol.section) : none;
       nodes_[index] = {atom};
-      if (symbol.binding == stb::local || is_old_version(versions, index)) continue;
-      if (symbol.section == shn::common) {
+      if (symbol.binding == elf::stb::local || is_old_version(versions, index)) continue;
+      if (symbol.section == elf::shn::common) {
         atom = static_cast<u32>(atoms.size());
         atoms.push_back({.section = "COMMON", .size = symbol.size, .traits = trait::allocated | trait::writable});
       }
@@ -142,15 +141,15 @@ class ElfObject : public ObjectFile {
       symbols.push_back({.name = name.substr(0, name.find("@@")),  // the default version answers to the plain name
                          .atom = atom,
                          .definition = definition_of(symbol),
-                         .is_weak_reference = symbol.binding == stb::weak,
-                         .is_hidden = symbol.visibility == stv::hidden || symbol.visibility == stv::internal,
-                         .is_function = symbol.type == stt::func});
+                         .is_weak_reference = symbol.binding == elf::stb::weak,
+                         .is_hidden = symbol.visibility == elf::stv::hidden || symbol.visibility == elf::stv::internal,
+                         .is_function = symbol.type == elf::stt::func});
     }
   }
 
   /// The members of a group form a ring, so that any one leads to all.
-  void read_groups() {
-    for (Group& group : elf::read_groups(file_, table_)) {
+  void elf::read_groups() {
+    for (elf::Group& group : elf::read_groups(file_, table_)) {
       std::erase_if(group.members, [&](u32 member) { return atoms[member].has(trait::bookkeeping); });
       if (group.is_comdat) comdats.push_back({group.signature, group.members});
       const auto is_allocated = [&](u32 member) { return atoms[member].has(trait::allocated); };
@@ -168,7 +167,7 @@ class ElfObject : public ObjectFile {
     }
   }
 
-  Node target_of(const Relocation& relocation) const {
+  Node target_of(const elf::Relocation& relocation) const {
     if (relocation.symbol >= nodes_.size() && relocation.symbol != 0) table_[relocation.symbol];  // throws
     return relocation.symbol == 0 ? Node() : nodes_[relocation.symbol];
   }
@@ -176,8 +175,9 @@ class ElfObject : public ObjectFile {
   /// The section of this file that holds the node, whichever definition the link chooses.
   u32 own_atom(Node node) const { return node.is_symbol ? symbols[node.index].atom : node.index; }
 
-  void add_relocation_edges(u32 source, const std::vector<Relocation>& relocations, std::vector<Edge>& edges) const {
-    for (const Relocation& relocation : relocations) {
+  void add_relocation_edges(u32 source, const std::vector<elf::Relocation>& relocations,
+                            std::vector<Edge>& edges) const {
+    for (const elf::Relocation& relocation : relocations) {
       const Node target = target_of(relocation);
       if (target.index == none || (!target.is_symbol && target.index == source)) continue;
       edges.push_back({{source}, target, relocation.type == 0 ? EdgeKind::no_op : EdgeKind::relocation});
@@ -185,7 +185,7 @@ class ElfObject : public ObjectFile {
   }
 
   /// An FDE points at its function, but must not keep it: the function keeps what the FDE and its CIE point at.
-  void add_frame_edges(u32 frames, std::vector<Relocation> relocations, std::vector<Edge>& edges) const {
+  void add_frame_edges(u32 frames, std::vector<elf::Relocation> relocations, std::vector<Edge>& edges) const {
     std::ranges::stable_sort(relocations, {}, &Relocation::offset);
     const auto between = [&](u64 begin, u64 end) {
       return std::span(std::ranges::lower_bound(relocations, begin, {}, &Relocation::offset),
@@ -209,7 +209,7 @@ class ElfObject : public ObjectFile {
       if (const auto shared = between(cie, cie + 4 + whole.at(cie).read_u32()); !shared.empty()) {
         edges.push_back({function, target_of(shared[0]), EdgeKind::personality});
       }
-      for (const Relocation& relocation : own.subspan(1))
+      for (const elf::Relocation& relocation : own.subspan(1))
         add_table_edges(frames, function, target_of(relocation), edges);
     }
   }
@@ -224,20 +224,20 @@ class ElfObject : public ObjectFile {
     }
   }
 
-  File file_;
-  SymbolTable table_;
+  elf::File file_;
+  elf::SymbolTable table_;
   /// By symbol number.
   std::vector<Node> nodes_;
   std::vector<Edge> group_edges_;
 };
 
-}  // namespace from_elf
+}  // namespace
 
 ObjectPtr read_elf_object(Bytes bytes, bool prefers_bitcode) {
   elf::File file(bytes);
   if (!file.problems().empty()) fail("{}", file.problems()[0]);
   if (ObjectPtr bitcode = read_gcc_bitcode(file, prefers_bitcode)) return bitcode;
-  return std::make_shared<from_elf::ElfObject>(std::move(file));
+  return std::make_shared<ElfObject>(std::move(file));
 }
 
 }  // namespace inspect::gc

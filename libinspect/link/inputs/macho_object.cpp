@@ -5,35 +5,33 @@
 #include "macho/symbols.h"
 
 namespace inspect::gc {
-namespace from_macho {
-
-using namespace macho;
+namespace {
 
 constexpr u8 arm64_reloc_addend = 10, generic_reloc_pair = 1, s_init_func_offsets = 0x16;
 
-u32 traits_of(const Section& section) {
-  if ((section.flags & s_attr::debug) != 0 && section.segment != "__LD") return trait::bookkeeping;
+u32 traits_of(const macho::Section& section) {
+  if ((section.flags & macho::s_attr::debug) != 0 && section.segment != "__LD") return trait::bookkeeping;
   if (section.segment == "__LLVM" || section.name == "__llvm_addrsig") return trait::bookkeeping;
   if (section.name == "__compact_unwind" || section.name == "__eh_frame") return trait::unwind_table;
   const u8 type = section.type();
-  const bool is_initializer =
-      type == s::mod_init_func_pointers || type == s::mod_term_func_pointers || type == s_init_func_offsets;
+  const bool is_initializer = type == macho::s::mod_init_func_pointers || type == macho::s::mod_term_func_pointers ||
+                              type == s_init_func_offsets;
   return trait::allocated | (is_initializer ? trait::initializer : 0) |
-         ((section.flags & s_attr::no_dead_strip) != 0 ? trait::retain : 0) |
-         ((section.flags & s_attr::live_support) != 0 ? trait::live_support : 0);
+         ((section.flags & macho::s_attr::no_dead_strip) != 0 ? trait::retain : 0) |
+         ((section.flags & macho::s_attr::live_support) != 0 ? trait::live_support : 0);
 }
 
-Definition definition_of(const Symbol& symbol) {
+Definition definition_of(const macho::Symbol& symbol) {
   if (symbol.is_undefined()) return Definition::undefined;
   if (symbol.is_common()) return Definition::common;
-  return (symbol.description & n::weak_def) != 0 ? Definition::weak : Definition::strong;
+  return (symbol.description & macho::n::weak_def) != 0 ? Definition::weak : Definition::strong;
 }
 
 class MachOObject : public ObjectFile {
  public:
   explicit MachOObject(Bytes bytes) : file_(bytes), table_(file_) {
     if (!file_.problems().empty()) fail("{}", file_.problems()[0]);
-    kind = file_.header().file_type == mh::object ? ObjectKind::object : ObjectKind::library;
+    kind = file_.header().file_type == macho::mh::object ? ObjectKind::object : ObjectKind::library;
     split_sections();
     read_symbols();
   }
@@ -41,10 +39,10 @@ class MachOObject : public ObjectFile {
   std::vector<Edge> read_edges() const override {
     std::vector<Edge> edges;
     for (u32 index = 0; index < file_.sections().size(); ++index) {
-      const Section& section = file_.sections()[index];
+      const macho::Section& section = file_.sections()[index];
       if (section.name == "__compact_unwind") add_unwind_edges(section, edges);
       if (!atoms[first_atoms_[index]].has(trait::allocated)) continue;
-      for (const Relocation& relocation : read_relocations(file_, section)) {
+      for (const macho::Relocation& relocation : macho::read_relocations(file_, section)) {
         const Node source{atom_at(index, section.address + relocation.offset)};
         const Node target = target_of(section, relocation);
         edges.push_back({source, target});
@@ -57,7 +55,7 @@ class MachOObject : public ObjectFile {
   std::vector<Label> read_labels() const override {
     std::vector<Label> labels;
     for (u64 index = 0; index < table_.size(); ++index) {
-      const Symbol symbol = table_[index];
+      const macho::Symbol symbol = table_[index];
       const Node node = nodes_[index];
       const u32 atom = node.is_symbol ? symbols[node.index].atom : node.index;
       if (atom != none && !symbol.name().starts_with("ltmp")) labels.push_back({atom, symbol.name()});
@@ -72,12 +70,12 @@ class MachOObject : public ObjectFile {
   }
 
   void split_sections() {
-    const bool splits = kind == ObjectKind::object && (file_.header().flags & mh::subsections_via_symbols) != 0;
+    const bool splits = kind == ObjectKind::object && (file_.header().flags & macho::mh::subsections_via_symbols) != 0;
     std::vector<std::vector<u64>> starts(file_.sections().size(), {0});
     for (u64 index = 0; splits && index < table_.size(); ++index) {
-      const Symbol symbol = table_[index];
-      if (!symbol.is_in_section() || (symbol.description & n::alt_entry) != 0) continue;
-      const Section& section = file_.sections()[section_index(symbol.section)];
+      const macho::Symbol symbol = table_[index];
+      if (!symbol.is_in_section() || (symbol.description & macho::n::alt_entry) != 0) continue;
+      const macho::Section& section = file_.sections()[section_index(symbol.section)];
       const u64 offset = symbol.value - section.address;
       if (offset < section.size) starts[symbol.section - 1].push_back(offset);
     }
@@ -85,7 +83,7 @@ class MachOObject : public ObjectFile {
     first_atoms_.push_back(static_cast<u32>(atoms.size()));
   }
 
-  void add_atoms(const Section& section, std::vector<u64>& starts, bool splits) {
+  void add_atoms(const macho::Section& section, std::vector<u64>& starts, bool splits) {
     std::ranges::sort(starts);
     starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
     starts.push_back(section.size);
@@ -109,10 +107,10 @@ class MachOObject : public ObjectFile {
   void read_symbols() {
     nodes_.resize(table_.size());
     for (u64 index = 0; index < table_.size(); ++index) {
-      const Symbol symbol = table_[index];
+      const macho::Symbol symbol = table_[index];
       if (symbol.is_stab()) continue;
       u32 atom = symbol.is_in_section() ? atom_at(section_index(symbol.section), symbol.value) : none;
-      if (atom != none && (symbol.description & (n::no_dead_strip | n::referenced_dynamically)) != 0) {
+      if (atom != none && (symbol.description & (macho::n::no_dead_strip | macho::n::referenced_dynamically)) != 0) {
         atoms[atom].traits |= trait::retain;
       }
       nodes_[index] = {atom};
@@ -122,7 +120,7 @@ class MachOObject : public ObjectFile {
         atoms.push_back({.section = "__DATA,__common", .size = symbol.value, .traits = trait::allocated});
       }
       // On a definition, the mark of a weak reference means that no other module needs the symbol.
-      const bool has_weak_mark = (symbol.description & n::weak_ref) != 0;
+      const bool has_weak_mark = (symbol.description & macho::n::weak_ref) != 0;
       nodes_[index] = {static_cast<u32>(symbols.size()), true};
       symbols.push_back({.name = symbol.name(),
                          .atom = atom,
@@ -131,18 +129,19 @@ class MachOObject : public ObjectFile {
     }
   }
 
-  Node target_of(const Section& section, const Relocation& relocation) const {
+  Node target_of(const macho::Section& section, const macho::Relocation& relocation) const {
     const u32 cpu_type = file_.header().cpu_type;
-    const bool is_arm64 = cpu_type == cpu::arm64 || cpu_type == cpu::arm64_32;
-    const bool is_pair = !is_arm64 && cpu_type != cpu::x86_64 && relocation.type == generic_reloc_pair;
+    const bool is_arm64 = cpu_type == macho::cpu::arm64 || cpu_type == macho::cpu::arm64_32;
+    const bool is_pair = !is_arm64 && cpu_type != macho::cpu::x86_64 && relocation.type == generic_reloc_pair;
     if (is_pair || (is_arm64 && relocation.type == arm64_reloc_addend)) return {};
     if (relocation.is_external) {
       if (relocation.target >= nodes_.size()) table_[relocation.target];  // throws
       return nodes_[relocation.target];
     }
     if (relocation.is_scattered) {
-      const auto holder = std::ranges::find_if(
-          file_.sections(), [&](const Section& other) { return relocation.target - other.address < other.size; });
+      const auto holder = std::ranges::find_if(file_.sections(), [&](const macho::Section& other) {
+        return relocation.target - other.address < other.size;
+      });
       if (holder == file_.sections().end()) return {};
       return {atom_at(static_cast<u32>(holder - file_.sections().begin()), relocation.target)};
     }
@@ -151,19 +150,19 @@ class MachOObject : public ObjectFile {
     u64 address = field.read_sized(relocation.size);
     if (relocation.is_pc_relative) {
       // X86_64_RELOC_SIGNED_1, _2 and _4 say how much of the instruction follows the field.
-      const unsigned rest = cpu_type == cpu::x86_64 && relocation.type >= 6 ? 1U << (relocation.type - 6) : 0;
+      const unsigned rest = cpu_type == macho::cpu::x86_64 && relocation.type >= 6 ? 1U << (relocation.type - 6) : 0;
       address = static_cast<u32>(address + section.address + field.offset() + rest);
     }
     return {atom_at(section_index(relocation.target), address)};
   }
 
   /// Each record points at a function first, and then perhaps at its personality and its exception table.
-  void add_unwind_edges(const Section& section, std::vector<Edge>& edges) const {
+  void add_unwind_edges(const macho::Section& section, std::vector<Edge>& edges) const {
     const u32 record_size = file_.header().is_64 ? 32 : 20;
-    std::vector<Relocation> relocations = read_relocations(file_, section);
+    std::vector<macho::Relocation> relocations = macho::read_relocations(file_, section);
     std::ranges::sort(relocations, {}, &Relocation::offset);
     Node function;
-    for (const Relocation& relocation : relocations) {
+    for (const macho::Relocation& relocation : relocations) {
       const Node target = target_of(section, relocation);
       if (relocation.offset % record_size == 0) {
         function = {target.is_symbol ? symbols[target.index].atom : target.index};
@@ -173,16 +172,16 @@ class MachOObject : public ObjectFile {
     }
   }
 
-  File file_;
-  SymbolTable table_;
+  macho::File file_;
+  macho::SymbolTable table_;
   /// By section, with one more at the end.
   std::vector<u32> first_atoms_;
   /// By symbol number.
   std::vector<Node> nodes_;
 };
 
-}  // namespace from_macho
+}  // namespace
 
-ObjectPtr read_macho_object(Bytes bytes) { return std::make_shared<from_macho::MachOObject>(bytes); }
+ObjectPtr read_macho_object(Bytes bytes) { return std::make_shared<MachOObject>(bytes); }
 
 }  // namespace inspect::gc
