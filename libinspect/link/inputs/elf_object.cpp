@@ -63,10 +63,10 @@ class ElfObject : public ObjectFile {
     if (header.type != elf::et::rel && header.type != elf::et::dyn) fail("is neither an object nor a shared library");
     kind = header.type == elf::et::rel ? ObjectKind::object : ObjectKind::library;
     no_op_relocation = no_op_relocation_of(header.machine);
-    table_ = kind == ObjectKind::object ? SymbolTable::full(file_) : SymbolTable::dynamic(file_);
+    table_ = kind == ObjectKind::object ? elf::SymbolTable::full(file_) : elf::SymbolTable::dynamic(file_);
     read_sections();
     read_symbols();
-    elf::read_groups();
+    read_groups();
   }
 
   std::vector<Edge> read_edges() const override {
@@ -148,7 +148,7 @@ class ElfObject : public ObjectFile {
   }
 
   /// The members of a group form a ring, so that any one leads to all.
-  void elf::read_groups() {
+  void read_groups() {
     for (elf::Group& group : elf::read_groups(file_, table_)) {
       std::erase_if(group.members, [&](u32 member) { return atoms[member].has(trait::bookkeeping); });
       if (group.is_comdat) comdats.push_back({group.signature, group.members});
@@ -186,10 +186,10 @@ class ElfObject : public ObjectFile {
 
   /// An FDE points at its function, but must not keep it: the function keeps what the FDE and its CIE point at.
   void add_frame_edges(u32 frames, std::vector<elf::Relocation> relocations, std::vector<Edge>& edges) const {
-    std::ranges::stable_sort(relocations, {}, &Relocation::offset);
+    std::ranges::stable_sort(relocations, {}, &elf::Relocation::offset);
     const auto between = [&](u64 begin, u64 end) {
-      return std::span(std::ranges::lower_bound(relocations, begin, {}, &Relocation::offset),
-                       std::ranges::lower_bound(relocations, end, {}, &Relocation::offset));
+      return std::span(std::ranges::lower_bound(relocations, begin, {}, &elf::Relocation::offset),
+                       std::ranges::lower_bound(relocations, end, {}, &elf::Relocation::offset));
     };
     Reader in = file_.reader(file_.contents(file_.section(frames)), ".eh_frame");
     const Reader whole = in;

@@ -160,7 +160,7 @@ class MachOObject : public ObjectFile {
   void add_unwind_edges(const macho::Section& section, std::vector<Edge>& edges) const {
     const u32 record_size = file_.header().is_64 ? 32 : 20;
     std::vector<macho::Relocation> relocations = macho::read_relocations(file_, section);
-    std::ranges::sort(relocations, {}, &Relocation::offset);
+    std::ranges::sort(relocations, {}, &macho::Relocation::offset);
     Node function;
     for (const macho::Relocation& relocation : relocations) {
       const Node target = target_of(section, relocation);
