@@ -6,7 +6,6 @@
 #include "base/reader.h"
 
 namespace inspect::deep {
-namespace {
 
 /// What libdwarf's callbacks are given. Its section 0 is a placeholder, so its numbers are one above ours.
 struct Sections {
@@ -47,6 +46,8 @@ struct Sections {
     }
   }
 };
+
+namespace {
 
 #ifdef DW_LIBDWARF_VERSION_MAJOR
 using Interface = Dwarf_Obj_Access_Interface_a;

@@ -174,13 +174,13 @@ class PdbSource final : public LineSource {
   /// The image's unwind table bounds every function but leaves, and ties later pieces to their function's start.
   std::vector<pdb::Public> publics_of_code(ImageAddress address, Place place) const {
     auto publics = publics_around(place);
-    const auto start = publics.empty() ? std::nullopt : address_of(publics[0].start);
+    constexpr ImageAddress nowhere;
+    const u64 start = (publics.empty() ? nowhere : address_of(publics[0].start).value_or(nowhere)).value;
     const auto next = std::ranges::upper_bound(unwind_ranges(), address.value, {}, &FunctionBounds::begin);
     const FunctionBounds range = next == unwind_ranges().begin() ? FunctionBounds() : next[-1];
-    if (address.value < range.end)
-      return start && start->value >= range.begin ? publics : publics_at(place_of({range.entry}));
-    if (!start || start->value < range.end) return {};
-    if (!is_alone() && !has_own_section(place) && !runs_on_to(start->value, address)) return {};
+    if (address.value < range.end) return start >= range.begin ? publics : publics_at(place_of({range.entry}));
+    if (start == nowhere.value || start < range.end) return {};
+    if (!is_alone() && !has_own_section(place) && !runs_on_to(start, address)) return {};
     return publics;
   }
 
