@@ -1,5 +1,4 @@
-// Decoded tables live as long as their source and are never freed one by one. Taking them from a few large blocks
-// lets the system use huge pages, which removes most of a large batch's page faults.
+// Decoded tables live as long as their source and are never freed one by one, so they are cut from a few large blocks.
 #pragma once
 
 #include <array>
@@ -8,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/page_buffer.h"
+#include "base/bytes.h"
 
 namespace inspect {
 
@@ -49,8 +48,7 @@ class Arena {
     std::span<u8> block;
     std::span<u8> free;
     size_t next_block_size = 1024;
-    std::vector<std::unique_ptr<u8[]>> small_blocks;
-    std::vector<PageBuffer> large_blocks;
+    std::vector<std::unique_ptr<u8[]>> blocks;
   };
 
   std::array<Lane, 8> lanes_;

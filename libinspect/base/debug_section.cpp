@@ -29,8 +29,7 @@ Bytes DebugSection::materialise() const {
   if (!damage_.empty()) fail("{}", damage_);
   if (pieces_.size() == 1 && compression() == Compression::none && !pieces_[0].relocate) return pieces_[0].stored;
 
-  whole_buffer_ = PageBuffer(size_);
-  std::span<u8> rest = whole_buffer_.bytes();
+  std::span<u8> rest = whole_buffer().bytes();
   for (const Piece& piece : pieces_) {
     const std::span<u8> output = rest.first(piece.size);
     rest = rest.subspan(piece.size);
@@ -41,24 +40,34 @@ Bytes DebugSection::materialise() const {
     }
     if (piece.relocate) piece.relocate(output);
   }
-  return whole_buffer_.bytes();
+  return whole_buffer().bytes();
 }
 
-bool DebugSection::can_stream() const {
-  return damage_.empty() && pieces_.size() == 1 && compression() == Compression::zlib && !pieces_[0].relocate &&
-         size_ >= smallest_streamed_section;
+const PageBuffer& DebugSection::whole_buffer() const {
+  return whole_buffer_.get([&] { return PageBuffer(size_); });
+}
+
+/// `done` bytes have been streamed already.
+bool DebugSection::is_worth_streaming(u64 size, u64 done) const {
+  const bool can_stream =
+      damage_.empty() && pieces_.size() == 1 && compression() == Compression::zlib && !pieces_[0].relocate;
+  if (!can_stream || size_ < smallest_streamed_section) return false;
+  // The second test is for a caller that creeps through the section and would otherwise never switch.
+  const u64 stretch = size_ / 100 * streaming_share_percent;
+  return size <= done || (size <= done + stretch && size <= stretch + stretch / 4);
+}
+
+void DebugSection::prepare_memory(u64 size) const {
+  // The size is only a header's claim until the data has been unpacked.
+  constexpr u64 usual_ratio_limit = 8;
+  if (!is_worth_streaming(std::min(size, size_), 0)) whole_buffer().populate(stored_size_ * usual_ratio_limit);
 }
 
 Bytes DebugSection::first(u64 size) const {
   if (const Bytes* whole = whole_.peek()) return *whole;
-  if (!can_stream()) return bytes();
-
   std::unique_lock lock(prefix_mutex_);
   size = std::min(size, size_);
-  const u64 done = prefix_inflater_ ? prefix_inflater_->inflated() : 0;
-  // The second test is for a caller that creeps through the section and would otherwise never switch.
-  const u64 worth_streaming = size_ / 100 * streaming_share_percent;
-  if (size > done + worth_streaming || (size > done && size > worth_streaming + worth_streaming / 4)) {
+  if (!is_worth_streaming(size, prefix_inflater_ ? prefix_inflater_->inflated() : 0)) {
     lock.unlock();
     return bytes();
   }

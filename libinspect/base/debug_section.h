@@ -48,12 +48,16 @@ class DebugSection {
   /// Whether first(size) has no unpacking to do.
   bool has_ready(u64 size) const;
 
+  /// For a second thread to call beside first(size): takes its page faults for it, which are a quarter of its time.
+  void prepare_memory(u64 size) const;
+
   /// A hint that these bytes are done with. If they are mapped from the file, they stop counting as our memory.
   void release(u64 offset, u64 size) const;
 
  private:
   Bytes materialise() const;
-  bool can_stream() const;
+  const PageBuffer& whole_buffer() const;
+  bool is_worth_streaming(u64 size, u64 done) const;
 
   std::string name_;
   std::string stored_name_;
@@ -63,7 +67,7 @@ class DebugSection {
   u64 size_ = 0;
 
   Lazy<Bytes> whole_;
-  mutable PageBuffer whole_buffer_;
+  Lazy<PageBuffer> whole_buffer_;
 
   // A prefix has a buffer of its own, because readers may still be using it while the whole is unpacked.
   mutable std::mutex prefix_mutex_;

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -15,12 +16,7 @@ constexpr u64 smallest_mapped = 128 << 10;
 
 void* map_zeroed(u64 size) {
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) return nullptr;
-#ifdef MADV_HUGEPAGE
-  constexpr u64 huge_page_size = 2 << 20;
-  if (size >= huge_page_size) madvise(start, size, MADV_HUGEPAGE);
-#endif
-  return start;
+  return start == MAP_FAILED ? nullptr : start;
 }
 
 }  // namespace
@@ -30,6 +26,16 @@ PageBuffer::PageBuffer(u64 size) {
   void* start = size < smallest_mapped ? std::calloc(size, 1) : map_zeroed(size);
   if (start == nullptr) fail("not enough memory for {} bytes", size);
   bytes_ = {static_cast<u8*>(start), size};
+}
+
+void PageBuffer::populate([[maybe_unused]] u64 size) const {
+#ifdef MADV_POPULATE_WRITE
+  // In steps, since each call keeps every other thread from mapping memory.
+  constexpr u64 step = 1 << 20;
+  for (u64 offset = 0; offset + step <= std::min<u64>(size, bytes_.size()); offset += step) {
+    madvise(bytes_.data() + offset, step, MADV_POPULATE_WRITE);
+  }
+#endif
 }
 
 PageBuffer::~PageBuffer() {

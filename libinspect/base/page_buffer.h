@@ -7,7 +7,7 @@
 namespace inspect {
 
 /// Zeroed memory that costs nothing until it is written, so a size from a header cannot exhaust the machine.
-/// A large one asks for huge pages: faulting in 150 MB by 4 KB takes a third as long as inflating it.
+/// It does not ask for huge pages: a virtual machine hands free ones back to its host, and they are then far slower.
 class PageBuffer {
  public:
   PageBuffer() = default;
@@ -20,6 +20,9 @@ class PageBuffer {
   ~PageBuffer();
 
   std::span<u8> bytes() const { return bytes_; }
+
+  /// Has the system supply the pages of the first `size` bytes now, while another thread may be writing them.
+  void populate(u64 size) const;
 
  private:
   std::span<u8> bytes_;

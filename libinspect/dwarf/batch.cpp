@@ -43,16 +43,17 @@ std::vector<BatchMember> assign(const UnitIndex::Claims& claims, std::span<const
 }
 
 void unpack_sections(const InfoFile& file, u64 info_needed, unsigned threads) {
-  std::vector<std::pair<const DebugSection*, u64>> needed;
+  std::vector<std::function<void()>> tasks;
   for (const SectionId id : {SectionId::info, SectionId::str, SectionId::line, SectionId::rnglists, SectionId::ranges,
                              SectionId::abbrev, SectionId::str_offsets, SectionId::addr}) {
     const DebugSection* section = file.find(id);
     const u64 size = id == SectionId::info ? info_needed : ~u64{0};
-    if (section != nullptr && !section->has_ready(size)) needed.emplace_back(section, size);
+    if (section == nullptr || section->has_ready(size)) continue;
+    tasks.emplace_back([=] { section->first(size); });
+    // .debug_info takes longer than all the others together.
+    if (id == SectionId::info && threads > 1) tasks.emplace_back([=] { section->prepare_memory(size); });
   }
-  parallel_for(needed.size(), threads, [&](size_t index, unsigned /*worker*/) {
-    ignoring_damage([&] { needed[index].first->first(needed[index].second); });
-  });
+  parallel_for(tasks.size(), threads, [&](size_t index, unsigned /*worker*/) { ignoring_damage(tasks[index]); });
 }
 
 void release_pages(const Unit& unit) {
