@@ -16,7 +16,8 @@ LINUX = TESTDATA / "hello/hello-linux"
 MAGICS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba", b"MZ", b"!<arch>", b"Microsoft C",
           b"\x4c\x01", b"\x64\x86")
 BINARIES = sorted(path for path in TESTDATA.rglob("*") if path.is_file() and path.read_bytes().startswith(MAGICS))
-REPORTS = [["info", "--symbols"], ["where-is-dwarf"], ["stabs"], ["debugmap", "--symbols"], ["coalesced"], ["start-stop"]]
+REPORTS = [["info", "--symbols"], ["where-is-dwarf"], ["stabs"], ["debugmap", "--symbols"], ["coalesced"],
+           ["start-stop"]]
 REQUESTS = ["0", "10", "1010", "2011c4", "100003f90", "140001004", "main+4", "greet+4"]
 COPIES = int(os.environ.get("XINSPECT_DAMAGED_COPIES", 4))
 

@@ -43,7 +43,9 @@ def lookups(make_binary: Callable[[], Path | None], count: int, demangle: bool =
     texts = ["".join(f"{address:#x}\n" for address in inputs.sample_code(binary, count, seed))
              for seed in range(3 if count > 32 else 9)]
     ours: Command = [XINSPECT, "symbolize", "--format", "addr2line", binary] + ["--no-demangle"] * (not demangle)
-    return compare(ours, symbolizers(binary, "-fiC" if demangle else "-fi"), texts)
+    # A million addresses only show how our own time grows. The peers would take minutes.
+    peers = symbolizers(binary, "-fiC" if demangle else "-fi") if count < 1_000_000 else {}
+    return compare(ours, peers, texts)
 
 
 def conversation(make_binary: Callable[[], Path]) -> Result:
@@ -67,7 +69,8 @@ def coalesced(count: int) -> Result:
 def gc_sections(count: int) -> Result:
     listing = inputs.objects("x86_64-linux-gnu", count)[0].with_name("objects.txt")
     link: Command = ["ld.lld-22", "--gc-sections", "-S", "-e", "main", f"@{listing}", "-o", inputs.CACHE / "linked"]
-    return compare([XINSPECT, "gc-sections", "--all", "--", *link], {"ld.lld": [*link, "--print-gc-sections"]}, [""] * 3)
+    return compare([XINSPECT, "gc-sections", "--all", "--", *link], {"ld.lld": [*link, "--print-gc-sections"]},
+                   [""] * 3)
 
 
 def workloads() -> Iterator[tuple[str, Callable[[], Result | None]]]:
@@ -104,7 +107,7 @@ def main() -> None:
             continue
         ours, peers = result
         peer = min(peers, key=lambda name: peers[name].seconds, default=None)
-        versus = f"{peer} {peers[peer]} | {peers[peer].seconds / ours.seconds:.1f}" if peer else "none reads it |"
+        versus = f"{peer} {peers[peer]} | {peers[peer].seconds / ours.seconds:.1f}" if peer else "|"
         print(f"| {name} | {ours} | {versus} |", flush=True)
 
 

@@ -16,7 +16,8 @@ class Cost:
     megabytes: int = 0
 
     def __str__(self) -> str:
-        return f"{self.seconds * 1000:.{int(self.seconds < 0.1)}f} ms" + (f", {self.megabytes} MB" * (self.megabytes > 0))
+        time_taken = f"{self.seconds * 1000:.{1 if self.seconds < 0.1 else 0}f} ms"
+        return f"{time_taken}, {self.megabytes} MB" if self.megabytes else time_taken
 
 
 def run_once(command: Command, text: str) -> Cost:
