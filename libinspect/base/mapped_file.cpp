@@ -87,9 +87,10 @@ std::shared_ptr<const MappedFile> MappedFile::from_memory(std::string path, std:
 }
 
 void MappedFile::release(Bytes part) const {
-  if (!is_mapped_ || part.empty()) return;
-  // Linux maps the neighbours of a page along with it, so they are let go too.
-  constexpr u64 neighbourhood = 64 << 10;
+  constexpr size_t smallest_worth_a_call = 16 << 10;
+  if (!is_mapped_ || part.size() < smallest_worth_a_call) return;
+  // Linux maps up to this much of a cached file along with one page, so the neighbours are let go too.
+  constexpr u64 neighbourhood = 2 << 20;
   const auto offset = static_cast<u64>(part.data() - bytes_.data());
   const u64 begin = offset / neighbourhood * neighbourhood;
   const u64 end = std::min<u64>(align_up(offset + part.size(), neighbourhood), bytes_.size());

@@ -187,6 +187,8 @@ class ElfBinary final : public Binary {
       }
     };
     append(elf::SymbolTable::full(file_));
+    if (const auto* table = file_.find_section_of_type(elf::sht::symtab))
+      origin().file->release(file_.contents(*table));
     // A table that was stripped of some symbols may lack the exported ones.
     const elf::SymbolTable exported = elf::SymbolTable::dynamic(file_);
     const auto global_count =

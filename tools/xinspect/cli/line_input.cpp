@@ -1,9 +1,12 @@
 #include "cli/line_input.h"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "base/input_limits.h"
+#include "base/parallel.h"
 #include "base/stream.h"
 #include "base/text.h"
 #include "cli/output.h"
@@ -28,6 +31,15 @@ bool LineInput::fill() {
   return count >= first_buffer_size / 4;
 }
 
+/// A client that waits for each reply sends the next request within microseconds, and being woken for it takes longer
+/// than the lookup. With one processor, staying awake would only delay the client.
+void LineInput::linger() const {
+  static const bool has_spare_processor = available_threads() > 1;
+  if (!has_spare_processor) return;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  while (!has_input_ready(descriptor_) && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+}
+
 bool LineInput::next_batch(std::vector<std::string_view>& lines) {
   lines.clear();
   std::copy(buffer_.data() + consumed_, buffer_.data() + filled_, buffer_.data());
@@ -35,7 +47,8 @@ bool LineInput::next_batch(std::vector<std::string_view>& lines) {
   consumed_ = 0;
   while (lines.empty() && !(is_finished_ && filled_ == 0)) {
     flush_output();
-    // A small read is one client's request, and is answered without another system call.
+    if (had_lines_ && !is_finished_) linger();
+    // A small read is one client's request, and is answered at once.
     while (!is_finished_ && fill() && filled_ < batch_size && has_input_ready(descriptor_)) {
     }
     lines.reserve(static_cast<size_t>(std::count(buffer_.data(), buffer_.data() + filled_, '\n')) + 1);
@@ -48,6 +61,7 @@ bool LineInput::next_batch(std::vector<std::string_view>& lines) {
       consumed_ += lines.back().size();
     }
   }
+  had_lines_ = true;
   return !lines.empty();
 }
 

@@ -22,11 +22,13 @@ class LineInput {
 
  private:
   bool fill();
+  void linger() const;
 
   int descriptor_;
   std::string buffer_;
   size_t filled_ = 0;
   size_t consumed_ = 0;
+  bool had_lines_ = false;
   bool is_finished_ = false;
   bool is_inside_line_ = false;
 };
