@@ -55,6 +55,8 @@ struct Answer {
   u64 size = 0;
   /// The outermost name is only the short one of a language that mangles, so a symbol would say more.
   bool name_is_partial = false;
+  /// Set if a compiler's line was found with no function: where its row starts. A symbol must fit it to share it.
+  std::optional<ImageAddress> lone_row;
   /// Other functions that the linker folded into the same code.
   std::vector<std::string_view> folded;
   /// Why there is no name, or no line.
@@ -67,6 +69,7 @@ struct Answer {
     start.reset();
     size = 0;
     name_is_partial = false;
+    lone_row.reset();
     folded.clear();
     reason.clear();
   }

@@ -22,7 +22,7 @@ struct LineSequence {
   /// The very first row, which later ones at the same address replace. It tells one folded function from another.
   LineRow opening;
 
-  const LineRow& row_at(u64 offset) const { return rows[count_up_to(offsets, static_cast<u32>(offset)) - 1]; }
+  size_t index_at(u64 offset) const { return count_up_to(offsets, static_cast<u32>(offset)) - 1; }
 };
 
 struct LineTable {

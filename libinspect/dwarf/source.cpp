@@ -1,5 +1,7 @@
 #include "dwarf/source.h"
 
+#include <set>
+
 #include "dwarf/batch.h"
 #include "dwarf/definitions.h"
 #include "dwarf/type_size.h"
@@ -33,13 +35,21 @@ class DwarfSource final : public LineSource {
     const auto& variables = variables_.get([&] { return collect(add_variables, &Variable::address); });
     const auto after = std::ranges::upper_bound(variables, address.value, {}, &Variable::address);
     if (after == variables.begin()) return;
-    const auto found = std::ranges::lower_bound(variables, std::prev(after)->address, {}, &Variable::address);
-    if (!surroundings_->is_loaded(found->address)) return;
+    const std::span<const Variable> candidates =
+        std::ranges::equal_range(variables, std::prev(after)->address, {}, &Variable::address);
+    if (!surroundings_->is_loaded(candidates[0].address)) return;
     with_context(file_name_, [&] {
+      // Empty variables share an address with the next, and dropped ones may with any.
+      const auto is_kept = [&](const Variable& variable) {
+        return surroundings_->is_kept({variable.address, variable.address}, read_name(variable.entry).text);
+      };
+      const auto merit = [&](const Variable& variable) {
+        return std::pair(is_kept(variable), size_of(variable.entry));
+      };
+      const auto found = std::ranges::max_element(candidates, {}, merit);
       const u64 size = size_of(found->entry);
-      if (address.value - found->address >= std::max<u64>(size, 1)) return;
+      if (address.value - found->address >= std::max<u64>(size, 1) || (found->address == 0 && !is_kept(*found))) return;
       const Name name = read_name(found->entry);
-      if (found->address == 0 && !surroundings_->is_kept({}, name.text)) return;
       const Declaration declared = read_declaration(found->entry);
       answer.frames.push_back(
           {.function = name.text, .file = declared.file, .line = declared.line, .plain_name = declared.plain_name});
@@ -94,20 +104,41 @@ class DwarfSource final : public LineSource {
   /// A unit that claims an address may have nothing there, and one that is damaged must not hide the next.
   bool find_in(const UnitIndex::Claims& claims, const Question& question, Answer& answer) const {
     const u64 address = question.address.value;
+    std::set<u32> tried_from_zero;
     for (const auto* claim = claims.ranges.find(address); claim != nullptr;
          claim = claims.ranges.find_next(claim, address)) {
-      std::string earlier_reason = std::move(answer.reason);
-      answer.reason.clear();
-      try {
-        units_.lookup(claims.units[claim->value]).find(question, claim->range.begin == 0, answer);
-      } catch (const Error& error) {
-        answer.clear();
-        answer.reason = error.what();
+      const bool is_doubted = claim->range.begin == 0;
+      if (is_doubted && !tried_from_zero.insert(claim->value).second) continue;
+      if (answer.frames.empty() && answer.reason.empty()) {
+        ask(claims.units[claim->value], question, is_doubted, answer);
+      } else {
+        Answer other;
+        ask(claims.units[claim->value], question, is_doubted, other);
+        merge(other, answer);
       }
-      if (!answer.frames.empty()) return true;
-      if (!earlier_reason.empty()) answer.reason = std::move(earlier_reason);
+      // At 0 a dropped weak default has the name, and may have the size, of the function that overrode it.
+      if (!answer.frames.empty() && !is_doubted) return true;
     }
-    return false;
+    return !answer.frames.empty();
+  }
+
+  void ask(const UnitIndex::Slot& unit, const Question& question, bool is_doubted, Answer& answer) const {
+    try {
+      units_.lookup(unit).find(question, is_doubted, answer);
+    } catch (const Error& error) {
+      answer.clear();
+      answer.reason = error.what();
+    }
+  }
+
+  /// A function's claim beats a bare line. Two functions' claims to different places leave only the name.
+  static void merge(Answer& later, Answer& answer) {
+    if (later.frames.empty()) return;
+    if (answer.frames.empty() || (later.start && !answer.start)) return std::swap(later, answer);
+    const auto place = [](const Answer& reply) { return std::pair(reply.frames[0].file, reply.frames[0].line); };
+    if (!later.start || place(later) == place(answer)) return;
+    answer.frames = {{.function = answer.frames.back().function}};
+    answer.reason = "several units describe this function at address 0, and nothing says which the linker kept";
   }
 
   static void survey_unit(const UnitLookup& unit, Abilities& abilities) {

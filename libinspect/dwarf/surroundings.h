@@ -19,8 +19,8 @@ class Surroundings {
   /// Whether the image has anything at this address. Linkers point the debug info of dropped code where it has not.
   virtual bool is_loaded(u64 address) const = 0;
 
-  /// Whether the linker kept code that claims `range`, where the claim rests on address 0 and the image really has
-  /// something there. `name` is the function's, or empty for code outside every function.
+  /// Whether the linker kept what claims `range`, where that is in doubt: the claim rests on address 0, or overlaps
+  /// another. `name` is the function's or variable's, or empty for code outside every function.
   virtual bool is_kept(AddressRange range, std::string_view name) const = 0;
 
   /// The alignment gap between two functions that holds the address, if it is in one.

@@ -44,6 +44,9 @@ UnitLookup::FunctionMatch UnitLookup::find_function_in(const FunctionIndex& inde
   for (const auto* entry = index.ranges.find(address); entry != nullptr;
        entry = index.ranges.find_next(entry, address)) {
     const Function& function = index.functions[entry->value];
+    // gold leaves each dropped function at its offset in the dropped section, which can lie inside live code.
+    const auto* next = index.ranges.find_next(entry, address);
+    is_doubted |= next != nullptr && next->range != entry->range;
     const bool needs_proof = is_doubted || entry->range.begin == 0;
     if (!needs_proof || surroundings_.is_kept(entry->range, details(function).name.text))
       return {&function, entry->range};
@@ -67,8 +70,12 @@ const UnitLookup::SequenceEntry* UnitLookup::find_sequence(u64 address, const Fu
   }
   if (first->range.begin != 0) return first;
   // Outside every function a sequence at 0 is hand-written start-up code, or the remains of a dropped function.
-  const bool is_a_function = functions(Thoroughness::top_level).ranges.find(address) != nullptr;
-  return !is_a_function && surroundings_.is_kept(first->range, "") ? first : nullptr;
+  const FunctionIndex& index = functions(Thoroughness::top_level);
+  const bool opens_with_dropped =
+      index.ranges.find(0) != nullptr && find_function_in(index, 0, true).function == nullptr;
+  return index.ranges.find(address) == nullptr && !opens_with_dropped && surroundings_.is_kept(first->range, "")
+             ? first
+             : nullptr;
 }
 
 /// Folded functions, and dropped ones at address 0, each leave a sequence over the same code. The function's own has
@@ -137,8 +144,14 @@ void UnitLookup::find(const Question& question, bool is_doubted, Answer& answer)
     if (answer.reason.empty() && !answer.frames.empty()) answer.reason = "the line table does not cover this address";
     return;
   }
-  const LineRow& row = sequence->value.row_at(address - sequence->range.begin);
-  if (answer.frames.empty()) answer.frames.emplace_back();
+  const size_t row_index = sequence->value.index_at(address - sequence->range.begin);
+  const LineRow& row = sequence->value.rows[row_index];
+  if (answer.frames.empty()) {
+    constexpr u16 assembly = 0x8001;
+    answer.frames.emplace_back();
+    if (unit_.root().language != assembly)
+      answer.lone_row = {sequence->range.begin + sequence->value.offsets[row_index]};
+  }
   Frame& innermost = answer.frames.front();
   innermost.file = unit_.file_path(row.file);
   if (innermost.file.empty()) {

@@ -34,23 +34,25 @@ const Section* Binary::find_section(std::string_view name) const {
   return found == sections_.end() ? nullptr : &*found;
 }
 
-const Section* Binary::section_at(ImageAddress address) const {
-  const auto& sorted = sections_by_address_.get([&] {
-    std::vector<const Section*> loaded;
+const RangeIndex<const Section*>& Binary::loaded_sections() const {
+  return loaded_sections_.get([&] {
+    std::vector<RangeIndex<const Section*>::Entry> loaded;
     for (const Section& section : sections_) {
-      if (section.is_loaded && section.size != 0) loaded.push_back(&section);
+      if (section.is_loaded && section.size != 0) loaded.push_back({section.range(), &section});
     }
-    std::ranges::stable_sort(loaded, {}, &Section::address);
-    return loaded;
+    return RangeIndex<const Section*>(std::move(loaded));
   });
-  // Firmware overlays share addresses, so the nearest start need not be the section that reaches this far.
-  constexpr int deepest_overlay = 16;
-  auto next = std::ranges::upper_bound(sorted, address.value, {}, &Section::address);
-  for (int tried = 0; tried < deepest_overlay && next != sorted.begin(); ++tried) {
-    const Section* section = *--next;
-    if (section->range().contains(address.value)) return section;
-  }
-  return nullptr;
+}
+
+const Section* Binary::section_at(ImageAddress address) const {
+  const auto* found = loaded_sections().find(address.value);
+  return found == nullptr ? nullptr : found->value;
+}
+
+const Section* Binary::overlay_at(ImageAddress address) const {
+  const auto* first = loaded_sections().find(address.value);
+  const auto* second = first == nullptr ? nullptr : loaded_sections().find_next(first, address.value);
+  return second != nullptr && second->value->is_code == first->value->is_code ? second->value : nullptr;
 }
 
 const std::vector<Symbol>& Binary::symbols() const {

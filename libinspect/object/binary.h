@@ -9,6 +9,7 @@
 #include "base/debug_section.h"
 #include "base/lazy.h"
 #include "base/mapped_file.h"
+#include "base/range_index.h"
 #include "object/identity.h"
 
 namespace inspect {
@@ -155,6 +156,9 @@ class Binary {
   /// The loaded section that holds the address, or null.
   const Section* section_at(ImageAddress address) const;
 
+  /// Another section of the same kind that holds the address too, as in firmware with overlays; or null.
+  const Section* overlay_at(ImageAddress address) const;
+
   /// One of sections(), as stored. Empty for zero-filled data, and for the code of a debug file.
   virtual Bytes contents(const Section& section) const = 0;
 
@@ -194,8 +198,10 @@ class Binary {
   Problems problems_;
 
  private:
+  const RangeIndex<const Section*>& loaded_sections() const;
+
   Origin origin_;
-  Lazy<std::vector<const Section*>> sections_by_address_;
+  Lazy<RangeIndex<const Section*>> loaded_sections_;
   Lazy<std::vector<Symbol>> symbols_;
   Lazy<DebugSections> debug_sections_;
 };

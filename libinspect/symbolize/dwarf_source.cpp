@@ -53,12 +53,17 @@ class ModuleSurroundings : public dwarf::Surroundings {
   bool is_kept(AddressRange range, std::string_view name) const override {
     if (layout_.kind() == FileKind::object) return true;
     const SymbolIndex& symbols = module_.symbols();
-    if (symbols.all().empty()) fail("with no symbols, code at address 0 cannot be told from code that was dropped");
+    if (symbols.all().empty() && range.begin == 0)
+      fail("with no symbols, code at address 0 cannot be told from code that was dropped");
     if (name.empty()) {
       // Code that is really there does not stop in the middle of a function.
       const SymbolIndex::Match last = symbols.covering({range.end - 1});
       return !last || last.symbol->size == 0 || last.symbol->address + last.symbol->size == range.end;
     }
+    // Above 0 a claim stands unless a symbol speaks against it, since statics may have been stripped.
+    const SymbolIndex::Match covering = symbols.covering({range.begin});
+    const bool is_contested = covering && (covering.symbol->size != 0 || covering.symbol->address == range.begin);
+    if (range.begin != 0 && !is_contested) return true;
     return std::ranges::any_of(symbols.starting_at({range.begin}), [&](const Symbol* symbol) {
       const bool has_same_size =
           symbol->size == 0 || range.begin == range.end || symbol->size == range.end - range.begin;

@@ -74,7 +74,13 @@ void Module::ask_sources(Answer& answer, const Ask& ask) const {
 }
 
 bool Module::is_in_image(ImageAddress address, Answer& answer) const {
-  if (binary().section_at(address) != nullptr) return true;
+  if (const Section* section = binary().section_at(address)) {
+    const Section* overlay = binary().overlay_at(address);
+    if (overlay == nullptr) return true;
+    answer.reason = fmt::format("{} and {} are overlays at this address, and their debug info cannot be told apart",
+                                overlay->name, section->name);
+    return false;
+  }
   const bool is_in_segment = std::ranges::any_of(binary().segments(), [&](const Segment& segment) {
     return address.value - segment.address < segment.size && segment.permissions != "---";
   });
@@ -130,9 +136,16 @@ void Module::find_data(ImageAddress address, Answer& answer) const {
     ask_sources(answer, [&](const LineSource& source, Answer& reply) { source.find_data(place, reply); });
   };
   ask_about(address);
+  // gold leaves dropped variables at their offsets in the dropped section, which can lie inside a live one.
+  const auto drop_if_misplaced = [&] {
+    if (match && match.symbol->size != 0 && answer.start && answer.start->value != match.symbol->address)
+      answer.clear();
+  };
+  drop_if_misplaced();
   // A source that knows no sizes answers only for a variable's first byte, and the symbol says where that is.
   if (answer.frames.empty() && match && match.symbol->address != address.value) {
     ask_about({match.symbol->address});
+    drop_if_misplaced();
     const bool is_past_end = answer.size != 0 && match.symbol->size == 0;
     if (is_past_end && address.value - match.symbol->address >= answer.size) {
       answer.clear();
@@ -205,7 +218,7 @@ void Module::answer_together(std::span<const ImageAddress> addresses, const Ques
                                   [&](size_t index, ImageAddress address, Answer& answer) {
                                     Question question = settings;
                                     question.address = address;
-                                    if (!has_place(answer) || binary().section_at(question.address) == nullptr) return;
+                                    if (!has_place(answer) || !is_in_image(address, answer)) return;
                                     answer.source = openers[best].kind;
                                     finish_code(question, answer);
                                     sink(index, address, answer);

@@ -1,13 +1,35 @@
 #include "symbolize/symbol_completion.h"
 
+#include <algorithm>
+
 #include "demangle/demangle.h"
 #include "symbolize/symbol_names.h"
 
 namespace inspect {
 
+namespace {
+
+/// Why a line that came with no function cannot be shown beside this symbol's name. Empty if it can.
+std::string_view misfit(const SymbolIndex& symbols, const Symbol& symbol, ImageAddress row) {
+  if (symbol.kind != SymbolKind::function) return {};
+  if (row.value < symbol.address) return "the line table has no row in this function";
+  const auto is_another = [&](const Symbol* other) {
+    return other->kind == SymbolKind::function && !is_same_function(other->name(), symbol.name());
+  };
+  if (std::ranges::none_of(symbols.starting_at({symbol.address}), is_another)) return {};
+  return "several functions share this code, and the debug info does not say whose the lines are";
+}
+
+}  // namespace
+
 void name_from_symbols(const SymbolIndex& symbols, ImageAddress address, Answer& answer) {
   const SymbolIndex::Match match = symbols.covering(address);
   if (!match) return;
+  if (const std::string_view why = answer.lone_row ? misfit(symbols, *match.symbol, *answer.lone_row) : "";
+      !why.empty()) {
+    answer.frames.clear();
+    answer.reason = why;
+  }
   if (answer.frames.empty()) {
     answer.source = SourceKind::symbols;
     answer.frames.emplace_back();
@@ -19,13 +41,14 @@ void name_from_symbols(const SymbolIndex& symbols, ImageAddress address, Answer&
 void complete_name(const SymbolIndex& symbols, Answer& answer) {
   if (!answer.start || answer.frames.empty()) return;
   Frame& outermost = answer.frames.back();
-  const std::span<const Symbol* const> candidates = symbols.starting_at(*answer.start);
-  for (const Symbol* symbol : candidates) {
+  std::string_view full;
+  for (const Symbol* symbol : symbols.starting_at(*answer.start)) {
     const std::string_view name = symbol->unprefixed_name();
-    if (!looks_mangled(name) || (candidates.size() > 1 && !is_symbol_for(name, outermost.function))) continue;
-    outermost.plain_name = std::exchange(outermost.function, name);
-    return;
+    if (!looks_mangled(name) || !is_symbol_for(name, outermost.function)) continue;
+    if (full.empty()) full = name;
+    if (!is_same_function(name, full)) return;  // as with Apple::get and Zebra::get
   }
+  if (!full.empty()) outermost.plain_name = std::exchange(outermost.function, full);
 }
 
 void add_folded(const SymbolIndex& symbols, const LineSource* source, Answer& answer) {

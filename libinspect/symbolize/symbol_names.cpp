@@ -17,7 +17,9 @@ std::string_view without_suffix(std::string_view name) {
        {".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".localalias", ".llvm.", ".__uniq.", ".abi0"}) {
     name = name.substr(0, name.find(suffix));
   }
-  return name;
+  // GCC numbers nested functions and static locals.
+  const size_t dot = name.find_last_not_of("0123456789");
+  return dot != std::string_view::npos && dot + 1 < name.size() && name[dot] == '.' ? name.substr(0, dot) : name;
 }
 
 /// Itanium names for the complete, base and unified forms differ in one digit after a C or D.

@@ -87,11 +87,12 @@ def workloads() -> Iterator[tuple[str, Callable[[], Result | None]]]:
         yield f"CPython's PDB: {count:,}", partial(lookups, inputs.windows_python, count)
     yield "ceph: 10,000 round trips", partial(conversation, ceph)
     yield "CPython with LTO: 10,000 round trips", partial(conversation, python)
+    # dsymutil's time on 10,000 of these objects runs to many minutes, so the dSYMs are smaller.
+    for home, size in ("dSYM", 200), ("dSYM", 2_000), ("debug map", 1_000), ("debug map", 10_000):
+        for count in 1, 10 * size:
+            yield f"Mach-O {home} of {size:,} objects: {count:,}", partial(
+                lookups, partial(inputs.mach_o_program, size, home == "dSYM"), count)
     for size in 1_000, 10_000:
-        for home, with_dsym in ("dSYM", True), ("debug map", False):
-            for count in 1, 10 * size:
-                yield f"Mach-O {home} of {size:,} objects: {count:,}", partial(
-                    lookups, partial(inputs.mach_o_program, size, with_dsym), count)
         for name, job in ("debugmap", debug_map), ("coalesced", coalesced), ("gc-sections", gc_sections):
             yield f"`{name}` on {size:,} objects", partial(job, size)
 

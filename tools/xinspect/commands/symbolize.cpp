@@ -66,6 +66,7 @@ class Session {
   Session(const Options& options, BinaryPtr binary)
       : options_(options), kind_(options.kind), module_(std::move(binary), options.search.options()) {
     if (options.load_address) kind_.slide = slide_for(module_.binary(), *options.load_address);
+    if (options.return_address) kind_.step_back = 1;
     if (options.context_lines != no_context) context_.emplace(options.context_lines);
     SourceText* context = context_ ? &*context_ : nullptr;
     if (options.format == "text") {
@@ -96,7 +97,6 @@ class Session {
   };
 
   NameCache* names() { return options_.no_demangle ? nullptr : &names_; }
-  u64 step_back() const { return options_.return_address ? 1 : 0; }
 
   void resolve(std::span<const std::string_view> requests) {
     asked_.assign(requests.size(), 0);
@@ -106,7 +106,7 @@ class Session {
       try {
         const Place place = resolve_request(module_, kind_, requests[index]);
         asked_[index] = place.asked;
-        addresses_[index] = {place.address.value - step_back()};
+        addresses_[index] = place.address;
       } catch (const Error& error) {
         refusals_[index] = {parse_address(requests[index]), error.what()};
         // The other tools' layouts have no place for a reason.
@@ -137,7 +137,7 @@ class Session {
     append_(out, {.binary = module_.binary(),
                   .request = request,
                   .asked = asked,
-                  .address = {addresses_[index].value + step_back()},
+                  .address = {addresses_[index].value + kind_.step_back},
                   .answer = answer,
                   .is_data = kind_.is_data,
                   .names = names()});

@@ -34,18 +34,19 @@ std::optional<u64> parse_address(std::string_view text) {
 }
 
 Place resolve_request(const Module& module, const AddressKind& kind, std::string_view request) {
-  if (const auto number = parse_address(request)) return {*number, resolve_number(module.binary(), kind, *number)};
+  if (const auto number = parse_address(request))
+    return {*number, resolve_number(module.binary(), kind, *number - kind.step_back)};
 
   const size_t plus = request.rfind('+');
   const auto offset = plus == std::string_view::npos ? std::nullopt : parse_offset(request.substr(plus + 1));
   const ImageAddress start = module.find_name(offset ? trim(request.substr(0, plus)) : request);
-  const ImageAddress address{start.value + offset.value_or(0)};
+  const ImageAddress address{start.value + offset.value_or(0) - kind.step_back};
   // An object's sections are neighbours only in our own layout.
   const Binary& binary = module.binary();
   if (binary.kind() == FileKind::object && binary.section_at(address) != binary.section_at(start)) {
     fail("past the end of the symbol's section");
   }
-  return {to_file_address(binary, address).value, address};
+  return {to_file_address(binary, address).value + kind.step_back, address};
 }
 
 }  // namespace xinspect

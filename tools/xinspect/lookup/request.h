@@ -10,11 +10,14 @@ struct AddressKind {
   bool is_image_offset = false;
   std::string section;
   bool is_data = false;
+  /// How much earlier to look: 1 for a return address, which can lie just past the end of its section.
+  inspect::u64 step_back = 0;
 };
 
 struct Place {
   /// The number to echo.
   inspect::u64 asked = 0;
+  /// After the step back.
   inspect::ImageAddress address;
 };
 
