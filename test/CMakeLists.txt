@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 add_executable(unit_tests)
 add_sources_under(unit_tests ${CMAKE_CURRENT_SOURCE_DIR}/unit)
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(unit_tests PRIVATE inspect doctest::doctest ZLIB::ZLIB)
 target_compile_definitions(unit_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 add_test(NAME unit COMMAND unit_tests)

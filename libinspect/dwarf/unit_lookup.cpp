@@ -49,7 +49,7 @@ UnitLookup::FunctionMatch UnitLookup::find_function_in(const FunctionIndex& inde
     is_doubted |= next != nullptr && next->range != entry->range;
     const bool needs_proof = is_doubted || entry->range.begin == 0;
     if (!needs_proof || surroundings_.is_kept(entry->range, details(function).name.text))
-      return {&function, entry->range};
+      return {&function, entry->range, next != nullptr && next->range == entry->range};
   }
   return {};
 }
@@ -133,6 +133,7 @@ void UnitLookup::find(const Question& question, bool is_doubted, Answer& answer)
   const SequenceEntry* sequence = find_sequence(address, match);
   if (match.function != nullptr) {
     add_frames(question, *match.function, answer);
+    if (match.is_shared) answer.name_is_partial = false;  // the one symbol that is left may be the other's
   } else if (const std::string& problem = functions(Thoroughness::top_level).problem; !problem.empty()) {
     answer.reason = problem;
   } else if (sequence != nullptr && !split_problem_.empty()) {

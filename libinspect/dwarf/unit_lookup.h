@@ -30,6 +30,8 @@ class UnitLookup {
   struct FunctionMatch {
     const Function* function = nullptr;
     AddressRange range;
+    /// Another function has the same range, as gold leaves folded ones.
+    bool is_shared = false;
   };
   using SequenceEntry = RangeIndex<LineSequence>::Entry;
 

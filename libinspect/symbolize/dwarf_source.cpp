@@ -61,9 +61,7 @@ class ModuleSurroundings : public dwarf::Surroundings {
       return !last || last.symbol->size == 0 || last.symbol->address + last.symbol->size == range.end;
     }
     // Above 0 a claim stands unless a symbol speaks against it, since statics may have been stripped.
-    const SymbolIndex::Match covering = symbols.covering({range.begin});
-    const bool is_contested = covering && (covering.symbol->size != 0 || covering.symbol->address == range.begin);
-    if (range.begin != 0 && !is_contested) return true;
+    if (range.begin != 0 && !symbols.covering({range.begin})) return true;
     return std::ranges::any_of(symbols.starting_at({range.begin}), [&](const Symbol* symbol) {
       const bool has_same_size =
           symbol->size == 0 || range.begin == range.end || symbol->size == range.end - range.begin;

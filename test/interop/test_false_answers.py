@@ -61,11 +61,12 @@ def test_a_dropped_weak_default_at_zero(tmp_path):
     assert frames(answer) == [("hook", None, 0)] and "several units" in answer["reason"]
 
 
-@pytest.mark.parametrize("flags, count", [("", 6), ("-ffunction-sections", 2000)])
-def test_start_up_code_at_zero_takes_no_dropped_lines(tmp_path, flags, count):
+@pytest.mark.parametrize("linker, flags, count", [("ld", "", 6), ("ld.gold", "", 6),
+                                                  ("ld", "-ffunction-sections", 2000)])
+def test_start_up_code_at_zero_takes_no_dropped_lines(tmp_path, linker, flags, count):
     files = {"dead.c": dead_functions(count) + "int live;\n", "start.s": START, "a.ld": AT_ZERO}
     build(tmp_path, files, f"gcc -g {flags} -c dead.c", "as start.s -o start.o",
-          "ld -T a.ld --gc-sections start.o dead.o -o a")
+          f"{linker} -T a.ld --gc-sections start.o dead.o -o a")
     for answer in symbolize(tmp_path / "a", list(range(0, 200, 10)), timeout=5):
         assert frames(answer) == [("_start", None, 0)]
 
