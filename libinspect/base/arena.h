@@ -19,7 +19,8 @@ class Arena {
     static_assert(std::is_trivially_copyable_v<Item> && alignof(Item) <= alignment);
     if (items.empty()) return {};
     void* place = allocate(items.size_bytes());
-    return {static_cast<Item*>(std::memcpy(place, items.data(), items.size_bytes())), items.size()};
+    return {static_cast<Item*>(std::memcpy(place, static_cast<const void*>(items.data()), items.size_bytes())),
+            items.size()};
   }
 
   template <typename Item>

@@ -55,8 +55,13 @@ struct Answer {
   u64 size = 0;
   /// The outermost name is only the short one of a language that mangles, so a symbol would say more.
   bool name_is_partial = false;
-  /// Set if a compiler's line was found with no function: where its row starts. A symbol must fit it to share it.
-  std::optional<ImageAddress> lone_row;
+  /// A compiler's line that was found with no function. A symbol must fit it to be shown beside it.
+  struct LoneRow {
+    ImageAddress start;
+    /// Nothing shows that the other symbols of this code are only aliases.
+    bool may_be_folded = false;
+  };
+  std::optional<LoneRow> lone_row;
   /// Other functions that the linker folded into the same code.
   std::vector<std::string_view> folded;
   /// Why there is no name, or no line.

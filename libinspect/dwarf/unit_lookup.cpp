@@ -1,5 +1,7 @@
 #include "dwarf/unit_lookup.h"
 
+#include "dwarf/definitions.h"
+
 namespace inspect::dwarf {
 
 UnitLookup::UnitLookup(const LinkedFiles& files, u64 offset, Arena& arena, std::span<const AddressRange> wanted)
@@ -150,8 +152,11 @@ void UnitLookup::find(const Question& question, bool is_doubted, Answer& answer)
   if (answer.frames.empty()) {
     constexpr u16 assembly = 0x8001;
     answer.frames.emplace_back();
-    if (unit_.root().language != assembly)
-      answer.lone_row = {sequence->range.begin + sequence->value.offsets[row_index]};
+    // A unit with no types was built for lines only, or has lost its split file, and so omits functions as a rule.
+    const bool may_be_folded =
+        lines().sequences.find_next(sequence, address) != nullptr || !may_describe(entries(), tag::base_type);
+    const u64 row_start = sequence->range.begin + sequence->value.offsets[row_index];
+    if (unit_.root().language != assembly) answer.lone_row = Answer::LoneRow{{row_start}, may_be_folded};
   }
   Frame& innermost = answer.frames.front();
   innermost.file = unit_.file_path(row.file);

@@ -10,13 +10,13 @@ namespace inspect {
 namespace {
 
 /// Why a line that came with no function cannot be shown beside this symbol's name. Empty if it can.
-std::string_view misfit(const SymbolIndex& symbols, const Symbol& symbol, ImageAddress row) {
+std::string_view misfit(const SymbolIndex& symbols, const Symbol& symbol, Answer::LoneRow row) {
   if (symbol.kind != SymbolKind::function) return {};
-  if (row.value < symbol.address) return "the line table has no row in this function";
+  if (row.start.value < symbol.address) return "the line table has no row in this function";
   const auto is_another = [&](const Symbol* other) {
     return other->kind == SymbolKind::function && !is_same_function(other->name(), symbol.name());
   };
-  if (std::ranges::none_of(symbols.starting_at({symbol.address}), is_another)) return {};
+  if (!row.may_be_folded || std::ranges::none_of(symbols.starting_at({symbol.address}), is_another)) return {};
   return "several functions share this code, and the debug info does not say whose the lines are";
 }
 

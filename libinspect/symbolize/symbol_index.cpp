@@ -86,8 +86,8 @@ std::optional<AddressRange> SymbolIndex::padding_around(ImageAddress address) co
 SymbolIndex::Match SymbolIndex::sized_symbol_around(size_t after, u64 address) const {
   constexpr size_t most_nested_symbols = 64;
   Match match;
-  for (size_t index = after; index-- > 0 && after - index <= most_nested_symbols;) {
-    const Symbol* symbol = sorted_[index];
+  for (size_t back = 1; back <= std::min(after, most_nested_symbols); ++back) {
+    const Symbol* symbol = sorted_[after - back];
     if (match && symbol->address != match.symbol->address) break;
     if (address - symbol->address < symbol->size) match = {symbol, symbol->size};
   }

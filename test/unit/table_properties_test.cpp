@@ -13,8 +13,8 @@ using namespace inspect;
 TEST_CASE("radix_sort equals a stable sort") {
   std::mt19937_64 random(1);
   for (const u64 mask : {u64{0xff}, u64{0xffff0000ff00}, ~u64{0}}) {
-    std::vector<std::pair<u64, size_t>> items;
-    for (size_t index = 0; index < 3000; ++index) items.emplace_back(random() & mask, index);
+    std::vector<std::pair<u64, size_t>> items(3000);
+    for (size_t index = 0; index < items.size(); ++index) items[index] = {random() & mask, index};
     auto expected = items;
     std::ranges::sort(expected);
     radix_sort(items, [](const auto& item) { return item.first; });
