@@ -42,7 +42,7 @@ def lookups(make_binary: Callable[[], Path | None], count: int, demangle: bool =
         return None
     texts = ["".join(f"{address:#x}\n" for address in inputs.sample_code(binary, count, seed))
              for seed in range(3 if count > 32 else 9)]
-    ours: Command = [XINSPECT, "symbolize", "--format", "addr2line", binary] + ["--no-demangle"] * (not demangle)
+    ours: Command = [XINSPECT, "symbolize", "--format", "addr2line", binary, *([] if demangle else ["--no-demangle"])]
     # A million addresses only show how our own time grows. The peers would take minutes.
     peers = symbolizers(binary, "-fiC" if demangle else "-fi") if count < 1_000_000 else {}
     return compare(ours, peers, texts)
