@@ -1,10 +1,11 @@
 """Small random links, which mix the roots and edges that linkers treat differently."""
 
+import json
 import random
 import re
 from dataclasses import dataclass
 
-from support import run, tool
+from support import run, tool, xinspect
 
 FUNCTIONS = 6
 ENTRIES = 4
@@ -16,6 +17,12 @@ class Link:
     files: dict
     commands: list
     arguments: list
+
+
+def explain(folder, command, *flags):
+    result = xinspect("gc-sections", "--json", *flags, "--", *command, cwd=folder)
+    assert result.stdout, result.stderr
+    return json.loads(result.stdout), result.returncode
 
 
 def linked_bytes(command, table, folder):

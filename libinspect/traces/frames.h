@@ -32,6 +32,8 @@ struct LoggedFrame {
   bool is_unvouched = false;
   /// The frame before may have been a signal's, so this may be the interrupted instruction after all.
   bool may_be_interrupted = false;
+  /// The writer has stepped back from a return address, so a call should end just after this.
+  bool is_in_call = false;
   bool is_data = false;
   /// The log names the function already, and lacks only its line.
   bool has_name = false;

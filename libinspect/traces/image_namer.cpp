@@ -1,6 +1,7 @@
 #include "traces/image_namer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "symbolize/addresses.h"
 #include "traces/image_files.h"
@@ -94,10 +95,23 @@ Naming ImageNamer::look_up(const Module& module, const LoggedFrame& frame) {
   return naming;
 }
 
+/// With no identity to go by, the sign of another build is a caller that makes no call.
+void ImageNamer::weigh_call(const LoggedFrame& frame, Tally& tally) {
+  const bool may_be_interrupted = std::exchange(may_follow_signal_, frame.is_in_call && tally.module == nullptr);
+  if (!frame.is_in_call || tally.module == nullptr || tally.image.identity) return;
+  const Binary& binary = tally.module->binary();
+  // Sanitizers step back a byte on x86, and a whole instruction on arm64.
+  const ImageAddress site{place_in(*tally.module, frame).value + (binary.arch() == "arm64" ? 4 : 1)};
+  const bool is_stub = is_signal_return(*tally.module, site);
+  tally.is_doubtful |= !is_stub && !may_be_interrupted && !may_follow_call(binary, site);
+  may_follow_signal_ = is_stub || tally.is_doubtful;
+}
+
 Naming ImageNamer::name(const LoggedImage& image, const LoggedFrame& frame) {
   Tally& tally = tally_for(image);
   Naming naming{.reason = tally.doubt};
   try {
+    weigh_call(frame, tally);
     if (tally.module != nullptr) naming = look_up(*tally.module, frame);
   } catch (const Error& error) {
     naming.reason = error.what();

@@ -46,10 +46,13 @@ class ImageNamer final : public FrameNamer {
  private:
   Tally& tally_for(const LoggedImage& image);
   void find_module(Tally& tally, const LoggedImage& image);
+  void weigh_call(const LoggedFrame& frame, Tally& tally);
   Naming look_up(const Module& module, const LoggedFrame& frame);
 
   Options options_;
   NameCache names_;
+  /// The last frame was, or may have been, the stub that signal handlers return to.
+  bool may_follow_signal_ = false;
   std::vector<std::unique_ptr<Module>> modules_;
   std::vector<Tally> tallies_;
   /// Indexes in `tallies_`: by all that the log says of an image, and by identity alone.

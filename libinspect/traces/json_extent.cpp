@@ -4,10 +4,10 @@
 
 namespace inspect {
 
-void JsonExtent::add(std::string_view text) {
+std::string_view JsonExtent::add(std::string_view text) {
   constexpr size_t deepest = 64;
-  for (const char character : text) {
-    if (is_complete() || is_too_deep_) return;
+  for (; !text.empty() && !is_complete() && !is_too_deep_; text.remove_prefix(1)) {
+    const char character = text[0];
     text_ += character;
     if (is_in_string_) {
       if (std::exchange(is_escaped_, false)) continue;
@@ -24,6 +24,7 @@ void JsonExtent::add(std::string_view text) {
       whole_open_ = open_;
     }
   }
+  return text;
 }
 
 std::string JsonExtent::closed_text() const {

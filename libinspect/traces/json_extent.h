@@ -8,7 +8,8 @@ namespace inspect {
 /// Gathers one JSON object from lines, by counting brackets. It checks nothing else.
 class JsonExtent {
  public:
-  void add(std::string_view text);
+  /// Returns what follows the object in `text`.
+  std::string_view add(std::string_view text);
 
   bool is_empty() const { return text_.empty(); }
   bool is_complete() const { return !text_.empty() && open_.empty(); }

@@ -43,18 +43,18 @@ LogLine::LogLine(std::string_view raw) : raw_(raw), body_(without_bom(raw)) {
   text_ = cleaned_;
 }
 
-size_t LogLine::raw_offset(const char* place) const {
-  const auto offset = static_cast<size_t>(place - text_.data());
+size_t LogLine::raw_offset(std::string_view::iterator place) const {
+  const auto offset = static_cast<size_t>(place - text_.begin());
   return offsets_.empty() ? offset : offsets_[offset];
 }
 
 void LogLine::append_body(std::string& out, std::span<const Change> changes) const {
   size_t copied = 0;
   for (const Change& change : changes) {
-    const size_t begin = raw_offset(change.part.data());
+    const size_t begin = raw_offset(change.part.begin());
     out += body_.substr(copied, begin - copied);
     out += change.replacement;
-    copied = raw_offset(change.part.data() + change.part.size());
+    copied = raw_offset(change.part.end());
     append_control_sequences(out, body_.substr(begin, copied - begin));
   }
   out += body_.substr(copied);

@@ -35,7 +35,7 @@ class LogLine {
   void append_each(std::string& out, std::string_view part, const std::vector<std::string>& replacements) const;
 
  private:
-  size_t raw_offset(const char* place) const;
+  size_t raw_offset(std::string_view::iterator place) const;
   void append_body(std::string& out, std::span<const Change> changes) const;
 
   std::string_view raw_;

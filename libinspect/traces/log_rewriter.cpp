@@ -63,9 +63,10 @@ bool LogRewriter::starts_report(const LogLine& line) {
   const string_view json = trim(line.text().substr(brace));
   const bool is_body = trim(line.text()) == "{" || scan::contains(json, "\"usedImages\"");
   if (!is_body && !(scan::contains(json, "\"bug_type\"") && ips::parse_header(json))) return false;
-  gathering_ = {.prefix_words = count_words(line.text().substr(0, brace))};
+  const string_view before = trim(line.text().substr(0, brace));
+  gathering_ = {.prefix_words = count_words(before), .before = std::string(before)};
   if (is_body) {
-    gathering_->body.add(json);
+    gathering_->after = trim(gathering_->body.add(json));
   } else {
     gathering_->header = json;
   }
@@ -82,7 +83,7 @@ bool LogRewriter::continues_report(const LogLine& line) {
     // The header of the next report, after one that was cut off.
     if (text.starts_with('{') && !gathering_->body.is_empty() && scan::contains(text, "\"bug_type\"")) return false;
   }
-  gathering_->body.add(text);
+  gathering_->after = trim(gathering_->body.add(text));
   return true;
 }
 
@@ -94,7 +95,10 @@ void LogRewriter::end_report(std::string& out) {
   if (has_header || report.body.is_complete()) as_text_log(out, [&](std::string& text) { text_.release(text); });
   if (!is_repeat && !report.body.is_too_deep()) {
     if (const auto rewritten = ips::rewrite(report.header, report.body.closed_text(), namer_, layout_)) {
-      out += *rewritten;
+      const auto on_its_own_line = [&](const std::string& text) {
+        return text.empty() || layout_ == ips::Layout::json ? "" : text + '\n';
+      };
+      out += on_its_own_line(report.before) + *rewritten + on_its_own_line(report.after);
       if (!report.body.is_complete()) problems_.emplace_back("an .ips report is cut off; what is left of it is shown");
       return;
     }

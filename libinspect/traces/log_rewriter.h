@@ -36,6 +36,9 @@ class LogRewriter {
     /// How many words come before the JSON on each line.
     size_t prefix_words = 0;
     JsonExtent body;
+    /// What shares a line with the start of the report, and with its end.
+    std::string before;
+    std::string after;
   };
 
   void add_line(std::string_view raw, std::string& out);

@@ -56,13 +56,20 @@ std::optional<Location> find_location(string_view text) {
   return location;
 }
 
-/// What follows `#N `, or nothing. A prefix may have a number of its own, so an address or TSan's `<null>` decides.
-std::optional<string_view> after_frame_number(string_view text) {
-  std::optional<string_view> found;
+struct Numbered {
+  u64 number = 0;
+  /// What follows `#N `.
+  string_view rest;
+};
+
+/// A prefix may have a number of its own, so an address or TSan's `<null>` decides.
+std::optional<Numbered> find_frame_number(string_view text) {
+  std::optional<Numbered> found;
   for (size_t hash = 0; (hash = text.find('#', hash)) != string_view::npos; ++hash) {
     string_view rest = text.substr(hash + 1);
-    if (!scan::decimal(rest) || scan::run_of(rest, scan::blanks).empty()) continue;
-    found = rest;
+    const auto number = scan::decimal(rest);
+    if (!number || scan::run_of(rest, scan::blanks).empty()) continue;
+    found = {*number, rest};
     if (rest.starts_with("0x")) break;
   }
   return found;
@@ -78,16 +85,20 @@ class Rewriter {
     const string_view after(location_.whole.end(), line_.text().end());
     if (scan::contains(before, "SUMMARY: ")) return rewrite_place(!after.starts_with(" in "));
     if (after.starts_with(": runtime error")) return rewrite_place(false);
-    std::optional<string_view> rest = after_frame_number(before);
-    if (!rest) return false;
-    if (const std::optional<u64> runtime_address = scan::hex(*rest)) return rewrite_frame(*rest, *runtime_address);
-    return trim(*rest).ends_with("<null>") && rewrite_thread_sanitizer_frame(trim(*rest));
+    const std::optional<Numbered> numbered = find_frame_number(before);
+    if (!numbered) return false;
+    is_in_call_ = numbered->number > 0;
+    string_view rest = numbered->rest;
+    if (const std::optional<u64> runtime_address = scan::hex(rest)) return rewrite_frame(rest, *runtime_address);
+    return trim(rest).ends_with("<null>") && rewrite_thread_sanitizer_frame(trim(rest));
   }
 
  private:
   Naming name(bool has_name, std::optional<u64> runtime_address = std::nullopt) {
-    return namer_.name(location_.image,
-                       {.value = location_.address, .runtime_address = runtime_address, .has_name = has_name});
+    return namer_.name(location_.image, {.value = location_.address,
+                                         .runtime_address = runtime_address,
+                                         .is_in_call = is_in_call_,
+                                         .has_name = has_name});
   }
 
   /// `rest` is blank, or "in function" from a symbolizer that knew no line.
@@ -128,6 +139,7 @@ class Rewriter {
   Location location_;
   FrameNamer& namer_;
   std::string& out_;
+  bool is_in_call_ = false;
 };
 
 }  // namespace

@@ -204,6 +204,13 @@ def test_ips_is_shown_as_a_report():
     assert named(rewrite(log("apple.ips").split("\n", 1)[1]).stdout) == STACKS["apple.ips"]
 
 
+def test_text_that_shares_a_line_with_an_ips_report_is_kept():
+    body = json.dumps(json.loads(log("apple.ips").split("\n", 1)[1]))
+    text = rewrite(f"10:00 uploading {body} status=ok\n").stdout
+    assert text.startswith("10:00 uploading\n") and text.endswith("\nstatus=ok\n")
+    assert named(text) == STACKS["apple.ips"]
+
+
 def test_ips_as_json():
     report = json.loads(rewrite(log("apple.ips"), "--json").stdout)
     frames = report["threads"][0]["frames"]

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 from macho_support import ARCHS, LINKERS, cc, link
-from support import APPLE, build, report, run
+from support import APPLE, build, report, run, xinspect
 
 MSVC = "clang-22 --target=x86_64-pc-windows-msvc -c"
 LLD_LINK = "lld-link-22 /nodefaultlib /subsystem:console /entry:main /out:program.exe"
@@ -71,6 +71,36 @@ def test_the_winner_is_the_linkers(toolchain, inputs):
     assert f"{winner}.o" in (name == "ld64" and symbol["ld64_keeps"] or symbol["kept"])
     assert len(symbol["discarded"]) == 1 and symbol["differs"] and symbol["saved"] >= 6
     assert any("unused.o" in file for file in symbol["not_loaded"]) == (".a" in inputs)
+
+
+@pytest.mark.parametrize("linker", ["ld.bfd", "ld.gold"])
+def test_gnu_linkers_are_done_with_an_archive_that_they_have_passed(tmp_path, linker):
+    files = {"main.cpp": caller("apple"), "apple.cpp": user("apple"),
+             "pear.cpp": user("pear").replace("pear()", "apple()")}
+    build(tmp_path, files, f"gcc -c {' '.join(files)}", "ar rcs early.a apple.o", "ar rcs late.a pear.o",
+          f"{linker} -e main -o program.exe early.a main.o late.a")
+    assert linked_marks(tmp_path, ["apple", "pear"]) == ["pear"]
+    assert shared_symbol(tmp_path, "early.a main.o late.a")["kept"] == "late.a(pear.o)"
+    assert shared_symbol(tmp_path, "early.a main.o")["kept"] == "early.a(apple.o)"
+
+
+@pytest.mark.parametrize("name", ["bfd", "ld.lld"])
+def test_the_largest_common_symbol_beats_a_weak_one(tmp_path, name):
+    files = {"apple.c": f"__attribute__((weak)) int shared = {mark('apple')};\nint main() {{ return shared; }}\n",
+             "small.c": "int shared;\n", "large.c": "int shared[2];\n"}
+    inputs = "apple.o small.o large.o"
+    build(tmp_path, files, f"gcc -fcommon -c {' '.join(files)}", TOOLCHAINS[name][2].format(inputs))
+    assert "0000000000000008 B shared" in run("nm", "-S", "program.exe", cwd=tmp_path).stdout
+    assert shared_symbol(tmp_path, inputs)["kept"] == "large.o"
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-22"])
+def test_bitcode_is_refused(tmp_path, compiler):
+    build(tmp_path, {"apple.cpp": user("apple"), "pear.cpp": user("pear")}, f"{compiler} -flto -c apple.cpp pear.cpp",
+          "ar rcs pear.a pear.o")
+    for name in ("apple.o", "pear.a"):
+        result = xinspect("coalesced", name, cwd=tmp_path)
+        assert result.returncode == 2 and name in result.stderr and "bitcode" in result.stderr
 
 
 def test_whole_archives(toolchain):
@@ -178,6 +208,23 @@ def test_only_real_differences_are_marked(tmp_path, compiler):
         assert symbol["differs"] == ("same" not in name and "last" not in name), name
     saved = [symbol["saved"] for symbol in found.values()]
     assert saved == sorted(saved, reverse=True)
+
+
+@pytest.mark.parametrize("flags", ["", "-fno-pie"])
+def test_private_data_is_compared_or_left_undecided(tmp_path, flags):
+    source = """
+    inline const char* same_text() { return "same"; }
+    inline const char* text() { return SIDE ? "left" : "rite"; }
+    static int counter = SIDE;
+    inline int count() { return counter; }
+    inline int last(int x) { return x + 3; }
+    static int use() { return *same_text() + *text() + count() + last(1); }
+    """
+    build(tmp_path, {"a.cpp": "#define SIDE 0\n" + source, "b.cpp": "#define SIDE 1\n" + source},
+          f"g++ -O0 {flags} -c a.cpp b.cpp")
+    found, _ = coalesced(tmp_path, "a.o b.o")
+    assert {name: symbol["differs"] for name, symbol in found.items()} == {
+        "_Z9same_textv": False, "_Z4textv": True, "_Z5countv": None, "_Z4lasti": False}
 
 
 @pytest.mark.parametrize("arch", [*ARCHS, "i386"])

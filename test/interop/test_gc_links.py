@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 
-from random_links import elf_link, linked_bytes, macho_link
-from support import APPLE, ROOT, build, need, report, tool, xinspect
+from random_links import elf_link, explain, linked_bytes, macho_link
+from support import APPLE, ROOT, build, need, report, tool
 
 CASES = ROOT / "test/cases/gc"
 LINKERS = {  # run directly, and chosen through a compiler driver
@@ -29,12 +29,6 @@ def build_case(name, folder):
     shutil.copytree(CASES / name, folder, dirs_exist_ok=True)
     build(folder, {}, *case["build"])
     return case
-
-
-def explain(folder, command, *flags):
-    result = xinspect("gc-sections", "--json", *flags, "--", *command, cwd=folder)
-    assert result.stdout, result.stderr
-    return json.loads(result.stdout), result.returncode
 
 
 def check_flag_fixes(table, command, folder):

@@ -67,33 +67,66 @@ Body body_of(const Candidate& copy, u32 index) try {
   fail("{}: {}", copy.input->binary->name(), error.what());
 }
 
-bool have_same_target(const Reference& first, const Reference& second) {
-  if (first.kind != second.kind || first.kind == Reference::Kind::unknown) return true;
-  return first.target == second.target && first.addend == second.addend;
-}
-
-bool are_equal(const Body& first, const Body& second) {
-  if (first.bytes.empty() && second.bytes.empty()) return first.least_size == second.least_size;
-  const u64 size = std::max(first.least_size, second.least_size);
-  if (first.bytes.size() < size || second.bytes.size() < size) return false;
-  if (first.references.size() != second.references.size()) return false;
-
-  u64 compared = 0;
-  const auto agree_up_to = [&](u64 end) {
-    end = std::min(end, size);
-    return compared >= end ||
-           first.bytes.substr(compared, end - compared) == second.bytes.substr(compared, end - compared);
-  };
-  for (size_t index = 0; index < first.references.size(); ++index) {
-    const Reference& reference = first.references[index];
-    const Reference& other = second.references[index];
-    const u64 offset = reference.offset - first.start;
-    if (offset != other.offset - second.start || !have_same_target(reference, other) || !agree_up_to(offset))
-      return false;
-    compared = std::max(compared, offset + reference.size);
+/// Which of a copy's own pieces a private reference leads to, and how far into it.
+std::optional<std::pair<u32, u64>> place_in_copy(const Candidate& copy, const Reference& reference) {
+  for (u32 index = 0; index < copy.definition->piece_count; ++index) {
+    const Piece& piece = copy.input->definitions.pieces[copy.definition->first_piece + index];
+    const u64 offset = reference.symbol_offset - piece.offset;
+    const bool is_whole = piece.size == copy.input->binary->sections()[piece.section].size;
+    if (piece.section == reference.section && is_whole) return std::pair(index, offset + reference.addend);
   }
-  return agree_up_to(size);
+  return std::nullopt;
 }
+
+class Comparison {
+ public:
+  Comparison(const Candidate& first, const Candidate& second) : first_(first), second_(second) {}
+
+  std::optional<bool> differs() {
+    for (u32 index = 0; index < first_.definition->piece_count; ++index) {
+      if (!are_equal(body_of(first_, index), body_of(second_, index))) return true;
+    }
+    return is_undecided_ ? std::nullopt : std::optional(false);
+  }
+
+ private:
+  bool may_have_same_target(const Reference& first, const Reference& second) {
+    if (first.kind == second.kind && first.kind != Reference::Kind::unknown) {
+      return first.target == second.target && first.addend == second.addend;
+    }
+    const auto place = place_in_copy(first_, first);
+    is_undecided_ |= !place || place != place_in_copy(second_, second);
+    return true;
+  }
+
+  bool are_equal(const Body& first, const Body& second) {
+    if (first.bytes.empty() && second.bytes.empty()) return first.least_size == second.least_size;
+    const u64 size = std::max(first.least_size, second.least_size);
+    if (first.bytes.size() < size || second.bytes.size() < size) return false;
+    if (first.references.size() != second.references.size()) return false;
+
+    u64 compared = 0;
+    const auto agree_up_to = [&](u64 end) {
+      end = std::min(end, size);
+      return compared >= end ||
+             first.bytes.substr(compared, end - compared) == second.bytes.substr(compared, end - compared);
+    };
+    for (size_t index = 0; index < first.references.size(); ++index) {
+      const Reference& reference = first.references[index];
+      const Reference& other = second.references[index];
+      const u64 offset = reference.offset - first.start;
+      if (offset != other.offset - second.start || !may_have_same_target(reference, other) || !agree_up_to(offset))
+        return false;
+      compared = std::max(compared, offset + reference.size);
+    }
+    return agree_up_to(size);
+  }
+
+  const Candidate& first_;
+  const Candidate& second_;
+  /// Some reference leads to data that is private to its object, which may or may not be the same in both.
+  bool is_undecided_ = false;
+};
 
 }  // namespace
 
@@ -101,10 +134,7 @@ std::optional<bool> contents_differ(const Candidate& first, const Candidate& sec
   const u32 count = first.definition->piece_count;
   if (count == 0 || second.definition->piece_count == 0) return std::nullopt;
   if (count != second.definition->piece_count) return true;
-  for (u32 index = 0; index < count; ++index) {
-    if (!are_equal(body_of(first, index), body_of(second, index))) return true;
-  }
-  return false;
+  return Comparison(first, second).differs();
 }
 
 }  // namespace inspect::coalescing

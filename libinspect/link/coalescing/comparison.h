@@ -10,7 +10,7 @@ struct Candidate {
 };
 
 /// Whether two copies have different bytes, or refer to different things. Nothing if either is in a linked image or
-/// has no known extent. Throws, naming the file, on damage.
+/// has no known extent, or if that depends on data that is private to the objects. Throws, naming the file, on damage.
 std::optional<bool> contents_differ(const Candidate& first, const Candidate& second);
 
 }  // namespace inspect::coalescing

@@ -5,8 +5,8 @@
 namespace inspect::coalescing {
 
 std::string_view name_of(Rule rule) {
-  constexpr std::array names{"strong",        "weak", "coalesced-section", "group",       "linkonce",
-                             "no-duplicates", "any",  "same-size",         "exact-match", "largest"};
+  constexpr std::array names{"strong",        "weak", "common",    "coalesced-section", "group",  "linkonce",
+                             "no-duplicates", "any",  "same-size", "exact-match",       "largest"};
   return names[static_cast<size_t>(rule)];
 }
 

@@ -10,6 +10,8 @@ enum class Rule : u8 {
   /// An ordinary definition.
   strong,
   weak,
+  /// ELF's tentative definition: it beats a weak one, and the largest is kept.
+  common,
   /// Not weak, though in an S_COALESCED section, which no longer permits duplicates by itself.
   coalesced_section,
   /// In an ELF COMDAT group or `.gnu.linkonce` section, of which the first is kept.
@@ -55,7 +57,7 @@ struct Definitions {
   std::vector<Piece> pieces;
   /// The undefined names for which the linker searches archives.
   std::vector<std::string_view> needed;
-  /// Names that count as defined and never compete: common and absolute symbols.
+  /// Names that count as defined and never compete: outside ELF, common and absolute symbols.
   std::vector<std::string_view> settled;
 
   /// Adds a definition that is in one piece.

@@ -59,12 +59,22 @@ class ObjectReader {
       if (symbol.binding != elf::stb::weak) definitions_.needed.push_back(symbol.name());
       return;
     }
-    if (symbol.section >= file_.sections().size()) return definitions_.settled.push_back(symbol.name());
+    if (symbol.section == elf::shn::common) {
+      if (symbol.name() == "__gnu_lto_slim") {
+        fail("holds only GCC's bitcode, whose copies are not made until the link; compile with -ffat-lto-objects");
+      }
+      definitions_.defined.push_back(
+          {.name = symbol.name(), .rule = Rule::common, .yields = true, .size = symbol.size});
+      return;
+    }
 
-    Definition& definition = definitions_.add(symbol.name(), {symbol.section, symbol.value, symbol.size});
+    const bool is_in_section = symbol.section < file_.sections().size();
+    Definition& definition = is_in_section
+                                 ? definitions_.add(symbol.name(), {symbol.section, symbol.value, symbol.size})
+                                 : definitions_.defined.emplace_back(Definition{.name = symbol.name()});
     definition.yields = symbol.binding == elf::stb::weak || symbol.binding == elf::stb::gnu_unique;
     if (definition.yields) definition.rule = Rule::weak;
-    if (unit_of_[symbol.section] == no_unit) return;
+    if (!is_in_section || unit_of_[symbol.section] == no_unit) return;
     Unit& unit = units_[unit_of_[symbol.section]];
     definition.rule = unit.rule;
     definition.group = unit.key;

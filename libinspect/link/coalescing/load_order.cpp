@@ -26,7 +26,7 @@ bool has_sorted_index(const Origin& member) {
 class Loader {
  public:
   Loader(std::span<const Input* const> inputs, Linker linker)
-      : inputs_(inputs), linker_(linker), is_loaded_(inputs.size()) {}
+      : inputs_(inputs), linker_(linker), forgets_archives_(linker == Linker::gnu), is_loaded_(inputs.size()) {}
 
   std::vector<const Input*> run() {
     // The start-up code, which is seldom among the inputs, needs this.
@@ -35,16 +35,9 @@ class Loader {
     for (size_t index = 0; objects_first && index < inputs_.size(); ++index) {
       if (inputs_[index]->is_object() && !inputs_[index]->is_member()) load(index);
     }
-    for (size_t index = 0; index < inputs_.size(); ++index) {
-      if (inputs_[index]->is_member()) {
-        offer(index);
-      } else {
-        load(index);
-      }
-      const bool ends_file = index + 1 == inputs_.size() || inputs_[index + 1]->position != inputs_[index]->position;
-      if (ends_file && !objects_first) fetch_members();
-    }
-    fetch_members();
+    read_inputs(!objects_first);
+    // A link that still lacks what an earlier archive has must use a group, or a linker that looks back.
+    if (std::exchange(forgets_archives_, false)) read_inputs(true);
     return std::move(order_);
   }
 
@@ -67,6 +60,21 @@ class Loader {
     bool operator>(const Request& other) const { return std::tie(round, place) > std::tie(other.round, other.place); }
   };
 
+  void read_inputs(bool fetches_in_turn) {
+    for (size_t index = 0; index < inputs_.size(); ++index) {
+      if (inputs_[index]->is_member()) {
+        offer(index);
+      } else {
+        load(index);
+      }
+      const bool ends_file = index + 1 == inputs_.size() || inputs_[index + 1]->position != inputs_[index]->position;
+      if (!ends_file || !fetches_in_turn) continue;
+      fetch_members();
+      for (Name* name : std::exchange(on_offer_, {})) name->place.reset();
+    }
+    fetch_members();
+  }
+
   void load(size_t index) {
     if (is_loaded_[index]) return;
     is_loaded_[index] = true;
@@ -86,6 +94,7 @@ class Loader {
   }
 
   void offer(size_t index) {
+    if (is_loaded_[index]) return;
     const Input& member = *inputs_[index];
     const bool is_by_name =
         linker_ == Linker::ld64 || linker_ == Linker::microsoft || has_sorted_index(member.binary->origin());
@@ -93,6 +102,7 @@ class Loader {
       Name& name = names_[text];
       if (name.place) return;
       name.place = {linker_ == Linker::ld64 ? 0 : member.position, is_by_name ? text : "", index};
+      if (forgets_archives_) on_offer_.push_back(&name);
       request(name);
     };
     for (const Definition& definition : member.definitions.defined) offer_name(definition.name);
@@ -116,10 +126,14 @@ class Loader {
 
   std::span<const Input* const> inputs_;
   Linker linker_;
+  /// GNU ld is done with an archive when it leaves it.
+  bool forgets_archives_;
   std::vector<bool> is_loaded_;
   std::vector<const Input*> order_;
   std::unordered_map<std::string_view, Name> names_;
   std::priority_queue<Request, std::vector<Request>, std::greater<>> requests_;
+  /// The names to forget at the end of the archive.
+  std::vector<Name*> on_offer_;
   Request current_;
 };
 

@@ -96,9 +96,30 @@ std::vector<Reference> read_coff(const Binary& object, size_t index) {
     Reference& reference =
         references.emplace_back(in_place(object, object.sections()[index], relocation.offset, word_size));
     const coff::Symbol symbol = symbols[relocation.symbol];
-    if (symbol.storage_class == coff::storage::external) aim_at_symbol(reference, symbol.name());
+    if (symbol.storage_class == coff::storage::external) {
+      aim_at_symbol(reference, symbol.name());
+    } else if (symbol.section > 0) {
+      reference.section = symbol.section - 1;
+      reference.symbol_offset = symbol.value;
+    }
   }
   return references;
+}
+
+/// Without optimisation GCC leaves strings in plain `.rodata`, where nothing marks them. On x86-64, printable bytes
+/// whose address is taken are one.
+void aim_at_unmerged_string(Reference& reference, const elf::File& file, Bytes code, u32 type) {
+  constexpr u32 pc32 = 2, absolute32 = 10;
+  constexpr u8 lea = 0x8d;
+  const elf::Section& target = file.section(reference.section.value_or(0));
+  if (file.header().machine != elf::em::x86_64 || target.name != ".rodata") return;
+  const bool is_lea = type == pc32 && fits(reference.offset - 2, 1, code.size()) && code[reference.offset - 2] == lea;
+  if (!is_lea && type != absolute32) return;
+  Reference literal = reference;
+  aim_at_literal(literal, file.contents(target), reference.symbol_offset + reference.addend + (is_lea ? word_size : 0),
+                 0);
+  const auto is_text = [](char letter) { return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\t'; };
+  if (literal.target.size() > 1 && std::ranges::all_of(literal.target, is_text)) reference = literal;
 }
 
 std::vector<Reference> read_elf(const Binary& object, const elf::Section& table, const elf::SymbolTable& symbols) {
@@ -117,7 +138,13 @@ std::vector<Reference> read_elf(const Binary& object, const elf::Section& table,
     // Assemblers name a literal by its section only when the addend is exactly its offset.
     const elf::Section& target = file.section(symbol.section);
     const bool is_by_section = symbol.type == elf::stt::section;
-    if ((target.flags & elf::shf::merge) == 0 || (is_by_section && !relocation.has_addend)) continue;
+    reference.section = symbol.section;
+    reference.symbol_offset = symbol.value;
+    if ((target.flags & elf::shf::merge) == 0) {
+      aim_at_unmerged_string(reference, file, file.contents(file.section(table.info)), relocation.type);
+      continue;
+    }
+    if (is_by_section && !relocation.has_addend) continue;
     aim_at_literal(reference, file.contents(target), is_by_section ? reference.addend : symbol.value,
                    (target.flags & elf::shf::strings) != 0 ? 0 : target.entry_size);
   }

@@ -20,6 +20,9 @@ struct Reference {
   /// An external symbol's name, or the bytes of a string or number.
   std::string_view target;
   u64 addend = 0;
+  /// For an unknown target: the section that holds it, and its symbol's offset there.
+  std::optional<u32> section;
+  u64 symbol_offset = 0;
 };
 
 /// For each section, by offset; none for those that are not loaded.

@@ -46,7 +46,9 @@ class Contests {
   const Candidate* winner(size_t index, Linker linker) const {
     const auto claim = [&](const Candidate& copy) {
       const Definition& definition = *copy.definition;
-      return std::tuple(copy.input->is_object(), !definition.yields, linker == Linker::ld64 ? definition.ld64_rank : 0);
+      const bool is_common = definition.rule == Rule::common;
+      return std::tuple(copy.input->is_object(), !definition.yields, is_common, is_common ? definition.size : 0,
+                        linker == Linker::ld64 ? definition.ld64_rank : 0);
     };
     const Candidate* best = nullptr;
     for (const Candidate& copy : all_[index]) {

@@ -37,6 +37,10 @@ class Marker {
     follow();
     keep_unallocated();
     if (rules_.link_order_overrules) drop_tied_to_dead();
+    // This comes last, since a library's reference is no edge: it keeps no entry.
+    for (u32 index = 0; index < graph_.globals.size(); ++index) {
+      if (tables_[index] != nullptr && graph_.globals[index].needed_by != none) marks_.is_read[index] = true;
+    }
     return std::move(marks_);
   }
 

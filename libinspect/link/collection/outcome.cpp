@@ -12,16 +12,28 @@ namespace inspect::gc {
 namespace {
 
 /// The toolchain's own archives are built so that a member's entries matter only along with its code.
-bool is_runtime_archive(std::string_view path) {
-  return is_listed(base_name(path), "libc.a libpthread.a libm.a libm-2* libgcc* libstdc++* libc++* libclang_rt.*");
+bool is_runtime_entry(std::string_view path, std::string_view section) {
+  const std::string_view name = base_name(path);
+  return name.starts_with("libclang_rt.") ||
+         (section.starts_with("__") && is_listed(name, "libc.a libpthread.a libm.a libm-2*"));
 }
 
-/// An object or another member defines one of its symbols, so the member could never be linked as well.
-bool is_overridden(const Graph& graph, const LinkedFile& member) {
-  return std::ranges::any_of(member.object->symbols, [&](const FileSymbol& symbol) {
-    const u32 global = symbol.definition == Definition::strong ? graph.find(symbol.name) : none;
-    return global != none && graph.globals[global].definition == Definition::strong;
-  });
+/// The atoms of a member that other files replace: each that holds a symbol which one of them defines, and all of
+/// them if that is so of every symbol, as when a test replaces a module with a mock.
+std::vector<bool> replaced_atoms(const Graph& graph, const ObjectFile& member) {
+  std::vector<bool> is_replaced(member.atoms.size());
+  size_t defined = 0;
+  size_t replaced = 0;
+  for (const FileSymbol& symbol : member.symbols) {
+    if (symbol.definition != Definition::strong) continue;
+    ++defined;
+    const u32 global = graph.find(symbol.name);
+    if (global == none || graph.globals[global].definition != Definition::strong) continue;
+    ++replaced;
+    if (symbol.atom != none) is_replaced[symbol.atom] = true;
+  }
+  if (replaced > 0 && replaced == defined) is_replaced.assign(is_replaced.size(), true);
+  return is_replaced;
 }
 
 /// Whether a script's pattern gathers ordinary code or data, so that bounds around it mark a region and not a table.
@@ -64,6 +76,10 @@ class Judge {
       if (outcome.is_read && !marks_.is_read[bound]) continue;
       outcome.binding = std::max(outcome.binding, binding_of(table, graph_.globals[bound], outcome, has_section));
     }
+    if (const Global* bound = table.bound_needed_by_library(graph_); bound != nullptr && has_section) {
+      outcome.is_hidden_from_library =
+          bound->definition != Definition::library && (rules_.hides_bounds || bound->is_hidden);
+    }
     return outcome;
   }
 
@@ -90,10 +106,13 @@ class Judge {
   Fate fate_of(const Table& table, u32 entry) {
     const Atom& atom = graph_.atoms[entry];
     if (atom.has(trait::duplicate)) return Fate::duplicate;
-    if (!graph_.files[atom.file].is_loaded()) {
-      const auto [known, is_new] = is_overridden_.try_emplace(atom.file);
-      if (is_new) known->second = is_overridden(graph_, graph_.files[atom.file]) || is_copy(graph_.files[atom.file]);
-      return known->second ? Fate::duplicate : Fate::not_extracted;
+    if (const LinkedFile& file = graph_.files[atom.file]; !file.is_loaded()) {
+      const auto [known, is_new] = is_replaced_.try_emplace(atom.file);
+      if (is_new) {
+        known->second =
+            is_copy(file) ? std::vector(file.object->atoms.size(), true) : replaced_atoms(graph_, *file.object);
+      }
+      return known->second[entry - file.first_atom] ? Fate::duplicate : Fate::not_extracted;
     }
     if (link_.output_of(entry) == discard_output) return Fate::discarded;
     if (!table.encloses(link_, entry)) return Fate::renamed;
@@ -108,7 +127,7 @@ class Judge {
     if (fate == Fate::discarded || fate == Fate::renamed) return {fate, true};
     const bool goes_with_its_code = atom.has(trait::link_order | trait::accompanies | trait::live_support);
     // Clang's profile runtime has a spare pool there, for programs that profile values and bring no nodes of their own.
-    const bool is_optional = is_runtime_archive(graph_.file_of(entry).path) &&
+    const bool is_optional = is_runtime_entry(graph_.file_of(entry).path, atom.section) &&
                              (fate == Fate::not_extracted || atom.section == "__llvm_prf_vnds");
     return {fate, !goes_with_its_code && !is_optional && !is_in_region(link_, entry)};
   }
@@ -127,7 +146,12 @@ class Judge {
       if (is_named || (has_section && (is_claimed || !rules_.bounds_live_in_first_input))) return Binding::own;
     }
     if (bound.definition == Definition::library && !bound.is_hidden && !is_claimed) return Binding::borrowed;
-    if (!bound.is_required) return Binding::null;
+    if (!bound.is_required && !bound.is_required_by_library) return Binding::null;
+    if (!bound.is_required) {
+      const bool is_checked = rules_.checks_library_references && options.output == OutputKind::program;
+      return is_claimed || options.allows_library_undefined.value_or(!is_checked) ? Binding::deferred
+                                                                                  : Binding::undefined;
+    }
     const bool is_dynamic = options.is_position_independent || options.output == OutputKind::library;
     const bool was_collected = std::ranges::count(outcome.verdicts, Fate::collected, &Verdict::fate) > 0;
     if (rules_.crashes_on_collected_bounds && is_claimed && was_collected && is_dynamic && !bound.is_hidden)
@@ -140,8 +164,8 @@ class Judge {
   const Graph& graph_;
   const Rules& rules_;
   const Marks& marks_;
-  /// By file.
-  std::unordered_map<u32, bool> is_overridden_;
+  /// By member, then by its own atom.
+  std::unordered_map<u32, std::vector<bool>> is_replaced_;
   std::unordered_map<size_t, std::vector<std::string_view>> loaded_by_size_;
   std::unordered_set<std::string_view> loaded_;
 };

@@ -35,6 +35,8 @@ struct Outcome {
   bool is_read = false;
   /// The entries lie in two output sections, and the bounds enclose one.
   bool is_split = false;
+  /// The bounds exist, but the shared library that reads them cannot see them.
+  bool is_hidden_from_library = false;
   /// With the padding between entries.
   u64 kept_bytes = 0;
   /// These two are without padding.
@@ -46,7 +48,8 @@ struct Outcome {
 
   /// Whether the table is as its readers expect.
   bool is_whole() const {
-    return !is_read || (lost_count == 0 && !is_split && (binding == Binding::own || binding == Binding::null));
+    const bool is_bound = binding == Binding::own || (binding == Binding::null && kept_payload == 0);
+    return !is_read || (lost_count == 0 && !is_split && !is_hidden_from_library && is_bound);
   }
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/error.h"
+#include "link/collection/assigned_bounds.h"
 #include "link/collection/bounds.h"
 
 namespace inspect::gc {
@@ -14,37 +14,36 @@ bool is_ordinary(const Global& global) {
   return global.is_function || (global.is_defined_here() && global.definition != Definition::script);
 }
 
+/// The bounds of these mark a region of ordinary code or data, and no table.
+bool is_compilers_segment(std::string_view name) {
+  return is_listed(name, "__PAGEZERO __TEXT* __DATA __DATA_CONST __DATA_DIRTY __AUTH* __OBJC* __LINKEDIT");
+}
+
+std::string_view segment_of(const Atom& atom) { return atom.section.substr(0, atom.section.find(',')); }
+
+/// A library's bounds are its own affair, unless this link has entries for them or they are left undefined.
+bool concerns_only_libraries(const Graph& graph, const Table& table) {
+  return table.entries.empty() && std::ranges::none_of(table.bounds, [&](u32 index) {
+           const Global& bound = graph.globals[index];
+           return bound.is_mentioned || (bound.is_required_by_library && bound.definition == Definition::undefined);
+         });
+}
+
 std::vector<Table> name_tables(const Graph& graph, bool is_macho) {
   std::map<std::string, std::vector<u32>> bounds;
   for (u32 index = 0; index < graph.globals.size(); ++index) {
     const Global& global = graph.globals[index];
-    if (!global.is_mentioned || is_ordinary(global)) continue;
+    if ((!global.is_mentioned && global.needed_by == none) || is_ordinary(global)) continue;
     const std::optional<BoundName> bound = parse_bound(global.name, is_macho);
-    if (bound && !bound->is_segment) bounds[bound->section].push_back(index);
+    if (bound && !(bound->is_segment && is_compilers_segment(bound->section))) bounds[bound->section].push_back(index);
   }
   std::vector<Table> tables;
   tables.reserve(bounds.size());
-  for (auto& [name, globals] : bounds) tables.push_back({.name = name, .bounds = std::move(globals), .output = name});
-  return tables;
-}
-
-void follow_assignments(const Link& link, std::vector<Table>& tables) {
-  std::unordered_map<std::string_view, const Assignment*> by_symbol;
-  for (const Assignment& assignment : link.script.assignments) by_symbol[assignment.symbol] = &assignment;
-  for (Table& table : tables) {
-    const auto start = by_symbol.find("__start_" + table.name);
-    const auto stop = by_symbol.find("__stop_" + table.name);
-    if (start == by_symbol.end() && stop == by_symbol.end()) continue;
-    const Assignment& first = *(start != by_symbol.end() ? start : stop)->second;
-    const bool has_both = start != by_symbol.end() && stop != by_symbol.end();
-    if (!first.address_of.empty()) {
-      table.output = first.address_of;
-    } else if (has_both && first.position && stop->second->position) {
-      table.range = {*first.position, *stop->second->position};
-    } else if (!first.position || !link.script.output_sections.contains(table.name)) {
-      table.gap = fmt::format("{}: the value of {} is not worked out", first.place, first.symbol);
-    }
+  for (auto& [name, globals] : bounds) {
+    const bool is_segment = is_macho && name.find(',') == std::string::npos;
+    tables.push_back({.name = name, .bounds = std::move(globals), .output = name, .is_segment = is_segment});
   }
+  return tables;
 }
 
 std::string bounded_name(const Link& link, u32 atom) {
@@ -62,6 +61,7 @@ void add_entries(const Link& link, std::vector<Table>& tables) {
     if (!table.range) continue;
     for (u32 index = table.range->first; index < table.range->second; ++index) by_placement[index].push_back(&table);
   }
+  const bool has_segments = std::ranges::any_of(tables, &Table::is_segment);
   for (u32 atom = 0; atom < graph.atoms.size(); ++atom) {
     if (!graph.is_section(atom)) continue;
     const auto add = [&](Table* table) {
@@ -72,6 +72,7 @@ void add_entries(const Link& link, std::vector<Table>& tables) {
     };
     const u32 placement = graph.atoms[atom].placement;
     add_named(graph.atoms[atom].section);
+    if (has_segments) add_named(segment_of(graph.atoms[atom]));
     if (placement != none || link.options.bounds_any_name) add_named(bounded_name(link, atom));
     if (placement != none) std::ranges::for_each(by_placement[placement], add);
   }
@@ -94,16 +95,23 @@ void add_readers(const Graph& graph, std::vector<Table>& tables) {
 }  // namespace
 
 bool Table::encloses(const Link& link, u32 atom) const {
+  if (is_segment) return segment_of(link.graph.atoms[atom]) == name;
   const u32 placement = link.graph.atoms[atom].placement;
   return range ? range->first <= placement && placement < range->second : bounded_name(link, atom) == output;
+}
+
+const Global* Table::bound_needed_by_library(const Graph& graph) const {
+  const auto found = std::ranges::find_if(bounds, [&](u32 bound) { return graph.globals[bound].needed_by != none; });
+  return found == bounds.end() ? nullptr : &graph.globals[*found];
 }
 
 std::vector<Table> find_tables(const Link& link, bool is_macho) {
   const Graph& graph = link.graph;
   std::vector<Table> tables = name_tables(graph, is_macho);
   if (tables.empty()) return tables;
-  follow_assignments(link, tables);
+  follow_assigned_bounds(link.script, tables);
   add_entries(link, tables);
+  std::erase_if(tables, [&](const Table& table) { return concerns_only_libraries(graph, table); });
   add_readers(graph, tables);
   for (Table& table : tables) {
     std::ranges::stable_sort(table.entries, {}, [&](u32 atom) {

@@ -17,10 +17,15 @@ struct Table {
   std::optional<std::pair<u32, u32>> range;
   /// The output section that the bounds enclose. A script can assign them from another's address.
   std::string output;
+  /// It is all of a Mach-O segment.
+  bool is_segment = false;
   /// Why the model cannot be trusted with this table.
   std::string gap;
 
   bool encloses(const Link& link, u32 atom) const;
+
+  /// Null if no shared library of the link reads the bounds.
+  const Global* bound_needed_by_library(const Graph& graph) const;
 };
 
 /// Sorted by name.

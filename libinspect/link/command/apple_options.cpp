@@ -53,9 +53,11 @@ class AppleParser {
       options_.without_outputs.insert(options_.without_outputs.end(), option.begin(), option.end());
       if (name.empty()) {
         add_input(Input::Kind::file, option[0]);
-      } else if (count ? is_listed(name, not_modelled) : !apply_joined(name)) {
+      } else if (!count) {
+        if (!apply_joined(name)) options_.unknown.push_back(option[0]);
+      } else if (is_listed(name, not_modelled)) {
         options_.gaps.push_back(fmt::format("the option {} is not modelled", option[0]));
-      } else if (count) {
+      } else {
         apply_to_inputs(name, option.back());
         apply_to_output(name, option.back());
         apply_to_symbols(name, option.back());

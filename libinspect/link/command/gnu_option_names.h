@@ -53,10 +53,10 @@ inline constexpr std::string_view not_modelled =
     "enable-non-contiguous-regions fat-lto-objects format just-symbols mri-script remap-inputs remap-inputs-file "
     "task-link unique";
 
-/// `--verify` leaves these out: each writes a file, or makes the output something other than ELF.
+/// `--verify` leaves these out: each can write a file, or makes the output something other than ELF.
 inline constexpr std::string_view writing =
-    "o output Map dependency-file incremental lto-obj-path oformat opt-remarks-* out-implib print-archive-stats "
-    "print-gc-sections print-icf-sections print-symbol-counts print-symbol-order repro reproduce save-temps "
+    "o output Map dependency-file incremental lto-obj-path oformat opt-remarks-* out-implib print-* repro reproduce "
+    "save-temps "
     "separate-debug-file stats thinlto-cache-dir thinlto-emit-* thinlto-index-only time-trace* why-extract";
 
 inline constexpr std::string_view writing_plugin_options =

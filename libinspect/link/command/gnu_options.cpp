@@ -27,7 +27,7 @@ class GnuParser {
         if (writes_file(*option)) continue;
         apply(option->name, option->value);
       } else {
-        options_.gaps.push_back(fmt::format("the option {} is not modelled", word));
+        options_.unknown.push_back(word);
       }
       options_.without_outputs.insert(options_.without_outputs.end(), first, arguments_.begin() + next_);
     }
@@ -119,6 +119,7 @@ class GnuParser {
     if (is_listed(name, "r i Ur relocatable")) options_.output = OutputKind::relocatable;
     if (is_listed(name, "pie pic-executable no-pie")) options_.is_position_independent = name != "no-pie";
     if (name == "start-stop") options_.bounds_any_name = true;
+    if (name.ends_with("allow-shlib-undefined")) options_.allows_library_undefined = !name.starts_with("no-");
     if (name == "no-undefined") options_.allows_undefined = false;
     if (name == "unresolved-symbols") options_.allows_undefined = is_listed(value, "ignore-all ignore-in-object-files");
     if (is_listed(name, "warn-unresolved-symbols noinhibit-exec")) options_.allows_undefined = true;

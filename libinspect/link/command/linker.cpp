@@ -46,7 +46,8 @@ std::optional<unsigned> version_in(std::string_view text, Family family) {
 }
 
 Rules lld_rules(unsigned version) {
-  return {.wraps_definitions = true,
+  return {.skips_incompatible_libraries = false,
+          .wraps_definitions = true,
           .runs_gcc_plugin = false,
           .patterns_see_archive = true,
           .keep_ignores_excluded_files = true,
@@ -120,6 +121,8 @@ Rules mold_rules(unsigned version) {
           .bounds_keep_link_order = true,
           .keeps_dead_personalities = true,
           .bounds_unallocated = false,
+          .hides_bounds = true,
+          .checks_library_references = false,
           .splits_by_permission = version < 200};
 }
 

@@ -25,6 +25,8 @@ struct Rules {
   bool reads_archive_once = false;
   /// An archive that is named again, to be taken whole, adds a second copy of each member already taken.
   bool repeats_members = true;
+  /// The search for a library goes on past one for another processor.
+  bool skips_incompatible_libraries = true;
   bool drops_unneeded_libraries = false;
   bool extracts_for_libraries = true;
   /// The bytes of a weak definition go when another wins, as in Mach-O.
@@ -82,6 +84,9 @@ struct Rules {
   bool bounds_empty_script_sections = false;
   /// Bounds that a shared library exports keep none of this module's entries.
   bool prefers_library_bounds = false;
+  /// No shared library can see the bounds that it makes.
+  bool hides_bounds = false;
+  bool checks_library_references = true;
   bool splits_by_permission = false;
   bool keeps_alignment_phase = false;
 

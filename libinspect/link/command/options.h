@@ -47,6 +47,8 @@ struct Options {
   /// mold's `--start-stop`.
   bool bounds_any_name = false;
   std::optional<bool> allows_undefined;
+  /// Whether a shared library of the link may need a symbol that nothing defines.
+  std::optional<bool> allows_library_undefined;
   bool allows_duplicates = false;
   bool has_plugin = false;
   bool loads_objc_members = false;
@@ -80,6 +82,8 @@ struct Options {
   Words disputed;
   /// Why the model cannot be trusted with these options.
   Words gaps;
+  /// Options that are in no list. Any of them might write a file.
+  Words unknown;
   /// The arguments, less each one that writes a file.
   Words without_outputs;
 };

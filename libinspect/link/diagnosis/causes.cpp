@@ -98,6 +98,10 @@ Finding find_cause(const Collection& collection, size_t index, Neighbours& neigh
     finding.cause = Cause::partially_collected;
     return finding;
   }
+  if (outcome.is_hidden_from_library) {
+    finding.cause = Cause::other_module;
+    return finding;
+  }
   // A program that makes its bounds weak, or a script that assigns them, allows for an empty table. A partial link
   // leaves the entries to a later one.
   const bool has_suspect = !finding.near_name.empty() || !finding.library.empty();

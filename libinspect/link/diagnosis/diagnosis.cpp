@@ -15,6 +15,12 @@ void add_subjects(const Collection& collection, size_t index, Narrator& narrator
   const Table& table = collection.tables[index];
   const Outcome& outcome = collection.outcomes[index];
   for (const u32 atom : table.readers) report.readers.push_back(narrator.reader(atom));
+  if (const Global* bound = table.bound_needed_by_library(collection.link.graph)) {
+    report.readers.push_back({.name = std::string(bound->name),
+                              .file = collection.link.graph.files[bound->needed_by].name(),
+                              .is_kept = true,
+                              .why = fmt::format("a dynamic reference to {}", bound->name)});
+  }
   std::ranges::stable_partition(report.readers, &Subject::is_kept);
   for (size_t entry = 0; entry < table.entries.size(); ++entry) {
     report.entries.push_back(narrator.entry(table.entries[entry], outcome.verdicts[entry]));
@@ -86,7 +92,11 @@ Diagnosis diagnose(const Request& request) {
   Link link = load_link(invocation);
   std::optional<RealLinker> real;
   Words compiled;
-  if (request.verifies) compiled = real.emplace(invocation, link).run({}).compiled;
+  if (request.verifies && !link.options.unknown.empty()) {
+    link.gaps.emplace_back("--verify did not link: an unknown option might overwrite one of the build's files");
+  } else if (request.verifies) {
+    compiled = real.emplace(invocation, link).run({}).compiled;
+  }
   if (!compiled.empty()) link = load_link(invocation, compiled);
 
   const Collection collection(link, invocation.linker);

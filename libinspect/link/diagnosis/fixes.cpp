@@ -11,7 +11,11 @@ namespace inspect::gc {
 namespace {
 
 /// With nothing in the link to bring back there is nothing to try, and the fix lies in what the linker is given.
-std::string advice(const Collection& collection, const Table& table, const Finding& finding) {
+std::string advice(const Collection& collection, size_t index, const Finding& finding) {
+  const Table& table = collection.tables[index];
+  if (collection.outcomes[index].is_hidden_from_library) {
+    return "read the bounds in this module, and pass their values to the library";
+  }
   const bool is_apple = collection.linker.is_apple();
   if (finding.cause == Cause::other_module) {
     return fmt::format(
@@ -56,7 +60,7 @@ class FixFinder {
       try_extracting(Extracting::as_objects);
     }
     for (const auto& [name, index] : troubled_) {
-      std::string text = fixes_[index].empty() ? advice(original_, original_.tables[index], findings_[index]) : "";
+      std::string text = fixes_[index].empty() ? advice(original_, index, findings_[index]) : "";
       if (!text.empty()) fixes_[index].push_back({std::move(text)});
     }
     return std::move(fixes_);

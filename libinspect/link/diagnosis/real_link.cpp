@@ -59,6 +59,7 @@ void measure(const std::string& output, RealLinker::Result& result) {
   for (const Section& section : image->sections()) {
     // Apple's linkers move some of __DATA's sections to __DATA_CONST, and their bounds with them.
     if (section.segment == "__DATA_CONST") result.section_sizes[fmt::format("__DATA,{}", section.name)] += section.size;
+    if (!section.segment.empty()) result.section_sizes[std::string(section.segment)] += section.size;
     result.section_sizes[fmt::format("{}{}{}", section.segment, section.segment.empty() ? "" : ",", section.name)] +=
         section.size;
   }

@@ -34,6 +34,7 @@ std::string peer_result(const Collection& peer, size_t table) {
   if (peer.link.script.has_layout && !peer.rules.reads_layout_scripts) return "would reject the script";
   if (outcome.breaks_link()) return "would fail";
   if (outcome.binding == Binding::borrowed) return "would use the library's table";
+  if (outcome.is_hidden_from_library) return "would hide the bounds from the library";
   if (outcome.lost_count > 0) return "would lose " + loss_of(outcome);
   return fmt::format("would keep {}{}", outcome.kept_bytes > 0 ? "all " : "", count_of(outcome.kept_bytes, "byte"));
 }
@@ -58,6 +59,8 @@ std::string summarise(const Collection& collection, size_t table, const Finding&
     case Binding::borrowed: return fmt::format("{} silently reads the table of {}", opening, finding.library);
     default: break;
   }
+  if (outcome.is_hidden_from_library)
+    return fmt::format("{} hides the bounds from the shared library that reads them", opening);
   if (outcome.lost_count > 0) return fmt::format("{} silently loses {}", opening, loss_of(outcome));
   if (outcome.is_split)
     return fmt::format("{} splits read-only from writable entries, and bounds only one kind", opening);

@@ -62,6 +62,7 @@ class ElfObject : public ObjectFile {
     const elf::Header& header = file_.header();
     if (header.type != elf::et::rel && header.type != elf::et::dyn) fail("is neither an object nor a shared library");
     kind = header.type == elf::et::rel ? ObjectKind::object : ObjectKind::library;
+    target = elf_target(header);
     no_op_relocation = no_op_relocation_of(header.machine);
     table_ = kind == ObjectKind::object ? elf::SymbolTable::full(file_) : elf::SymbolTable::dynamic(file_);
     read_sections();
@@ -178,9 +179,9 @@ class ElfObject : public ObjectFile {
   void add_relocation_edges(u32 source, const std::vector<elf::Relocation>& relocations,
                             std::vector<Edge>& edges) const {
     for (const elf::Relocation& relocation : relocations) {
-      const Node target = target_of(relocation);
-      if (target.index == none || (!target.is_symbol && target.index == source)) continue;
-      edges.push_back({{source}, target, relocation.type == 0 ? EdgeKind::no_op : EdgeKind::relocation});
+      const Node to = target_of(relocation);
+      if (to.index == none || (!to.is_symbol && to.index == source)) continue;
+      edges.push_back({{source}, to, relocation.type == 0 ? EdgeKind::no_op : EdgeKind::relocation});
     }
   }
 
@@ -232,6 +233,8 @@ class ElfObject : public ObjectFile {
 };
 
 }  // namespace
+
+u32 elf_target(const elf::Header& header) { return u32{header.machine} << 1 | (header.is_64 ? 1 : 0); }
 
 ObjectPtr read_elf_object(Bytes bytes, bool prefers_bitcode) {
   elf::File file(bytes);

@@ -48,6 +48,9 @@ struct Global {
   bool is_function = false;
   /// A shared library of the link defines or needs it.
   bool is_in_library = false;
+  /// The first shared library that needs it, and whether any does so with a reference that is not weak.
+  u32 needed_by = none;
+  bool is_required_by_library = false;
 
   bool is_defined_here() const { return definition > Definition::library; }
 };

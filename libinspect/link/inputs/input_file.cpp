@@ -77,4 +77,18 @@ InputFile open_input(const std::string& path, const Options& options, bool is_ap
   });
 }
 
+u32 peek_target(const std::string& path) {
+  u32 target = 0;
+  ignoring_damage([&] {
+    const auto file = MappedFile::open(path, PathOrigin::recorded);
+    Bytes bytes = file->bytes();
+    if (archive::File::matches(bytes)) {
+      const archive::File archive(bytes);
+      bytes = archive.members().empty() ? Bytes() : archive.members()[0].contents;
+    }
+    if (elf::File::matches(bytes)) target = elf_target(elf::File(bytes).header());
+  });
+  return target;
+}
+
 }  // namespace inspect::gc

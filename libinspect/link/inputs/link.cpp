@@ -130,10 +130,24 @@ class Loader {
     }
     // After an option that is not understood, what looks like a file may be its value.
     std::string path;
-    if (link_.gaps.empty()) path = paths_.find(input, named_by);
-    if (path.empty() && !attempt(link_.gaps, [&] { path = paths_.find(input, named_by); })) return;
+    const auto find = [&] {
+      path = paths_.find(input, named_by, [&](const std::string& library) {
+        return rules_.skips_incompatible_libraries && target_ != 0 && is_foreign(peek_target(library));
+      });
+    };
+    if (link_.gaps.empty()) find();
+    if (path.empty() && !attempt(link_.gaps, find)) return;
     if (input.kind == Input::Kind::script) return add_script_inputs(script_inputs_[path], path, input.state);
     add_file(path, input.state, named_by.empty() ? input_index_ : none);
+  }
+
+  bool is_foreign(u32 target) const { return target != 0 && target != target_; }
+
+  void check_target(const LinkedFile& file) {
+    if (target_ == 0) target_ = file.object->target;
+    if (is_foreign(file.object->target)) {
+      link_.gaps.push_back(file.name() + " is for another processor than the inputs before it");
+    }
   }
 
   void add_file(const std::string& path, const InputState& state, u32 input_index) {
@@ -147,6 +161,7 @@ class Loader {
     if (input.kind == InputFile::Kind::script) {
       return add_script_inputs(read_script(as_text(input.storage->bytes()), path), path, state);
     }
+    if (!input.objects.empty()) check_target(input.objects[0]);
     std::vector<u32> files;
     const bool is_archive = input.kind == InputFile::Kind::archive;
     for (LinkedFile& file : input.objects) {
@@ -174,7 +189,6 @@ class Loader {
       const bool is_lazy = (!file.member.empty() || state.is_lazy) && !state.is_whole;
       if (file.object->kind == ObjectKind::library) {
         resolver_.load_library(index, state.is_as_needed);
-
       } else if (is_lazy && !is_forced(file)) {
         resolver_.offer(index);
       } else if (file.is_loaded() && state.is_whole && rules_.repeats_members) {
@@ -274,6 +288,8 @@ class Loader {
   /// What each `-T` script names.
   std::map<std::string, std::vector<Input>> script_inputs_;
   u32 input_index_ = none;
+  /// That of the first ELF input.
+  u32 target_ = 0;
   unsigned open_groups_ = 0;
   unsigned script_depth_ = 0;
   unsigned script_count_ = 0;
@@ -294,6 +310,9 @@ std::string_view Link::output_of(u32 atom) const {
 
 Link load_link(const Invocation& invocation, const Words& compiled) {
   Link link{.options = invocation.options, .gaps = invocation.options.gaps};
+  for (const std::string& word : link.options.unknown) {
+    link.gaps.push_back(fmt::format("the option {} is not modelled", word));
+  }
   Loader(invocation, link).load(compiled);
   return link;
 }

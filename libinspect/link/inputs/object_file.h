@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "elf/file.h"
 
 namespace inspect::gc {
 
@@ -123,6 +124,8 @@ class ObjectFile {
   std::vector<Atom> atoms;
   std::vector<FileSymbol> symbols;
   std::vector<Comdat> comdats;
+  /// ELF's machine and class in one number. 0 for other formats.
+  u32 target = 0;
   /// The name of the target's `R_*_NONE`, if it has one.
   std::string_view no_op_relocation;
   /// What it asks of the linker that the model does not follow.
@@ -137,6 +140,8 @@ class ObjectFile {
 };
 
 using ObjectPtr = std::shared_ptr<const ObjectFile>;
+
+u32 elf_target(const elf::Header& header);
 
 // Each throws an Error that names no file. The bytes must outlive the result.
 

@@ -125,6 +125,8 @@ void Resolver::load_library(u32 file, bool is_as_needed) {
     // Where archives are searched last, one that comes earlier on the command line still wins.
     const bool is_on_offer = global.file != none && rules_.extraction == Extraction::after_objects;
     if (symbol.definition == Definition::undefined) {
+      if (global.needed_by == none) global.needed_by = file;
+      global.is_required_by_library |= !symbol.is_weak_reference;
       if (!symbol.is_weak_reference && rules_.extracts_for_libraries) want(index);
     } else if (global.definition == Definition::undefined && !is_on_offer &&
                (!global.is_hidden || rules_.prefers_library_bounds)) {

@@ -85,13 +85,14 @@ Words SearchPaths::file_candidates(const Input& input, const std::string& named_
   return candidates;
 }
 
-std::string SearchPaths::find(const Input& input, const std::string& named_by) const {
+std::string SearchPaths::find(const Input& input, const std::string& named_by,
+                              const std::function<bool(const std::string&)>& is_unsuitable) const {
   const bool is_library = input.kind == Input::Kind::library;
   const bool is_framework = input.kind == Input::Kind::framework;
   for (const std::string& path : is_library     ? library_candidates(input)
                                  : is_framework ? framework_candidates(input.name)
                                                 : file_candidates(input, named_by)) {
-    if (is_file(path)) return path;
+    if (is_file(path) && !(is_library && is_unsuitable && is_unsuitable(path))) return path;
   }
   const std::string_view flag = is_library ? "-l" : is_framework ? "-framework " : "";
   fail("cannot find {}{}{}; run this in the folder where the build runs the command", flag, input.name,

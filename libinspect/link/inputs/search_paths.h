@@ -14,7 +14,9 @@ class SearchPaths {
   void add(const std::string& folder) { folders_.push_back(in_sysroot(folder)); }
 
   /// The path of an input of the command, or of one that the script at `named_by` holds. Throws if there is none.
-  std::string find(const Input& input, const std::string& named_by = "") const;
+  /// A library that `is_unsuitable` is passed over.
+  std::string find(const Input& input, const std::string& named_by = "",
+                   const std::function<bool(const std::string&)>& is_unsuitable = {}) const;
 
  private:
   /// Replaces a leading `=` or `$SYSROOT`.

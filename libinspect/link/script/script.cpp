@@ -98,12 +98,14 @@ class ScriptParser {
   /// Notes the symbols that an expression reads.
   void expression(Assignment assignment) {
     assignment.place = in_.place();
+    is_aligning_ = false;
     for (size_t depth = 0;;) {
       const char next = in_.peek();
       if (in_.at_end() || next == ';' || next == '}' || (depth == 0 && (next == ')' || next == ','))) break;
       if (const std::string_view name = in_.symbol(); !name.empty()) {
         depth += operand(name, assignment);
       } else if (next != '"') {
+        assignment.has_arithmetic |= next != '(' && next != ')' && next != '+' && next != ',';
         depth += next == '(' ? 1 : 0;
         depth -= next == ')' ? 1 : 0;
         in_.skip_character();
@@ -115,17 +117,24 @@ class ScriptParser {
   /// Returns how many brackets it left open.
   size_t operand(std::string_view name, Assignment& assignment) {
     const bool is_call = in_.peek() == '(';
+    const bool is_number = std::isdigit(static_cast<u8>(name[0])) != 0;
     if (name == "." || (is_call && name == "ALIGN")) {
       assignment.position = static_cast<u32>(script_.placements.size());
-    } else if (is_call && name == "ADDR") {
-      assignment.address_of = argument();
-    } else if (is_call && is_listed(name, "ALIGNOF CONSTANT DEFINED LENGTH LOADADDR ORIGIN SIZEOF")) {
+      is_aligning_ |= is_call;
+    } else if (is_number) {
+      assignment.has_arithmetic |= !std::exchange(is_aligning_, false);
+    } else if (is_call && is_listed(name, "ADDR SIZEOF")) {
+      std::string& section = name == "ADDR" ? assignment.address_of : assignment.size_of;
+      assignment.has_arithmetic |= !section.empty();
+      section = argument();
+    } else if (is_call && is_listed(name, "ALIGNOF CONSTANT DEFINED LENGTH LOADADDR ORIGIN")) {
+      assignment.has_arithmetic |= !std::exchange(is_aligning_, false);
       argument();
     } else if (is_call && name == "SEGMENT_START") {
       in_.expect("(");
       in_.word();
       return 1;
-    } else if (!is_call && std::isdigit(static_cast<u8>(name[0])) == 0 && name != "SIZEOF_HEADERS") {
+    } else if (!is_call && name != "SIZEOF_HEADERS") {
       assignment.reads.emplace_back(name);
     }
     return 0;
@@ -260,6 +269,8 @@ class ScriptParser {
   std::vector<Input> inputs_;
   std::string output_;
   bool is_conditional_ = false;
+  /// The next constant is ALIGN's, and no offset.
+  bool is_aligning_ = false;
   unsigned depth_ = 0;
   unsigned included_ = 0;
 };

@@ -34,8 +34,11 @@ struct Assignment {
   Words reads;
   /// If the value is the location counter: how many placements come before it.
   std::optional<u32> position;
-  /// The output section whose ADDR is in the value, if any.
+  /// The output sections whose ADDR and SIZEOF are in the value, if any.
   std::string address_of;
+  std::string size_of;
+  /// The value does more than add these up and align the sum.
+  bool has_arithmetic = false;
   std::string place;
 };
 

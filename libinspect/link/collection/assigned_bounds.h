@@ -1,0 +1,11 @@
+// What bounds enclose when a script assigns them.
+#pragma once
+
+#include "link/collection/tables.h"
+
+namespace inspect::gc {
+
+/// Sets the `output`, `range` or `gap` of each table that has such a bound.
+void follow_assigned_bounds(const Script& script, std::vector<Table>& tables);
+
+}  // namespace inspect::gc
