@@ -141,6 +141,15 @@ def test_a_rebuilt_program_is_refused_and_its_old_debug_file_is_enough(programs,
     assert functions(rewrite(report, "--debug-dir", tmp_path / "kept"))[:3] == CRASH
 
 
+def test_a_rebuilt_program_is_doubted_when_the_log_has_no_build_id(tmp_path):
+    """GCC 12's sanitizers print none."""
+    build(tmp_path, {"p.c": SOURCE}, "gcc -g -O1 -fsanitize=address p.c -o program")
+    report = re.sub(r" \(BuildId: \w+\)", "", crash(tmp_path / "program", "free", "symbolize=0"))
+    assert functions(rewrite(report))[:3] == CRASH and "doubtful" not in rewrite(report)
+    build(tmp_path, {}, "gcc -g -O0 -fsanitize=address p.c -o program")
+    assert "doubtful" in rewrite(report)
+
+
 @pytest.mark.parametrize("program", ["pie", "fixed", "exported"])
 def test_glibc_backtrace_from_a_signal_handler(programs, program):
     named = rewrite(crash(programs / program, "backtrace"))

@@ -1,5 +1,7 @@
 """Tables that are read, filled or bounded in unusual ways. Each program's exit status is the size that it saw."""
 
+import shlex
+
 import pytest
 from macho_support import LINKERS, cc, link
 from random_links import explain, linked_bytes
@@ -100,7 +102,7 @@ def test_the_bounds_of_a_segment(tmp_path, linker):
              '__attribute__((section("__FRUIT,__pear"))) long pear = 1;\nint main(void) { return &first - &data; }\n' \
              + ENTRY.format("__FRUIT,__apple", "", "long apple = 1")
     build(tmp_path, {"main.c": source}, cc("main.c", "arm64"))
-    command = link(linker, "-dead_strip main.o", "arm64").split()
+    command = shlex.split(link(linker, "-dead_strip main.o", "arm64"))
     need(command[0])
     table = only_table(tmp_path, command, "--verify")
     assert (table["name"], table["cause"]) == ("__FRUIT", "partially-collected")
