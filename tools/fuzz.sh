@@ -15,12 +15,13 @@ cmake -S . -B build-fuzz -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None
     -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
 cmake --build build-fuzz --parallel "$(processors)" --target "${targets[@]}"
 
-status=0
-for target in "${targets[@]}"; do
-    runs=build-fuzz/runs/$target
+fuzz() {
+    local seconds=$1 target=$2 runs=build-fuzz/runs/$2 status=0
     mkdir -p "$runs/corpus"
     "build-fuzz/bin/$target" -max_total_time="$seconds" -timeout=10 -print_final_stats=1 -artifact_prefix="$runs/" \
         "$runs/corpus" testdata test/fuzz/reproducers 2>"$runs/log" || status=1
     echo "$target: $(grep -E '^(SUMMARY|stat::number_of_executed_units)' "$runs/log" | tr '\n' ' ')"
-done
-exit "$status"
+    return "$status"
+}
+export -f fuzz
+printf '%s\n' "${targets[@]}" | xargs -n 1 -P "$(processors)" bash -c 'fuzz "$@"' fuzz "$seconds"

@@ -1,0 +1,35 @@
+// Whole diagnoses, with no linker run. The input joins a link of testdata's objects, as an object, archive or script.
+#include "base/process.h"
+#include "fuzz_input.h"
+#include "link/diagnosis/diagnosis.h"
+#include "link/survey/survey.h"
+
+using namespace inspect;
+using namespace inspect::gc;
+
+namespace {
+
+void diagnose_with(const char* linker, const Words& command) {
+  ignoring_damage([&] {
+    diagnose({.command = command, .linker = linker_named(linker), .lists_removed = true, .questions = {"pear"}});
+  });
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
+  static const TemporaryFolder folder;
+  const std::string input = folder.write("input", as_text({data, size}));
+  const std::string link = TESTDATA "/link/";
+  for (const char* linker : {"lld", "bfd"}) {
+    diagnose_with(linker, {"ld", "--gc-sections", link + "start.o", input, link + "apple.o", link + "pear.o"});
+  }
+  diagnose_with("ld64", {"ld64.lld", "-arch", "arm64", "-dead_strip", "-all_load", input});
+
+  for (const BinaryPtr& binary : fuzz::open_input({data, size})) {
+    Problems ignored;
+    survey_objects({binary}, ignored);
+    ignoring_damage([&] { survey_image(*binary); });
+  }
+  return 0;
+}
