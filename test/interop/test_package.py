@@ -49,7 +49,7 @@ def test_bash_completion(prefix, words, expected):
 
 
 def test_zsh_completion(prefix):
-    script = 'compadd() { print -l ${(P)2} }; words=($2 symbolize --); CURRENT=3; PREFIX=--; () { . $1 } $1'
+    script = 'compadd() { print -l -- ${(P)2} }; words=($2 symbolize --); CURRENT=3; PREFIX=--; () { . $1 } $1'
     offered = tool("zsh", "-f", "-c", script, "zsh", prefix / "share/zsh/vendor-completions/_xinspect",
                    prefix / "bin/xinspect")
     assert {"--load-address", "--json"} <= set(offered.split())
