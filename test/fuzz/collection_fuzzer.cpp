@@ -28,8 +28,11 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
 
   for (const BinaryPtr& binary : fuzz::open_input({data, size})) {
     Problems ignored;
-    survey_objects({binary}, ignored);
-    ignoring_damage([&] { survey_image(*binary); });
+    if (binary->kind() == FileKind::object) {
+      survey_objects({binary}, ignored);
+    } else if (binary->kind() != FileKind::import_stub) {
+      attempt(ignored, [&] { survey_image(*binary); });
+    }
   }
   return 0;
 }
