@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . tools/packages.sh
-install_packages "${build_packages[@]}" doctest-dev clang-22 lld-22 libclang-rt-22-dev
+install_packages "${build_packages[@]}" doctest-dev clang-22 lld-22 llvm-22 libclang-rt-22-dev
 seconds=${1:?usage: tools/fuzz.sh SECONDS [TARGET...]}
 shift
 targets=("$@")
@@ -24,4 +24,5 @@ fuzz() {
     return "$status"
 }
 export -f fuzz
+export LSAN_OPTIONS=suppressions=test/fuzz/leaks.supp
 printf '%s\n' "${targets[@]}" | xargs -n 1 -P "$(processors)" bash -c 'fuzz "$@"' fuzz "$seconds"
