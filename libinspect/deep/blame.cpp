@@ -23,11 +23,14 @@ bool lookup_reader_walks_everything(const Binary& file) {
 
 }  // namespace
 
-bool is_libdwarf_limit(std::string_view failure, const Binary& file) {
+bool Blame::is_libdwarf_limit(std::string_view failure, const Binary& file) {
   const auto mentions = [&](std::string_view text) { return failure.find(text) != std::string_view::npos; };
   // Compilers add operators faster than libdwarf learns them. Code 9 in a list is gcc's DW_LLE_GNU_view_pair.
   if (mentions("DW_DLE_LOC_EXPR_BAD") || (mentions("DW_DLE_LOCLISTS_ERROR") && mentions("has code 0x9 "))) return true;
-  return mentions("DW_DLE_UNKNOWN_FORM") && lookup_reader_walks_everything(file);
+  if (!mentions("DW_DLE_UNKNOWN_FORM")) return false;
+  const auto [known, is_new] = is_walkable_.try_emplace(&file);
+  if (is_new) known->second = lookup_reader_walks_everything(file);
+  return known->second;
 }
 
 }  // namespace inspect::deep

@@ -91,7 +91,9 @@ class Inspection {
 
   void report(const Place& place, const std::string& failure) {
     const std::string where = place.file.name() + place.detail;
-    if (!is_libdwarf_limit(failure, place.file)) return listener_.on_finding(Finding::damage, where + ": " + failure);
+    if (!blame_.is_libdwarf_limit(failure, place.file)) {
+      return listener_.on_finding(Finding::damage, where + ": " + failure);
+    }
     listener_.on_finding(Finding::limit,
                          fmt::format("{}: {} does not know something here, which need not be a fault of the file ({})",
                                      where, library_name(), trim(failure)));
@@ -187,6 +189,7 @@ class Inspection {
   const Request& request_;
   Listener& listener_;
   Verifier verifier_;
+  Blame blame_;
   std::unique_ptr<File> split_file_;
 };
 

@@ -70,3 +70,13 @@ def test_types_and_lines(tmp_path):
 def test_what_libdwarf_does_not_know_is_not_blamed_on_the_file(tmp_path):
     (item,) = report("dwarf", "--verify", program(tmp_path, "g++ -g -gvariable-location-views=incompat5"))["files"]
     assert item["problems"] == [] and "libdwarf" in item["libdwarf_limits"][0]
+
+
+def test_many_references_to_one_bad_abbreviation_end_quickly(tmp_path):
+    """With LTO, each entry of the first unit refers to one in the second."""
+    source = "".join(f"int v{number};\n" for number in range(60000))
+    build(tmp_path, {"many.c": source}, "gcc -g -flto -flto-partition=one -shared -fPIC many.c -o many.so")
+    content = (tmp_path / "many.so").read_bytes()
+    first_variable = b"\x01\x34\x00\x03"  # the code, the tag, no children, DW_AT_name
+    (tmp_path / "many.so").write_bytes(content.replace(first_variable + b"\x0e", first_variable + b"\x7e"))
+    assert report("dwarf", "--verify", tmp_path / "many.so", status=1, timeout=10)["files"][0]["problems"]
