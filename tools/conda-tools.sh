@@ -1,6 +1,7 @@
 #!/bin/bash
 # Installs the tools that Debian lacks, Apple's ld64 and a new Go, from conda-forge. Needs micromamba.
 # Prints the folder to put on PATH:   PATH=$(tools/conda-tools.sh):$PATH tools/test.sh
+# The newest CLI11, fmt and libdwarf go in `libraries`, beside that folder.
 set -euo pipefail
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/xinspect-tools
 
@@ -10,4 +11,6 @@ if [[ ! -e $prefix/bin/go ]]; then
     mkdir -p "$prefix/bin"
     ln -sf "$prefix"/apple/bin/arm64-apple-darwin* "$prefix/go/bin/go" "$prefix/bin/"
 fi
+[[ -e $prefix/libraries/include/CLI ]] ||
+    micromamba create -q -y -p "$prefix/libraries" -c conda-forge cli11 fmt libdwarf-dev >&2
 echo "$prefix/bin"

@@ -85,6 +85,12 @@ def test_ordinary_paths(tmp_path):
         assert frames(symbolize(tmp_path / name, ["greet+4"])[0])[0][0] == "twice"
 
 
+def test_a_name_in_brackets_is_one_word(tmp_path):
+    shutil.copy(LINUX, tmp_path / "[a,b]")
+    assert [item["path"] for item in report("info", "[a,b]", cwd=tmp_path)["files"]] == ["[a,b]"]
+    assert "twice" in xinspect("symbolize", "-e", "[a,b]", "greet+4", cwd=tmp_path).stdout
+
+
 def test_a_binary_piped_to_standard_input():
     assert b"twice" in xinspect("symbolize", "/dev/stdin", "greet+4", input=LINUX.read_bytes(), text=False).stdout
 

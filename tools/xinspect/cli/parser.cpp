@@ -10,11 +10,19 @@ namespace xinspect {
 
 using namespace inspect;
 
+namespace {
+
+/// CLI11 reads an operand written `[a,b]` as two. It sees such words with a NUL after them, which no argument can hold.
+std::string shielded(const std::string& word) { return word.starts_with('[') ? word + '\0' : word; }
+
+std::string unshielded(const std::string& word) { return word.substr(0, word.find('\0')); }
+
+}  // namespace
+
 Parser::Parser(std::string_view subcommand, std::string_view example)
     : app_(std::make_unique<CLI::App>(std::string(find_subcommand(subcommand)->summary),
-                                      fmt::format("xinspect {}", subcommand))) {
-  app_->footer(fmt::format("Example: {}", example));
-}
+                                      fmt::format("xinspect {}", subcommand))),
+      example_(example) {}
 
 Parser::~Parser() = default;
 
@@ -29,7 +37,7 @@ void Parser::text(const std::string& names, const std::string& value_name, std::
 
 void Parser::repeated(const std::string& names, const std::string& value_name, std::vector<std::string>& target,
                       const std::string& help) {
-  // Each use takes one value. CLI11's own lists would swallow operands, and split a value written `[a,b]`.
+  // Each use takes one value. CLI11's own lists would swallow operands.
   app_->add_option_function<std::string>(
           names, [&target](const std::string& value) { target.push_back(value); }, help)
       ->option_text(value_name)
@@ -81,12 +89,15 @@ void Parser::exclusive(const std::vector<std::string>& names) {
 }
 
 bool Parser::parse(const Arguments& arguments) {
+  Arguments words;
+  std::ranges::transform(arguments.rbegin(), arguments.rend(), back_inserter(words), shielded);
+  for (CLI::Option* option : app_->get_options()) option->transform(unshielded);
   try {
-    app_->parse(Arguments(arguments.rbegin(), arguments.rend()));
+    app_->parse(words);
     return true;
   } catch (const CLI::CallForHelp&) {
-    write_raw(trim(app_->help()));
-    write_raw("\n");
+    // As a footer, newer CLI11 would wrap the example, which could then not be pasted.
+    write_raw(fmt::format("{}\n\nExample: {}\n", trim(app_->help()), example_));
     return false;
   } catch (const CLI::ParseError& error) {
     fail("{}; see `{} --help`", error.what(), app_->get_name());

@@ -42,6 +42,7 @@ class Parser {
 
  private:
   std::unique_ptr<CLI::App> app_;
+  std::string example_;
 };
 
 }  // namespace xinspect

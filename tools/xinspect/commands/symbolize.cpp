@@ -37,8 +37,7 @@ struct Options {
   SearchFlags search;
 
   void declare(Parser& parser) {
-    parser.operands("FILE ADDRESS", operands, false,
-                    "The binary, then hex addresses or symbol+offset (default: stdin)");
+    parser.operands("ARGUMENT", operands, false, "FILE, then each ADDRESS: hex or symbol+offset (default: stdin)");
     parser.text("-e,-o,--file", "FILE", file, "The binary, as an option");
     parser.text("--arch", "NAME", arch, "The slice of a universal file");
     parser.hex("-l,--load-address", "ADDRESS", load_address,
