@@ -63,7 +63,7 @@ void File::read_members(Bytes bytes) {
       name = body.read_padded_string(*length);  // BSD puts a long name before the contents
     }
     if (name.ends_with('/')) name.remove_suffix(1);
-    if (!name.starts_with("__.SYMDEF")) members_.push_back({name, header.date, start.offset(), body.rest()});
+    if (!name.starts_with("__.SYMDEF")) members_.push_back({name, header.date, body.rest()});
   }
 }
 

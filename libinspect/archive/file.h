@@ -13,7 +13,6 @@ struct Member {
   std::string_view name;
   /// Seconds since 1970, or whatever a deterministic archiver put there.
   i64 date = 0;
-  u64 header_offset = 0;
   /// Empty in a thin archive.
   Bytes contents;
 };

@@ -55,7 +55,6 @@ class Reader {
   u16 read_u16() { return load<u16>(advance(2), order_); }
   u32 read_u32() { return load<u32>(advance(4), order_); }
   u64 read_u64() { return load<u64>(advance(8), order_); }
-  i64 read_i8() { return static_cast<std::int8_t>(read_u8()); }
   i64 read_i16() { return static_cast<std::int16_t>(read_u16()); }
   i64 read_i32() { return static_cast<std::int32_t>(read_u32()); }
   u64 read_word(bool is_64) { return is_64 ? read_u64() : read_u32(); }

@@ -11,9 +11,9 @@ inline constexpr u16 x86 = 0x14c, arm = 0x1c0, thumb = 0x1c2, armnt = 0x1c4, ris
 }
 
 namespace scn {
-inline constexpr u32 code = 0x20, uninitialized_data = 0x80, link_info = 0x200, link_remove = 0x800,
-                     link_comdat = 0x1000, relocation_overflow = 0x01000000, discardable = 0x02000000,
-                     execute = 0x20000000, write = 0x80000000;
+inline constexpr u32 code = 0x20, link_info = 0x200, link_remove = 0x800, link_comdat = 0x1000,
+                     relocation_overflow = 0x01000000, discardable = 0x02000000, execute = 0x20000000,
+                     write = 0x80000000;
 }
 
 namespace storage {

@@ -33,7 +33,7 @@ inline constexpr u16 addr = 0x01, block2 = 0x03, block4 = 0x04, data2 = 0x05, da
 }
 
 namespace unit_type {
-inline constexpr u8 compile = 1, type = 2, partial = 3, skeleton = 4, split_compile = 5, split_type = 6;
+inline constexpr u8 compile = 1, type = 2, skeleton = 4, split_compile = 5, split_type = 6;
 }
 
 }  // namespace inspect::dwarf

@@ -18,9 +18,6 @@ class UnitLookup {
   const Unit& unit() const { return unit_; }
   const Unit& entries() const { return split_ ? *split_ : unit_; }
 
-  /// Why a skeleton's split unit is not here.
-  const std::string& split_problem() const { return split_problem_; }
-
   const LineTable& lines() const;
 
   /// Adds no frames if the unit has nothing live there. `is_doubted` says that the unit's claim starts at address 0.
@@ -49,6 +46,7 @@ class UnitLookup {
   Arena& arena_;
   std::span<const AddressRange> wanted_;
   std::unique_ptr<Unit> split_;
+  /// Why a skeleton's split unit is not here.
   std::string split_problem_;
   std::array<Lazy<FunctionIndex>, 2> functions_;
   Lazy<LineTable> lines_;

@@ -15,9 +15,9 @@ inline constexpr u16 sparc = 2, x86 = 3, m68k = 4, mips = 8, ppc = 20, ppc64 = 2
 }
 
 namespace sht {
-inline constexpr u32 null = 0, progbits = 1, symtab = 2, strtab = 3, rela = 4, hash = 5, dynamic = 6, note = 7,
-                     nobits = 8, rel = 9, dynsym = 11, init_array = 14, fini_array = 15, preinit_array = 16, group = 17,
-                     symtab_shndx = 18, crel = 0x40000014, arm_exidx = 0x70000001;
+inline constexpr u32 null = 0, symtab = 2, strtab = 3, rela = 4, hash = 5, dynamic = 6, note = 7, nobits = 8, rel = 9,
+                     dynsym = 11, init_array = 14, preinit_array = 16, group = 17, symtab_shndx = 18, crel = 0x40000014,
+                     arm_exidx = 0x70000001;
 }
 
 namespace shf {
@@ -27,7 +27,7 @@ inline constexpr u64 write = 0x1, alloc = 0x2, execinstr = 0x4, merge = 0x10, st
 
 /// Reserved section numbers, widened so that they cannot collide with an extended index.
 namespace shn {
-inline constexpr u32 undef = 0, first_reserved = 0xffffff00, abs = 0xfffffff1, common = 0xfffffff2;
+inline constexpr u32 undef = 0, first_reserved = 0xffffff00, common = 0xfffffff2;
 }
 
 namespace pt {
@@ -39,7 +39,7 @@ inline constexpr u32 execute = 1, write = 2, read = 4;
 }
 
 namespace stt {
-inline constexpr u8 notype = 0, object = 1, func = 2, section = 3, file = 4, common = 5, tls = 6, gnu_ifunc = 10;
+inline constexpr u8 object = 1, func = 2, section = 3, file = 4, common = 5, tls = 6, gnu_ifunc = 10;
 }
 
 namespace stb {
@@ -47,7 +47,7 @@ inline constexpr u8 local = 0, global = 1, weak = 2, gnu_unique = 10;
 }
 
 namespace stv {
-inline constexpr u8 normal = 0, internal = 1, hidden = 2, protect = 3;
+inline constexpr u8 internal = 1, hidden = 2, protect = 3;
 }
 
 namespace dt {

@@ -18,14 +18,13 @@ inline constexpr u32 x86 = 7, x86_64 = x86 | abi64, arm = 12, arm64 = arm | abi6
 }  // namespace cpu
 
 namespace lc {
-inline constexpr u32 segment = 0x1, symtab = 0x2, dysymtab = 0xb, id_dylib = 0xd, segment_64 = 0x19, uuid = 0x1b,
-                     code_signature = 0x1d, function_starts = 0x26;
+inline constexpr u32 segment = 0x1, symtab = 0x2, segment_64 = 0x19, uuid = 0x1b, function_starts = 0x26;
 }
 
 /// Section types, in the low byte of a section's flags.
 namespace s {
-inline constexpr u8 regular = 0, zerofill = 1, cstring_literals = 2, symbol_stubs = 8, mod_init_func_pointers = 9,
-                    mod_term_func_pointers = 0xa, coalesced = 0xb, gb_zerofill = 0xc, thread_local_zerofill = 0x12;
+inline constexpr u8 zerofill = 1, cstring_literals = 2, mod_init_func_pointers = 9, mod_term_func_pointers = 0xa,
+                    coalesced = 0xb, gb_zerofill = 0xc, thread_local_zerofill = 0x12;
 }
 
 namespace s_attr {
@@ -36,8 +35,8 @@ inline constexpr u32 pure_instructions = 0x80000000, no_dead_strip = 0x10000000,
 namespace n {
 inline constexpr u8 stab_mask = 0xe0, private_external = 0x10, type_mask = 0x0e, external = 0x01;
 inline constexpr u8 undefined = 0x0, absolute = 0x2, indirect = 0xa, section = 0xe;
-inline constexpr u16 arm_thumb_def = 0x8, referenced_dynamically = 0x10, no_dead_strip = 0x20, weak_ref = 0x40,
-                     weak_def = 0x80, alt_entry = 0x200;
+inline constexpr u16 referenced_dynamically = 0x10, no_dead_strip = 0x20, weak_ref = 0x40, weak_def = 0x80,
+                     alt_entry = 0x200;
 }  // namespace n
 
 namespace vm_prot {

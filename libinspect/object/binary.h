@@ -50,8 +50,6 @@ struct Segment {
   std::string name;
   u64 address = 0;
   u64 size = 0;
-  u64 file_offset = 0;
-  u64 file_size = 0;
   /// "r-x" and the like.
   std::string permissions;
 };

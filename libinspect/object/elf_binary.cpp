@@ -124,7 +124,7 @@ class ElfBinary final : public Binary {
     for (const elf::Segment& segment : file_.segments()) {
       const auto allows = [&](u32 flag) { return (segment.flags & flag) != 0; };
       segments_.push_back(
-          {segment_name(segment.type), segment.address, segment.memory_size, segment.offset, segment.file_size,
+          {segment_name(segment.type), segment.address, segment.memory_size,
            permission_letters(allows(elf::pf::read), allows(elf::pf::write), allows(elf::pf::execute))});
     }
     constexpr u64 smallest_page = 4096;

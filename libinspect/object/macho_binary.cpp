@@ -63,8 +63,7 @@ class MachOBinary final : public Binary {
     for (const macho::Segment& segment : file_.segments()) {
       namespace prot = macho::vm_prot;
       const auto allows = [&](u32 flag) { return (segment.initial_protection & flag) != 0; };
-      segments_.push_back({std::string(segment.name), segment.address, segment.memory_size, segment.offset,
-                           segment.file_size,
+      segments_.push_back({std::string(segment.name), segment.address, segment.memory_size,
                            permission_letters(allows(prot::read), allows(prot::write), allows(prot::execute))});
     }
     for (const macho::Section& section : file_.sections()) {

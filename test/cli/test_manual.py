@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support import ROOT, tool, xinspect
+from support import ROOT, need, run, xinspect
 
 SUBCOMMANDS = re.findall(r"^  ([a-z][\w-]*)  ", xinspect("--help").stdout, re.M)
 README = (ROOT / "README.md").read_text()
@@ -32,8 +32,10 @@ def test_each_option_is_on_its_page(subcommand):
 
 @pytest.mark.parametrize("page", sorted((ROOT / "man").iterdir()), ids=lambda page: page.name)
 def test_each_page_is_clean(page):
-    # Below warnings, mandoc only remarks that the pages which this one refers to are not installed.
-    assert tool("mandoc", "-T", "lint", "-W", "warning", page) == ""
+    need("mandoc")
+    remarks = run("mandoc", "-T", "lint", page).stdout.splitlines()
+    # Whether a page that this one refers to is installed depends on the computer.
+    assert [remark for remark in remarks if "referenced manual not found" not in remark] == []
 
 
 @pytest.mark.parametrize("words, output", EXAMPLES, ids=[words for words, _ in EXAMPLES])

@@ -17,7 +17,7 @@ struct Step {
 };
 
 /// Ways to take members that nothing pulls from their archives, the precise one first.
-enum class Extracting { not_needed, by_symbol, whole_archive_appended, whole_archive_in_place, as_objects };
+enum class Extracting { by_symbol, whole_archive_appended, whole_archive_in_place, as_objects };
 
 /// Ways to keep entries from collection, the precise one first.
 enum class Keeping { retain, no_op_relocation, script_keep, no_dead_strip, bounds_switch, weak_bounds };
