@@ -117,3 +117,20 @@ def test_verify_does_not_link_with_an_option_that_it_does_not_know(folder, optio
     document, status = explain(folder, ["gcc", "main.o", "reader.o", "apple.o", "-Wl," + option], "--verify")
     assert status == 2 and "did not link" in document["unknown"][-1]
     assert (folder / "old").read_text() == "old"
+
+
+@pytest.mark.parametrize("switch", ["--as-needed", "--no-as-needed"])
+@pytest.mark.parametrize("linker", ["lld", "bfd", "gold", "mold"])
+def test_a_member_that_only_a_shared_library_needs(folder, linker, switch):
+    need("ld." + linker)
+    files = {"plum.c": ENTRY.format("meta", "", "long plum = 1"),
+             "user.c": "extern long plum;\nlong use(void) { return plum; }\n",
+             "caller.c": "long use(void);\nlong call(void) { return use(); }\n"}
+    build(folder, files, f"gcc -fPIC -c {' '.join(files)}", "ar rcs plum.a plum.o", "gcc -shared user.o -o user.so",
+          "gcc -shared plum.o -o plum.so", f"gcc -shared user.o {folder}/plum.so -o whole.so")
+    for caller in "", "caller.o":
+        for inputs in "./user.so plum.a", "plum.a ./user.so", "plum.a ./whole.so":
+            command = f"gcc -fuse-ld={linker} -Wl,--gc-sections,{switch} main.o reader.o apple.o {caller} {inputs}"
+            table = only_table(folder, command.split())
+            expected = linked_bytes(command.split(), "meta", folder)
+            assert (table["links"], table["kept_bytes"]) == (expected is not None, expected or 0), command

@@ -176,12 +176,46 @@ bool could_come_from_linker(std::string_view name) {
   return !is_identifier(name) || name.starts_with('_') || is_listed(name, "end etext edata");
 }
 
+/// Otherwise the linker, or the loader, may find what the library needs in a file that the model does not read.
+bool links_all_dependencies(const Graph& graph, const LinkedFile& library) {
+  return std::ranges::all_of(library.object->dependencies, [&](std::string_view name) {
+    return std::ranges::any_of(graph.files, [&](const LinkedFile& file) {
+      return file.is_loaded() && (file.object->soname == name || base_name(file.path) == name);
+    });
+  });
+}
+
+/// GNU linkers do not go back to an archive for what a later library needs.
+void add_passed_members(const Collection& collection, Words& failures) {
+  const Options& options = collection.link.options;
+  const Graph& graph = collection.link.graph;
+  if (options.allows_library_undefined.value_or(options.output != OutputKind::program)) return;
+  if (collection.rules.extraction != Extraction::in_order || !collection.link.has_libraries) return;
+  std::unordered_map<std::string_view, const LinkedFile*> library_by_missing;
+  for (const Global& global : graph.globals) {
+    if (global.definition == Definition::undefined && global.is_required_by_library) {
+      library_by_missing[global.name] = &graph.files[global.needed_by];
+    }
+  }
+  for (const LinkedFile& member : graph.files) {
+    if (library_by_missing.empty() || member.is_loaded() || member.member.empty()) continue;
+    for (const FileSymbol& symbol : member.object->symbols) {
+      if (symbol.definition == Definition::undefined) continue;
+      const auto missing = library_by_missing.extract(symbol.name);
+      if (missing.empty() || !links_all_dependencies(graph, *missing.mapped())) continue;
+      failures.push_back(fmt::format("{} is undefined: {} needs it, but comes after {}", symbol.name,
+                                     missing.mapped()->name(), member.path));
+    }
+  }
+}
+
 void add_symbol_failures(const Collection& collection, Words& failures) {
   const Options& options = collection.link.options;
   const Graph& graph = collection.link.graph;
   for (const u32 global : options.allows_duplicates ? std::vector<u32>() : graph.duplicates) {
     failures.push_back(fmt::format("{} is defined twice", graph.globals[global].name));
   }
+  add_passed_members(collection, failures);
   if (options.allows_undefined.value_or(options.output != OutputKind::program)) return;
   for (u32 index = 0; index < graph.globals.size(); ++index) {
     const Global& global = graph.globals[index];

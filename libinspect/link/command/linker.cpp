@@ -111,6 +111,8 @@ Rules gold_rules(unsigned version) {
 Rules mold_rules(unsigned version) {
   return {.extraction = Extraction::after_objects,
           .reads_archive_once = true,
+          .defers_unneeded_libraries = true,
+          .any_reference_needs_library = version >= 200,
           .reads_layout_scripts = false,
           .root_names = ".init* .fini* .ctors* .dtors*",
           .grouped_notes_are_roots = true,

@@ -28,6 +28,10 @@ struct Rules {
   /// The search for a library goes on past one for another processor.
   bool skips_incompatible_libraries = true;
   bool drops_unneeded_libraries = false;
+  /// What an `--as-needed` library refers to counts only once an object requires something of it.
+  bool defers_unneeded_libraries = false;
+  /// A weak reference, or another library's, is enough for that.
+  bool any_reference_needs_library = false;
   bool extracts_for_libraries = true;
   /// The bytes of a weak definition go when another wins, as in Mach-O.
   bool drops_losing_definitions = false;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "elf/dynamic.h"
 #include "elf/groups.h"
 #include "elf/relocations.h"
 #include "link/inputs/bitcode.h"
@@ -68,6 +69,7 @@ class ElfObject : public ObjectFile {
     read_sections();
     read_symbols();
     read_groups();
+    if (kind == ObjectKind::library) read_dependencies();
   }
 
   std::vector<Edge> read_edges() const override {
@@ -145,6 +147,14 @@ class ElfObject : public ObjectFile {
                          .is_weak_reference = symbol.binding == elf::stb::weak,
                          .is_hidden = symbol.visibility == elf::stv::hidden || symbol.visibility == elf::stv::internal,
                          .is_function = symbol.type == elf::stt::func});
+    }
+  }
+
+  void read_dependencies() {
+    const elf::DynamicTable dynamic(file_);
+    for (const auto& [tag, value] : dynamic.entries()) {
+      if (tag == elf::dt::soname) soname = until_nul(table_tail(dynamic.strings(), value));
+      if (tag == elf::dt::needed) dependencies.push_back(until_nul(table_tail(dynamic.strings(), value)));
     }
   }
 

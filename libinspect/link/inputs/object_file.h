@@ -124,6 +124,9 @@ class ObjectFile {
   std::vector<Atom> atoms;
   std::vector<FileSymbol> symbols;
   std::vector<Comdat> comdats;
+  /// An ELF library's own name, if it has one, and those of the libraries that it needs.
+  std::string_view soname;
+  std::vector<std::string_view> dependencies;
   /// ELF's machine and class in one number. 0 for other formats.
   u32 target = 0;
   /// The name of the target's `R_*_NONE`, if it has one.

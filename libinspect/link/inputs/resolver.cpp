@@ -119,22 +119,49 @@ void Resolver::load_library(u32 file, bool is_as_needed) {
   if (linked.is_loaded() || (is_as_needed && rules_.drops_unneeded_libraries && !is_needed(file))) return;
   linked.rank = loaded_count_++;
   for (const FileSymbol& symbol : linked.object->symbols) {
-    const u32 index = graph_.intern(symbol.name);
-    Global& global = graph_.globals[index];
+    if (symbol.definition == Definition::undefined) continue;
+    Global& global = graph_.globals[graph_.intern(symbol.name)];
     global.is_in_library = true;
     // Where archives are searched last, one that comes earlier on the command line still wins.
     const bool is_on_offer = global.file != none && rules_.extraction == Extraction::after_objects;
-    if (symbol.definition == Definition::undefined) {
-      if (global.needed_by == none) global.needed_by = file;
-      global.is_required_by_library |= !symbol.is_weak_reference;
-      if (!symbol.is_weak_reference && rules_.extracts_for_libraries) want(index);
-    } else if (global.definition == Definition::undefined && !is_on_offer &&
-               (!global.is_hidden || rules_.prefers_library_bounds)) {
+    if (global.definition == Definition::undefined && !is_on_offer &&
+        (!global.is_hidden || rules_.prefers_library_bounds)) {
       global.definition = Definition::library;
       global.file = file;
       global.is_function = symbol.is_function;
     }
   }
+  if (is_as_needed && rules_.defers_unneeded_libraries) {
+    deferred_libraries_.insert(file);
+  } else {
+    add_library_references(file);
+  }
+}
+
+void Resolver::add_library_references(u32 file) {
+  for (const FileSymbol& symbol : graph_.files[file].object->symbols) {
+    if (symbol.definition != Definition::undefined) continue;
+    const u32 index = graph_.intern(symbol.name);
+    Global& global = graph_.globals[index];
+    global.is_in_library = true;
+    if (global.needed_by == none) global.needed_by = file;
+    global.is_required_by_library |= !symbol.is_weak_reference;
+    if (!symbol.is_weak_reference && rules_.extracts_for_libraries) want(index);
+  }
+}
+
+bool Resolver::follow_deferred_libraries() {
+  if (deferred_libraries_.empty()) return false;
+  std::vector<u32> needed;
+  for (const Global& global : graph_.globals) {
+    const bool is_referred_to =
+        global.is_required || (rules_.any_reference_needs_library && (global.is_mentioned || global.is_wanted));
+    if (is_referred_to && global.definition == Definition::library && deferred_libraries_.erase(global.file) != 0) {
+      needed.push_back(global.file);
+    }
+  }
+  for (const u32 file : needed) add_library_references(file);
+  return !needed.empty();
 }
 
 bool Resolver::is_needed(u32 file) const {
@@ -173,12 +200,14 @@ void Resolver::want(u32 global) {
 }
 
 void Resolver::search_archives() {
-  // In passes from the front of the archive, as GNU ld goes.
-  for (u32 member = 0; !waiting_.empty();) {
-    const auto next = waiting_.lower_bound(member);
-    member = waiting_.extract(next != waiting_.end() ? next : waiting_.begin()).value();
-    if (is_needed(member)) load(member);
-  }
+  do {
+    // In passes from the front of the archive, as GNU ld goes.
+    for (u32 member = 0; !waiting_.empty();) {
+      const auto next = waiting_.lower_bound(member);
+      member = waiting_.extract(next != waiting_.end() ? next : waiting_.begin()).value();
+      if (is_needed(member)) load(member);
+    }
+  } while (follow_deferred_libraries());
 }
 
 void Resolver::close_archives() {

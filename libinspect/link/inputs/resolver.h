@@ -58,6 +58,9 @@ class Resolver {
   /// The member to take at once for the symbol, if any. One that must wait its turn joins `waiting_`.
   u32 request(u32 global);
   bool is_needed(u32 file) const;
+  void add_library_references(u32 file);
+  /// Returns whether any of `deferred_libraries_` had come to be needed.
+  bool follow_deferred_libraries();
 
   Graph& graph_;
   const Rules& rules_;
@@ -67,6 +70,7 @@ class Resolver {
   /// Symbols that members have on offer, and members that wait to be taken, in the archives that are open.
   std::vector<u32> offered_;
   std::set<u32> waiting_;
+  std::set<u32> deferred_libraries_;
   u32 loaded_count_ = 0;
 };
 
