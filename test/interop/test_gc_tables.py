@@ -134,3 +134,5 @@ def test_a_member_that_only_a_shared_library_needs(folder, linker, switch):
             table = only_table(folder, command.split())
             expected = linked_bytes(command.split(), "meta", folder)
             assert (table["links"], table["kept_bytes"]) == (expected is not None, expected or 0), command
+            if expected is None:
+                assert table["others"] == [], "lld goes back for the member"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -37,6 +38,21 @@ std::string peer_result(const Collection& peer, size_t table) {
   if (outcome.is_hidden_from_library) return "would hide the bounds from the library";
   if (outcome.lost_count > 0) return "would lose " + loss_of(outcome);
   return fmt::format("would keep {}{}", outcome.kept_bytes > 0 ? "all " : "", count_of(outcome.kept_bytes, "byte"));
+}
+
+/// Peers are run on this linker's choice of inputs, which says nothing where they might choose otherwise.
+bool may_take_other_members(const Collection& collection, size_t table) {
+  const Graph& graph = collection.link.graph;
+  std::set<u32> members;
+  for (const u32 entry : collection.tables[table].entries) {
+    if (!graph.file_of(entry).is_loaded()) members.insert(graph.atoms[entry].file);
+  }
+  const auto is_sought = [&](const FileSymbol& symbol) {
+    const u32 global = symbol.definition == Definition::undefined ? none : graph.find(symbol.name);
+    return global != none && graph.globals[global].is_wanted && !graph.globals[global].is_defined_here();
+  };
+  return std::ranges::any_of(
+      members, [&](u32 file) { return std::ranges::any_of(graph.files[file].object->symbols, is_sought); });
 }
 
 }  // namespace
@@ -106,6 +122,7 @@ std::vector<Words> compare_linkers(const Collection& collection) {
     }
   }
   for (size_t table = 0; table < sentences.size(); ++table) {
+    if (may_take_other_members(collection, table)) continue;
     for (const auto& [result, linkers] : by_result[table]) sentences[table].push_back(in_words(linkers) + " " + result);
   }
   return sentences;
