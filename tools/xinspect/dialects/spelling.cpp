@@ -15,6 +15,10 @@ using namespace inspect;
 std::optional<std::string> demangle_as_gnu(std::string_view name) {
   if (!name.starts_with("_Z") || name.size() > limits::mangled_name_length) return demangle(name);
   if (auto rust = demangle_legacy_rust(name)) return rust;
+#ifdef SHARED_RUNTIME
+  // The limit on output cannot reach into a shared library, so a name must pass LLVM's demangler first.
+  if (!demangle(name)) return std::nullopt;
+#endif
   const std::string mangled(name.substr(0, name.find('@')));
   const auto readable = run_demangler([&] { return abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr); });
   return readable ? *readable + std::string(name.substr(mangled.size())) : demangle(name);
