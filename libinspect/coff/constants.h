@@ -21,7 +21,7 @@ inline constexpr u8 external = 2, local = 3, label = 6, file = 103, weak_externa
 }
 
 namespace directory {
-inline constexpr unsigned exports = 0, exceptions = 3, debug = 6;
+inline constexpr unsigned exports = 0, exceptions = 3, debug = 6, runtime_header = 14;
 }
 
 inline constexpr u16 file_is_dll = 0x2000;

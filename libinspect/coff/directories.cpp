@@ -91,4 +91,12 @@ std::optional<PdbReference> read_pdb_reference(const File& file) {
   return std::nullopt;
 }
 
+bool is_wholly_managed(const File& file) {
+  // ReadyToRun's precompiled assemblies have the second flag in place of the first.
+  constexpr u32 il_only = 1, il_library = 4;
+  const Directory directory = file.directory(directory::runtime_header);
+  if (directory.size == 0) return false;
+  return (file.reader_at(directory.rva, ".NET header").at(16).read_u32() & (il_only | il_library)) != 0;
+}
+
 }  // namespace inspect::coff

@@ -35,4 +35,7 @@ struct PdbReference {
 
 std::optional<PdbReference> read_pdb_reference(const File& file);
 
+/// A .NET assembly with no native source. C++/CLI's mixed images have some, and an ordinary PDB for it.
+bool is_wholly_managed(const File& file);
+
 }  // namespace inspect::coff

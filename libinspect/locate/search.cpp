@@ -62,6 +62,7 @@ std::string Search::remap(std::string_view path) const {
 }
 
 std::string Search::why_no_lines() const {
+  if (binary().is_managed()) return "this is a .NET assembly, whose lines only .NET's own tools can give";
   std::vector<Home> tried = homes();
   // Names are looked for apart from lines, so whether this one is on record yet depends on the threads.
   std::erase_if(tried, [](const Home& home) { return home.kind == HomeKind::minidebuginfo; });

@@ -137,6 +137,9 @@ class Binary {
   ByteOrder order() const { return order_; }
   const Identity& identity() const { return identity_; }
 
+  /// A .NET assembly, whose debug info describes bytecode and not addresses.
+  bool is_managed() const { return is_managed_; }
+
   /// "Mach-O arm64 executable".
   std::string describe() const;
 
@@ -190,6 +193,7 @@ class Binary {
   bool is_64_ = false;
   ByteOrder order_ = ByteOrder::little;
   Identity identity_;
+  bool is_managed_ = false;
   u64 image_base_ = 0;
   std::vector<Section> sections_;
   std::vector<Segment> segments_;

@@ -50,6 +50,7 @@ class CoffBinary final : public Binary {
     attempt(problems_, [&] {
       if (const auto pdb = coff::read_pdb_reference(file_)) identity_ = Identity::guid(pdb->guid, pdb->age);
     });
+    attempt(problems_, [&] { is_managed_ = coff::is_wholly_managed(file_); });
   }
 
   const coff::File* coff() const override { return &file_; }

@@ -99,6 +99,8 @@ std::vector<std::string> fixes_for(const Whereabouts& found) {
   const SourceKind best = found.best_source();
   if (best == SourceKind::dwarf) {
     fix_dwarf(found, fixes);
+  } else if (found.binary.is_managed()) {
+    fixes.emplace_back("use a .NET debugger, with the assembly's own PDB");
   } else if (found.is_go()) {
     // Go's linker leaves no debug map, so dsymutil has nothing to read.
     fixes.emplace_back("build with `go build` and no -s or -w in -ldflags, which drop the DWARF");

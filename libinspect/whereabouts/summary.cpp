@@ -12,6 +12,7 @@ std::string short_path(const Home& home) {
 }
 
 std::string why_none(const Whereabouts& found) {
+  if (found.binary.is_managed()) return "There are no lines: this is a .NET assembly, which xinspect does not read";
   if (!found.damage.empty()) return "There are no lines, because the debug info is damaged: " + found.damage.front();
   if (found.dwarf)
     return fmt::format("There are no lines: the DWARF in {} has no line table", short_path(*found.dwarf));

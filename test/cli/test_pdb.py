@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from struct import pack, unpack_from
+from struct import pack, pack_into, unpack_from
 
 import pytest
 from pdb_writer import read_msf, write_msf
@@ -149,6 +149,22 @@ def test_a_list_of_compilands_that_lost_its_step_leaves_the_publics_and_says_so(
 def test_a_portable_pdb_beside_the_binary_is_named(lone_exe):
     place(lone_exe.with_name("till.pdb"), b"BSJB" + bytes(60))
     assert ".NET portable PDB" in look(lone_exe)["reason"]
+
+
+@pytest.mark.parametrize("flags, is_managed", [(0x1, True), (0xc, True), (0x10, False)],
+                         ids=["bytecode", "ReadyToRun", "mixed"])
+def test_a_net_assembly_gets_no_advice_for_native_code(lone_exe, flags, is_managed):
+    # ECMA-335 II.25.3.3: data directory 14 points to a header with its flags at 16. It takes the first code's place.
+    image = bytearray(EXE.read_bytes())
+    optional_header = unpack_from("<I", image, 0x3c)[0] + 24
+    first_section = optional_header + unpack_from("<H", image, optional_header - 4)[0]
+    rva, _, offset = unpack_from("<III", image, first_section + 12)
+    pack_into("<II", image, optional_header + 112 + 8 * 14, rva, 72)
+    pack_into("<I", image, offset + 16, flags)
+    place(lone_exe, image)
+    text = xinspect("where-is-dwarf", lone_exe).stdout
+    assert (".NET assembly" in text, "/Zi" in text) == (is_managed, not is_managed)
+    assert (".NET assembly" in look(lone_exe)["reason"]) == is_managed
 
 
 def test_a_pipe_in_the_pdbs_place_does_not_block(lone_exe):
