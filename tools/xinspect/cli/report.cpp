@@ -6,8 +6,8 @@ namespace xinspect {
 
 using namespace inspect;
 
-void ReportOptions::declare(Parser& parser) {
-  parser.operands("FILE", paths, true, "Binaries, archives or bundles");
+void ReportOptions::declare(Parser& parser, const char* file_help) {
+  parser.operands("FILE", paths, true, file_help);
   parser.text("--arch", "NAME", arch, "Only this slice of a universal file");
   parser.flag("--json", json, "Print one JSON document");
 }

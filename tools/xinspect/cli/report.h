@@ -15,7 +15,7 @@ struct ReportOptions {
   bool json = false;
 
   /// Declares FILE…, `--arch` and `--json`.
-  void declare(Parser& parser);
+  void declare(Parser& parser, const char* file_help = "Binaries, archives or bundles");
 };
 
 /// Prints the binary's text, or with `--json` adds to `item`, which arrives with `path` and `arch`. Returns its status.

@@ -153,7 +153,7 @@ int run(const Arguments& arguments) {
   SearchFlags search_flags;
   bool is_strict = false;
   Parser parser("where-is-dwarf", "xinspect where-is-dwarf ./server dist/");
-  options.declare(parser);
+  options.declare(parser, "Binaries, archives or bundles; a folder gives one line for each program");
   parser.flag("--strict", is_strict, "Also exit 1 if there are lines but part of the debug info is missing");
   search_flags.declare(parser);
   if (!parser.parse(arguments)) return status_ok;
