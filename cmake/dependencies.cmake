@@ -19,6 +19,11 @@ find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 
+# These are loaded on demand, so only their headers are needed.
+if(NOT APPLE)
+  find_path(OPENSSL_INCLUDE_DIR openssl/sha.h REQUIRED)
+endif()
+
 # LLVM's own CMake package needs all of LLVM to be installed. Its demangler stands alone, under Debian's versioned prefix.
 file(GLOB llvm_prefixes /usr/lib/llvm-*)
 list(SORT llvm_prefixes COMPARE NATURAL ORDER DESCENDING)

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <optional>
+
 #include "support/error.h"
 
 namespace inspect {
@@ -20,6 +22,14 @@ std::string path_to_load(const char* name) {
 
 SharedLibrary::SharedLibrary(const char* name) : handle_(dlopen(path_to_load(name).c_str(), RTLD_NOW | RTLD_LOCAL)) {
   if (handle_ == nullptr) fail("{}", dlerror());
+}
+
+SharedLibrary SharedLibrary::first_of(std::initializer_list<const char*> names, const char* if_missing) {
+  std::optional<SharedLibrary> library;
+  for (const char* name : names) {
+    if (ignoring_damage([&] { library.emplace(name); })) return *library;
+  }
+  fail(ReasonCode::unsupported, "{}", if_missing);
 }
 
 void* SharedLibrary::find(const char* name) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <initializer_list>
+
 namespace inspect {
 
 /// A library that is loaded when it is first needed, and stays until the process ends.
@@ -7,6 +9,9 @@ class SharedLibrary {
  public:
   /// Throws if it is not installed.
   explicit SharedLibrary(const char* name);
+
+  /// The first of `names` that is installed. With none, throws `if_missing` as ReasonCode::unsupported.
+  static SharedLibrary first_of(std::initializer_list<const char*> names, const char* if_missing);
 
   /// Throws if the library has no such function.
   template <typename Function>
@@ -19,6 +24,9 @@ class SharedLibrary {
 
   void* handle_;
 };
+
+/// A function of a SharedLibrary, with the type that the library's own header declares for it.
+#define INSPECT_FUNCTION_IN(library, name) (library).function<decltype(name)>(#name)
 
 /// Closes a file that such a library opened for us.
 void close_descriptor(int descriptor);

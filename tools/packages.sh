@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034
 
 build_packages=(g++ cmake make libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libdeflate-dev libzstd-dev
-    liblzma-dev libdwarf-dev libiberty-dev llvm-22-dev librust-symbolic-demangle-dev)
+    liblzma-dev libssl-dev libdwarf-dev libiberty-dev llvm-22-dev librust-symbolic-demangle-dev)
 
 # The interop tests build their inputs with real toolchains, and run real clients and servers.
 test_packages=(doctest-dev python3-pytest python3-pytest-xdist python3-yaml python3-unicorn iproute2 pkgconf mandoc zsh file dpkg-dev
