@@ -2,6 +2,7 @@
 #pragma once
 
 #include "link/command/linker.h"
+#include "link/diagnosis/failure.h"
 #include "link/explanation/explanation.h"
 #include "support/bytes.h"
 #include "support/words.h"
@@ -35,14 +36,6 @@ struct Subject {
   /// It goes, and was not meant to.
   bool is_lost = false;
   std::string why;
-};
-
-struct Fix {
-  std::string text;
-  /// Words to append to the command. Empty if the source, a script or the order of the command must change.
-  Words link_flags;
-  /// `--verify` linked with the flags.
-  bool is_verified = false;
 };
 
 struct TableReport {
