@@ -6,28 +6,13 @@
 #include "formats/elf/notes.h"
 #include "object/formats.h"
 #include "support/text.h"
+#include "unwind/processor.h"
 
 namespace inspect {
 namespace {
 
 namespace nt {
 constexpr u32 prstatus = 1, prpsinfo = 3, auxv = 6, siginfo = 0x53494749, file = 0x46494c45;
-}
-
-/// The order of `user_regs_struct`. arm64's is that of DWARF.
-std::vector<u8> core_register_order(Cpu cpu) {
-  constexpr u8 other = 0xff;
-  if (cpu == Cpu::x86) {
-    using namespace unwind::x86;
-    return {ebx, ecx, edx, esi, edi, ebp, eax, other, other, other, other, other, eip, other, other, esp};
-  }
-  if (cpu == Cpu::x86_64) {
-    using namespace unwind::x64;
-    return {r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi, other, rip, other, other, rsp};
-  }
-  std::vector<u8> order;
-  for (u8 number = 0; number <= unwind::arm64::pc; ++number) order.push_back(number);
-  return order;
 }
 
 class CoreReader {
@@ -39,7 +24,7 @@ class CoreReader {
     for (const elf::Segment& segment : file_.segments()) {
       if (segment.type != elf::pt::note) continue;
       for (const elf::Note& note : elf::read_notes(file_.reader(stored_part(segment), "notes"), 4)) {
-        if (note.owner == "CORE") attempt(dump_.problems, [&] { read_note(note); });
+        if (note.owner == "CORE" || note.owner == "LINUX") attempt(dump_.problems, [&] { read_note(note); });
       }
     }
     if (dump_.threads.empty()) {
@@ -80,18 +65,18 @@ class CoreReader {
       case nt::siginfo: return read_signal(file_.reader(note.value, "NT_SIGINFO"));
       case nt::auxv: return read_auxiliary_vector(file_.reader(note.value, "NT_AUXV"));
       case nt::file: return read_mapped_files(file_.reader(note.value, "NT_FILE"));
-      default: return;
+      default: break;
     }
+    if (processor_ != nullptr && !dump_.threads.empty())
+      processor_->read_core_note(note.type, file_.reader(note.value, "a note of registers"),
+                                 dump_.threads.back().registers);
   }
 
   /// The thread that got the signal comes first.
   void read_thread(const Reader& in) {
     DumpThread thread{.id = in.at(is_64_ ? 32 : 24).read_u32()};
     if (dump_.threads.empty()) signal_ = in.at(12).read_u16();
-    if (const unwind::Machine* machine = unwind::Machine::of(dump_.arch)) {
-      Reader values = in.at(is_64_ ? 112 : 72);
-      for (const u8 number : core_register_order(machine->cpu)) thread.registers.set(number, values.read_word(is_64_));
-    }
+    if (processor_ != nullptr) thread.registers = processor_->read_core_registers(in.at(is_64_ ? 112 : 72));
     dump_.threads.push_back(std::move(thread));
   }
 
@@ -131,6 +116,7 @@ class CoreReader {
   const elf::File& file_;
   Dump& dump_;
   bool is_64_;
+  const unwind::Processor* processor_ = unwind::Processor::of(dump_.arch);
   CoreClues clues_;
   u32 signal_ = 0;
   std::optional<u32> signal_code_;

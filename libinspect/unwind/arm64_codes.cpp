@@ -8,8 +8,6 @@
 namespace inspect::unwind {
 namespace {
 
-constexpr u8 no_register = Arm64Code::no_register;
-
 Arm64Code pop_only(u64 size) { return {.pop = size}; }
 Arm64Code load_at(u8 first, u8 second, u64 offset) { return {.first = first, .second = second, .offset = offset}; }
 Arm64Code load_and_pop(u8 first, u8 second, u64 size) { return {.first = first, .second = second, .pop = size}; }

@@ -2,25 +2,32 @@
 #pragma once
 
 #include <array>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 
 #include "base/arch.h"
+#include "base/reader.h"
 
 namespace inspect::unwind {
 
 namespace x86 {
-enum Register : u8 { eax, ecx, edx, ebx, esp, ebp, esi, edi, eip };
+enum Register : u8 { eax, ecx, edx, ebx, esp, ebp, esi, edi, eip, eflags };
 }
 namespace x64 {
-enum Register : u8 { rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8, r9, r10, r11, r12, r13, r14, r15, rip };
+enum Register : u8 { rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8, r9, r10, r11, r12, r13, r14, r15, rip, rflags };
 /// By the number that instructions, and Windows' tables and contexts, give them.
 inline constexpr std::array<u8, 16> by_encoding{rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi,
                                                 r8,  r9,  r10, r11, r12, r13, r14, r15};
 }  // namespace x64
 namespace arm64 {
-enum Register : u8 { x0 = 0, x19 = 19, fp = 29, lr = 30, sp = 31, pc = 32 };
+enum Register : u8 { x0 = 0, x19 = 19, fp = 29, lr = 30, sp = 31, pc = 32, cpsr, vg, signature_mask };
 }
+namespace arm {
+enum Register : u8 { r0 = 0, r4 = 4, r7 = 7, r10 = 10, r11, r12, sp, lr, pc, cpsr, is_cortex_m };
+}
+
+inline constexpr u8 no_register = 0xff;
 
 /// What unwinding needs to know of a processor.
 struct Machine {
@@ -45,7 +52,7 @@ struct Machine {
 /// Each register is known or not: a frame seldom saves them all.
 class Registers {
  public:
-  static constexpr unsigned count = 33;
+  static constexpr unsigned count = 36;
 
   std::optional<u64> find(u64 number) const {
     return number < count && (known_ >> number & 1) != 0 ? std::optional(values_[number]) : std::nullopt;
@@ -59,6 +66,15 @@ class Registers {
     if (number >= count) return;
     values_[number] = value.value_or(0);
     known_ = value ? known_ | u64{1} << number : known_ & ~(u64{1} << number);
+  }
+
+  /// Reads a value of `size` bytes for each of `numbers`, of which `no_register` skips one.
+  void read(Reader& in, unsigned size, std::initializer_list<u8> numbers) {
+    for (const u8 number : numbers) set(number, in.read_sized(size));
+  }
+
+  void read_range(Reader& in, unsigned size, unsigned first, unsigned last) {
+    for (unsigned number = first; number <= last; ++number) set(number, in.read_sized(size));
   }
 
  private:

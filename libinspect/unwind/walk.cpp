@@ -17,6 +17,7 @@ class Walker {
     try {
       walk_.frames.push_back({.address = registers_.get(machine_.program_counter), .is_interrupted = true});
       depths_.push_back(registers_.get(machine_.stack_pointer));
+      walk_.frames[0].stack_pointer = depths_[0];
       while (const auto found = find_caller()) add_caller(*found);
     } catch (const Error& error) {
       walk_.stopped = error.reason();
@@ -130,7 +131,9 @@ class Walker {
     const WalkedFrame frame{.address = pc_of(step),
                             .found_by = found.method,
                             .is_interrupted = is_interrupted,
-                            .is_guess = found.method == FoundBy::scan || walk_.frames.back().is_guess};
+                            .is_guess = found.method == FoundBy::scan || walk_.frames.back().is_guess,
+                            .stack_pointer = step.caller.find(machine_.stack_pointer).value_or(0)};
+    if (step.kind == Step::Kind::signal && !walk_.interrupted) walk_.interrupted = step.caller;
     const u64 depth = step.caller.find(machine_.stack_pointer)
                           .value_or(step.return_slot ? *step.return_slot + machine_.word_size : depths_.back());
     if (depth <= depths_.back()) check_for_loop(frame.address, depth);

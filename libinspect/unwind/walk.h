@@ -1,6 +1,8 @@
 // From a thread's registers to the address of each of its frames.
 #pragma once
 
+#include <tuple>
+
 #include "unwind/limits.h"
 #include "unwind/target.h"
 
@@ -20,8 +22,21 @@ struct WalkedFrame {
   bool is_signal_frame = false;
   /// It, or a frame inside it, was found by scanning.
   bool is_guess = false;
+  /// It made a tail call, so only debug info shows it. Its address is the one after the jump.
+  bool is_tail_call = false;
+  /// Frames may be missing between it and the one before.
+  bool follows_gap = false;
+  /// 0 if it is not known.
+  u64 stack_pointer = 0;
 
-  bool operator==(const WalkedFrame&) const = default;
+  /// Frames are equal if they would be shown alike, wherever on a stack they are.
+  bool operator==(const WalkedFrame& other) const {
+    const auto shown = [](const WalkedFrame& frame) {
+      return std::tie(frame.address, frame.found_by, frame.is_interrupted, frame.is_signal_frame, frame.is_guess,
+                      frame.is_tail_call, frame.follows_gap);
+    };
+    return shown(*this) == shown(other);
+  }
 };
 
 struct Walk {
@@ -29,6 +44,10 @@ struct Walk {
   std::vector<WalkedFrame> frames;
   /// Empty if the stack's end was reached.
   Reason stopped;
+  /// Why frames may be missing, at the first place where they may. Empty if there is none.
+  Reason gap;
+  /// What the innermost signal's frame saved.
+  std::optional<Registers> interrupted;
 };
 
 struct WalkOptions {

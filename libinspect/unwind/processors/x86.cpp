@@ -1,0 +1,207 @@
+// x86 and x86-64, which share the encoding of calls.
+
+#include <algorithm>
+
+#include "unwind/processors/all.h"
+
+namespace inspect::unwind {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// How long `FF /2` is with these ModRM and SIB bytes.
+size_t x86_indirect_call_length(u8 modrm, u8 sib) {
+  const unsigned mode = modrm >> 6;
+  if (mode == 3) return 2;
+  const bool has_sib = (modrm & 7) == 4;
+  const bool has_no_base = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
+  return 2 + (has_sib ? 1 : 0) + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
+}
+
+/// `E8 rel32`, or `FF /2` with any length of operand.
+template <typename Word>
+std::optional<Call> x86_call_before(Bytes code, u64 return_address) {
+  const auto back = [&](size_t distance) -> u8 {
+    return distance - 1 < code.size() ? code[code.size() - distance] : 0;
+  };
+  Call call;
+  call.may_be_indirect = std::ranges::any_of(std::array<size_t, 5>{2, 3, 4, 6, 7}, [&](size_t length) {
+    const u8 modrm = back(length - 1);
+    return back(length) == 0xff && (modrm & 0x38) == 0x10 &&
+           x86_indirect_call_length(modrm, back(length - 2)) == length;
+  });
+  if (back(5) == 0xe8) call.target = static_cast<Word>(return_address + sign_extended(word_before(code), 32));
+  return call.target || call.may_be_indirect ? std::optional(call) : std::nullopt;
+}
+
+/// Only the pushes that a function starts with, which is all that stack probes and other bare assembly do.
+template <unsigned WordSize>
+std::optional<FrameRule> x86_rule_after_pushes(Bytes code, const Registers& /*registers*/) {
+  std::vector<u8> pushed;
+  for (size_t at = 0; at < code.size() && pushed.size() < x64::by_encoding.size(); ++at) {
+    const bool is_extended = WordSize == 8 && code[at] == 0x41 && at + 1 < code.size();
+    if (is_extended) ++at;
+    if ((code[at] & 0xf8) != 0x50) break;
+    const u8 encoding = (code[at] & 7) + (is_extended ? 8 : 0);
+    pushed.push_back(WordSize == 8 ? x64::by_encoding[encoding] : encoding);
+  }
+  FrameRule rule;
+  rule.cfa = Location::value(WordSize == 8 ? u8{x64::rsp} : u8{x86::esp});
+  for (size_t index = pushed.size(); index-- > 0;) rule.pop(pushed[index], WordSize);
+  rule.pop_return_address(WordSize);
+  return rule;
+}
+
+/// A PDB's frame data goes on describing a frame that the epilogue has taken down, and would skip the caller. That is
+/// so at a `ret`, and at the jump of a tail call after `pop ebp`.
+std::optional<FrameRule> x86_rule_at_exit(Bytes code, const Registers& /*registers*/) {
+  const bool is_exit = code.size() >= 2 && (code[1] == 0xc3 || code[1] == 0xc2 || (code[0] == 0x5d && code[1] == 0xe9));
+  return is_exit ? std::optional(x86_processor.rule_at_depth()) : std::nullopt;
+}
+
+Registers read_x86_core(Reader in) {
+  using namespace x86;
+  Registers registers;
+  registers.read(in, 4, {ebx, ecx, edx, esi, edi, ebp, eax});
+  in.skip(20);  // segment registers, and the system call's number
+  registers.read(in, 4, {eip, no_register, eflags, esp});
+  return registers;
+}
+
+Registers read_x86_context(Reader in) {
+  using namespace x86;
+  Registers registers;
+  in.seek(0x9c);
+  registers.read(in, 4, {edi, esi, ebx, edx, ecx, eax, ebp, eip, no_register, eflags, esp});
+  return registers;
+}
+
+Registers read_x86_signal(Reader in) {
+  using namespace x86;
+  Registers registers;
+  in.skip(16);  // segment registers
+  registers.read(in, 4, {edi, esi, ebp, esp, ebx, edx, ecx, eax, no_register, no_register, eip});
+  return registers;
+}
+
+Registers read_x64_core(Reader in) {
+  using namespace x64;
+  Registers registers;
+  registers.read(in, 8, {r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi});
+  registers.read(in, 8, {no_register, rip, no_register, rflags, rsp});
+  return registers;
+}
+
+Registers read_x64_context(Reader in) {
+  Registers registers;
+  registers.set(x64::rflags, in.at(0x44).read_u32());
+  in.seek(0x78);
+  for (const unsigned number : x64::by_encoding) registers.set(number, in.read_u64());
+  registers.set(x64::rip, in.read_u64());
+  return registers;
+}
+
+Registers read_x64_signal(Reader in) {
+  using namespace x64;
+  Registers registers;
+  registers.read_range(in, 8, r8, r15);
+  registers.read(in, 8, {rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip});
+  return registers;
+}
+
+/// Apple's x86_THREAD_STATE holds either of the other two flavours, after its number and size.
+bool is_x86_flavor(u32 wanted, u32 flavor, Reader& in) {
+  constexpr u32 either_state = 7;
+  if (flavor != either_state) return flavor == wanted;
+  flavor = in.read_u32();
+  in.skip(4);
+  return flavor == wanted;
+}
+
+bool read_x86_thread_state(u32 flavor, Reader in, Registers& registers) {
+  using namespace x86;
+  if (!is_x86_flavor(1, flavor, in)) return false;
+  registers.read(in, 4, {eax, ebx, ecx, edx, edi, esi, ebp, esp, no_register, eflags, eip});
+  return true;
+}
+
+bool read_x64_thread_state(u32 flavor, Reader in, Registers& registers) {
+  using namespace x64;
+  if (!is_x86_flavor(4, flavor, in)) return false;
+  registers.read(in, 8, {rax, rbx, rcx, rdx, rdi, rsi, rbp, rsp});
+  registers.read_range(in, 8, r8, rflags);
+  return true;
+}
+
+constexpr std::string_view x86_names[] = {"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi", "eip", "eflags"};
+constexpr std::string_view x64_names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8",
+                                          "r9",  "r10", "r11", "r12", "r13", "r14", "r15", "rip", "rflags"};
+constexpr u8 x64_display_order[] = {x64::rax, x64::rbx, x64::rcx, x64::rdx};
+constexpr std::string_view x64_system_calls[] = {"\x0f\x05"};
+
+// The older frame has the signal's number before the context. The newer has three arguments, a siginfo_t and the start
+// of a ucontext_t.
+constexpr SignalFrame x86_signal_frames[] = {
+    {"\x58\xb8\x77\0\0\0\xcd\x80"sv, "__kernel_sigreturn", 4, read_x86_signal},
+    {"\xb8\xad\0\0\0\xcd\x80"sv, "__kernel_rt_sigreturn", 12 + 128 + 20, read_x86_signal}};
+
+// `mov $15, %rax; syscall` in either width. The stack has a ucontext_t.
+constexpr SignalFrame x64_signal_frames[] = {{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv, "__restore_rt", 40, read_x64_signal},
+                                             {"\xb8\x0f\0\0\0\x0f\x05"sv, "__restore_rt", 40, read_x64_signal}};
+
+constexpr FrameRecord x86_frame_record(u8 frame_pointer, u64 word_size) {
+  return {Location::value(frame_pointer, 2 * word_size), Location::saved(frame_pointer, word_size),
+          Location::saved(frame_pointer)};
+}
+
+}  // namespace
+
+constexpr Processor x86_processor{
+    .arch = "i386",
+    .cpu = Cpu::x86,
+    .word_size = 4,
+    .register_names = x86_names,
+    .breakpad_prefix = "$",
+    .dwarf_registers = x86::eip + 1,
+    .stack_pointer = x86::esp,
+    .program_counter = x86::eip,
+    .frame_pointer = x86::ebp,
+    .frame_record = x86_frame_record(x86::ebp, 4),
+    .call_before = x86_call_before<u32>,
+    .rule_after_prologue = x86_rule_after_pushes<4>,
+    .rule_at_exit = x86_rule_at_exit,
+    .signal_frames = x86_signal_frames,
+    .pe_table = TableKind::x86_frame_data,
+    .read_core_registers = read_x86_core,
+    .read_minidump_context = read_x86_context,
+    .read_thread_state = read_x86_thread_state,
+};
+
+constexpr Processor x64_processor{
+    .arch = "x86_64",
+    .cpu = Cpu::x86_64,
+    .word_size = 8,
+    .register_names = x64_names,
+    .display_order = x64_display_order,
+    .breakpad_prefix = "$",
+    .dwarf_registers = x64::rip + 1,
+    .stack_pointer = x64::rsp,
+    .program_counter = x64::rip,
+    .frame_pointer = x64::rbp,
+    .frame_record = x86_frame_record(x64::rbp, 8),
+    // Linear address masking frees these bits, and Swift marks an async frame with bit 60.
+    .tag_mask = u64{0x3f} << 57,
+    .call_before = x86_call_before<u64>,
+    .rule_after_prologue = x86_rule_after_pushes<8>,
+    .system_calls = x64_system_calls,
+    .system_call_result = x64::rax,
+    .signal_frames = x64_signal_frames,
+    .macho_table = TableKind::x64_compact,
+    .pe_table = TableKind::x64_pdata,
+    .go = {.goroutine = x64::r14, .saves_frame_pointer = true},
+    .read_core_registers = read_x64_core,
+    .read_minidump_context = read_x64_context,
+    .read_thread_state = read_x64_thread_state,
+};
+
+}  // namespace inspect::unwind
