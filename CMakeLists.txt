@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(xinspect VERSION 0.1.0 DESCRIPTION "Symbolizer and linker diagnostics for Mach-O, ELF and PE" LANGUAGES C CXX)
+project(xinspect VERSION 0.2.0 DESCRIPTION "Symbolizer and linker diagnostics for Mach-O, ELF and PE" LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

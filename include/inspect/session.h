@@ -100,6 +100,9 @@ struct Result {
   std::vector<ResultFrame> frames;
   /// Why there is no frame, no name or no line.
   Reason reason;
+  Match match = Match::proven;
+  /// Why the match is doubtful.
+  Reason doubt;
   SourceKind source = SourceKind::none;
   /// The address that was asked about, in the file's own terms. Nothing if it could not be put in them.
   std::optional<FileAddress> address;

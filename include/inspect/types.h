@@ -54,11 +54,22 @@ enum class Binding : std::uint8_t { local, weak, global };
 /// The kind of debug info that an answer comes from.
 enum class SourceKind { none, dwarf, debug_map, pdb, stabs, pclntab, symbols, breakpad };
 
+/// What shows that the file which named a frame is of the build that ran.
+enum class Match : std::uint8_t {
+  /// Their identities are equal, or the caller chose the file and asked about its own addresses.
+  proven,
+  /// Nothing shows it, and nothing speaks against it.
+  unverified,
+  /// Something speaks against it.
+  doubtful,
+};
+
 /// These give the spelling in JSON, such as "mach-o" or "debug-map". It is empty for `SourceKind::none`.
 INSPECT_API std::string_view name_of(Format format);
 INSPECT_API std::string_view name_of(FileKind kind);
 INSPECT_API std::string_view name_of(SymbolKind kind);
 INSPECT_API std::string_view name_of(Binding binding);
 INSPECT_API std::string_view name_of(SourceKind kind);
+INSPECT_API std::string_view name_of(Match match);
 
 }  // namespace inspect

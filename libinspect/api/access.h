@@ -22,8 +22,8 @@ struct ApiAccess {
 };
 
 struct Image::State {
-  State(const BinaryPtr& binary, const SearchOptions& options)
-      : file(ApiAccess::wrap(binary)), module(binary, options) {}
+  State(const BinaryPtr& binary, const SearchContext& context)
+      : file(ApiAccess::wrap(binary)), module(binary, context) {}
 
   /// Null for names that stay as the linker has them.
   NameCache* names(NameStyle style) const;

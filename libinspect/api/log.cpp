@@ -40,10 +40,11 @@ bool is_binary_byte(char byte) { return (byte > '\0' && byte < '\a') || (byte > 
 struct LogSymbolizer::State {
   explicit State(const LogOptions& settings)
       : options(settings),
+        search(settings.search),
         maps(read_maps(settings.maps)),
         namer({.given = open_given(settings, warnings),
                .arch = settings.arch,
-               .search = settings.search,
+               .search = search,
                .inlines = settings.inlines,
                .demangle = settings.demangle,
                .load_address = settings.load_address,
@@ -58,6 +59,7 @@ struct LogSymbolizer::State {
   }
 
   LogOptions options;
+  SearchContext search;
   Problems warnings;
   std::set<std::string> given_warnings;
   ImageMap maps;
@@ -119,7 +121,7 @@ LogOutcome LogSymbolizer::finish(std::string& out) {
   return outcome;
 }
 
-std::vector<Reason> LogSymbolizer::shortfalls() const { return shortfalls_of(state_->namer, state_->options.search); }
+std::vector<Reason> LogSymbolizer::shortfalls() const { return shortfalls_of(state_->namer, state_->search); }
 
 std::vector<std::string> LogSymbolizer::take_warnings() {
   std::vector<std::string> warnings = std::exchange(state_->warnings, {});

@@ -100,6 +100,8 @@ void ResultMaker::fill(ImageAddress address, Role role, Answer& answer, Result& 
     if (frame.entry) shown.declaration.entry = file_address_of(*frame.entry);
   }
   if (answer.reason || result.reason) result.reason = answer.reason;
+  result.match = answer.doubt != nullptr ? Match::doubtful : Match::proven;
+  if (answer.doubt != nullptr || result.doubt) result.doubt = answer.doubt != nullptr ? *answer.doubt : Reason();
   result.source = answer.source;
   result.address = FileAddress{file_address_of(address).value + step_back_for(role)};
   result.start = answer.start ? std::optional(file_address_of(*answer.start)) : std::nullopt;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "api/access.h"
+#include "locate/folder_index.h"
 #include "object/open.h"
 #include "support/text.h"
 #include "traces/image_files.h"
@@ -45,6 +46,7 @@ struct Session::State {
   void let_oldest_go();
 
   SessionOptions options;
+  SearchContext search;
   std::mutex mutex;
   /// The one that was asked for last comes first.
   std::list<Kept> kept;
@@ -85,8 +87,9 @@ Image Session::State::get(const std::string& key, const FileStamp& stamp, const 
     const std::lock_guard lock(mutex);
     if (std::optional<Image> image = take_if_current(key, stamp)) return *image;
   }
+  search.folders().expect_changes();
   // Opening may wait on a disk or a server, so other threads go on meanwhile. If two open one file, the first is kept.
-  Image opened = ApiAccess::wrap(std::make_shared<const ApiAccess::ImageState>(open(), options.search));
+  Image opened = ApiAccess::wrap(std::make_shared<const ApiAccess::ImageState>(open(), search));
   const std::lock_guard lock(mutex);
   if (std::optional<Image> image = take_if_current(key, stamp)) return *image;
   kept.push_front({key, opened, stamp});
@@ -95,7 +98,10 @@ Image Session::State::get(const std::string& key, const FileStamp& stamp, const 
   return opened;
 }
 
-Session::Session(SessionOptions options) : state_(std::make_unique<State>()) { state_->options = std::move(options); }
+Session::Session(SessionOptions options) : state_(std::make_unique<State>()) {
+  state_->search = SearchContext(options.search);
+  state_->options = std::move(options);
+}
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
@@ -109,7 +115,7 @@ Image Session::open(const std::string& path, const std::string& arch) const {
 Image Session::find(std::string_view identity) const {
   return state_->get(fmt::format("identity {}", identity), {}, [&] {
     for (const Identity& wanted : readings_of(identity)) {
-      if (BinaryPtr binary = find_image_file(wanted, state_->options.search)) return binary;
+      if (BinaryPtr binary = find_image_file(wanted, state_->search)) return binary;
     }
     fail(ReasonCode::image_missing, "no file has the identity {}", identity);
   });

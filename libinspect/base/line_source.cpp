@@ -6,6 +6,15 @@
 
 namespace inspect {
 
+std::string_view name_of(Match match) {
+  switch (match) {
+    case Match::proven: return "proven";
+    case Match::unverified: return "unverified";
+    case Match::doubtful: return "doubtful";
+  }
+  return {};
+}
+
 std::string_view name_of(SourceKind kind) {
   switch (kind) {
     case SourceKind::dwarf: return "dwarf";

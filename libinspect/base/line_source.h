@@ -87,6 +87,8 @@ struct Answer {
   std::vector<std::string_view> folded;
   /// Why there is no name, or no line.
   Reason reason;
+  /// Why the frames may be those of another build, or null. The source keeps it as long as it lives.
+  const Reason* doubt = nullptr;
 
   /// Keeps the memory, so that one Answer can serve a whole batch.
   void clear() {
@@ -97,6 +99,7 @@ struct Answer {
     name_is_partial = false;
     lone_row.reset();
     folded.clear();
+    doubt = nullptr;
     reason.code = ReasonCode::none;
     reason.text.clear();
   }

@@ -22,7 +22,7 @@ struct DumpThread {
 };
 
 struct DumpImage {
-  LoggedImage logged;
+  ImageDescription logged;
   /// From its header on.
   AddressRange range;
   /// What an ELF image's file must agree with, where the dump has no build ID for it.

@@ -80,9 +80,9 @@ BinaryPtr DumpImages::find_unidentified(const DumpImage& image, Reason& doubt) {
     std::ranges::copy(files_at(place), std::back_inserter(files));
   };
   if (!options_.sysroot.empty()) add_files_at(options_.sysroot + "/" + path);
-  for (const std::string& folder : options_.search.debug_dirs) add_files_at(join_path(folder, name));
+  for (const std::string& folder : options_.search.options().debug_dirs) add_files_at(join_path(folder, name));
   // Otherwise only the user's word speaks for a file, and these may have been rebuilt since.
-  if (can_tell) add_files_at(remap_path(options_.search, path));
+  if (can_tell) add_files_at(remap_path(options_.search.options(), path));
   if (can_tell) add_files_at(path_beside_dump(image));
 
   doubt = {ReasonCode::image_missing,
@@ -106,7 +106,7 @@ BinaryPtr DumpImages::find_unidentified(const DumpImage& image, Reason& doubt) {
     other_build = file;
     doubt = make_reason(ReasonCode::other_build, "{} is from another build: {}", file->path(), difference);
   }
-  return options_.search.allow_mismatch ? other_build : nullptr;
+  return options_.search.options().allow_mismatch ? other_build : nullptr;
 }
 
 const DumpImages::Outcome& DumpImages::find(const DumpImage& image) {
@@ -147,14 +147,14 @@ Naming DumpImages::name(const DumpImage& image, u64 address, bool is_return_addr
 }
 
 std::string DumpImages::describe_binary(const DumpImage& image) const {
-  const LoggedImage& logged = image.logged;
+  const ImageDescription& logged = image.logged;
   if (logged.timestamp)
     return fmt::format("{0}/{1:08X}{2:x}/{0}", image.name(), *logged.timestamp, logged.size_of_image.value_or(0));
   return logged.identity ? fmt::format("{} with {}", image.name(), logged.identity.describe()) : image.name();
 }
 
 std::string DumpImages::describe_debug_info(const DumpImage& image) const {
-  const LoggedImage& logged = image.logged;
+  const ImageDescription& logged = image.logged;
   if (!logged.identity) return describe_binary(image);
   if (!logged.pdb_name.empty()) return fmt::format("{0}/{1}/{0}", logged.pdb_name, logged.identity.text());
   return fmt::format("the {} with {}", dump_.image_format == Format::macho ? "dSYM" : "debug file",

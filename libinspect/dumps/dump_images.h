@@ -19,7 +19,7 @@ class DumpImages {
     /// Why there is none; or with one, why it may not be the right build.
     Reason doubt;
     /// What the namer knows the image as.
-    LoggedImage logged;
+    ImageDescription logged;
   };
 
   DumpImages(const Dump& dump, ImageNamer::Options options);

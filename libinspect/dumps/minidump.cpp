@@ -63,7 +63,7 @@ unwind::Registers read_context(Reader in, Cpu cpu) {
 }
 
 /// A module's CodeView record: Windows' own, whose GUID Breakpad also uses for other systems, or one with any bytes.
-void read_code_view(Reader in, Format format, LoggedImage& image) {
+void read_code_view(Reader in, Format format, ImageDescription& image) {
   constexpr u64 longest_id = 64, longest_name = 1024;
   if (in.remaining() < 4) return;
   const std::string_view signature = as_text(in.read_bytes(4));
@@ -116,7 +116,7 @@ class MinidumpReader {
   }
 
   void read_system() {
-    const Reader in = first_stream(StreamType::system_info, "the system's description");
+    const Reader in = first_stream(StreamType::system_info, "the system's logged");
     if (in.at_end()) fail("it does not say which system and processor it is from");
     dump_.kind = Dump::Kind::minidump;
     dump_.arch = minidump_arch(in.at(0).read_u16());
@@ -170,7 +170,7 @@ class MinidumpReader {
 
   void read_writer() {
     constexpr u32 has_writer = 1;
-    Reader in = first_stream(StreamType::breakpad_info, "Breakpad's description of the dump");
+    Reader in = first_stream(StreamType::breakpad_info, "Breakpad's logged of the dump");
     if (in.at_end() || (in.read_u32() & has_writer) == 0) return;
     const auto thread = thread_indexes_.find(in.read_u32());
     if (thread != thread_indexes_.end()) dump_.threads[thread->second].is_writer = true;
@@ -243,7 +243,7 @@ class MinidumpReader {
 
   void read_protections() {
     constexpr u32 any_execute = 0xf0, smallest_record = 48;
-    Reader in = first_stream(StreamType::memory_info, "the description of memory");
+    Reader in = first_stream(StreamType::memory_info, "the logged of memory");
     if (in.at_end()) return;
     const u32 header_size = in.read_u32();
     const u32 record_size = std::max(in.read_u32(), smallest_record);
@@ -281,7 +281,7 @@ class MinidumpReader {
   }
 
   void read_process_id() {
-    const Reader info = first_stream(StreamType::misc_info, "the process's description");
+    const Reader info = first_stream(StreamType::misc_info, "the process's logged");
     if (!info.at_end() && (info.at(4).read_u32() & 1) != 0) dump_.process_id = info.at(8).read_u32();
     for (std::string_view text = text_stream(StreamType::linux_status, "the process's status");
          !text.empty() && !dump_.process_id;) {

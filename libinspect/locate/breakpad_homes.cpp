@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "locate/candidates.h"
+#include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "locate/symbol_servers.h"
 #include "object/breakpad_binary.h"
@@ -60,7 +61,7 @@ const Binary* find_breakpad_file(Search& search) {
     return home.file != nullptr && home.kind != HomeKind::minidebuginfo && home.kind != HomeKind::index;
   });
   if (candidates.has_match() || has_other_home) return candidates.choose();
-  for (const BinaryPtr& file : find_by_identity(search.options().debug_dirs, identity)) {
+  for (const BinaryPtr& file : search.context().folders().find(search.options().debug_dirs, identity)) {
     if (file->format() == Format::breakpad && !candidates.has_match())
       candidates.try_unpacked(kind, file, Compression::none);
   }

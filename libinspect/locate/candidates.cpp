@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "object/breakpad_binary.h"
 #include "object/bundle.h"
@@ -103,7 +104,7 @@ void Candidates::try_debug_dirs(HomeKind kind) {
   for (const std::string& folder : folders) {
     if (has_match()) return;
     const size_t before = tried_.size();
-    for (const BinaryPtr& file : find_by_identity({folder}, wanted_.identity)) {
+    for (const BinaryPtr& file : context().folders().find({folder}, wanted_.identity)) {
       const bool is_the_binary = real_path(file->name()) == real_path(search_.binary().name());
       if (file->format() != wanted_.format || is_the_binary || has_match()) continue;
       if (seen_.insert(real_path(file->name())).second) add(judge(kind, file));

@@ -31,6 +31,7 @@ class Candidates {
   Candidates(Search& search, Wanted wanted) : search_(search), wanted_(std::move(wanted)) {}
 
   Search& search() const { return search_; }
+  const SearchContext& context() const { return search_.context(); }
   const SearchOptions& options() const { return search_.options(); }
 
   bool has_match() const { return match_.has_value(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "locate/debuginfod.h"
+#include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "locate/symbol_servers.h"
 #include "object/bundle.h"
@@ -51,7 +52,7 @@ void try_link_places(Candidates& candidates, const Search& search, std::string_v
 /// A dSYM under another name is judged only if it holds the UUID: most are simply those of other programs.
 void try_dsyms_in(Candidates& candidates, std::string_view folder, const Identity& uuid) {
   if (candidates.has_match()) return;
-  for (const BinaryPtr& file : find_in_dsyms(std::string(folder), uuid)) {
+  for (const BinaryPtr& file : candidates.context().folders().find_in_dsyms(std::string(folder), uuid)) {
     candidates.try_path(HomeKind::dsym, file->path());
   }
 }
@@ -59,7 +60,7 @@ void try_dsyms_in(Candidates& candidates, std::string_view folder, const Identit
 void try_dsym_beside(Candidates& candidates, const std::string& path, const Identity& uuid) {
   if (candidates.has_match()) return;
   const std::string dsym = path + ".dSYM";
-  const std::vector<BinaryPtr> inside = find_by_identity({dsym}, uuid);
+  const std::vector<BinaryPtr> inside = candidates.context().folders().find({dsym}, uuid);
   candidates.try_path(HomeKind::dsym, inside.empty() ? dsym : inside.front()->path());
   try_dsyms_in(candidates, directory_of(path), uuid);
 }
@@ -104,13 +105,13 @@ void try_gnu_places(Candidates& candidates, const Search& search, const std::opt
   try_debuginfod(candidates, HomeKind::debuginfod, identity);
 }
 
-BinaryPtr find_in_usual_homes(const Identity& build_id, const SearchOptions& options, Reason* failure) {
+BinaryPtr find_in_usual_homes(const Identity& build_id, const SearchContext& context, Reason* failure) {
   if (build_id.kind != Identity::Kind::build_id) return nullptr;
   try {
     std::string path = build_id_path(system_debug_folder, build_id);
     if (!is_present(path))
       path = with_context(debuginfod_servers() + " could not be asked",
-                          [&] { return fetch_debug_file(build_id, options); });
+                          [&] { return fetch_debug_file(build_id, context.options()); });
     if (path.empty()) return nullptr;
     const BinaryPtr file = open_one(path, {.origin = PathOrigin::recorded});
     if (file->identity() == build_id) return file;

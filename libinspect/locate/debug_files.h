@@ -17,7 +17,7 @@ void try_gnu_places(Candidates& candidates, const Search& search, const std::opt
 
 /// For a log that gives a build ID and no binary: the system's debug file, or else debuginfod's. Null if there is none.
 /// `failure`, unless null, is set if a home could not be asked or gave a file that is of no use.
-BinaryPtr find_in_usual_homes(const Identity& build_id, const SearchOptions& options, Reason* failure);
+BinaryPtr find_in_usual_homes(const Identity& build_id, const SearchContext& context, Reason* failure);
 
 /// dSYMs beside the binary and beside each bundle that encloses it.
 void try_dsym_places(Candidates& candidates, const Binary& binary);

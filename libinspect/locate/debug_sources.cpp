@@ -180,7 +180,7 @@ std::vector<index::SourceFile> describe_sources(Search& search) {
 }
 
 InfoAtHand compare_info_at_hand(Search& search, const index::Provenance& provenance) {
-  Search offline(search.shared_binary(), search.options());
+  Search offline(search.shared_binary(), search.context());
   offline.stay_offline();
   InfoAtHand at_hand;
   ignoring_damage([&] { at_hand = compare_best_source(offline, provenance); });

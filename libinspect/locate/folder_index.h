@@ -1,9 +1,9 @@
-// Which file under a folder has which identity. A crash report asks about one folder many times, so the answer is kept
-// for the life of the process, and brought up to date when it lacks something.
+// Finding files by what they are, whatever they are called. A crash report asks about one folder many times, so a
+// session keeps what it has read of each, and looks again when that lacks something.
 #pragma once
 
-#include <chrono>
-#include <map>
+#include <atomic>
+#include <list>
 #include <mutex>
 
 #include "object/binary.h"
@@ -11,43 +11,37 @@
 namespace inspect {
 
 /// Safe to use from several threads. It throws no Error.
-class FolderIndex {
+class FolderIndexes {
  public:
-  using ListFiles = std::vector<std::string> (*)(const std::string& folder, Problems& problems);
+  /// The files, slices and packages' members under `folders` that have this identity, those with DWARF first. A folder
+  /// is walked only if its `.build-id` entry is not the answer.
+  std::vector<BinaryPtr> find(const std::vector<std::string>& folders, const Identity& identity);
 
-  /// The process's one index of the files that `list_files` finds in `folder`.
-  static FolderIndex& of(const std::string& folder, ListFiles list_files);
+  /// As find(), in the dSYMs that lie directly in `folder`.
+  std::vector<BinaryPtr> find_in_dsyms(const std::string& folder, const Identity& uuid);
 
-  FolderIndex(std::string folder, ListFiles list_files) : folder_(std::move(folder)), list_files_(list_files) {}
+  /// Those under `folder` that have one of the keys of file_keys.h. A store's own builds are not among them.
+  std::vector<BinaryPtr> find_by_key(const std::string& folder, const std::string& key);
 
-  /// The files, slices and members that have this identity now.
-  std::vector<BinaryPtr> find(const Identity& identity);
+  /// The paths of the files at any depth whose names have this name_key(). No file is read.
+  std::vector<std::string> files_called(const std::string& folder, const std::string& key);
 
-  /// The folders and files that could not be read at the last look.
-  Problems problems();
+  /// What the finders could not read under `folders`, and so may have missed.
+  Problems unreadable_under(const std::vector<std::string>& folders);
+
+  /// Until this is called, a folder is taken to be as it was when it was last listed.
+  void expect_changes() { ++generation_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
+  class Index;
+  enum class Scope { all_files, dsyms };
 
-  struct IndexedFile {
-    FileStamp stamp;
-    /// The digits of each identity, and the member of a package that has it, or else nothing.
-    std::vector<std::pair<std::string, std::string>> identities;
-    Problems problems;
-  };
+  std::shared_ptr<Index> index_of(const std::string& folder, Scope scope);
 
-  static IndexedFile read_file(const std::string& path);
-  std::vector<BinaryPtr> open_matches(const Identity& identity);
-  bool refresh();
-
-  const std::string folder_;
-  const ListFiles list_files_;
+  std::atomic<u64> generation_ = 1;
   std::mutex mutex_;
-  std::map<std::string, IndexedFile> files_;
-  /// Paths as open_all() takes them, by the digits of their identity.
-  std::multimap<std::string, std::string> paths_;
-  Problems problems_;
-  Clock::time_point next_look_;
+  /// The one that was used last comes first.
+  std::list<std::shared_ptr<Index>> indexes_;
 };
 
 /// None for a file that is unreadable or is no binary: a folder of debug files holds all sorts.

@@ -4,8 +4,6 @@
 #include <filesystem>
 #include <set>
 
-#include "locate/folder_index.h"
-#include "locate/store_layout.h"
 #include "object/bundle.h"
 #include "object/package.h"
 #include "support/path.h"
@@ -21,20 +19,6 @@ bool is_named_as_binary(std::string_view path) {
   const size_t dot = path.rfind('.');
   return dot != std::string_view::npos &&
          is_listed(to_lower(path.substr(dot)), ".so .dylib .dll .exe .sys .ko .apk .aab .ipa");
-}
-
-std::vector<std::string> files_in_dsyms(const std::string& folder, Problems& problems) {
-  std::vector<std::string> files;
-  for (const std::string& entry : entries_of(folder, problems)) {
-    if (!is_dsym(entry)) continue;
-    std::ranges::move(files_under(join_path(entry, "Contents/Resources/DWARF"), problems), std::back_inserter(files));
-  }
-  return files;
-}
-
-/// A store may hold many thousands of builds, so those are found by its layout and never by reading them all.
-FolderIndex& index_of_folder(const std::string& folder) {
-  return FolderIndex::of(folder, store::is_store(folder) ? store::files_outside_layout : files_under);
 }
 
 }  // namespace
@@ -69,7 +53,8 @@ std::vector<std::string> entries_of(const std::string& folder, Problems& problem
   return paths;
 }
 
-std::vector<std::string> files_under(const std::string& folder, Problems& problems) {
+std::vector<std::string> files_under(const std::string& folder, Problems& problems,
+                                     const std::function<void(const std::string&)>& entering) {
   if (FileStamp::of(folder)) return {folder};
   std::vector<std::string> files;
   std::vector<std::string> pending{folder};
@@ -78,6 +63,7 @@ std::vector<std::string> files_under(const std::string& folder, Problems& proble
     const std::string next = std::move(pending.back());
     pending.pop_back();
     if (!visited.insert(real_path(next)).second) continue;
+    if (entering) entering(next);
     for (std::string& path : entries_of(next, problems)) {
       std::error_code ignored;
       std::error_code error;
@@ -121,40 +107,6 @@ FolderListing binary_files_under(const std::string& folder, Problems& problems) 
 std::string build_id_path(std::string_view folder, const Identity& build_id) {
   const std::string_view digits = build_id.digits;
   return join_path(folder, fmt::format(".build-id/{}/{}.debug", digits.substr(0, 2), digits.substr(2)));
-}
-
-std::vector<BinaryPtr> find_by_identity(const std::vector<std::string>& folders, const Identity& identity) {
-  std::vector<BinaryPtr> matches;
-  if (!identity) return matches;
-  for (const std::string& folder : folders) {
-    std::vector<BinaryPtr> found;
-    if (identity.kind == Identity::Kind::build_id)
-      found = binaries_with_identity(build_id_path(folder, identity), identity);
-    if (found.empty() || !found.back()->has_dwarf()) found = index_of_folder(folder).find(identity);
-    if (store::is_store(folder)) {
-      for (const std::string& path : store::stored_parts(folder, identity))
-        std::ranges::move(binaries_with_identity(path, identity), std::back_inserter(found));
-    }
-    matches.insert(matches.end(), found.begin(), found.end());
-  }
-  // A binary leads to its index, both lead to its Breakpad file, and that file leads nowhere.
-  std::ranges::stable_partition(matches, [](const BinaryPtr& file) { return file->format() != Format::index; });
-  std::ranges::stable_partition(matches, [](const BinaryPtr& file) { return file->format() != Format::breakpad; });
-  std::ranges::stable_sort(matches, std::greater(), &Binary::has_dwarf);
-  return matches;
-}
-
-Problems unreadable_under(const std::vector<std::string>& folders) {
-  Problems problems;
-  for (const std::string& folder : folders) {
-    if (!is_present(folder)) continue;
-    for (std::string& problem : index_of_folder(folder).problems()) problems.push_back(std::move(problem));
-  }
-  return problems;
-}
-
-std::vector<BinaryPtr> find_in_dsyms(const std::string& folder, const Identity& uuid) {
-  return FolderIndex::of(folder, files_in_dsyms).find(uuid);
 }
 
 }  // namespace inspect

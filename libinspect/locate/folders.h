@@ -1,5 +1,7 @@
-// Finding files by what they are, whatever they are called.
+// Listing folders.
 #pragma once
+
+#include <functional>
 
 #include "object/binary.h"
 
@@ -21,7 +23,9 @@ std::vector<std::string> entries_of(const std::string& folder, Problems& problem
 
 /// Every regular file at any depth, in a fixed order. Of links to folders, only those to bundles are followed.
 /// If `folder` is a file, such as a zip of debug files, it is the one that is listed.
-std::vector<std::string> files_under(const std::string& folder, Problems& problems);
+/// `entering`, unless null, is told of each folder before that is listed.
+std::vector<std::string> files_under(const std::string& folder, Problems& problems,
+                                     const std::function<void(const std::string&)>& entering = nullptr);
 
 struct FolderListing {
   /// Binaries, compressed binaries and packages. A file with several names is listed once.
@@ -35,15 +39,5 @@ FolderListing binary_files_under(const std::string& folder, Problems& problems);
 
 /// `folder/.build-id/ab/cdef….debug`.
 std::string build_id_path(std::string_view folder, const Identity& build_id);
-
-/// The files, slices and packages' members under `folders` that have this identity, those with DWARF first. A folder
-/// is walked only if its `.build-id` entry is not the answer. Safe across threads; throws no Error.
-std::vector<BinaryPtr> find_by_identity(const std::vector<std::string>& folders, const Identity& identity);
-
-/// What find_by_identity() could not read under `folders`, and so may have missed.
-Problems unreadable_under(const std::vector<std::string>& folders);
-
-/// As find_by_identity(), in the dSYMs that lie directly in `folder`.
-std::vector<BinaryPtr> find_in_dsyms(const std::string& folder, const Identity& uuid);
 
 }  // namespace inspect

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "locate/debug_sources.h"
+#include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "locate/symbol_servers.h"
 #include "object/breakpad_binary.h"
@@ -71,15 +72,15 @@ void try_far_places(IndexHunt& hunt, Search& search) {
   const Identity& identity = search.binary().identity();
   if (hunt.is_over() || (options.debug_dirs.empty() && !has_symbol_servers(options, identity))) return;
   const ServerRequest request{identity, store::Part::index, image_names_of(search.binary())};
-  hunt.try_path(ask_symbol_servers(request, options, /*is_offline=*/true).path);
+  hunt.try_path(ask_symbol_servers(request, search.context(), /*is_offline=*/true).path);
   if (hunt.is_over() || compare_info_at_hand(search, {}).exists) return;
 
-  for (const BinaryPtr& file : find_by_identity(options.debug_dirs, identity)) {
+  for (const BinaryPtr& file : search.context().folders().find(options.debug_dirs, identity)) {
     const bool is_new = std::ranges::count(search.homes(), file->name(), &Home::path) == 0;
     if (file->format() == Format::index && is_new) hunt.try_path(file->name());
   }
   if (hunt.is_over() || search.is_offline()) return;
-  ServerResult result = ask_symbol_servers(request, options);
+  ServerResult result = ask_symbol_servers(request, search.context());
   for (Home& home : result.homes) {
     if (!is_verdict_on_file(home)) continue;
     if (home.is_turned_down()) search.warn(home.verdict());

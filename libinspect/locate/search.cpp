@@ -60,7 +60,7 @@ std::vector<std::string> Search::take_warnings() {
   return fresh;
 }
 
-Search::Search(BinaryPtr binary, SearchOptions options) : binary_(std::move(binary)), options_(std::move(options)) {
+Search::Search(BinaryPtr binary, SearchContext context) : binary_(std::move(binary)), context_(std::move(context)) {
   if (binary_->origin().file != nullptr) files_.add(*binary_->origin().file);
 }
 

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "inspect/search.h"
+#include "locate/context.h"
 #include "object/binary.h"
 #include "support/file_watch.h"
 
@@ -69,11 +69,12 @@ std::string remap_path(const SearchOptions& options, std::string_view path);
 /// Each kind of home is looked for when it is first needed, by the function that knows it. Safe across threads.
 class Search {
  public:
-  Search(BinaryPtr binary, SearchOptions options);
+  Search(BinaryPtr binary, SearchContext context);
 
   const Binary& binary() const { return *binary_; }
   const BinaryPtr& shared_binary() const { return binary_; }
-  const SearchOptions& options() const { return options_; }
+  const SearchContext& context() const { return context_; }
+  const SearchOptions& options() const { return context_.options(); }
 
   void record(Home home);
   std::vector<Home> homes() const;
@@ -91,7 +92,7 @@ class Search {
   FileWatch& files() const { return files_; }
 
   /// A recorded path after the prefix map.
-  std::string remap(std::string_view path) const { return remap_path(options_, path); }
+  std::string remap(std::string_view path) const { return remap_path(options(), path); }
 
   /// Keeps the search to the files at hand: no server is asked. Call it before the search starts.
   void stay_offline() { is_offline_ = true; }
@@ -102,7 +103,7 @@ class Search {
 
  private:
   BinaryPtr binary_;
-  SearchOptions options_;
+  SearchContext context_;
   mutable FileWatch files_;
   bool is_offline_ = false;
 

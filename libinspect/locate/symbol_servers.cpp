@@ -252,7 +252,8 @@ bool has_symbol_servers(const SearchOptions& options, const Identity& identity) 
   return !servers_for(options, identity).empty();
 }
 
-ServerResult ask_symbol_servers(const ServerRequest& request, const SearchOptions& options, bool is_offline) {
+ServerResult ask_symbol_servers(const ServerRequest& request, const SearchContext& context, bool is_offline) {
+  const SearchOptions& options = context.options();
   const std::vector<std::string> servers = servers_for(options, request.identity);
   ServerResult result;
   if (std::ranges::any_of(servers, http::is_url)) {
@@ -281,7 +282,7 @@ bool is_verdict_on_file(const Home& home) {
 void try_symbol_servers(Candidates& candidates, HomeKind kind, const ServerRequest& request) {
   if (candidates.has_match()) return;
   Search& search = candidates.search();
-  ServerResult result = ask_symbol_servers(request, search.options(), search.is_offline());
+  ServerResult result = ask_symbol_servers(request, search.context(), search.is_offline());
   for (Home& home : result.homes) {
     // Most servers have no Breakpad files, and a failure would only repeat the one for the debug file.
     if (request.part == Part::breakpad && !is_verdict_on_file(home)) continue;
@@ -291,14 +292,14 @@ void try_symbol_servers(Candidates& candidates, HomeKind kind, const ServerReque
   if (!result.path.empty()) candidates.try_path(kind, result.path);
 }
 
-BinaryPtr fetch_first_part(ServerRequest request, std::span<const Part> parts, const SearchOptions& options,
+BinaryPtr fetch_first_part(ServerRequest request, std::span<const Part> parts, const SearchContext& context,
                            Reason* failure) {
   // No server is asked while an earlier download will do.
   for (const bool is_offline : {true, false}) {
     for (const Part part : parts) {
-      if (part == Part::index && !options.use_indexes) continue;
+      if (part == Part::index && !context.options().use_indexes) continue;
       request.part = part;
-      const ServerResult result = ask_symbol_servers(request, options, is_offline);
+      const ServerResult result = ask_symbol_servers(request, context, is_offline);
       BinaryPtr file;
       if (!result.path.empty() && ignoring_damage([&] { file = open_requested(result.path, request); })) return file;
       const Home* worst = most_telling_failure(result.homes);

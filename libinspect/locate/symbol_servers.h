@@ -29,7 +29,7 @@ bool has_symbol_servers(const SearchOptions& options, const Identity& identity);
 
 /// Looks among earlier downloads, and then asks each server in turn. Offline, it asks only those that are folders.
 /// It does nothing if no server is named, and throws no Error.
-ServerResult ask_symbol_servers(const ServerRequest& request, const SearchOptions& options, bool is_offline = false);
+ServerResult ask_symbol_servers(const ServerRequest& request, const SearchContext& context, bool is_offline = false);
 
 /// Whether a server sent or has something, of use or not. The other verdicts are that it lacks the file, or failed.
 bool is_verdict_on_file(const Home& home);
@@ -39,7 +39,7 @@ void try_symbol_servers(Candidates& candidates, HomeKind kind, const ServerReque
 
 /// For a log or dump that has no binary: the first of `parts` that a server has. Null if there is none.
 /// `failure`, unless null, is set if a server could not be asked or sent a file that is of no use.
-BinaryPtr fetch_first_part(ServerRequest request, std::span<const store::Part> parts, const SearchOptions& options,
+BinaryPtr fetch_first_part(ServerRequest request, std::span<const store::Part> parts, const SearchContext& context,
                            Reason* failure);
 
 }  // namespace inspect

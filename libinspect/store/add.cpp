@@ -85,7 +85,7 @@ class Addition {
       : root_(root),
         binary_(*binary),
         options_(options),
-        module_(std::make_unique<Module>(binary, search_options(root, options))) {}
+        module_(std::make_unique<Module>(binary, SearchContext(search_options(root, options)))) {}
 
   AddResult run() {
     if (const Binary* holder = module_->dwarf_homes().main()) {

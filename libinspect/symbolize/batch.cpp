@@ -49,8 +49,8 @@ Batch::Batch(const Module& module, std::span<const ImageAddress> addresses, Ques
 }
 
 void Batch::keep(size_t index, Answer& answer) {
-  const bool is_plain = answer.start && !answer.reason && answer.folded.empty() && !settings_.declarations &&
-                        std::ranges::all_of(answer.frames, PackedFrame::can_hold);
+  const bool is_plain = answer.start && !answer.reason && answer.doubt == nullptr && answer.folded.empty() &&
+                        !settings_.declarations && std::ranges::all_of(answer.frames, PackedFrame::can_hold);
   const auto count = static_cast<u32>(is_plain ? answer.frames.size() : 0);
   auto* packed = new (arena_.allocate(sizeof(PackedAnswer) + count * sizeof(PackedFrame)))
       PackedAnswer{.frame_count = count, .source = answer.source};

@@ -69,8 +69,8 @@ void answer_in_order(const Module& module, std::span<const ImageAddress> address
 
 }  // namespace
 
-Module::Module(BinaryPtr binary, SearchOptions options)
-    : search_(std::move(binary), std::move(options)), dwarf_homes_(search_) {
+Module::Module(BinaryPtr binary, SearchContext context)
+    : search_(std::move(binary), std::move(context)), dwarf_homes_(search_) {
   static_assert(std::size(openers) == source_count);
   for (const std::string& problem : this->binary().problems()) search_.warn(this->binary().name() + ": " + problem);
 }

@@ -14,7 +14,7 @@ namespace inspect {
 /// Safe to use from several threads.
 class Module {
  public:
-  Module(BinaryPtr binary, SearchOptions options);
+  Module(BinaryPtr binary, SearchContext context);
 
   const Binary& binary() const { return search_.binary(); }
   Search& search() const { return search_; }

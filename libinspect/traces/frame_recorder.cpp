@@ -4,7 +4,7 @@
 
 namespace inspect {
 
-Naming FrameRecorder::name(const LoggedImage& image, const LoggedFrame& frame) {
+Naming FrameRecorder::name(const ImageDescription& image, const LoggedFrame& frame) {
   Naming naming = namer_.name(image, frame);
   if (frame.is_optional && naming.frames.empty()) return naming;
   JsonWriter json(lines_);

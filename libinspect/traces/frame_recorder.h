@@ -9,7 +9,7 @@ class FrameRecorder final : public FrameNamer {
  public:
   explicit FrameRecorder(FrameNamer& namer) : namer_(namer) {}
 
-  Naming name(const LoggedImage& image, const LoggedFrame& frame) override;
+  Naming name(const ImageDescription& image, const LoggedFrame& frame) override;
   void place(std::span<const BareAddress> addresses, ImageMap& images) override { namer_.place(addresses, images); }
 
   /// Moves the lines so far to the end of `out`.

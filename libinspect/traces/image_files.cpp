@@ -4,6 +4,7 @@
 
 #include "formats/coff/file.h"
 #include "locate/debug_files.h"
+#include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "locate/symbol_servers.h"
 #include "object/breakpad_binary.h"
@@ -15,29 +16,29 @@ namespace inspect {
 namespace {
 
 /// The last part of the path. Android writes a library that is loaded from its APK as `base.apk!liboven.so`.
-std::string_view file_name_of(const LoggedImage& image) {
+std::string_view file_name_of(const ImageDescription& image) {
   const std::string_view name = base_name(image.path);
   return name.substr(name.rfind('!') + 1);
 }
 
 /// `prog`, or a copy with a suffix such as `prog.debug`.
-bool is_name_of(std::string_view name, const LoggedImage& image) {
+bool is_name_of(std::string_view name, const ImageDescription& image) {
   const std::string_view wanted = file_name_of(image);
   if (wanted.empty()) return false;
-  if (image.spelling == LoggedImage::Spelling::kernel) return name.starts_with(wanted);
+  if (image.spelling == ImageDescription::Spelling::kernel) return name.starts_with(wanted);
   if (name == wanted || name.substr(0, name.rfind('.')) == wanted || name == image.pdb_name) return true;
   const bool is_its_pdb = to_lower(name).ends_with(".pdb") && is_file_called(name, wanted.substr(0, wanted.rfind('.')));
-  return is_its_pdb || (image.spelling == LoggedImage::Spelling::loose && is_file_called(name, wanted));
+  return is_its_pdb || (image.spelling == ImageDescription::Spelling::loose && is_file_called(name, wanted));
 }
 
-bool is_called(const Binary& file, const LoggedImage& image) {
+bool is_called(const Binary& file, const ImageDescription& image) {
   return is_name_of(base_name(file.origin().member.empty() ? file.path() : file.origin().member), image);
 }
 
 /// Whether a program that the user named is the one that the log knows only by a title, or as the kernel.
-bool may_be_program(const Binary& file, const LoggedImage& image) {
+bool may_be_program(const Binary& file, const ImageDescription& image) {
   if (file.format() != Format::elf || file.kind() == FileKind::object) return false;
-  if (image.spelling == LoggedImage::Spelling::kernel)
+  if (image.spelling == ImageDescription::Spelling::kernel)
     return file.find_section(".init.text") != nullptr || file.find_section("__ksymtab") != nullptr;
   const std::string_view name = base_name(file.path());
   if (image.title.empty() || file.kind() == FileKind::library || name.find(".so") != std::string_view::npos)
@@ -49,7 +50,7 @@ bool may_be_program(const Binary& file, const LoggedImage& image) {
 /// What a log may have in place of an identity.
 enum class Evidence { none, agrees, differs };
 
-Evidence weigh_build(const Binary& file, const LoggedImage& image) {
+Evidence weigh_build(const Binary& file, const ImageDescription& image) {
   if (!image.breakpad_id.empty() && file.identity())
     return breakpad_id(file.identity()) == image.breakpad_id ? Evidence::agrees : Evidence::differs;
   if (image.timestamp && file.coff() != nullptr)
@@ -78,9 +79,9 @@ std::vector<BinaryPtr> slices_at(const std::string& path, Problems& verdicts) {
 }
 
 /// Where the image that a log records would be on this machine.
-std::string local_path(const LoggedImage& image, const SearchOptions& search, const std::string& sysroot) {
+std::string local_path(const ImageDescription& image, const SearchContext& search, const std::string& sysroot) {
   const std::string path = remap_path(
-      search,
+      search.options(),
       image.path.substr(0, image.path.find(".apk!") != std::string::npos ? image.path.find('!') : image.path.size()));
   return !sysroot.empty() && is_present(sysroot + "/" + path) ? sysroot + (path.starts_with('/') ? "" : "/") + path
                                                               : path;
@@ -90,7 +91,7 @@ Reason unchecked_build(const Binary& file) {
   return {ReasonCode::other_build, "nothing in the log shows that " + file.name() + " is the build that ran"};
 }
 
-ServerRequest request_for(const LoggedImage& image) {
+ServerRequest request_for(const ImageDescription& image) {
   const bool has_image_key = image.timestamp && image.size_of_image;
   return {.identity = image.identity,
           .names = {std::string(base_name(image.path)), std::string(base_name(image.pdb_name)),
@@ -98,10 +99,10 @@ ServerRequest request_for(const LoggedImage& image) {
           .wants_pdb = image.identity.kind == Identity::Kind::guid};
 }
 
-BinaryPtr find_by_request(const ServerRequest& request, const SearchOptions& search, Reason* failure) {
+BinaryPtr find_by_request(const ServerRequest& request, const SearchContext& search, Reason* failure) {
   using store::Part;
-  for (const BinaryPtr& file : find_by_identity(search.debug_dirs, request.identity)) {
-    if (search.use_indexes || file->format() != Format::index) return file;
+  for (const BinaryPtr& file : search.folders().find(search.options().debug_dirs, request.identity)) {
+    if (search.options().use_indexes || file->format() != Format::index) return file;
   }
   if (BinaryPtr file = find_in_usual_homes(request.identity, search, failure)) return file;
   constexpr Part parts[] = {Part::index, Part::debuginfo, Part::breakpad, Part::executable};
@@ -110,7 +111,7 @@ BinaryPtr find_by_request(const ServerRequest& request, const SearchOptions& sea
 
 class Hunt {
  public:
-  Hunt(const LoggedImage& image, const std::vector<BinaryPtr>& given, const SearchOptions& search,
+  Hunt(const ImageDescription& image, const std::vector<BinaryPtr>& given, const SearchContext& search,
        const std::string& sysroot)
       : image_(image), given_(given), search_(search), path_(local_path(image, search, sysroot)) {}
 
@@ -122,7 +123,7 @@ class Hunt {
     if (BinaryPtr match = find_by_request(request_for(image_), search_, &failure)) return {match};
     // A stale copy under --debug-dir is the likeliest mistake, and worth a word.
     for (const std::string& path : copies()) matching(slices_at(path, verdicts_));
-    if (other_build_ != nullptr && search_.allow_mismatch) {
+    if (other_build_ != nullptr && search_.options().allow_mismatch) {
       return {other_build_,
               {ReasonCode::other_build, other_build_->path() + " is from another build, and is used all the same"}};
     }
@@ -131,9 +132,9 @@ class Hunt {
     if (!verdicts_.empty())
       return {nullptr,
               {other_build_ != nullptr ? ReasonCode::other_build : ReasonCode::bad_input, join(verdicts_, "; ")}};
-    if (has_symbol_servers(search_, image_.identity))
+    if (has_symbol_servers(search_.options(), image_.identity))
       return {nullptr, {ReasonCode::image_missing, "no folder or symbol server has a file with this identity"}};
-    if (!search_.debug_dirs.empty())
+    if (!search_.options().debug_dirs.empty())
       return {nullptr,
               {ReasonCode::image_missing, "no file in the debug folders or the usual homes has this identity"}};
     return {nullptr,
@@ -183,14 +184,14 @@ class Hunt {
     if (files.size() != 1) return {nullptr, {ReasonCode::several_slices, "several files or slices have its name"}};
     if (weigh_build(*files[0], image_) == Evidence::none) return {files[0], unchecked_build(*files[0])};
     const Reason reason = make_reason(ReasonCode::other_build, "{} is from another build", files[0]->name());
-    return {search_.allow_mismatch ? files[0] : nullptr, reason};
+    return {search_.options().allow_mismatch ? files[0] : nullptr, reason};
   }
 
   /// At any depth, as the modules of a kernel are.
   std::vector<BinaryPtr> namesakes_in_folders() {
     std::vector<BinaryPtr> files;
     Problems ignored;
-    for (const std::string& folder : search_.debug_dirs) {
+    for (const std::string& folder : search_.options().debug_dirs) {
       for (const std::string& path : files_under(folder, ignored)) {
         if (!is_name_of(base_name(path), image_)) continue;
         for (BinaryPtr& file : slices_at(path, ignored)) files.push_back(std::move(file));
@@ -203,7 +204,7 @@ class Hunt {
   std::vector<std::string> copies() const {
     std::vector<std::string> paths;
     if (file_name_of(image_).empty()) return paths;
-    for (const std::string& folder : search_.debug_dirs) {
+    for (const std::string& folder : search_.options().debug_dirs) {
       for (const char* suffix : {"", ".debug", ".dSYM", ".app.dSYM"}) {
         paths.push_back(join_path(folder, file_name_of(image_)) + suffix);
       }
@@ -224,9 +225,9 @@ class Hunt {
     return nullptr;
   }
 
-  const LoggedImage& image_;
+  const ImageDescription& image_;
   const std::vector<BinaryPtr>& given_;
-  const SearchOptions& search_;
+  const SearchContext& search_;
   std::string path_;
   Problems verdicts_;
   BinaryPtr other_build_;
@@ -234,21 +235,21 @@ class Hunt {
 
 }  // namespace
 
-BinaryPtr find_image_file(const Identity& identity, const SearchOptions& search, Reason* failure) {
+BinaryPtr find_image_file(const Identity& identity, const SearchContext& search, Reason* failure) {
   return find_by_request({identity}, search, failure);
 }
 
-ImageFile find_image_file(const LoggedImage& image, const std::vector<BinaryPtr>& given, const std::string& arch,
-                          const SearchOptions& search, const std::string& sysroot) {
+ImageFile find_image_file(const ImageDescription& image, const std::vector<BinaryPtr>& given, const std::string& arch,
+                          const SearchContext& search, const std::string& sysroot) {
   if (image.file != nullptr) return {image.file, image.is_file_checked ? Reason() : unchecked_build(*image.file)};
   Hunt hunt(image, given, search, sysroot);
   return image.identity ? hunt.by_identity() : hunt.by_name(image.arch.empty() ? arch : image.arch);
 }
 
-bool has_newer_debug_file(const Module& module, const SearchOptions& search) {
+bool has_newer_debug_file(const Module& module, const SearchContext& search) {
   const std::vector<Home> known = module.search().homes();
   return std::ranges::any_of(
-      find_by_identity(search.debug_dirs, module.binary().identity()), [&](const BinaryPtr& file) {
+      search.folders().find(search.options().debug_dirs, module.binary().identity()), [&](const BinaryPtr& file) {
         const bool is_known =
             file->name() == module.binary().name() || std::ranges::any_of(known, [&](const Home& home) {
               return home.path == file->name() && home.status == HomeStatus::found;
@@ -257,8 +258,8 @@ bool has_newer_debug_file(const Module& module, const SearchOptions& search) {
       });
 }
 
-BinaryPtr find_code_file(const LoggedImage& image, const Binary& debug_file, const std::vector<BinaryPtr>& given,
-                         const SearchOptions& search, const std::string& sysroot) {
+BinaryPtr find_code_file(const ImageDescription& image, const Binary& debug_file, const std::vector<BinaryPtr>& given,
+                         const SearchContext& search, const std::string& sysroot) {
   if (!debug_file.identity()) return nullptr;
   const auto pick = [&](const std::vector<BinaryPtr>& files) -> BinaryPtr {
     for (const BinaryPtr& file : files) {
@@ -269,7 +270,7 @@ BinaryPtr find_code_file(const LoggedImage& image, const Binary& debug_file, con
   Problems ignored;
   if (BinaryPtr file = pick(given)) return file;
   if (BinaryPtr file = pick(slices_at(local_path(image, search, sysroot), ignored))) return file;
-  if (BinaryPtr file = pick(find_by_identity(search.debug_dirs, debug_file.identity()))) return file;
+  if (BinaryPtr file = pick(search.folders().find(search.options().debug_dirs, debug_file.identity()))) return file;
   ServerRequest request = request_for(image);
   request.identity = debug_file.identity();
   const BinaryPtr fetched = fetch_first_part(request, {{store::Part::executable}}, search, nullptr);

@@ -8,7 +8,7 @@ namespace inspect {
 
 /// By identity alone: under each `--debug-dir`, then in the usual homes, then on symbol servers. Null if there is none.
 /// `failure` is set if a home could not be asked.
-BinaryPtr find_image_file(const Identity& identity, const SearchOptions& search, Reason* failure = nullptr);
+BinaryPtr find_image_file(const Identity& identity, const SearchContext& search, Reason* failure = nullptr);
 
 struct ImageFile {
   /// Null if there is none.
@@ -18,14 +18,14 @@ struct ImageFile {
 };
 
 /// `given` are the files that the user named, which come first. `arch` picks a slice where no identity does.
-ImageFile find_image_file(const LoggedImage& image, const std::vector<BinaryPtr>& given, const std::string& arch,
-                          const SearchOptions& search, const std::string& sysroot = {});
+ImageFile find_image_file(const ImageDescription& image, const std::vector<BinaryPtr>& given, const std::string& arch,
+                          const SearchContext& search, const std::string& sysroot = {});
 
 /// Whether the search's folders now have debug info of the module's build that it did not find.
-bool has_newer_debug_file(const Module& module, const SearchOptions& search);
+bool has_newer_debug_file(const Module& module, const SearchContext& search);
 
 /// A file of the same build as `debug_file` that holds the image's instructions. Null if there is none.
-BinaryPtr find_code_file(const LoggedImage& image, const Binary& debug_file, const std::vector<BinaryPtr>& given,
-                         const SearchOptions& search, const std::string& sysroot);
+BinaryPtr find_code_file(const ImageDescription& image, const Binary& debug_file, const std::vector<BinaryPtr>& given,
+                         const SearchContext& search, const std::string& sysroot);
 
 }  // namespace inspect

@@ -21,8 +21,8 @@ void ImageMap::add(Mapping mapping) {
   mappings_.emplace(range.begin, std::move(mapping));
 }
 
-void ImageMap::add(AddressRange range, LoggedImage image) {
-  add({range, std::make_shared<const LoggedImage>(std::move(image))});
+void ImageMap::add(AddressRange range, ImageDescription image) {
+  add({range, std::make_shared<const ImageDescription>(std::move(image))});
 }
 
 const ImageMap::Mapping* ImageMap::at(u64 address) const {
@@ -32,12 +32,12 @@ const ImageMap::Mapping* ImageMap::at(u64 address) const {
   return mapping.range.contains(address) ? &mapping : nullptr;
 }
 
-const LoggedImage* ImageMap::called(std::string_view name) const {
+const ImageDescription* ImageMap::called(std::string_view name) const {
   const auto found = by_name_.find(name);
   return found != by_name_.end() ? found->second.get() : nullptr;
 }
 
-const LoggedImage* ImageMap::place(LoggedFrame& frame) const {
+const ImageDescription* ImageMap::place(LoggedFrame& frame) const {
   if (!frame.runtime_address) return nullptr;
   // A call may be the last instruction of its mapping.
   const Mapping* mapping = at(*frame.runtime_address - (frame.is_return_address ? 1 : 0));

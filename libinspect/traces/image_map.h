@@ -14,7 +14,7 @@ class ImageMap {
   /// A run of addresses that shows one image, or a part of one.
   struct Mapping {
     AddressRange range;
-    std::shared_ptr<const LoggedImage> image;
+    std::shared_ptr<const ImageDescription> image;
     /// What `start` is. The defaults say that the range starts at the image's header.
     LoggedFrame::Base base = LoggedFrame::Base::image_offset;
     /// The place in the image of `range.begin`.
@@ -24,7 +24,7 @@ class ImageMap {
   /// Replaces the mappings that it overlaps, since a library may be loaded where another was unloaded.
   void add(Mapping mapping);
   /// A whole image whose header is at `range.begin`.
-  void add(AddressRange range, LoggedImage image);
+  void add(AddressRange range, ImageDescription image);
 
   void clear() { *this = {}; }
   bool is_empty() const { return mappings_.empty(); }
@@ -35,15 +35,15 @@ class ImageMap {
   const Mapping* at(u64 address) const;
 
   /// The image that was added last of those whose paths end in `name`, or null.
-  const LoggedImage* called(std::string_view name) const;
+  const ImageDescription* called(std::string_view name) const;
 
   /// Sets `base` and `value` of a frame that has its `runtime_address`, and returns its image. Null if it is in none.
-  const LoggedImage* place(LoggedFrame& frame) const;
+  const ImageDescription* place(LoggedFrame& frame) const;
 
  private:
   std::map<u64, Mapping> mappings_;
   /// By the last part of the path.
-  std::map<std::string, std::shared_ptr<const LoggedImage>, std::less<>> by_name_;
+  std::map<std::string, std::shared_ptr<const ImageDescription>, std::less<>> by_name_;
 };
 
 }  // namespace inspect

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "locate/folder_index.h"
 #include "support/path.h"
 #include "symbolize/addresses.h"
 #include "traces/frame_places.h"
@@ -33,7 +34,7 @@ ImageNamer::ImageNamer(Options options) : options_(std::move(options)) {
   if (options_.source_lines) source_text_.emplace(*options_.source_lines);
 }
 
-ImageNamer::Tally& ImageNamer::tally_for(const LoggedImage& image) {
+ImageNamer::Tally& ImageNamer::tally_for(const ImageDescription& image) {
   const std::string build = fmt::format("{} {} {} {}", image.identity.digits, image.identity.age, image.breakpad_id,
                                         image.timestamp.value_or(0));
   const auto [described, is_new] = by_description_.try_emplace(
@@ -48,8 +49,9 @@ ImageNamer::Tally& ImageNamer::tally_for(const LoggedImage& image) {
   return tally;
 }
 
-void ImageNamer::find_module(Tally& tally, const LoggedImage& image) {
+void ImageNamer::find_module(Tally& tally, const ImageDescription& image) {
   const SearchClock::time_point start = SearchClock::now();
+  options_.search.folders().expect_changes();
   ImageFile file = find_image_file(image, options_.given, options_.arch, options_.search, options_.sysroot);
   // Searching again for what is missing takes at most a tenth of the time.
   tally.next_search = SearchClock::now() + std::max<SearchClock::duration>(10 * (SearchClock::now() - start),
@@ -57,7 +59,7 @@ void ImageNamer::find_module(Tally& tally, const LoggedImage& image) {
   if (file.binary == nullptr && tally.module != nullptr) return;
   tally.doubt = std::move(file.doubt);
   if (file.binary == nullptr) return;
-  SearchOptions search = options_.search;
+  SearchOptions search = options_.search.options();
   // A log has many images, and --debug-file is for one of them.
   const auto is_its_own = [&](const BinaryPtr& given) { return given->identity() == file.binary->identity(); };
   if (std::ranges::none_of(options_.given, is_its_own)) search.debug_file.clear();
@@ -68,7 +70,9 @@ void ImageNamer::find_module(Tally& tally, const LoggedImage& image) {
     if (is_its_debug_file && search.debug_file.empty()) search.debug_file = given->path();
   }
   tally.code.reset();
-  tally.module = modules_.emplace_back(std::make_unique<Module>(std::move(file.binary), std::move(search))).get();
+  tally.module =
+      modules_.emplace_back(std::make_unique<Module>(std::move(file.binary), options_.search.with(std::move(search))))
+          .get();
 }
 
 /// Looks for the image's files again if they have changed, or if some were missing and may have come since.
@@ -92,6 +96,7 @@ void ImageNamer::refresh(Tally& tally) {
     find_module(tally, tally.image);
   } else if (old != nullptr && is_due && tally.frames > 0 && tally.with_lines == 0 && tally.image.identity) {
     tally.next_search = SearchClock::now() + std::chrono::seconds(1);
+    options_.search.folders().expect_changes();
     if (has_newer_debug_file(*old, options_.search)) find_module(tally, tally.image);
   }
 }
@@ -117,7 +122,7 @@ const Module& ImageNamer::module_for(const Tally& tally, const LoggedFrame& fram
        tally.module->binary().path());
 }
 
-const Binary* ImageNamer::code_of(const LoggedImage& image) {
+const Binary* ImageNamer::code_of(const ImageDescription& image) {
   Tally& tally = tally_for(image);
   if (tally.module == nullptr) return nullptr;
   if (has_code(tally.module->binary())) return &tally.module->binary();
@@ -174,7 +179,7 @@ void ImageNamer::count(const LoggedFrame& frame, const Naming& naming, Tally& ta
   tally.with_lines += has_line ? 1 : 0;
 }
 
-Naming ImageNamer::name(const LoggedImage& image, const LoggedFrame& frame) {
+Naming ImageNamer::name(const ImageDescription& image, const LoggedFrame& frame) {
   Tally& tally = tally_for(image);
   Naming naming;
   try {

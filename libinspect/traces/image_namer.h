@@ -17,7 +17,7 @@ class ImageNamer final : public FrameNamer {
     /// Files that the user named.
     std::vector<BinaryPtr> given;
     std::string arch;
-    SearchOptions search;
+    SearchContext search;
     bool inlines = true;
     bool demangle = true;
     /// A copy of the crashed machine's files, under which each recorded path is tried first.
@@ -30,7 +30,7 @@ class ImageNamer final : public FrameNamer {
 
   /// How one image's frames fared.
   struct Tally {
-    LoggedImage image;
+    ImageDescription image;
     /// Null if no file was found.
     const Module* module = nullptr;
     /// Why there is no file, or why it may be of another build.
@@ -54,14 +54,14 @@ class ImageNamer final : public FrameNamer {
 
   explicit ImageNamer(Options options);
 
-  Naming name(const LoggedImage& image, const LoggedFrame& frame) override;
+  Naming name(const ImageDescription& image, const LoggedFrame& frame) override;
   void place(std::span<const BareAddress> addresses, ImageMap& images) override;
 
   /// Finds the image's file if that has not been tried. The reference lasts as long as the namer.
-  const Tally& find(const LoggedImage& image) { return tally_for(image); }
+  const Tally& find(const ImageDescription& image) { return tally_for(image); }
 
   /// A file of the image's build that holds its instructions, as a debug file does not. Null if there is none.
-  const Binary* code_of(const LoggedImage& image);
+  const Binary* code_of(const ImageDescription& image);
 
   /// Why names have stayed mangled.
   std::vector<Reason> name_problems() const { return names_.problems(); }
@@ -70,11 +70,11 @@ class ImageNamer final : public FrameNamer {
   const std::deque<Tally>& tallies() const { return tallies_; }
 
  private:
-  Tally& tally_for(const LoggedImage& image);
-  void find_module(Tally& tally, const LoggedImage& image);
+  Tally& tally_for(const ImageDescription& image);
+  void find_module(Tally& tally, const ImageDescription& image);
   void refresh(Tally& tally);
   const Module& module_for(const Tally& tally, const LoggedFrame& frame) const;
-  void place_image(LoggedImage image, std::span<const BareAddress> addresses, ImageMap& images);
+  void place_image(ImageDescription image, std::span<const BareAddress> addresses, ImageMap& images);
   void count(const LoggedFrame& frame, const Naming& naming, Tally& tally);
   void weigh_call(const Module* module, const LoggedFrame& frame, Tally& tally);
   Naming look_up(const Module& module, const LoggedFrame& frame);

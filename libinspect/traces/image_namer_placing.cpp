@@ -10,15 +10,15 @@ namespace inspect {
 namespace {
 
 /// Does nothing if another image is there.
-void add_slid(const LoggedImage& image, const Binary& binary, u64 slide, ImageMap& images) {
+void add_slid(const ImageDescription& image, const Binary& binary, u64 slide, ImageMap& images) {
   const AddressRange extent = extent_of(binary);
   const AddressRange range{extent.begin + slide, extent.end + slide};
   const auto next = images.mappings().lower_bound(range.begin);
   if (images.at(range.begin) != nullptr || (next != images.mappings().end() && next->first < range.end)) return;
-  images.add({range, std::make_shared<const LoggedImage>(image), LoggedFrame::Base::file_address, extent.begin});
+  images.add({range, std::make_shared<const ImageDescription>(image), LoggedFrame::Base::file_address, extent.begin});
 }
 
-LoggedImage image_of_file(const BinaryPtr& file) { return {.path = file->name(), .file = file}; }
+ImageDescription image_of_file(const BinaryPtr& file) { return {.path = file->name(), .file = file}; }
 
 /// Whether another of the files has fixed addresses that overlap this one's, as two builds of firmware do.
 bool has_rival(const Binary& binary, const std::vector<BinaryPtr>& files, std::span<const BareAddress> addresses) {
@@ -34,7 +34,7 @@ bool has_rival(const Binary& binary, const std::vector<BinaryPtr>& files, std::s
 
 }  // namespace
 
-void ImageNamer::place_image(LoggedImage image, std::span<const BareAddress> addresses, ImageMap& images) {
+void ImageNamer::place_image(ImageDescription image, std::span<const BareAddress> addresses, ImageMap& images) {
   Tally& tally = tally_for(image);
   refresh(tally);
   if (tally.module == nullptr || tally.module->search().files().check().change == FileChange::overwritten) return;
@@ -64,7 +64,7 @@ void ImageNamer::place_image(LoggedImage image, std::span<const BareAddress> add
 }
 
 void ImageNamer::place(std::span<const BareAddress> addresses, ImageMap& images) {
-  std::vector<LoggedImage> candidates;
+  std::vector<ImageDescription> candidates;
   candidates.reserve(options_.given.size());
   for (const BinaryPtr& file : options_.given) candidates.push_back(image_of_file(file));
   if (options_.load_address && !candidates.empty()) {
@@ -77,7 +77,7 @@ void ImageNamer::place(std::span<const BareAddress> addresses, ImageMap& images)
     if (!bare.path.empty() && paths.insert(bare.path).second) candidates.push_back({std::string(bare.path)});
   }
 
-  for (const LoggedImage& image : candidates) {
+  for (const ImageDescription& image : candidates) {
     // A frame that names its file is evidence about that file alone. The user's copy may have another name.
     std::vector<BareAddress> own;
     for (const BareAddress& bare : addresses) {

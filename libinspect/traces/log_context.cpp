@@ -88,7 +88,7 @@ bool LogContext::is_same_image(u64 one, u64 other) const {
 
 Naming LogContext::name_address(LoggedFrame frame, std::string_view path) {
   for (const ImageMap* images : {&report_images_, &process_images_}) {
-    if (const LoggedImage* image = images->place(frame)) return namer_.name(*image, frame);
+    if (const ImageDescription* image = images->place(frame)) return namer_.name(*image, frame);
   }
   frame.base = LoggedFrame::Base::unknown;
   return namer_.name({.path = std::string(path)}, frame);

@@ -33,7 +33,7 @@ class LogContext {
   /// From the report that is held, and forgotten when that is released.
   ImageMap& report_images() { return report_images_; }
   /// From the JSON header that a `.crash` file has above its text, and forgotten likewise.
-  LoggedImage& main_image() { return main_image_; }
+  ImageDescription& main_image() { return main_image_; }
   /// From memory maps, which may come before a trace or after it.
   ImageMap& process_images() { return process_images_; }
 
@@ -105,7 +105,7 @@ class LogContext {
   FrameNamer& namer_;
   FrameRecorder* recorder_;
   ImageMap report_images_;
-  LoggedImage main_image_;
+  ImageDescription main_image_;
   ImageMap process_images_;
   u64 line_number_ = 0;
   u64 report_number_ = 0;

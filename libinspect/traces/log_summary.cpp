@@ -1,6 +1,6 @@
 #include "traces/log_summary.h"
 
-#include "locate/folders.h"
+#include "locate/folder_index.h"
 #include "support/packed.h"
 #include "support/text.h"
 
@@ -8,13 +8,13 @@ namespace inspect {
 namespace {
 
 /// Apple and Android publish no lines for these, and every report has dozens.
-bool is_system_image(const LoggedImage& image) {
+bool is_system_image(const ImageDescription& image) {
   if (image.identity.kind == Identity::Kind::uuid)
     return image.path.starts_with("/System/") || image.path.starts_with("/usr/lib/");
   return image.path.starts_with("/apex/") || image.path.starts_with("/system/");
 }
 
-std::string label_of(const LoggedImage& image) {
+std::string label_of(const ImageDescription& image) {
   const std::string name = image.path.empty() ? "an unknown image" : image.path;
   return image.identity ? fmt::format("{} ({})", name, image.identity.describe()) : name;
 }
@@ -47,7 +47,7 @@ bool looks_like_utf16(std::string_view start) {
 
 }  // namespace
 
-std::vector<Reason> shortfalls_of(const ImageNamer& namer, const SearchOptions& search) {
+std::vector<Reason> shortfalls_of(const ImageNamer& namer, const SearchContext& search) {
   std::vector<Reason> shortfalls;
   std::vector<std::string> unlisted;
   for (const ImageNamer::Tally& tally : namer.tallies()) {
@@ -71,7 +71,7 @@ std::vector<Reason> shortfalls_of(const ImageNamer& namer, const SearchOptions& 
         "no lines for {}: the log does not identify them; name their files on the command line", join(unlisted, ", ")));
   }
   if (shortfalls.empty()) return shortfalls;
-  for (const std::string& problem : unreadable_under(search.debug_dirs))
+  for (const std::string& problem : search.folders().unreadable_under(search.options().debug_dirs))
     shortfalls.push_back({ReasonCode::unreadable_file, problem});
   return shortfalls;
 }

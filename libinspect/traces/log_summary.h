@@ -6,7 +6,7 @@
 namespace inspect {
 
 /// Each image that lacked names or lines, with the identity that was wanted and the reason.
-std::vector<Reason> shortfalls_of(const ImageNamer& namer, const SearchOptions& search);
+std::vector<Reason> shortfalls_of(const ImageNamer& namer, const SearchContext& search);
 
 /// What was assumed or passed over in naming the frames of an image.
 std::vector<std::string> warnings_about(const ImageNamer::Tally& tally);

@@ -13,7 +13,7 @@ using namespace inspect;
 /// Gives each frame none, one or two frames by its address.
 class AnyNamer final : public FrameNamer {
  public:
-  Naming name(const LoggedImage& /*image*/, const LoggedFrame& frame) override {
+  Naming name(const ImageDescription& /*image*/, const LoggedFrame& frame) override {
     Naming naming{.offset = frame.value, .is_signal_return = frame.value % 7 == 0};
     naming.frames.resize(frame.value % 3,
                          {.function = "f\033\xff", .file = frame.value % 5 == 0 ? "" : "/a.c", .line = 1});
@@ -23,14 +23,14 @@ class AnyNamer final : public FrameNamer {
   /// Puts an image under every other bare address.
   void place(std::span<const BareAddress> addresses, ImageMap& images) override {
     for (const BareAddress& bare : addresses) {
-      if (bare.address % 2 == 0) images.add({bare.address, bare.address + 1}, LoggedImage{"placed"});
+      if (bare.address % 2 == 0) images.add({bare.address, bare.address + 1}, ImageDescription{"placed"});
     }
   }
 };
 
 class NoNamer final : public FrameNamer {
  public:
-  Naming name(const LoggedImage& /*image*/, const LoggedFrame& /*frame*/) override { return {}; }
+  Naming name(const ImageDescription& /*image*/, const LoggedFrame& /*frame*/) override { return {}; }
 };
 
 std::string rewritten(std::string_view log, FrameNamer&& namer, ips::Layout layout) {

@@ -14,9 +14,9 @@ namespace {
 /// Discarded, and so with no members, if it is not JSON.
 Json parse(std::string_view text) { return Json::parse(text, nullptr, /*allow_exceptions=*/false); }
 
-LoggedImage logged_image(const Json& image) {
-  LoggedImage logged{label_at(image, image.contains("path") ? "path" : "name"),
-                     parse_identity(Identity::Kind::uuid, label_at(image, "uuid"))};
+ImageDescription logged_image(const Json& image) {
+  ImageDescription logged{label_at(image, image.contains("path") ? "path" : "name"),
+                          parse_identity(Identity::Kind::uuid, label_at(image, "uuid"))};
   if (!logged.identity) logged.why_unidentified = "the report gives it no UUID";
   return logged;
 }
@@ -120,12 +120,12 @@ class ReportNamer {
 
 }  // namespace
 
-std::optional<LoggedImage> parse_header(std::string_view text) {
+std::optional<ImageDescription> parse_header(std::string_view text) {
   JsonExtent extent;
   extent.add(text);
   const Json header = extent.is_complete() && extent.is_shallow() ? parse(text) : Json();
   if (!header.contains("bug_type")) return std::nullopt;
-  return LoggedImage{text_at(header, "name"), parse_identity(Identity::Kind::uuid, text_at(header, "slice_uuid"))};
+  return ImageDescription{text_at(header, "name"), parse_identity(Identity::Kind::uuid, text_at(header, "slice_uuid"))};
 }
 
 std::optional<std::string> rewrite(std::string_view header, std::string_view body_text, FrameNamer& namer,

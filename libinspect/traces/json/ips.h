@@ -8,7 +8,7 @@ namespace inspect::ips {
 enum class Layout { text, json };
 
 /// The main image, by name and UUID, or nothing if `text` is no header.
-std::optional<LoggedImage> parse_header(std::string_view text);
+std::optional<ImageDescription> parse_header(std::string_view text);
 
 /// The report with its frames named, or nothing if `body` is no crash report with a list of images.
 /// As JSON it is one line: the body, with the header, if there is one, as "header". Throws Error over a ceiling.

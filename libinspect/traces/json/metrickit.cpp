@@ -92,8 +92,8 @@ class PayloadWriter {
   }
 
   void write_frame(const Json& frame, u64 depth, bool is_return_address, bool is_outermost_first) {
-    LoggedImage image{label_at(frame, "binaryName"),
-                      parse_identity(Identity::Kind::uuid, label_at(frame, "binaryUUID"))};
+    ImageDescription image{label_at(frame, "binaryName"),
+                           parse_identity(Identity::Kind::uuid, label_at(frame, "binaryUUID"))};
     if (!image.identity) image.why_unidentified = "the payload gives it no UUID";
     const u64 offset = image_offset_of(frame);
     const std::optional<u64> address = number_at(frame, "address");

@@ -25,7 +25,7 @@ class Format final : public TraceFormat {
     if (!address || !scan::gap(rest)) return false;
 
     rest = trim(rest);
-    LoggedImage image{std::string(rest.substr(0, rest.find(" (")))};
+    ImageDescription image{std::string(rest.substr(0, rest.find(" (")))};
     rest.remove_prefix(image.path.size());
     for (const string_view remark : {" (deleted)", " (offset 0x"}) {
       if (rest.starts_with(remark) && !scan::past(rest, ")")) rest = {};

@@ -22,7 +22,7 @@ struct FrameLine {
 /// `0x102230000 - 0x102237fff My App arm64 <82d13d98…> /path/My App`.
 struct ImageRow {
   AddressRange range;
-  LoggedImage image;
+  ImageDescription image;
 };
 
 enum class Heading {

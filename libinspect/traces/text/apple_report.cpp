@@ -22,8 +22,8 @@ u64 without_signature(u64 address, const ImageMap& images) {
   return address;
 }
 
-Naming name_frame(const FrameLine& line, bool is_return_address, const ImageMap& images, const LoggedImage& main_image,
-                  FrameNamer& namer) {
+Naming name_frame(const FrameLine& line, bool is_return_address, const ImageMap& images,
+                  const ImageDescription& main_image, FrameNamer& namer) {
   const u64 address = without_signature(line.address, images);
   LoggedFrame frame{.base = LoggedFrame::Base::image_offset,
                     .runtime_address = address,
@@ -125,7 +125,7 @@ class ReportFormat final : public TraceFormat {
 }  // namespace
 
 void append_frame_line(std::string& out, const LogLine& line, const FrameLine& frame, bool is_return_address,
-                       const ImageMap& images, const LoggedImage& main_image, FrameNamer& namer) {
+                       const ImageMap& images, const ImageDescription& main_image, FrameNamer& namer) {
   const Naming naming = frame.has_line ? Naming() : name_frame(frame, is_return_address, images, main_image, namer);
   line.append_each(out, frame.rest,
                    each_frame(naming, [&](const Frame& named) { return describe_frame(naming, named); }));

@@ -40,7 +40,7 @@ class Format final : public TraceFormat {
                       .is_return_address = *number > 0,
                       .has_name = has_name};
     signals_.prepare(frame);
-    const Naming naming = log.namer().name(module == unknown ? LoggedImage() : image_of(module), frame);
+    const Naming naming = log.namer().name(module == unknown ? ImageDescription() : image_of(module), frame);
     signals_.note(module, has_name ? symbol : "", naming);
     append_described(log.out(), line, has_name ? "" : symbol, naming);
     return true;
@@ -60,8 +60,8 @@ class Format final : public TraceFormat {
     build_ids_[std::string(name)] = parse_identity(Identity::Kind::build_id, trim(text));
   }
 
-  LoggedImage image_of(string_view module) const {
-    LoggedImage image{std::string(module == base_name(executable_) ? executable_ : module)};
+  ImageDescription image_of(string_view module) const {
+    ImageDescription image{std::string(module == base_name(executable_) ? executable_ : module)};
     if (const auto known = build_ids_.find(module); known != build_ids_.end()) image.identity = known->second;
     return image;
   }

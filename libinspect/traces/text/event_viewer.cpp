@@ -39,9 +39,9 @@ std::optional<u64> number_in(string_view value) {
 /// An NTSTATUS with a severity, which is larger than any offset in an image.
 bool is_exception_code(u64 number) { return number >= 0x4000'0000 && number <= UINT32_MAX; }
 
-LoggedImage module_called(string_view name) {
+ImageDescription module_called(string_view name) {
   if (name.ends_with("_unloaded")) name = name.substr(0, name.rfind('_'));
-  LoggedImage image{.path = std::string(name), .spelling = LoggedImage::Spelling::loose};
+  ImageDescription image{.path = std::string(name), .spelling = ImageDescription::Spelling::loose};
   if (name == "unknown") image.why_unidentified = "the process ran an address that is in no file";
   if (name.starts_with("StackHash")) image.why_unidentified = "Windows recorded a hash of the stack, and no module";
   return image;
@@ -65,9 +65,9 @@ class Format final : public TraceFormat {
     rest = line.text();
     if (!offset && scan::past(rest, "Fault offset:")) offset = parse_hex(scan::word(rest));
     if (!offset) return false;
-    const LoggedImage image =
+    const ImageDescription image =
         std::exchange(image_, std::nullopt)
-            .value_or(LoggedImage{.why_unidentified = "no line above the fault's offset names its module"});
+            .value_or(ImageDescription{.why_unidentified = "no line above the fault's offset names its module"});
     append_described(log.out(), line, "",
                      log.namer().name(image, {.base = LoggedFrame::Base::image_offset, .value = *offset}));
     return true;
@@ -104,7 +104,7 @@ class Format final : public TraceFormat {
   /// The last value that may be a module's name.
   std::string name_;
   /// Set from a version's field to the end of its event.
-  std::optional<LoggedImage> image_;
+  std::optional<ImageDescription> image_;
   u64 version_line_ = 0;
   bool follows_application_ = false;
   /// The numbers since the version: the time stamp, and then the code.

@@ -13,9 +13,9 @@ inline void describe_firmware_frame(std::string_view label, LoggedFrame frame, L
   const BareAddress bare{.address = *frame.runtime_address};
   ImageMap images;
   log.namer().place({&bare, 1}, images);
-  const LoggedImage* image = images.place(frame);
+  const ImageDescription* image = images.place(frame);
   if (image == nullptr) frame.base = LoggedFrame::Base::unknown;
-  const Naming naming = log.namer().name(image != nullptr ? *image : LoggedImage(), frame);
+  const Naming naming = log.namer().name(image != nullptr ? *image : ImageDescription(), frame);
   for (const Frame& named : naming.frames) {
     lines.push_back({fmt::format("    {} {:#010x} in {}", label, bare.address, describe(naming, named)),
                      excerpt_of(naming, named)});

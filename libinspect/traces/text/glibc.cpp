@@ -44,8 +44,8 @@ string_view path_at_end(string_view text) {
 }
 
 /// glibc prints argv[0] for the program, and a server may have put a title there: `/usr/bin/queued 127.0.0.1:7100`.
-LoggedImage image_before(string_view text) {
-  LoggedImage image{std::string(path_at_end(text))};
+ImageDescription image_before(string_view text) {
+  ImageDescription image{std::string(path_at_end(text))};
   if (scan::contains(image.path, ".so")) return image;
   image.title = trim(text);
   if (scan::contains(image.path, "/")) return image;
@@ -74,7 +74,7 @@ class Format final : public TraceFormat {
     if (has_brackets ? !take_offset(before, frame) : !trim(after).empty()) return false;
     const bool is_title = has_brackets && !trim(before).empty();
     if (!is_title && (before.ends_with(' ') || path_at_end(before).empty())) return false;
-    const LoggedImage image = image_before(before);
+    const ImageDescription image = image_before(before);
 
     signals_.prepare(frame);
     const Naming naming = log.namer().name(image, frame);

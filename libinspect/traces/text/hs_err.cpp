@@ -46,9 +46,9 @@ class Format final : public TraceFormat {
                             .needs_code_check = true,
                             .has_name = !trim(rest).empty()};
     log.defer([&log, library, frame](const LogLine& line, std::string& out) {
-      const LoggedImage* mapped = log.process_images().called(library);
+      const ImageDescription* mapped = log.process_images().called(library);
       append_described(out, line, "",
-                       log.namer().name(mapped != nullptr ? *mapped : LoggedImage{std::string(library)}, frame));
+                       log.namer().name(mapped != nullptr ? *mapped : ImageDescription{std::string(library)}, frame));
     });
     report_ = log.report_number();
     return true;

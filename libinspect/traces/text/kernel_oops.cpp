@@ -50,11 +50,12 @@ class Format final : public TraceFormat {
 
  private:
   /// `[module]`, or with CONFIG_STACKTRACE_BUILD_ID `[module build-ID]`; otherwise the kernel itself.
-  static LoggedImage image_in(string_view rest) {
+  static ImageDescription image_in(string_view rest) {
     if (!scan::spaced(rest, "[") || rest.starts_with('<'))
-      return {.path = "vmlinux", .spelling = LoggedImage::Spelling::kernel};
+      return {.path = "vmlinux", .spelling = ImageDescription::Spelling::kernel};
     string_view inside = scan::field(rest, ']');
-    LoggedImage image{.path = std::string(scan::word(inside)) + ".ko", .spelling = LoggedImage::Spelling::loose};
+    ImageDescription image{.path = std::string(scan::word(inside)) + ".ko",
+                           .spelling = ImageDescription::Spelling::loose};
     image.identity = parse_identity(Identity::Kind::build_id, scan::word(inside));
     return image;
   }

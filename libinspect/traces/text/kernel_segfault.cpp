@@ -21,7 +21,7 @@ class Format final : public TraceFormat {
     if (!address || !scan::spaced(rest, "sp")) return false;
 
     LoggedFrame frame{.base = LoggedFrame::Base::unknown, .runtime_address = address};
-    LoggedImage image{.why_unidentified = "the process ran an address that is in no file"};
+    ImageDescription image{.why_unidentified = "the process ran an address that is in no file"};
     if (scan::past(rest, " in ")) {
       const string_view name = scan::field(rest, '[');
       std::optional<u64> start = scan::bare_hex(rest);

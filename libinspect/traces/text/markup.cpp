@@ -46,7 +46,7 @@ class Markup final : public TraceFormat {
   Naming name(string_view fields, bool is_data, FrameNamer& namer) const;
   void note_writer(string_view text);
 
-  std::map<u64, std::shared_ptr<const LoggedImage>> modules_;
+  std::map<u64, std::shared_ptr<const ImageDescription>> modules_;
   ImageMap mappings_;
   /// Whether addresses that are marked neither `:ra` nor `:pc` have been stepped back from already.
   bool writer_steps_back_ = false;
@@ -115,9 +115,9 @@ void Markup::add_module(string_view fields) {
   const std::optional<u64> id = number_field(fields);
   const size_t name_end = fields.rfind(type);
   if (!id || name_end == string_view::npos) return;
-  modules_[*id] = std::make_shared<LoggedImage>(
-      LoggedImage{std::string(fields.substr(0, name_end)),
-                  parse_identity(Identity::Kind::build_id, fields.substr(name_end + type.size()))});
+  modules_[*id] = std::make_shared<ImageDescription>(
+      ImageDescription{std::string(fields.substr(0, name_end)),
+                       parse_identity(Identity::Kind::build_id, fields.substr(name_end + type.size()))});
 }
 
 /// `start:size:load:module:permissions:file address`.
@@ -138,7 +138,7 @@ Naming Markup::name(string_view fields, bool is_data, FrameNamer& namer) const {
   if (!address) return {};
   LoggedFrame frame{.runtime_address = address, .is_data = is_data};
   frame.is_return_address = !is_data && (fields == "ra" || (fields != "pc" && !writer_steps_back_));
-  if (const LoggedImage* image = mappings_.place(frame)) return namer.name(*image, frame);
+  if (const ImageDescription* image = mappings_.place(frame)) return namer.name(*image, frame);
   return namer.name({.why_unidentified = "no {{{mmap}}} element covers the address"}, frame);
 }
 

@@ -12,7 +12,7 @@ using std::string_view;
 /// `(module+0x1234)`, with the build ID that may follow.
 struct Location {
   string_view whole;
-  LoggedImage image;
+  ImageDescription image;
   u64 address = 0;
 };
 
@@ -26,7 +26,7 @@ size_t opening_bracket(string_view text) {
 }
 
 /// On Apple's systems the module is `path:arch`, and the "build ID" starts with the UUID.
-LoggedImage image_of(string_view module, string_view digits) {
+ImageDescription image_of(string_view module, string_view digits) {
   constexpr size_t uuid_digits = 32;
   const size_t colon = module.rfind(':');
   const string_view arch = colon == string_view::npos ? "" : module.substr(colon + 1);

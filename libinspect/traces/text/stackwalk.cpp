@@ -54,9 +54,9 @@ class Format final : public TraceFormat {
                             .may_be_interrupted = true,
                             .has_name = has_name};
     log.defer([&log, module, frame](const LogLine& line, std::string& out) {
-      const LoggedImage* listed = log.report_images().called(module);
+      const ImageDescription* listed = log.report_images().called(module);
       append_described(out, line, "",
-                       log.namer().name(listed != nullptr ? *listed : LoggedImage{std::string(module)}, frame));
+                       log.namer().name(listed != nullptr ? *listed : ImageDescription{std::string(module)}, frame));
     });
     report_ = log.report_number();
     return true;
@@ -69,7 +69,7 @@ class Format final : public TraceFormat {
     const std::optional<u64> last = first && scan::spaced(text, "-") ? scan::hex(text) : std::nullopt;
     if (!last) return false;
     text = trim(text);
-    LoggedImage image{std::string(text.substr(0, text.find(scan::contains(text, "  ") ? "  " : " ")))};
+    ImageDescription image{std::string(text.substr(0, text.find(scan::contains(text, "  ") ? "  " : " ")))};
     if (scan::past(text, " symbols, ")) {
       const string_view debug_file = scan::field(text, ',');
       if (debug_file.ends_with(".pdb")) image.pdb_name = debug_file;

@@ -63,8 +63,9 @@ class Format final : public TraceFormat {
                             .has_name = !site.empty()};
     follows_dispatcher_ = site.starts_with("KiUserExceptionDispatch") || site.starts_with("KiPageFault") ||
                           (module == "ntdll" && site.empty());
-    append_described(log.out(), line, "",
-                     log.namer().name({.path = std::string(module), .spelling = LoggedImage::Spelling::loose}, frame));
+    append_described(
+        log.out(), line, "",
+        log.namer().name({.path = std::string(module), .spelling = ImageDescription::Spelling::loose}, frame));
     return true;
   }
 

@@ -145,7 +145,8 @@ struct Options {
 };
 
 struct OpenedMap {
-  OpenedMap(const BinaryPtr& binary, const SearchOptions& options) : search(binary, options), objects(search) {}
+  OpenedMap(const BinaryPtr& binary, const SearchOptions& options)
+      : search(binary, SearchContext(options)), objects(search) {}
 
   Search search;
   DebugMapObjects objects;

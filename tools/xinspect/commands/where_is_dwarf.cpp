@@ -148,7 +148,7 @@ int run(const Arguments& arguments) {
   parser.text("--sysroot", "DIR", sysroot, "For a dump: a copy of the crashed machine's files");
   search_flags.declare(parser);
   if (!parser.parse(arguments)) return status_ok;
-  const SearchOptions search = search_flags.options();
+  const SearchContext search(search_flags.options());
 
   bool is_first = true;
   const auto describe = [&](const BinaryPtr& binary, Json& item, bool is_brief) {

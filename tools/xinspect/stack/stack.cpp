@@ -113,10 +113,10 @@ int run(const Arguments& arguments) {
   if (!thread.empty() && !options.thread) fail("--thread takes a thread's ID, not {}", thread);
   if (!files.sysroot.empty() && !is_folder(files.sysroot)) fail("--sysroot: {} is not a folder", files.sysroot);
   files.demangle = !keeps_mangling;
-  files.search = search_flags.options();
+  files.search = SearchContext(search_flags.options());
 
   const auto& dump = keep_until_exit<Dump>(open_dump_or_advise(paths[0]));
-  files.given = open_binaries({paths.begin() + 1, paths.end()}, files.search);
+  files.given = open_binaries({paths.begin() + 1, paths.end()}, files.search.options());
   auto& images = keep_until_exit<DumpImages>(dump, files);
   if (unwind::Machine::of(dump.arch) == nullptr) {
     // What can be read of the dump still says which files to take to a debugger. Stacks then refuses it.
