@@ -82,8 +82,8 @@ void NewFile::append(Bytes bytes) {
   }
 }
 
-void NewFile::prepare_to_publish(const std::string& path) const {
-  if (!flush_to_disk(descriptor_)) fail_to_write(folder_, errno);
+void NewFile::prepare_to_publish(const std::string& path, Flush flush) const {
+  if (flush == Flush::yes && !flush_to_disk(descriptor_)) fail_to_write(folder_, errno);
   make_folders(parent_of(path));
 }
 
@@ -98,12 +98,12 @@ bool NewFile::link_to(const std::string& path) const {
 }
 
 bool NewFile::publish(const std::string& path) {
-  prepare_to_publish(path);
+  prepare_to_publish(path, Flush::yes);
   return link_to(path);
 }
 
-void NewFile::publish_over(const std::string& path) {
-  prepare_to_publish(path);
+void NewFile::publish_over(const std::string& path, Flush flush) {
+  prepare_to_publish(path, flush);
   if (!has_hidden_name_) {
     const std::string hidden = hidden_path_in(folder_);
     if (!link_to(hidden)) fail_to_write(folder_, EEXIST);

@@ -14,6 +14,9 @@ class NewFile {
   /// The start of such a hidden name. Only a writer that was killed leaves one behind.
   static constexpr std::string_view hidden_prefix = ".incoming-";
 
+  /// Without the wait for the disk, a power cut may leave the file empty. That suits output that is easily made again.
+  enum class Flush : bool { no, yes };
+
   /// Makes the file in `folder`, and that too if need be. It can be published anywhere on the same file system.
   explicit NewFile(const std::string& folder);
   NewFile(const NewFile&) = delete;
@@ -29,11 +32,11 @@ class NewFile {
   bool publish(const std::string& path);
 
   /// As publish(), but takes the name from a file that has it. Those who have that file open keep its contents.
-  void publish_over(const std::string& path);
+  void publish_over(const std::string& path, Flush flush = Flush::yes);
 
  private:
   bool link_to(const std::string& path) const;
-  void prepare_to_publish(const std::string& path) const;
+  void prepare_to_publish(const std::string& path, Flush flush) const;
 
   std::string folder_;
   int descriptor_ = -1;

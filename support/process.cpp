@@ -6,15 +6,15 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <optional>
 
 #include "support/error.h"
 #include "support/path.h"
+#include "support/signals.h"
 #include "support/stream.h"
 
 #ifdef __APPLE__
@@ -23,53 +23,6 @@
 
 namespace inspect {
 namespace {
-
-constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-
-// A signal handler cannot remove a folder, since that allocates memory. It leaves word here instead.
-std::atomic<int> pending_signal = 0;
-/// The process group of the program that is running, or 0.
-std::atomic<pid_t> running_group = 0;
-
-/// It is never destroyed, so that a TemporaryFolder may itself be static.
-std::vector<std::string>& live_folders() {
-  static auto* const folders = new std::vector<std::string>;
-  return *folders;
-}
-
-void stop_running_program() {
-  if (const pid_t group = running_group; group != 0) kill(-group, SIGKILL);
-}
-
-void on_ending_signal(int number) {
-  const int saved = errno;
-  pending_signal = number;
-  stop_running_program();
-  errno = saved;
-}
-
-/// A signal that is ignored, as under nohup, or that has another handler, is left as it is.
-void replace_handlers(void (*from)(int), void (*to)(int)) {
-  for (const int number : ending_signals) {
-    struct sigaction action{};
-    if (sigaction(number, nullptr, &action) != 0 || action.sa_handler != from) continue;
-    action.sa_handler = to;
-    action.sa_flags = SA_RESTART;
-    sigaction(number, &action, nullptr);
-  }
-}
-
-void remove_folder(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
-
-void end_if_signalled() {
-  if (pending_signal == 0) return;
-  for (const std::string& folder : live_folders()) remove_folder(folder);
-  replace_handlers(on_ending_signal, SIG_DFL);
-  std::raise(pending_signal);
-}
 
 std::vector<char*> as_pointers(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -99,36 +52,55 @@ std::vector<std::string> environment_with(const std::vector<std::string>& settin
   return environment;
 }
 
+/// A program that another thread starts must not inherit the pipe, or its reader would wait for that program too.
+bool make_private_pipe(std::array<int, 2>& ends) {
+#ifdef __APPLE__
+  if (pipe(ends.data()) != 0) return false;
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+  return true;
+#else
+  return pipe2(ends.data(), O_CLOEXEC) == 0;
+#endif
+}
+
+/// macOS has no pipe2(), and can close every descriptor that the actions do not name.
+#ifdef __APPLE__
+constexpr short spawn_flags = POSIX_SPAWN_CLOEXEC_DEFAULT;
+#else
+constexpr short spawn_flags = 0;
+#endif
+
 }  // namespace
 
-ProgramResult run_program(const std::vector<std::string>& words, const std::vector<std::string>& settings) {
+ProgramResult run_program(const std::vector<std::string>& words, const std::vector<std::string>& settings,
+                          const std::string& folder) {
   std::array<int, 2> ends{};
-  if (pipe(ends.data()) != 0) fail("cannot run {}: {}", words[0], system_message(errno));
-  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+  if (!make_private_pipe(ends)) fail("cannot run {}: {}", words[0], system_message(errno));
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   // A driver starts the linker as a child of its own, so only a process group lets a signal stop them both.
-  const bool has_own_group = !live_folders().empty();
+  const bool has_own_group = holds_signals_back();
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  if (has_own_group) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  posix_spawnattr_setflags(&attributes, has_own_group ? spawn_flags | POSIX_SPAWN_SETPGROUP : spawn_flags);
   pid_t child = 0;
   const int refusal = posix_spawnp(&child, words[0].c_str(), &actions, &attributes, as_pointers(words).data(),
                                    as_pointers(environment_with(settings)).data());
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   close(ends[1]);
-  if (has_own_group && refusal == 0) running_group = child;
-  if (pending_signal != 0) stop_running_program();
+  std::optional<GroupStopper> stopper;
+  if (has_own_group && refusal == 0) stopper.emplace(child);
 
   ProgramResult result;
   std::array<char, 16384> block{};
   while (const size_t count = read_some(ends[0], block)) result.output.append(block.data(), count);
   close(ends[0]);
-  running_group = 0;
+  stopper.reset();
   if (refusal != 0) fail("cannot run {}: {}", words[0], system_message(refusal));
   int status = 0;
   while (waitpid(child, &status, 0) < 0) {
@@ -141,20 +113,20 @@ ProgramResult run_program(const std::vector<std::string>& words, const std::vect
 
 TemporaryFolder::TemporaryFolder()
     : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "xinspect-XXXXXX") {
-  replace_handlers(SIG_DFL, on_ending_signal);
-  if (mkdtemp(path_.data()) == nullptr) {
-    const int cause = errno;
-    if (live_folders().empty()) replace_handlers(on_ending_signal, SIG_DFL);
-    fail("cannot make the folder {}: {}", path_, system_message(cause));
-  }
-  live_folders().push_back(path_);
+  // The pattern holds signals back until the folder's own name is known.
+  const std::string pattern = path_;
+  remove_on_signal(pattern);
+  const bool is_made = mkdtemp(path_.data()) != nullptr;
+  const int cause = errno;
+  if (is_made) remove_on_signal(path_);
+  forget_on_signal(pattern);
+  if (!is_made) fail("cannot make the folder {}: {}", path_, system_message(cause));
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  remove_folder(path_);
-  std::erase(live_folders(), path_);
-  if (live_folders().empty()) replace_handlers(on_ending_signal, SIG_DFL);
-  end_if_signalled();
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+  forget_on_signal(path_);
 }
 
 std::string TemporaryFolder::write(std::string_view name, std::string_view contents) const {

@@ -15,13 +15,16 @@ struct ProgramResult {
 };
 
 /// Runs `words[0]`, found on PATH, with no input and with `settings` ("NAME=value") added to the environment.
-/// Throws an Error that names the program if it cannot be started.
-ProgramResult run_program(const std::vector<std::string>& words, const std::vector<std::string>& settings = {});
+/// It starts in `folder`, if that is not empty. Throws an Error that names the program if it cannot be started. Several
+/// threads may each run one.
+ProgramResult run_program(const std::vector<std::string>& words, const std::vector<std::string>& settings = {},
+                          const std::string& folder = {});
 
-/// A private folder that is removed, with all that it holds, when this goes. Use it from one thread only.
+/// A private folder that is removed, with all that it holds, when this goes.
 ///
-/// While one exists, a signal that would end the process stops the program that run_program() is waiting for. The
-/// process then ends by that signal, once the folders are gone, at its next use of this class or of run_program().
+/// In a program that has called end_cleanly_on_signals(), a signal that would end the process while one exists stops
+/// the programs that run_program() is waiting for. The process then ends by that signal, once the folders are gone, at
+/// its next use of this class or of run_program().
 class TemporaryFolder {
  public:
   TemporaryFolder();

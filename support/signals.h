@@ -1,8 +1,34 @@
+// What the program does about signals. It owns its process, so this state is the process's. Until main() has called
+// end_cleanly_on_signals(), which a host of the library never does, nothing here touches a handler.
 #pragma once
+
+#include <string>
 
 namespace inspect {
 
-/// For a program's main(): makes a closed pipe end it quietly, and a mapped file that shrinks end it with a message.
+/// For a program's main(). A mapped file that shrinks then ends it with a message, and a signal that ends it, such as
+/// an interrupt or a closed pipe, first stops the programs that it started and removes its temporary folders.
 void end_cleanly_on_signals(const char* program, int failure_status);
+
+/// A handler cannot remove a folder, since that allocates memory. So while any folder is listed, a signal only stops
+/// the listed process groups, and the process ends by that signal at the next end_if_signalled().
+void remove_on_signal(const std::string& folder);
+void forget_on_signal(const std::string& folder);
+void end_if_signalled();
+
+/// Whether a signal would now be held back, so that a program that is started must be stopped with a GroupStopper.
+bool holds_signals_back();
+
+/// While this exists, a signal that is held back kills the process group.
+class GroupStopper {
+ public:
+  explicit GroupStopper(int group);
+  GroupStopper(const GroupStopper&) = delete;
+  GroupStopper& operator=(const GroupStopper&) = delete;
+  ~GroupStopper();
+
+ private:
+  int group_;
+};
 
 }  // namespace inspect

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "support/error.h"
+#include "support/signals.h"
 
 namespace inspect {
 namespace {
@@ -35,8 +36,10 @@ void write_all(Stream stream, std::string_view text) {
     if (count >= 0) {
       text.remove_prefix(static_cast<size_t>(count));
     } else if (!should_retry(descriptor, POLLOUT)) {
+      const int cause = errno;
+      end_if_signalled();
       if (stream == Stream::errors) return;
-      fail("cannot write the results: {}", system_message(errno));
+      fail("cannot write the results: {}", system_message(cause));
     }
   }
 }

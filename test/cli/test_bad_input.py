@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import struct
+import signal
 import subprocess
 from pathlib import Path
 
@@ -136,12 +137,19 @@ def test_a_slice_beyond_four_gigabytes(tmp_path):
     assert frames(symbolize(tmp_path / "large", ["greet+4"])[0])[0][0] == "twice"
 
 
-def test_a_closed_pipe_ends_us_quietly():
+@pytest.mark.parametrize("command", [
+    ["info", LINUX], ["symbolize", LINUX, "main"], ["dwarf", LINUX], ["where-is-dwarf", "--strict", LINUX], ["--help"],
+    ["addr2line", "-e", LINUX, "0"], ["llvm-symbolizer", "-e", LINUX, "0"], ["atos", "-o", LINUX, "0x0"],
+], ids=lambda command: command[0])
+def test_a_closed_pipe_ends_us_as_it_does_other_tools(command):
     reader, writer = os.pipe()
     os.close(reader)
-    result = subprocess.run([XINSPECT, "info", LINUX], stdout=writer, stderr=subprocess.PIPE)
+    killed = subprocess.run([XINSPECT, *command], stdout=writer, stderr=subprocess.PIPE)
+    # Python ignores SIGPIPE, and so does a child whose signals it does not restore.
+    ignoring = subprocess.run([XINSPECT, *command], stdout=writer, stderr=subprocess.PIPE, restore_signals=False)
     os.close(writer)
-    assert (result.returncode, result.stderr) == (0, b"")
+    assert (killed.returncode, killed.stderr) == (-signal.SIGPIPE, b"")
+    assert ignoring.returncode == 2 and b"Broken pipe" in ignoring.stderr
 
 
 @pytest.mark.parametrize("command", [["info", LINUX], ["symbolize", LINUX, *["main"] * 5000], ["dwarf", LINUX]],

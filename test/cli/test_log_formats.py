@@ -296,6 +296,33 @@ def test_a_folder_of_reports(tmp_path):
     assert (tmp_path / "in/a.ips").read_text() == log("apple.ips")
 
 
+def test_a_report_is_written_whole_or_not_at_all(tmp_path):
+    for folder in "in", "out":
+        (tmp_path / folder).mkdir()
+    shutil.copy(LOGS / "crash", tmp_path / "in/refused")
+    shutil.copy(LOGS / "crash", tmp_path / "in/new")
+    (tmp_path / "in/cut.gz").write_bytes(gzip.compress(b"a line\n" * 100_000)[:-20])
+    (tmp_path / "in/good").write_text("a line\n")
+    for name in "refused", "cut", "good":
+        (tmp_path / "out" / name).write_text("earlier\n")
+    result = xinspect("symbolize", "--log", tmp_path / "in", "--output-dir", tmp_path / "out")
+    assert result.returncode == 2 and "wrote 1 report to" in result.stderr and "3 files left out" in result.stderr
+    assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == {
+        "refused": "earlier\n", "cut": "earlier\n", "good": "a line\n"}
+
+
+def test_a_link_in_the_output_folder_never_changes_an_input(tmp_path):
+    for folder in "in/old", "out":
+        (tmp_path / folder).mkdir(parents=True)
+    for name in "a", "old/b":
+        (tmp_path / "in" / name).write_text(log("asan.log"))
+    for name in "a", "old":
+        (tmp_path / "out" / name).symlink_to(tmp_path / "in" / name)
+    result = xinspect("symbolize", "--log", tmp_path / "in", "--debug-dir", SYMBOLS, "--output-dir", tmp_path / "out")
+    assert result.returncode == 2 and "leads into" in result.stderr and named((tmp_path / "out/a").read_text())
+    assert (tmp_path / "in/a").read_text() == (tmp_path / "in/old/b").read_text() == log("asan.log")
+
+
 def ask_until_named(client, line):
     deadline = time.monotonic() + 10 * SLOWDOWN
     while not (found := named(client.ask(line, "\n"))) and time.monotonic() < deadline:

@@ -13,7 +13,7 @@ enum class Tone { plain, strong, good, bad, faint };
 /// Buffered, and not escaped: for text that is already safe, or that must pass through unchanged.
 void write_raw(std::string_view text);
 
-/// Ends the program quietly if the pipe is closed, and throws Error if the disk is full.
+/// A closed pipe ends the program by SIGPIPE. Throws Error if that signal is ignored, or the disk is full.
 void flush_output();
 
 bool output_has_colour();

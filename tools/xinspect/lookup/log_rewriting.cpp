@@ -11,6 +11,7 @@
 #include "cli/line_input.h"
 #include "cli/output.h"
 #include "support/error.h"
+#include "support/new_file.h"
 #include "support/text.h"
 #include "support/text_input.h"
 
@@ -24,8 +25,8 @@ namespace {
 using OpenFile = std::unique_ptr<FILE, int (*)(FILE*)>;
 
 /// Not mapped, because it may be a pipe that never ends.
-OpenFile open_stream(const std::string& path, const char* mode) {
-  OpenFile file(std::fopen(path.c_str(), mode), std::fclose);
+OpenFile open_stream(const std::string& path) {
+  OpenFile file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (file == nullptr) fail(ReasonCode::unreadable_file, "{}: {}", path, system_message(errno));
   return file;
 }
@@ -96,24 +97,22 @@ bool is_within(const fs::path& inner, const fs::path& outer) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
+/// The output appears only once the whole input has been read. It takes the name of an earlier output, and never writes
+/// through it, since that may be a link to an input.
 LogOutcome copy_to_file(const fs::path& input, const fs::path& output, LogSymbolizer& symbolizer) {
-  const OpenFile from = open_stream(input, "rb");
-  fs::create_directories(output.parent_path());
-  // An earlier output may be a link to an input.
-  fs::remove(output);
-  const OpenFile to = open_stream(output, "wb");
-  const auto write = [&](std::string_view text) {
-    if (std::fwrite(text.data(), 1, text.size(), to.get()) != text.size() || std::fflush(to.get()) != 0)
-      fail(ReasonCode::unreadable_file, "cannot write {}: {}", output.native(), system_message(errno));
-  };
-  return with_context(input.native(), [&] { return copy_log(from.get(), symbolizer, write); });
+  const OpenFile from = open_stream(input);
+  NewFile to(output.parent_path());
+  const auto write = [&](std::string_view text) { to.append(as_bytes(text)); };
+  LogOutcome outcome = with_context(input.native(), [&] { return copy_log(from.get(), symbolizer, write); });
+  to.publish_over(output, NewFile::Flush::no);
+  return outcome;
 }
 
 }  // namespace
 
 Status rewrite_log(const std::string& path, const LogOptions& options) {
   if (fs::is_directory(path)) fail("{} is a folder; pass --output-dir to say where its reports should go", path);
-  const OpenFile file = path != "-" ? open_stream(path, "rb") : OpenFile(nullptr, std::fclose);
+  const OpenFile file = path != "-" ? open_stream(path) : OpenFile(nullptr, std::fclose);
   auto& symbolizer = keep_until_exit<LogSymbolizer>(options);
   const LogOutcome outcome = with_context(file != nullptr ? path : "standard input", [&] {
     return copy_log(file != nullptr ? file.get() : stdin, symbolizer, write_raw);
@@ -133,12 +132,16 @@ Status rewrite_logs(const std::string& folder, const std::string& output_folder,
   auto& symbolizer = keep_until_exit<LogSymbolizer>(options);
   Status status = status_ok;
   std::set<fs::path> outputs;
+  size_t written = 0;
   size_t without_frames = 0;
   for (const fs::path& input : inputs) {
     fs::path output = output_folder / output_name(input.lexically_relative(folder), options.json);
     while (!outputs.insert(output).second) output += "_";
     try {
+      // A link to a folder, left in the output folder, could lead back among the inputs.
+      if (is_within(output.parent_path(), folder)) fail("{} leads into {}", output.parent_path().native(), folder);
       const LogOutcome outcome = copy_to_file(input, output, symbolizer);
+      ++written;
       status = std::max(status, report_outcome(outcome, input.native() + ": "));
       without_frames += outcome.frames == 0 ? 1 : 0;
     } catch (const Error& error) {
@@ -147,14 +150,16 @@ Status rewrite_logs(const std::string& folder, const std::string& output_folder,
     }
   }
   report_images(symbolizer);
-  report(fmt::format("wrote {} to {}; {} had no frame that needs a name or a line", count_of(inputs.size(), "report"),
-                     output_folder, without_frames));
+  std::string summary = fmt::format("wrote {} to {}; {} had no frame that needs a name or a line",
+                                    count_of(written, "report"), output_folder, without_frames);
+  if (written < inputs.size()) summary += fmt::format("; {} left out", count_of(inputs.size() - written, "file"));
+  report(summary);
   return status;
 }
 
 std::string read_whole_stream(const std::string& path) {
   constexpr size_t largest = 64 << 20;
-  const OpenFile file = open_stream(path, "rb");
+  const OpenFile file = open_stream(path);
   return with_context(path, [&] {
     std::string text = TextInput(fileno(file.get())).read_all(largest);
     if (text.empty()) fail("the file is empty");
