@@ -13,7 +13,7 @@ undefined_symbols() {
 
 stage_macos() {
     local prefix=$PWD/build-macos/prefix name binary undefined
-    link_headers "$prefix/include" CLI fmt nlohmann libdwarf libdeflate.h lzma lzma.h zconf.h zlib.h zstd.h zstd_errors.h
+    link_headers "$prefix/include" CLI fmt nlohmann libdwarf libdeflate.h lzma lzma.h yaml.h zconf.h zlib.h zstd.h zstd_errors.h
     mkdir -p "$prefix/lib"
     for name in deflate dwarf lzma z zstd LLVMDemangle; do printf '!<arch>\n' >"$prefix/lib/lib$name.a"; done
     cmake -S . -B build-macos -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR=arm64 \
