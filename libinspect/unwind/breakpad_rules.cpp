@@ -36,10 +36,10 @@ class BreakpadRuleSource final : public Source {
   /// The expression for each register, for `.cfa` and for `.ra`.
   using Rules = std::map<std::string_view, std::string_view>;
 
-  static X86FrameData read_windows_frame(std::string_view record, u64 offset) {
+  static X86FrameProgress read_windows_frame(std::string_view record, u64 offset) {
     breakpad::Fields fields(record);
     fields.hex();  // its type
-    X86FrameData data{.progress = offset - breakpad::read_range(fields).begin};
+    X86FrameProgress data{.progress = offset - breakpad::read_range(fields).begin};
     fields.hex();  // the sizes of the prologue
     fields.hex();  // and of the epilogue
     for (u32* size : {&data.parameter_size, &data.saved_register_size, &data.local_size})

@@ -28,7 +28,7 @@ class PdbFrameSource final : public Source {
 
  private:
   /// A function has a record for each step of its prologue, and these lie inside one another.
-  std::optional<X86FrameData> frame_data_at(u32 rva) const {
+  std::optional<X86FrameProgress> frame_data_at(u32 rva) const {
     constexpr u64 record_size = 32, most_nested = 64;
     // Some writers start the stream with a word that relocates it.
     Reader table = frame_data_.reader();
@@ -36,7 +36,7 @@ class PdbFrameSource final : public Source {
     const auto last = last_record_up_to(table, record_size, rva);
     for (u64 back = 0; last && back < most_nested && back * record_size <= last->offset(); ++back) {
       Reader in = table.at(last->offset() - back * record_size);
-      X86FrameData data{.progress = rva - in.read_u32()};
+      X86FrameProgress data{.progress = rva - in.read_u32()};
       if (data.progress >= in.read_u32()) continue;
       data.local_size = in.read_u32();
       data.parameter_size = in.read_u32();
@@ -49,11 +49,11 @@ class PdbFrameSource final : public Source {
     return std::nullopt;
   }
 
-  std::optional<X86FrameData> fpo_data_at(u32 rva) const {
+  std::optional<X86FrameProgress> fpo_data_at(u32 rva) const {
     constexpr unsigned ebp_frame = 3;
     auto in = last_record_up_to(fpo_data_.reader(), 16, rva);
     if (!in) return std::nullopt;
-    X86FrameData data{.progress = rva - in->read_u32()};
+    X86FrameProgress data{.progress = rva - in->read_u32()};
     if (data.progress >= in->read_u32()) return std::nullopt;
     data.local_size = 4 * in->read_u32();
     data.parameter_size = 4U * in->read_u16();

@@ -6,7 +6,7 @@ namespace inspect::unwind {
 namespace {
 
 /// Supposes that `arguments` bytes lie below the frame, and that the return address is at `return_slot`.
-Step run_frame_data(const X86FrameData& data, const Callee& callee, u32 arguments, u64 return_slot) {
+Step run_frame_data(const X86FrameProgress& data, const Callee& callee, u32 arguments, u64 return_slot) {
   constexpr std::string_view plain_return = "$eip .raSearch ^ = $esp .raSearch 4 + =";
   PostfixEvaluator evaluator(callee);
   evaluator.assign(".cbCalleeParams", arguments);
@@ -26,7 +26,7 @@ Step run_frame_data(const X86FrameData& data, const Callee& callee, u32 argument
 
 }  // namespace
 
-std::optional<Step> step_by_frame_data(const X86FrameData& data, const Callee& callee) {
+std::optional<Step> step_by_frame_data(const X86FrameProgress& data, const Callee& callee) {
   const bool counts_from_esp = data.program.empty() || data.program.find(".raSearch") != std::string_view::npos;
   // No size tells how far a frame was moved to align it, and such a frame always has ebp.
   const bool is_realigned = data.program.find('@') != std::string_view::npos;

@@ -5,7 +5,7 @@
 
 namespace inspect::unwind {
 
-struct X86FrameData {
+struct X86FrameProgress {
   /// How far into the code that the record covers the callee is.
   u64 progress = 0;
   u32 parameter_size = 0;
@@ -17,6 +17,6 @@ struct X86FrameData {
 };
 
 /// Nothing if the sizes lead to no return address: they leave out arguments that were pushed for an unfinished call.
-std::optional<Step> step_by_frame_data(const X86FrameData& data, const Callee& callee);
+std::optional<Step> step_by_frame_data(const X86FrameProgress& data, const Callee& callee);
 
 }  // namespace inspect::unwind
