@@ -15,4 +15,7 @@ inline constexpr unsigned max_registration_trials = 8;
 /// More `-u` options than this are no longer a precise fix.
 inline constexpr unsigned max_named_symbols = 16;
 
+/// How deeply a text stub's lists may nest. Real ones go six deep.
+inline constexpr unsigned max_stub_depth = 32;
+
 }  // namespace inspect::link

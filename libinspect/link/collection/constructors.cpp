@@ -3,40 +3,77 @@
 #include <algorithm>
 #include <set>
 
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
 /// Mach-O and 32-bit Windows put one more underscore before every name.
-bool is_symbol_among(std::string_view symbol, std::string_view list) {
-  return is_listed(symbol, list) || (symbol.starts_with('_') && is_listed(symbol.substr(1), list));
+bool is_symbol_among(std::string_view symbol, std::initializer_list<NamePattern> list) {
+  return is_among(symbol, list) || (symbol.starts_with('_') && is_among(symbol.substr(1), list));
 }
 
 /// The functions in which GCC, Clang and MSVC put the initialisers of a file's variables.
 bool is_generated_initializer(std::string_view symbol) {
   return is_symbol_among(symbol,
-                         "_GLOBAL__sub_I* _GLOBAL__I* _Z41__static_initialization* __cxx_global_var_init* ??__E*");
+                         {starting("_GLOBAL__sub_I"), starting("_GLOBAL__I"), starting("_Z41__static_initialization"),
+                          starting("__cxx_global_var_init"), starting("??__E")});
 }
 
-bool is_iostream_initializer(std::string_view symbol) { return is_symbol_among(symbol, "_ZNSt8ios_base4Init*"); }
+bool is_iostream_initializer(std::string_view symbol) {
+  return is_symbol_among(symbol, {starting("_ZNSt8ios_base4Init")});
+}
 
 /// What it takes to build a string or a container, and to destroy it at exit. Writing to a stream is an effect.
 bool is_language_support(std::string_view symbol) {
-  if (is_symbol_among(symbol, "_ZSt4cout _ZSt4cerr _ZSt4clog _ZNSt3__14cout* _ZNSt3__14cerr*")) return false;
-  return is_symbol_among(
-      symbol,
-      "_ZNSt* _ZNKSt* _ZSt* _ZNSa* _ZNSs* _ZNKSs* _ZTVSt* _ZTVNSt* _ZTISt* _ZTVN10__cxxabiv1* _Znw* _Zna* _Zdl* "
-      "_Zda* __cxa_* __gxx_personality* _Unwind_* __dso_handle __stack_chk_* __aeabi_* "
-      "_GLOBAL_OFFSET_TABLE_ atexit memcmp memcpy memmove memset strlen ??2@* ??3@* __security_* "
-      "__CxxFrameHandler* __asan_* __tsan_* __ubsan_* __gcov_* __sanitizer_*");
+  if (is_symbol_among(symbol,
+                      {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog", starting("_ZNSt3__14cout"), starting("_ZNSt3__14cerr")}))
+    return false;
+  return is_symbol_among(symbol, {starting("_ZNSt"),
+                                  starting("_ZNKSt"),
+                                  starting("_ZSt"),
+                                  starting("_ZNSa"),
+                                  starting("_ZNSs"),
+                                  starting("_ZNKSs"),
+                                  starting("_ZTVSt"),
+                                  starting("_ZTVNSt"),
+                                  starting("_ZTISt"),
+                                  starting("_ZTVN10__cxxabiv1"),
+                                  starting("_Znw"),
+                                  starting("_Zna"),
+                                  starting("_Zdl"),
+                                  starting("_Zda"),
+                                  starting("__cxa_"),
+                                  starting("__gxx_personality"),
+                                  starting("_Unwind_"),
+                                  "__dso_handle",
+                                  starting("__stack_chk_"),
+                                  starting("__aeabi_"),
+                                  "_GLOBAL_OFFSET_TABLE_",
+                                  "atexit",
+                                  "memcmp",
+                                  "memcpy",
+                                  "memmove",
+                                  "memset",
+                                  "strlen",
+                                  starting("??2@"),
+                                  starting("??3@"),
+                                  starting("__security_"),
+                                  starting("__CxxFrameHandler"),
+                                  starting("__asan_"),
+                                  starting("__tsan_"),
+                                  starting("__ubsan_"),
+                                  starting("__gcov_"),
+                                  starting("__sanitizer_")});
 }
 
 /// The constructors that instrumentation adds to every object.
 bool is_instrumentation(std::string_view symbol) {
   return is_symbol_among(symbol,
-                         "_sub_I_* asan.module_ctor* tsan.module_ctor* msan.module_ctor* hwasan.module_ctor* "
-                         "sancov.module_ctor* __llvm_gcov_init* __llvm_profile_init*");
+                         {starting("_sub_I_"), starting("asan.module_ctor"), starting("tsan.module_ctor"),
+                          starting("msan.module_ctor"), starting("hwasan.module_ctor"), starting("sancov.module_ctor"),
+                          starting("__llvm_gcov_init"), starting("__llvm_profile_init")});
 }
 
 class ConstructorReader {
@@ -113,7 +150,7 @@ class ConstructorReader {
     if (symbol.definition == Definition::undefined) return true;
     const u32 global = graph_.find(symbol.name);
     const bool is_variable = symbol.atom != none && !member_.atoms[symbol.atom].has(trait::code) &&
-                             !is_symbol_among(symbol.name, "_ZT* DW.ref.* ??_*");
+                             !is_symbol_among(symbol.name, {starting("_ZT"), starting("DW.ref."), starting("??_")});
     return is_variable && global != none && graph_.globals[global].is_defined_here();
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "link/tables/bounds.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -113,7 +114,7 @@ class Marker {
   void keep_named_symbols() {
     for (const u32 global : link_.forced_symbols) keep_symbol(global, Reason::asked_for);
     for (const u32 global : link_.named_exports) keep_symbol(global, Reason::exported);
-    for (const std::string& name : split_words(rules_.root_symbols)) keep_symbol(graph_.find(name), Reason::reserved);
+    for (const NamePattern& name : rules_.root_symbols) keep_symbol(graph_.find(name.text()), Reason::reserved);
     if (!rules_.init_symbols_are_roots) return;
     keep_symbol(graph_.find(link_.options.init), Reason::reserved);
     keep_symbol(graph_.find(link_.options.fini), Reason::reserved);
@@ -121,6 +122,11 @@ class Marker {
 
   void keep_exports() {
     if (link_.options.output == OutputKind::relocatable && !link_.options.keeps_exportable) return;
+    for (const LinkedFile& file : graph_.files) {
+      for (const VersionedName& own : file.object->default_versions) {
+        if (file.is_loaded()) default_versions_.emplace(own.name, own.version);
+      }
+    }
     for (u32 index = 0; index < graph_.globals.size(); ++index) {
       const Global& global = graph_.globals[index];
       const bool is_own_bound = tables_[index] != nullptr && bounds_keep(link_, rules_);
@@ -131,13 +137,25 @@ class Marker {
 
   /// Dead if the symbol stays out of the dynamic symbol table.
   Reason export_reason(const Global& global) const {
-    const bool is_listed = link_.exported.find(global.name) != Closeness::unlisted;
+    const bool is_listed = link_.exported.find(global.name) != Closeness::unlisted ||
+                           (link_.options.exports_variables && !global.is_function);
     const bool is_exported = exports_every_symbol() || (is_listed && exports_listed_symbols());
     const bool is_needed = global.is_in_library && rules_.extracts_for_libraries;
     if (!is_exported && !is_needed) return Reason::dead;
     const bool overrules_version_script = is_listed && rules_.export_lists_beat_version_scripts;
-    if (link_.script.versions.hides(global.name) && !overrules_version_script) return Reason::dead;
+    if (is_hidden_by_version_script(global.name) && !overrules_version_script) return Reason::dead;
     return is_exported ? Reason::exported : Reason::needed_by_library;
+  }
+
+  bool is_hidden_by_version_script(std::string_view name) const {
+    const VersionScript& script = link_.script.versions;
+    if (script.nodes.empty()) return script.hides(name);
+    const auto known = default_versions_.find(name);
+    const VersionedName symbol =
+        known != default_versions_.end() ? VersionedName{name, known->second} : split_version(name);
+    const auto node = script.nodes.find(symbol.version);
+    if (node == script.nodes.end()) return script.hides(name);
+    return !rules_.symver_beats_version_scripts && node->second.hides(symbol.name);
   }
 
   bool is_dynamic() const {
@@ -177,7 +195,7 @@ class Marker {
 
   void keep_unswept() {
     for (u32 index = 0; !rules_.unswept_names.empty() && index < graph_.atoms.size(); ++index) {
-      if (is_listed(graph_.atoms[index].section, rules_.unswept_names)) keep(index, Reason::reserved);
+      if (is_among(graph_.atoms[index].section, rules_.unswept_names)) keep(index, Reason::reserved);
     }
   }
 
@@ -277,6 +295,8 @@ class Marker {
   std::vector<const Table*> tables_;
   std::vector<Hold>* holds_;
   std::vector<Root> roots_;
+  /// By name: the version of each `name@@version`.
+  std::unordered_map<std::string_view, std::string_view> default_versions_;
   /// The atoms of the link that are not loaded into memory.
   std::vector<u32> unallocated_;
   /// Every live atom. Those from `followed_` on still have edges to follow.
@@ -297,8 +317,8 @@ bool honours_retain(const Atom& atom, const Rules& rules) {
 }
 
 bool is_root_name(const Link& link, const Rules& rules, std::string_view section) {
-  if (is_listed(section, rules.root_names)) return true;
-  return !link.script.replaces_default_layout() && is_listed(section, rules.default_script_root_names);
+  if (is_among(section, rules.root_names)) return true;
+  return !link.script.replaces_default_layout() && is_among(section, rules.default_script_root_names);
 }
 
 std::vector<Hold> find_holds(const Link& link, const Rules& rules, const std::vector<Table>& tables) {

@@ -7,6 +7,7 @@
 #include "link/collection/replacements.h"
 #include "link/inputs/toolchain.h"
 #include "link/tables/regions.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -17,7 +18,7 @@ namespace {
 bool is_runtime_entry(std::string_view path, std::string_view section) {
   const std::string_view name = base_name(path);
   return name.starts_with("libclang_rt.") ||
-         (section.starts_with("__") && is_listed(name, "libc.a libpthread.a libm.a libm-2*"));
+         (section.starts_with("__") && is_among(name, {"libc.a", "libpthread.a", "libm.a", starting("libm-2")}));
 }
 
 class Judge {

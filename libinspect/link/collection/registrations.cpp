@@ -7,6 +7,7 @@
 #include "link/collection/replacements.h"
 #include "link/inputs/toolchain.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -91,8 +92,8 @@ class RegistrationFinder {
     });
     if (!registers) return std::nullopt;
     const std::vector<Label> labels = member.read_labels();
-    const auto method =
-        std::ranges::find_if(labels, [](const Label& label) { return is_listed(label.name, "-[* +[*"); });
+    const auto method = std::ranges::find_if(
+        labels, [](const Label& label) { return is_among(label.name, {starting("-["), starting("+[")}); });
     return method != labels.end() ? method->name : "";
   }
 

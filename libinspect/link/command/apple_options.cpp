@@ -3,6 +3,7 @@
 #include "link/command/apple_option_names.h"
 #include "link/command/options.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -20,14 +21,14 @@ class AppleParser {
       if (count >= words.size()) fail("the linker option {} lacks a value", words[0]);
       const auto option = words.first(1 + count.value_or(0));
       words = words.subspan(option.size());
-      if (is_listed(name, apple::writing)) continue;
+      if (is_among(name, apple::writing)) continue;
       options_.without_outputs.insert(options_.without_outputs.end(), option.begin(), option.end());
       if (name.empty()) {
         add_input(Input::Kind::file, option[0]);
       } else if (!count) {
         if (!apply_joined(name)) options_.unknown.push_back(option[0]);
-      } else if (is_listed(name, apple::not_modelled)) {
-        options_.gaps.push_back(fmt::format("the option {} is not modelled", option[0]));
+      } else if (is_among(name, apple::moving_sections)) {
+        options_.moving_option = option[0];
       } else {
         apply_to_inputs(name, option.back());
         apply_to_output(name, option.back());
@@ -36,18 +37,23 @@ class AppleParser {
       }
     }
     for (Input& input : options_.inputs) input.state.is_whole |= loads_all_;
+    // Unlike an ELF library, a dylib must find every symbol when it is linked. The kernel finds an extension's.
+    if (options_.output == OutputKind::library) options_.default_entry.clear();
+    if (!options_.allows_undefined)
+      options_.allows_undefined = is_extension_ || options_.output == OutputKind::relocatable;
     return std::move(options_);
   }
 
  private:
   static std::optional<size_t> value_count(std::string_view name) {
     for (size_t count = 0; count < apple::by_value_count.size(); ++count) {
-      if (is_listed(name, apple::by_value_count[count])) return count;
+      if (is_among(name, apple::by_value_count[count])) return count;
     }
     return std::nullopt;
   }
 
   void add_input(Input::Kind kind, std::string name, InputState state = {}) {
+    state.is_lazy = is_lazy_;
     options_.inputs.push_back({kind, std::move(name), state});
   }
 
@@ -57,7 +63,7 @@ class AppleParser {
       add_input(Input::Kind::library, name.substr(prefix.size()), {.is_hidden = prefix == "hidden-l"});
       return true;
     }
-    if (!is_listed(name, "L* F*")) return false;
+    if (!is_among(name, {starting("L"), starting("F")})) return false;
     apply_to_inputs(name.substr(0, 1), name.substr(1));
     return true;
   }
@@ -67,12 +73,19 @@ class AppleParser {
     if (name == "F") options_.framework_paths.push_back(value);
     if (name == "Z") options_.searches_default_paths = false;
     if (name == "syslibroot") options_.sysroot = value;
-    if (name == "search_dylibs_first") options_.searches_dylibs_first = true;
+    if (is_among(name, {"search_dylibs_first", "search_paths_first"})) {
+      options_.searches_dylibs_first = name == "search_dylibs_first";
+    }
+    if (is_among(name, {"-start-lib", "-end-lib"})) is_lazy_ = name == "-start-lib";
+    if (name == "ignore_auto_link") options_.links_named_libraries = false;
+    if (const size_t colon = value.find(':'); name == "dylib_file" && colon != value.npos) {
+      options_.library_locations.emplace_back(value.substr(0, colon), value.substr(colon + 1));
+    }
     if (name == "arch") options_.target = value;
-    if (name == "all_load") loads_all_ = true;
+    if (is_among(name, {"all_load", "noall_load"})) loads_all_ = name == "all_load";
     if (name == "ObjC") options_.loads_objc_members = true;
     if (name.ends_with("framework")) add_input(Input::Kind::framework, value.substr(0, value.find(',')));
-    if (is_listed(name, apple::naming_a_library)) {
+    if (is_among(name, apple::naming_a_library)) {
       add_input(Input::Kind::file, value, {.is_whole = name == "force_load", .is_hidden = name == "load_hidden"});
     }
     if (name == "filelist") {
@@ -85,19 +98,25 @@ class AppleParser {
 
   void apply_to_output(const std::string& name, const std::string& value) {
     if (name == "dead_strip") options_.collects = true;
-    if (is_listed(name, "dylib bundle kext")) options_.output = OutputKind::library;
+    if (is_among(name, {"dylib", "dynamiclib", "bundle", "kext", "dylinker"})) options_.output = OutputKind::library;
+    if (name == "execute") options_.output = OutputKind::program;
+    is_extension_ |= name == "kext";
     if (name == "r") options_.output = OutputKind::relocatable;
-    if (is_listed(name, "static preload")) options_.default_entry = "start";
+    if (is_among(name, {"static", "preload"})) options_.default_entry = "start";
     if (name == "e") options_.entry = value;
+    if (is_among(name, {"allow_dead_duplicates", "-dead-strip-duplicates"})) options_.allows_dead_duplicates = true;
   }
 
   void apply_to_symbols(const std::string& name, const std::string& value) {
-    if (is_listed(name, "u init")) options_.undefined.push_back(value);
+    if (is_among(name, {"u", "init"})) options_.undefined.push_back(value);
+    if (is_among(name, {"u", "init"})) options_.required.push_back(value);
+    if (name == "U") options_.excused.push_back(value);
     if (name == "undefined") options_.allows_undefined = value != "error";
     if (name == "export_dynamic") options_.exports_all = true;
-    if (is_listed(name, "exported_symbol* no_exported_symbols")) options_.exports_only_listed = true;
-    if (!is_listed(name, "exported_symbol* unexported_symbol*")) return;
-    Words& names = name.starts_with("un") ? options_.unexported : options_.exported;
+    if (is_among(name, {"exported_symbol", "exported_symbols_list", "no_exported_symbols"}))
+      options_.exports_only_listed = true;
+    if (!is_among(name, {"exported_symbol", "exported_symbols_list", starting("unexported_symbol")})) return;
+    Globs& names = name.starts_with("un") ? options_.unexported : options_.exported;
     for (const std::string& line : name.ends_with("_list") ? read_list(value) : Words{value}) names.push_back(line);
   }
 
@@ -110,7 +129,7 @@ class AppleParser {
         add_alias(pair[0], pair[1]);
       }
     }
-    if (is_listed(name, "sectcreate segcreate add_empty_section")) {
+    if (is_among(name, {"sectcreate", "segcreate", "add_empty_section"})) {
       options_.created_sections.push_back({values[0] + "," + values[1], values.size() > 2 ? values[2] : ""});
     }
   }
@@ -131,6 +150,8 @@ class AppleParser {
 
   const TextSource& read_;
   bool loads_all_ = false;
+  bool is_lazy_ = false;
+  bool is_extension_ = false;
   Options options_{.format = Format::macho, .is_position_independent = true, .default_entry = "_main"};
 };
 

@@ -3,6 +3,7 @@
 #include "link/command/gnu_option_names.h"
 #include "link/command/options.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -12,6 +13,45 @@ struct Option {
   /// With no dashes.
   std::string name;
   std::string value;
+};
+
+std::string_view without_no(std::string_view name) { return name.substr(name.starts_with("no-") ? 3 : 0); }
+
+bool needs_value(std::string_view name) {
+  return is_among(name, gnu::with_value) || is_among(name, gnu::pe_with_value);
+}
+
+bool is_switch(std::string_view name) {
+  return is_among(without_no(name), gnu::without_value) || is_among(without_no(name), gnu::pe_without_value);
+}
+
+/// GNU ld reads its options with getopt_long_only, which takes any start of a name that no other name shares. Empty
+/// if there is no such name.
+std::string expand_abbreviation(std::string_view start) {
+  std::set<std::string> names;
+  const auto consider = [&](const std::string& name) {
+    if (start.size() > 1 && name.starts_with(start) && !is_among(without_no(name), gnu::foreign_to_gnu_ld))
+      names.insert(name);
+  };
+  for (const NamePattern& name : gnu::with_value) consider(std::string(name.text()));
+  for (const NamePattern& name : gnu::without_value) {
+    consider(std::string(name.text()));
+    if (start.starts_with("no-")) consider("no-" + std::string(name.text()));
+  }
+  for (const NamePattern& name : gnu::warnings_that_matter) consider(std::string(name.text()));
+  return names.size() == 1 ? *names.begin() : "";
+}
+
+/// What the options say about errors. Each of these has its own pair of options, of which the last counts.
+struct Leniency {
+  /// `--warn-unresolved-symbols`.
+  bool only_warns_of_undefined = false;
+  bool has_fatal_warnings = false;
+  /// `--noinhibit-exec`.
+  bool ignores_errors = false;
+  /// `--allow-multiple-definition`, and `-z muldefs`.
+  bool allows_duplicates = false;
+  bool has_muldefs = false;
 };
 
 class GnuParser {
@@ -34,29 +74,36 @@ class GnuParser {
       }
       options_.without_outputs.insert(options_.without_outputs.end(), first, arguments_.begin() + next_);
     }
+    settle_leniency();
+    if (!default_script_.empty() && std::ranges::count(options_.inputs, Input::Kind::script, &Input::kind) == 0) {
+      add_input(Input::Kind::script, default_script_);
+    }
     if (options_.format == Format::coff) adapt_to_pe();
     return std::move(options_);
   }
 
  private:
-  /// A long option may have one dash, so `-entry` is tried as a word before it is tried as `-e ntry`.
+  /// A long option may have one dash, so `-entry` is tried as a word before it is tried as `-e ntry`. One that starts
+  /// with `o` needs two, since `-omagic` names the output.
   std::optional<Option> read_option(const std::string& word) {
     const bool has_two_dashes = word[1] == '-';
     const std::string body = word.substr(has_two_dashes ? 2 : 1);
     const size_t equals = body.find('=');
+    const bool may_be_short = !has_two_dashes && is_among(body.substr(0, 1), gnu::with_value);
+    const auto with_name = [&](const std::string& name) {
+      return Option{name, equals != body.npos ? body.substr(equals + 1) : needs_value(name) ? take_value(word) : ""};
+    };
     const std::string name = body.substr(0, equals);
-    const std::string joined = equals == body.npos ? "" : body.substr(equals + 1);
-    const bool may_be_short = !has_two_dashes && is_listed(body.substr(0, 1), gnu::with_value);
-    if (name.size() > 1 || equals == body.npos) {
-      if (is_listed(name, gnu::with_value) || is_listed(name, gnu::pe_with_value))
-        return Option{name, equals == body.npos ? take_value(word) : joined};
-      const std::string_view positive = std::string_view(name).substr(name.starts_with("no-") ? 3 : 0);
-      if (is_listed(positive, gnu::without_value) || is_listed(positive, gnu::pe_without_value))
-        return Option{name, joined};
-      if (!may_be_short && is_listed(positive, gnu::harmless_families)) return Option{name, joined};
+    const bool may_be_long = name.size() > 1 && (has_two_dashes || name[0] != 'o' || name == "orphan-handling");
+    if (may_be_long || body.size() == 1) {
+      if (needs_value(name) || is_switch(name)) return with_name(name);
+      if (!may_be_short && is_among(without_no(name), gnu::harmless_families)) return with_name(name);
     }
     if (may_be_short) return Option{body.substr(0, 1), body.substr(1)};
-    return std::nullopt;
+    const std::string whole = expand_abbreviation(name);
+    if (whole.empty()) return std::nullopt;
+    options_.abbreviated.push_back(word);
+    return with_name(whole);
   }
 
   std::string take_value(const std::string& word) {
@@ -65,26 +112,29 @@ class GnuParser {
   }
 
   static bool writes_file(const Option& option) {
-    return is_listed(option.name, gnu::writing) ||
-           (option.name == "plugin-opt" && is_listed(option.value, gnu::writing_plugin_options));
+    return is_among(option.name, gnu::writing) ||
+           (option.name == "plugin-opt" && is_among(option.value, gnu::writing_plugin_options));
   }
 
   void add_input(Input::Kind kind, const std::string& name) { options_.inputs.push_back({kind, name, state_}); }
 
   void apply(std::string_view name, const std::string& value) {
-    if (is_listed(name, gnu::not_modelled) && !(is_listed(name, "b format") && value.starts_with("elf"))) {
-      options_.gaps.push_back(fmt::format("the option -{}{} is not modelled", name.size() > 1 ? "-" : "", name));
-    }
+    const auto spelt = [&] { return fmt::format("-{}{}", name.size() > 1 ? "-" : "", name); };
+    if (is_among(name, gnu::not_modelled))
+      options_.gaps.push_back(fmt::format("the option {} is not modelled", spelt()));
+    if (is_among(name, gnu::moving_sections)) options_.moving_option = spelt();
     if (name == "z") apply_keyword(value);
     apply_to_inputs(name, value);
-    apply_to_state(name);
-    apply_to_output(name, value);
+    apply_to_state(name, value);
+    apply_to_errors(name, value);
+    apply_to_output(name);
     apply_to_symbols(name, value);
     apply_to_pe(name, value);
   }
 
   void apply_to_pe(std::string_view name, const std::string& value) {
-    if (name == "m" && is_listed(value, "i386pe i386pep arm64pe arm64ecpe thumb2pe")) options_.format = Format::coff;
+    if (name == "m" && is_among(value, {"i386pe", "i386pep", "arm64pe", "arm64ecpe", "thumb2pe"}))
+      options_.format = Format::coff;
     if (name == "dll") options_.output = OutputKind::library;
     if (name == "subsystem") options_.pe.subsystem = value.substr(0, value.find_first_of(":,"));
     if (name == "delayload") options_.pe.delays_loading = true;
@@ -110,33 +160,71 @@ class GnuParser {
   }
 
   void apply_keyword(const std::string& keyword) {
-    if (is_listed(keyword, "start-stop-gc nostart-stop-gc")) {
+    if (is_among(keyword, {"start-stop-gc", "nostart-stop-gc"})) {
       options_.bounds_keep = keyword.starts_with("no");
       options_.disputed.push_back(keyword);
     }
-    if (is_listed(keyword, "defs undefs")) options_.allows_undefined = keyword == "undefs";
-    if (keyword == "muldefs") options_.allows_duplicates = true;
+    if (is_among(keyword, {"defs", "undefs"})) options_.allows_undefined = keyword == "undefs";
+    if (keyword == "muldefs") leniency_.has_muldefs = true;
+  }
+
+  void apply_to_errors(std::string_view name, const std::string& value) {
+    const bool is_on = !name.starts_with("no-");
+    if (without_no(name) == "allow-shlib-undefined") options_.allows_library_undefined = is_on;
+    if (without_no(name) == "allow-multiple-definition") leniency_.allows_duplicates = is_on;
+    if (without_no(name) == "fatal-warnings") leniency_.has_fatal_warnings = is_on;
+    if (name == "noinhibit-exec") leniency_.ignores_errors = true;
+    if (name == "no-undefined") options_.allows_undefined = false;
+    if (name == "weak-unresolved-symbols") options_.allows_undefined = true;
+    if (name == "ignore-unresolved-symbol") options_.excused.push_back(value);
+    if (is_among(name, {"warn-unresolved-symbols", "error-unresolved-symbols"})) {
+      leniency_.only_warns_of_undefined = name.starts_with("warn");
+    }
+    if (name == "unresolved-symbols") {
+      options_.allows_undefined = is_among(value, {"ignore-all", "ignore-in-object-files"});
+      // In a library, only --no-allow-shlib-undefined asks for this check of every linker.
+      const bool is_ignored = is_among(value, {"ignore-all", "ignore-in-shared-libs"});
+      options_.allows_library_undefined = is_ignored ? std::optional(true) : std::nullopt;
+    }
+  }
+
+  void settle_leniency() {
+    const bool survives_warning = !leniency_.has_fatal_warnings;
+    if ((leniency_.only_warns_of_undefined || leniency_.ignores_errors) && survives_warning) {
+      options_.allows_undefined = options_.allows_library_undefined = true;
+    }
+    options_.allows_duplicates =
+        leniency_.allows_duplicates || leniency_.has_muldefs || (leniency_.ignores_errors && survives_warning);
   }
 
   void apply_to_inputs(std::string_view name, const std::string& value) {
-    if (is_listed(name, "l library")) add_input(Input::Kind::library, value);
-    if (is_listed(name, "T script")) add_input(Input::Kind::script, value);
-    if (is_listed(name, "( start-group")) add_input(Input::Kind::group_start, "");
-    if (is_listed(name, ") end-group")) add_input(Input::Kind::group_end, "");
-    if (is_listed(name, "L library-path")) options_.library_paths.push_back(value);
+    if (is_among(name, {"l", "library"})) add_input(Input::Kind::library, value);
+    if (is_among(name, {"T", "script"})) add_input(Input::Kind::script, value);
+    if (is_among(name, {"(", "start-group"})) add_input(Input::Kind::group_start, "");
+    if (is_among(name, {")", "end-group"})) add_input(Input::Kind::group_end, "");
+    if (is_among(name, {"L", "library-path"})) options_.library_paths.push_back(value);
     if (name == "sysroot") options_.sysroot = value;
     if (name == "chroot") options_.chroot = value;
     if (name == "nostdlib") options_.searches_default_paths = false;
     if (name == "m") options_.target = value;
     if (name == "plugin") options_.has_plugin = true;
+    if (is_among(name, {"dT", "default-script"})) default_script_ = value;
+    if (without_no(name) == "fortran-common") options_.searches_for_commons = name == "fortran-common";
+    if (without_no(name) == "dependent-libraries") options_.links_named_libraries = name == "dependent-libraries";
+    if (is_among(name, {"R", "just-symbols"})) {
+      options_.inputs.push_back({.name = value, .state = {.gives_only_symbols = true}});
+    }
   }
 
-  void apply_to_state(std::string_view name) {
-    if (is_listed(name, "whole-archive no-whole-archive")) state_.is_whole = !name.starts_with("no-");
-    if (is_listed(name, "as-needed no-as-needed")) state_.is_as_needed = !name.starts_with("no-");
-    if (is_listed(name, "Bstatic static dn non_shared N omagic n nmagic")) state_.is_static = true;
-    if (is_listed(name, "Bdynamic dy call_shared")) state_.is_static = false;
-    if (is_listed(name, "start-lib end-lib")) {
+  void apply_to_state(std::string_view name, const std::string& value) {
+    if (is_among(name, {"b", "format"})) state_.is_raw_data = value == "binary";
+    if (name == "a") state_.is_static = value == "archive";
+    if (is_among(name, {"whole-archive", "no-whole-archive"})) state_.is_whole = !name.starts_with("no-");
+    if (is_among(name, {"as-needed", "no-as-needed"})) state_.is_as_needed = !name.starts_with("no-");
+    if (is_among(name, {"Bstatic", "static", "dn", "non_shared", "N", "omagic", "n", "nmagic"}))
+      state_.is_static = true;
+    if (is_among(name, {"Bdynamic", "dy", "call_shared"})) state_.is_static = false;
+    if (is_among(name, {"start-lib", "end-lib"})) {
       state_.is_lazy = name == "start-lib";
       add_input(state_.is_lazy ? Input::Kind::group_start : Input::Kind::group_end, "");
     }
@@ -147,33 +235,32 @@ class GnuParser {
     }
   }
 
-  void apply_to_output(std::string_view name, const std::string& value) {
-    if (is_listed(name, "gc-sections no-gc-sections")) options_.collects = name == "gc-sections";
-    if (is_listed(name, "shared Bshareable")) options_.output = OutputKind::library;
-    if (is_listed(name, "r i Ur relocatable")) options_.output = OutputKind::relocatable;
-    if (is_listed(name, "pie pic-executable no-pie")) options_.is_position_independent = name != "no-pie";
+  void apply_to_output(std::string_view name) {
+    if (is_among(name, {"gc-sections", "no-gc-sections"})) options_.collects = name == "gc-sections";
+    if (is_among(name, {"shared", "Bshareable"})) options_.output = OutputKind::library;
+    if (is_among(name, {"r", "i", "Ur", "relocatable"})) options_.output = OutputKind::relocatable;
+    if (is_among(without_no(name), {"pie", "pic-executable", "nopie"}))
+      options_.is_position_independent = !name.starts_with("no");
     if (name == "start-stop") options_.bounds_any_name = true;
-    if (name.ends_with("allow-shlib-undefined")) options_.allows_library_undefined = !name.starts_with("no-");
-    if (name == "no-undefined") options_.allows_undefined = false;
-    if (name == "unresolved-symbols") options_.allows_undefined = is_listed(value, "ignore-all ignore-in-object-files");
-    if (is_listed(name, "warn-unresolved-symbols noinhibit-exec")) options_.allows_undefined = true;
-    if (is_listed(name, "allow-multiple-definition noinhibit-exec")) options_.allows_duplicates = true;
   }
 
   void apply_to_symbols(std::string_view name, const std::string& value) {
-    if (is_listed(name, "e entry")) options_.entry = value;
+    if (is_among(name, {"e", "entry"})) options_.entry = value;
     if (name == "init") options_.init = value;
     if (name == "fini") options_.fini = value;
-    if (is_listed(name, "u undefined require-defined")) options_.undefined.push_back(value);
+    if (is_among(name, {"u", "undefined", "require-defined"})) options_.undefined.push_back(value);
     if (name == "require-defined") options_.disputed.emplace_back(name);
     if (name == "require-defined") options_.required.push_back(value);
     if (name == "undefined-glob") options_.undefined_patterns.push_back(value);
     if (name == "wrap") options_.wrapped.push_back(value);
     if (name == "defsym") options_.assignments.push_back(value);
-    if (is_listed(name, "E export-dynamic no-export-dynamic")) options_.exports_all = !name.starts_with("no-");
-    if (name == "gc-keep-exported") options_.keeps_exportable = true;
+    if (is_among(name, {"E", "export-dynamic", "no-export-dynamic"})) options_.exports_all = !name.starts_with("no-");
+    if (without_no(name) == "gc-keep-exported") options_.keeps_exportable = name == "gc-keep-exported";
+    if (name == "dynamic-list-data") options_.exports_variables = true;
+    if (name == "dynamic-list-cpp-new") options_.exported.insert(options_.exported.end(), {"_Zn[wa]*", "_Zd[la]*"});
+    if (name == "dynamic-list-cpp-typeinfo") options_.exported.emplace_back("_ZT[IS]*");
     if (name == "export-dynamic-symbol") options_.exported.push_back(value);
-    if (is_listed(name, "dynamic-list export-dynamic-symbol-list")) options_.dynamic_lists.push_back(value);
+    if (is_among(name, {"dynamic-list", "export-dynamic-symbol-list"})) options_.dynamic_lists.push_back(value);
     if (name == "version-script") options_.version_scripts.push_back(value);
     if (name == "exclude-libs") {
       std::string list = value;
@@ -185,6 +272,9 @@ class GnuParser {
   const Words& arguments_;
   size_t next_ = 0;
   InputState state_;
+  Leniency leniency_;
+  /// `-dT`, which counts only if there is no `-T`.
+  std::string default_script_;
   std::vector<InputState> saved_states_;
   Options options_{.default_entry = "_start", .init = "_init", .fini = "_fini"};
 };

@@ -3,39 +3,46 @@
 
 #include "link/command/options.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
-/// Options that bear on no section's fate, as is_listed() takes them.
-constexpr std::string_view harmless_microsoft_options =
-    "align aligncomm allowbind allowisolation appcontainer arm64x* assemblydebug base brepro build-id call-graph-* "
-    "cetcompat* cetdynamic* cetipvalidation* cgthreads debugtype delay delaysign demangle dependentloadflag diasdkdir "
-    "driver dynamicbase editandcontinue emit* errorlimit errorreport failifmismatch fastfail filealign fixed "
-    "functionpadmin guard guardsym heap highentropyva hotpatchcompatible ignore ignoreidl incremental inferasanlibs "
-    "integritycheck kernel keycontainer keyfile largeaddressaware lldignoreenv lldltocachepolicy ltcg "
-    "lto-cs-profile-* lto-pgo-* lto-sample-profile manifestdependency manifestinput manifestuac mapinfo maxilksize "
-    "merge mllvm natvis nocoffgrpinfo nodbgdirmerge noexp noimplib nologo novcfeature nxcompat order osversion "
-    "pdbaltpath pdbcompress pdbpagesize pdbsourcepath pdbstream prefetch-inputs profile release safeseh section "
-    "sectionlayout sourcelink stack stub swaprun thinlto-object-suffix-replace threads throwingnew time timestamp "
-    "tlbid tsaware verbose version winmd wx "
-    "-color-diagnostics* -no-color-diagnostics -rsp-quoting=* -time-trace-granularity=*";
+/// Options that bear on no section's fate.
+constexpr auto harmless_microsoft_options = name_set(
+    "align", "auto-import", "kill-at", "runtime-pseudo-reloc", "stdcall-fixup", "aligncomm", "allowbind",
+    "allowisolation", "appcontainer", starting("arm64x"), "assemblydebug", "base", "brepro", "build-id",
+    starting("call-graph-"), starting("cetcompat"), starting("cetdynamic"), starting("cetipvalidation"), "cgthreads",
+    "debugtype", "delay", "delaysign", "demangle", "dependentloadflag", "diasdkdir", "driver", "dynamicbase",
+    "editandcontinue", starting("emit"), "errorlimit", "errorreport", "failifmismatch", "fastfail", "filealign",
+    "fixed", "functionpadmin", "guard", "guardsym", "heap", "highentropyva", "hotpatchcompatible", "ignore",
+    "ignoreidl", "incremental", "inferasanlibs", "integritycheck", "kernel", "keycontainer", "keyfile",
+    "largeaddressaware", "lldignoreenv", "lldltocachepolicy", "ltcg", starting("lto-cs-profile-"), starting("lto-pgo-"),
+    "lto-sample-profile", "manifestdependency", "manifestinput", "manifestuac", "mapinfo", "maxilksize", "merge",
+    "mllvm", "natvis", "nocoffgrpinfo", "nodbgdirmerge", "noexp", "noimplib", "nologo", "novcfeature", "nxcompat",
+    "order", "osversion", "pdbaltpath", "pdbcompress", "pdbpagesize", "pdbsourcepath", "pdbstream", "prefetch-inputs",
+    "profile", "release", "safeseh", "section", "sectionlayout", "sourcelink", "stack", "stub", "swaprun",
+    "thinlto-object-suffix-replace", "threads", "throwingnew", "time", "timestamp", "tlbid", "tsaware", "verbose",
+    "version", "winmd", "wx", starting("-color-diagnostics"), "-no-color-diagnostics", starting("-rsp-quoting="),
+    starting("-time-trace-granularity="));
 
 /// Each of these names a file for the linker to write, or has it write one.
-constexpr std::string_view writing_microsoft_options =
-    "dwodir idlout ilk implib linkrepro* lldltocache lldmap lldsavetemps ltcgout lto-obj-path manifest manifestfile "
-    "map out output-def pdb pdbstripped pgd print-symbol-order reproduce thinlto-emit-imports-files "
-    "thinlto-index-only thinlto-prefix-replace tlbout winmdfile -time-trace -time-trace=*";
+constexpr auto writing_microsoft_options =
+    name_set("dwodir", "idlout", "ilk", "implib", starting("linkrepro"), "lldltocache", "lldmap", "lldsavetemps",
+             "ltcgout", "lto-obj-path", "manifest", "manifestfile", "map", "out", "output-def", "pdb", "pdbstripped",
+             "pgd", "print-symbol-order", "reproduce", "thinlto-emit-imports-files", "thinlto-index-only",
+             "thinlto-prefix-replace", "tlbout", "winmdfile", "-time-trace", starting("-time-trace="));
 
 /// Known, and known to change the inputs or the roots in ways that the model does not follow.
-constexpr std::string_view unmodelled_microsoft_options = "defarm64native fat-lto-objects lldmingw vfsoverlay";
+constexpr auto unmodelled_microsoft_options = name_set("defarm64native", "fat-lto-objects", "vfsoverlay");
 
-constexpr std::string_view modelled_microsoft_options =
-    "alternatename debug def defaultlib delayload dll end-lib entry exclude-symbols export force include includeglob "
-    "includeoptional libpath machine nodefaultlib noentry opt start-lib subsystem vctoolsdir vctoolsversion "
-    "wholearchive winsdkdir winsdkversion winsysroot wrap";
+constexpr auto modelled_microsoft_options =
+    name_set("alternatename", "debug", "def", "defaultlib", "delayload", "dll", "end-lib", "entry", "exclude-symbols",
+             "export", "force", "include", "includeglob", "includeoptional", "libpath", "lldmingw", "machine",
+             "nodefaultlib", "noentry", "opt", "start-lib", "subsystem", "vctoolsdir", "vctoolsversion", "wholearchive",
+             "winsdkdir", "winsdkversion", "winsysroot", "wrap");
 
 /// A Unix path starts as an option does, but has a further slash or an extension before any colon.
 bool looks_like_option(std::string_view word) {
@@ -52,6 +59,7 @@ class MicrosoftParser {
     // /DEBUG changes the default from /OPT:REF to /OPT:NOREF, and /PROFILE changes it back.
     options_.collects = opt_ref_.value_or(!has_debug_ || has_profile_);
     for (Input& input : options_.inputs) input.state.is_whole |= takes_all_whole_;
+    options_.exports_only_listed = !options_.pe.is_mingw;
     return std::move(options_);
   }
 
@@ -66,15 +74,15 @@ class MicrosoftParser {
     const std::string name = to_lower(word.substr(1, colon - 1));
     const std::string value = word.substr(std::min(colon + 1, word.size()));
     has_profile_ |= name == "profile";
-    if (is_listed(name, modelled_microsoft_options)) {
+    if (is_among(name, modelled_microsoft_options)) {
       apply_to_inputs(name, value);
       apply_to_output(name, value);
       apply_to_symbols(name, value);
-    } else if (is_listed(name, unmodelled_microsoft_options)) {
+    } else if (is_among(name, unmodelled_microsoft_options)) {
       options_.gaps.push_back(fmt::format("the option /{} is not modelled", name));
-    } else if (is_listed(name, writing_microsoft_options)) {
+    } else if (is_among(name, writing_microsoft_options)) {
       return false;
-    } else if (!is_listed(name, harmless_microsoft_options)) {
+    } else if (!is_among(name, harmless_microsoft_options)) {
       options_.unknown.push_back(word);
     }
     return true;
@@ -100,6 +108,7 @@ class MicrosoftParser {
     if (name == "dll") options_.output = OutputKind::library;
     if (name == "machine") options_.target = lower;
     if (name == "subsystem") options_.pe.subsystem = lower.substr(0, lower.find(','));
+    if (name == "lldmingw") options_.pe.is_mingw = true;
     if (name == "noentry") options_.pe.has_entry = false;
     if (name == "debug") has_debug_ = lower != "none";
     if (name == "force") {
@@ -133,7 +142,7 @@ class MicrosoftParser {
     return names.substr(names.find('=') + 1);
   }
 
-  Options options_{.format = Format::coff, .exports_only_listed = true};
+  Options options_{.format = Format::coff};
   std::optional<bool> opt_ref_;
   bool has_debug_ = false;
   bool has_profile_ = false;

@@ -9,6 +9,14 @@
 
 namespace inspect::link {
 
+// `Words` are the arguments of a command. These hold other text.
+using FilePaths = std::vector<std::string>;
+using SymbolNames = std::vector<std::string>;
+/// As matches_glob() takes them.
+using Globs = std::vector<std::string>;
+/// Each says why the model cannot be trusted.
+using Gaps = std::vector<std::string>;
+
 /// What the options before an input say about it.
 struct InputState {
   bool is_whole = false;
@@ -18,6 +26,10 @@ struct InputState {
   bool is_lazy = false;
   /// Its symbols are not exported.
   bool is_hidden = false;
+  /// After `-b binary`: its bytes become a section, with symbols around them.
+  bool is_raw_data = false;
+  /// `--just-symbols`: it is a linked image, of which only the addresses are used.
+  bool gives_only_symbols = false;
 };
 
 struct Input {
@@ -41,18 +53,20 @@ enum class OutputKind { program, library, relocatable };
 /// What only PE's linkers take.
 struct PeOptions {
   /// `/DEFAULTLIB`, and the two forms of `/NODEFAULTLIB`.
-  Words default_libraries;
-  Words ignored_libraries;
+  FilePaths default_libraries;
+  FilePaths ignored_libraries;
   bool uses_default_libraries = true;
   /// The symbols that `/EXPORT` names, and the `.def` files that name more.
-  Words exports;
-  Words module_definitions;
+  SymbolNames exports;
+  FilePaths module_definitions;
   /// `/ALTERNATENAME`: a symbol, and the one that stands in for it if nothing defines it.
   std::vector<std::pair<std::string, std::string>> alternate_names;
   /// In lower case.
   std::string subsystem;
   bool has_entry = true;
   bool delays_loading = false;
+  /// `/lldmingw`, with which lld for MinGW runs lld-link.
+  bool is_mingw = false;
   /// lld-link's `/vctoolsdir` and `/winsdkdir`.
   std::string tools_folder;
   std::string sdk_folder;
@@ -62,8 +76,8 @@ struct Options {
   /// That of the objects: `elf`, `macho` or `coff`.
   Format format = Format::elf;
   std::vector<Input> inputs;
-  Words library_paths;
-  Words framework_paths;
+  FilePaths library_paths;
+  FilePaths framework_paths;
   std::string sysroot;
   /// lld's `--chroot`, which goes before every absolute path. `--reproduce` writes it.
   std::string chroot;
@@ -83,6 +97,16 @@ struct Options {
   /// Whether a shared library of the link may need a symbol that nothing defines.
   std::optional<bool> allows_library_undefined;
   bool allows_duplicates = false;
+  /// ld64's `-U` and GNU ld's `--ignore-unresolved-symbol`: these alone may stay undefined.
+  SymbolNames excused;
+  /// `-allow_dead_duplicates` and `--dead-strip-duplicates`.
+  bool allows_dead_duplicates = false;
+  /// lld's `--fortran-common`.
+  bool searches_for_commons = false;
+  /// Whether the libraries that objects name are added.
+  bool links_named_libraries = true;
+  /// ld64's `-dylib_file`: an install name, and where that library is.
+  std::vector<std::pair<std::string, std::string>> library_locations;
   bool has_plugin = false;
   bool loads_objc_members = false;
   /// For the trial of a fix: members, as `lib.a(x.o)`, to take as if they were plain objects.
@@ -94,11 +118,11 @@ struct Options {
   std::string default_entry;
   std::string init;
   std::string fini;
-  Words undefined;
+  SymbolNames undefined;
   /// Those of `undefined` that something must define: `--require-defined` and `/INCLUDE`.
-  Words required;
-  Words undefined_patterns;
-  Words wrapped;
+  SymbolNames required;
+  Globs undefined_patterns;
+  SymbolNames wrapped;
   /// `--defsym`'s assignments.
   Words assignments;
   /// The same for ld64's `-alias`.
@@ -108,20 +132,26 @@ struct Options {
   bool exports_all = false;
   /// `--gc-keep-exported`: what could be exported is a root, even in a static program.
   bool keeps_exportable = false;
+  /// `--dynamic-list-data`.
+  bool exports_variables = false;
   /// Only `exported` is, even from a library.
   bool exports_only_listed = false;
-  Words exported;
-  Words unexported;
-  Words dynamic_lists;
-  Words version_scripts;
-  Words excluded_libraries;
+  Globs exported;
+  Globs unexported;
+  FilePaths dynamic_lists;
+  FilePaths version_scripts;
+  FilePaths excluded_libraries;
 
   PeOptions pe;
 
   /// Names of the options and `-z` keywords that some linker refuses.
   Words disputed;
   /// Why the model cannot be trusted with these options.
-  Words gaps;
+  Gaps gaps;
+  /// An option that moves sections in ways that the model does not follow, if there is one. Only tables depend on it.
+  std::string moving_option;
+  /// Options that are cut short, as only GNU ld allows.
+  Words abbreviated;
   /// Options that are in no list. Any of them might write a file.
   Words unknown;
   /// The arguments, less each one that writes a file.

@@ -3,14 +3,35 @@
 namespace inspect::link {
 namespace {
 
+constexpr auto lld_root_names =
+    name_set(".init", ".fini", starting(".init_array"), ".jcr", starting(".ctors"), starting(".dtors"));
+constexpr auto bfd_script_root_names =
+    name_set(".init", ".fini", ".preinit_array", ".init_array", starting(".init_array."), ".fini_array",
+             starting(".fini_array."), ".jcr", ".ctors", starting(".ctors."), ".dtors", starting(".dtors."));
+constexpr auto gold_root_names =
+    name_set(starting(".init"), starting(".fini"), starting(".ctors"), starting(".dtors"), starting(".jcr"),
+             starting(".note"), starting(".preinit_array"), starting(".gcc_except_table"));
+constexpr auto mold_root_names = name_set(starting(".init"), starting(".fini"), starting(".ctors"), starting(".dtors"));
+constexpr auto mingw_root_names = name_set(starting(".vectors"), starting(".ctors"), starting(".dtors"));
+constexpr auto mingw_script_root_names =
+    name_set(".init", ".fini", ".ctor", ".dtor", ".gcc_except_table", ".jcr", starting(".eh_frame"), starting(".pdata"),
+             starting(".xdata"), starting(".idata"), starting(".CRT$XC"), starting(".CRT$XI"), starting(".CRT$XL"),
+             starting(".CRT$XP"), starting(".CRT$XT"), ".tls", starting(".tls$"), starting(".rsrc"));
+constexpr auto mingw_unswept_names =
+    name_set(starting(".idata"), starting(".pdata"), starting(".xdata"), starting(".rsrc"));
+constexpr auto mingw_personalities = name_set("___gxx_personality_v0", "___gcc_personality_v0", "_rust_eh_personality");
+
 Rules lld_rules(unsigned version) {
   return {.skips_incompatible_libraries = false,
           .dead_code_needs_no_library = true,
+          .excuses_pc_thunks = true,
+          .links_named_libraries = true,
           .wraps_definitions = true,
           .runs_gcc_plugin = false,
           .patterns_see_archive = true,
           .keep_ignores_excluded_files = true,
-          .root_names = ".init .fini .init_array* .jcr .ctors* .dtors*",
+          .undefined_patterns_are_roots = false,
+          .root_names = lld_root_names,
           .link_order_is_never_root = true,
           .knows_retain = version >= 1300,
           .static_programs_export = version < 2000,
@@ -28,11 +49,11 @@ Rules lld_rules(unsigned version) {
 Rules bfd_rules(unsigned version) {
   return {.extraction = Extraction::in_order,
           .drops_unneeded_libraries = true,
+          .common_search = CommonSearch::for_variables,
           .merges_linkonce = true,
           .partial_links_need_root = true,
-          .default_script_root_names =
-              ".init .fini .preinit_array .init_array .init_array.* .fini_array .fini_array.* .jcr "
-              ".ctors .ctors.* .dtors .dtors.*",
+          .default_entry_is_in_script = true,
+          .default_script_root_names = bfd_script_root_names,
           .initializer_types_are_roots = false,
           .assignments_are_roots = false,
           .knows_retain = version >= 236,
@@ -55,7 +76,7 @@ Rules gold_rules(unsigned version) {
   return {.extraction = Extraction::in_order,
           .merges_linkonce = true,
           .collects_partial_links = false,
-          .root_names = ".init* .fini* .ctors* .dtors* .jcr* .note* .preinit_array* .gcc_except_table*",
+          .root_names = gold_root_names,
           .grouped_notes_are_roots = true,
           .knows_retain = version >= 236,
           .retain_needs_gnu_abi = true,
@@ -75,12 +96,17 @@ Rules mold_rules(unsigned version) {
           .defers_unneeded_libraries = true,
           .any_reference_needs_library = version >= 200,
           .earliest_copy_wins = true,
+          .weak_beats_common = true,
+          .common_search = CommonSearch::always,
+          .excuses_pc_thunks = true,
+          .judges_each_reference = true,
           .reads_layout_scripts = false,
-          .root_names = ".init* .fini* .ctors* .dtors*",
+          .root_names = mold_root_names,
           .grouped_notes_are_roots = true,
           .identifier_names_are_roots = version < 242,
           .init_symbols_are_roots = false,
           .assignments_are_roots = version >= 200,
+          .symver_beats_version_scripts = true,
           .bounds_keep = true,
           .bounds_keep_link_order = true,
           .keeps_dead_personalities = true,
@@ -101,6 +127,9 @@ Rules apple_rules(bool is_ld64) {
           .drops_losing_definitions = true,
           .searches_past_weak_imports = true,
           .weak_beats_common = true,
+          .common_search = is_ld64 ? CommonSearch::for_variables : CommonSearch::never,
+          .any_visible_copy_exports = true,
+          .links_named_libraries = true,
           .ranks_weak_definitions = is_ld64,
           .unsplit_sections_are_roots = is_ld64,
           .live_support_is_never_root = is_ld64,
@@ -114,12 +143,13 @@ Rules lld_coff_rules(bool is_mingw) {
           .follows_archive_index = true,
           .repeats_members = false,
           .extracts_for_libraries = false,
+          .makes_local_imports = true,
           .runs_gcc_plugin = false,
           .imports_automatically = is_mingw,
           .obeys_all_directives = true,
           .undefined_option_only_extracts = true,
           .dead_code_needs_definitions = true,
-          .root_symbols = is_mingw ? "___gxx_personality_v0 ___gcc_personality_v0 _rust_eh_personality" : "",
+          .root_symbols = is_mingw ? mingw_personalities : NameSet(),
           .collects_only_comdats = true,
           .follows_link_order = true,
           .defines_bounds = false};
@@ -130,11 +160,9 @@ Rules bfd_coff_rules() {
           .extracts_for_libraries = false,
           .imports_automatically = true,
           .partial_links_need_root = true,
-          .root_names = ".vectors* .ctors* .dtors*",
-          .default_script_root_names =
-              ".init .fini .ctor .dtor .gcc_except_table .jcr .eh_frame* .pdata* .xdata* .idata* .CRT$XC* .CRT$XI* "
-              ".CRT$XL* .CRT$XP* .CRT$XT* .tls .tls$* .rsrc*",
-          .unswept_names = ".idata* .pdata* .xdata* .rsrc*",
+          .root_names = mingw_root_names,
+          .default_script_root_names = mingw_script_root_names,
+          .unswept_names = mingw_unswept_names,
           .assignments_are_roots = false,
           .knows_retain = false,
           .bounds_live_in_first_input = true,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string_view>
+#include "support/name_set.h"
 
 namespace inspect::link {
 
@@ -24,6 +25,16 @@ enum class Turn {
   as_requested,
   /// In rounds, each by the alphabetical order of the undefined symbols. ld64.
   by_name,
+};
+
+/// Whether a linker takes an archive member to give a common symbol its value, as Fortran's BLOCK DATA needs.
+enum class CommonSearch {
+  /// gold, and lld without `--fortran-common`.
+  never,
+  /// For a variable that is not weak. GNU ld and ld64.
+  for_variables,
+  /// For any definition that is not itself common. mold.
+  always,
 };
 
 struct Rules {
@@ -57,8 +68,20 @@ struct Rules {
   bool drops_losing_definitions = false;
   /// Of a dylib's weak definition and a later archive's, ld64 and ld64.lld take the archive's.
   bool searches_past_weak_imports = false;
-  /// ld64 and ld64.lld prefer a weak definition to a common symbol. ELF linkers prefer the common symbol.
+  /// ld64, ld64.lld and mold prefer a weak definition to a common symbol. The others prefer the common symbol.
   bool weak_beats_common = false;
+  /// The enum says which linker does what.
+  CommonSearch common_search = CommonSearch::never;
+  /// ld64 and ld64.lld export a weak definition if any copy is visible. ELF linkers hide it if any mention is hidden.
+  bool any_visible_copy_exports = false;
+  /// lld and mold accept two copies of i386's `__x86.get_pc_thunk.bx`, which old glibc has in `.gnu.linkonce`.
+  bool excuses_pc_thunks = false;
+  /// ld.lld, ld64 and ld64.lld add the libraries that an object names, as `#pragma comment(lib)` does.
+  bool links_named_libraries = false;
+  /// mold reports an undefined symbol only where a reference that stays is not weak. The others go by the symbol.
+  bool judges_each_reference = false;
+  /// lld-link, and lld for MinGW, make `__imp_name` for a `name` of the image, and then keep nothing for it.
+  bool makes_local_imports = false;
   /// ld64 chooses among weak definitions by Atom::weak_rank.
   bool ranks_weak_definitions = false;
   /// GNU ld and gold keep only the first `.gnu.linkonce` section of a name. lld and mold keep them all.
@@ -88,14 +111,18 @@ struct Rules {
   bool keep_ignores_excluded_files = false;
 
   // Roots.
-  /// The section names that each linker always keeps, as is_listed() takes them.
-  std::string_view root_names;
+  /// GNU ld has `_start` from ENTRY in its default script, so with `-T` only that script or `-e` gives it a root.
+  bool default_entry_is_in_script = false;
+  /// ld.lld only extracts members for `--undefined-glob`. mold and lld-link keep what their patterns match.
+  bool undefined_patterns_are_roots = true;
+  /// The section names that each linker always keeps.
+  NameSet root_names;
   /// GNU ld keeps these through KEEP in its default script, so a script that replaces that one loses them.
-  std::string_view default_script_root_names;
+  NameSet default_script_root_names;
   /// The symbols that lld for MinGW keeps if they are defined, since it does not follow `.eh_frame` to them.
-  std::string_view root_symbols;
+  NameSet root_symbols;
   /// MinGW's GNU ld keeps these even under a script that does not, but then follows none of their relocations.
-  std::string_view unswept_names;
+  NameSet unswept_names;
   /// lld-link, and lld for MinGW, can drop only COMDAT sections. Every other section is a root.
   bool collects_only_comdats = false;
   /// All but GNU ld keep a section whose type is SHT_INIT_ARRAY or its like, whatever its name.
@@ -124,6 +151,8 @@ struct Rules {
   bool static_programs_export_listed = true;
   /// gold keeps a symbol on such a list even if a version script makes it local.
   bool export_lists_beat_version_scripts = false;
+  /// mold lets no version script hide a symbol whose version the source gives, with `.symver`.
+  bool symver_beats_version_scripts = false;
   /// GNU ld keeps a file's unallocated sections only if one of its allocated sections stays.
   bool unallocated_need_live_file = false;
 

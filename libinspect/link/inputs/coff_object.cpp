@@ -8,6 +8,7 @@
 #include "formats/coff/symbols.h"
 #include "link/command/options.h"
 #include "link/inputs/object_file.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -15,7 +16,8 @@ namespace {
 
 u32 traits_of(const coff::Section& section) {
   const bool is_for_linker = (section.flags & (coff::scn::link_info | coff::scn::link_remove)) != 0;
-  if (is_for_linker || is_listed(section.name, ".debug* .zdebug* .stab* .drectve")) return trait::bookkeeping;
+  if (is_for_linker || is_among(section.name, {starting(".debug"), starting(".zdebug"), starting(".stab"), ".drectve"}))
+    return trait::bookkeeping;
   constexpr u32 uninitialized = 0x80;
   const auto when = [](bool condition, u32 trait) { return condition ? trait : 0; };
   return trait::allocated | when(section.is_code(), trait::code) |
@@ -23,7 +25,9 @@ u32 traits_of(const coff::Section& section) {
          when((section.flags & uninitialized) != 0, trait::zero_filled) |
          when((section.flags & coff::scn::link_comdat) != 0, trait::grouped) |
          when(is_ordinary_section(section.name), trait::ordinary) |
-         when(is_listed(section.name, ".CRT$XC* .CRT$XI* .CRT$XL* .ctors .ctors.*"), trait::constructors);
+         when(is_among(section.name,
+                       {starting(".CRT$XC"), starting(".CRT$XI"), starting(".CRT$XL"), ".ctors", starting(".ctors.")}),
+              trait::constructors);
 }
 
 /// Four bits of the flags hold its logarithm plus one, or 0 for the default.
@@ -166,7 +170,7 @@ class CoffObject : public ObjectFile {
     }
     for (u32 atom = 0; atom < selections_.size(); ++atom) {
       if (selections_[atom] == Selection::not_comdat ||
-          !is_listed(atoms[atom].section, ".pdata$* .xdata$* .eh_frame$*"))
+          !is_among(atoms[atom].section, {starting(".pdata$"), starting(".xdata$"), starting(".eh_frame$")}))
         continue;
       if (const auto function = functions.find(suffix_of(atoms[atom])); function != functions.end()) {
         associate(atom, function->second);

@@ -6,12 +6,13 @@
 #include "formats/elf/relocations.h"
 #include "link/inputs/bitcode.h"
 #include "link/inputs/object_file.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
-constexpr u32 sht_llvm_dependent_libraries = 0x6fff4c04, sht_gnu_versym = 0x6fffffff;
+constexpr u32 sht_llvm_dependent_libraries = 0x6fff4c04, sht_gnu_verdef = 0x6ffffffd, sht_gnu_versym = 0x6fffffff;
 constexpr u16 version_is_hidden = 0x8000;
 constexpr u8 abi_gnu = 3, abi_freebsd = 9;
 
@@ -62,7 +63,26 @@ u32 traits_of(const elf::Section& section) {
   if (is_ordinary_section(section.name)) return by_header | trait::ordinary;
   return by_header | when(section.name == ".eh_frame", trait::unwind_table) |
          when(is_mark_for_linker(section.name), trait::bookkeeping) |
-         when(is_listed(section.name, ".init_array* .preinit_array* .ctors .ctors.*"), trait::constructors);
+         when(is_among(section.name,
+                       {starting(".init_array"), starting(".preinit_array"), ".ctors", starting(".ctors.")}),
+              trait::constructors);
+}
+
+/// The number by which a library's symbols name a version that it defines, or `none`.
+u32 version_number(const elf::File& file, std::string_view version) {
+  const elf::Section* definitions = file.find_section_of_type(sht_gnu_verdef);
+  if (definitions == nullptr) return none;
+  const Reader table = file.reader(file.contents(*definitions), ".gnu.version_d");
+  const Bytes names = file.contents(file.section(definitions->link));
+  for (u64 offset = 0;;) {
+    const u16 number = table.at(offset + 4).read_u16();
+    Reader links = table.at(offset + 12);
+    const u32 name = table.at(offset + links.read_u32()).read_u32();
+    if (until_nul(table_tail(names, name)) == version) return number;
+    const u32 next = links.read_u32();
+    if (next == 0) return none;
+    offset += next;
+  }
 }
 
 Definition definition_of(const elf::Symbol& symbol) {
@@ -108,6 +128,17 @@ class ElfObject : public ObjectFile {
       }
     }
     return edges;
+  }
+
+  bool defines_version(std::string_view name, std::string_view version) const override {
+    const elf::File file(bytes_);
+    const elf::Section* versions = file.find_section_of_type(sht_gnu_versym);
+    const u32 wanted = versions != nullptr ? version_number(file, version) : none;
+    for (u64 index = 1; wanted != none && index < table_.size(); ++index) {
+      const u16 number = file.reader(file.contents(*versions), ".gnu.version").at(index * 2).read_u16();
+      if ((number & (version_is_hidden - 1U)) == wanted && table_[index].name() == name) return true;
+    }
+    return false;
   }
 
   u32 section_of(u32 atom) const override { return section_by_atom_[atom]; }
@@ -201,7 +232,10 @@ class ElfObject : public ObjectFile {
                        .size = section.size,
                        .alignment = std::bit_floor(section.alignment | 1),
                        .traits = traits_of(section) | common_traits});
-      if (section.type == sht_llvm_dependent_libraries) gap = "it names libraries with `#pragma comment(lib)`";
+      if (section.type == sht_llvm_dependent_libraries) {
+        for (Reader in = file.reader(file.contents(section), ".deplibs"); !in.at_end();)
+          named_libraries.push_back({in.read_string()});
+      }
     }
   }
 
@@ -227,7 +261,9 @@ class ElfObject : public ObjectFile {
       }
       nodes_[index] = {static_cast<u32>(symbols.size()), true};
       const std::string_view name = symbol.name();
-      symbols.push_back({.name = name.substr(0, name.find("@@")),  // the default version answers to the plain name
+      const size_t default_mark = name.find("@@");
+      if (default_mark != name.npos) default_versions.push_back(split_version(name));
+      symbols.push_back({.name = name.substr(0, default_mark),  // the default version answers to the plain name
                          .atom = atom,
                          .definition = definition_of(symbol),
                          .is_weak_reference = symbol.binding == elf::stb::weak,

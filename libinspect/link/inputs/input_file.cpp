@@ -72,7 +72,7 @@ InputFile open_input(const std::string& path, const Options& options, bool prefe
   });
 }
 
-void InputCache::open_ahead(const Words& paths) {
+void InputCache::open_ahead(const FilePaths& paths) {
   std::vector<std::pair<const std::string, InputFile>*> places;
   for (const std::string& path : paths) {
     if (const auto [place, is_new] = files_.try_emplace(path); is_new) places.push_back(&*place);

@@ -25,7 +25,7 @@ class InputCache {
       : options_{.format = options.format, .target = options.target}, prefers_bitcode_(prefers_bitcode) {}
 
   /// Opens the files on every processor. One that cannot be read is left for open() to report.
-  void open_ahead(const Words& paths);
+  void open_ahead(const FilePaths& paths);
 
   /// Null if the file has not been opened.
   const InputFile* find(const std::string& path) const;

@@ -5,7 +5,9 @@
 #include <map>
 #include <utility>
 
+#include "link/inputs/implied_libraries.h"
 #include "link/inputs/lto.h"
+#include "link/inputs/made_objects.h"
 #include "link/inputs/pe_driver.h"
 #include "link/inputs/placement.h"
 #include "link/inputs/resolver.h"
@@ -27,26 +29,25 @@ bool holds_objc(const ObjectFile& object) {
   });
 }
 
-class CreatedObject : public ObjectFile {
- public:
-  explicit CreatedObject(const CreatedSection& section) {
-    const u64 size = FileStamp::of(section.path).size;
-    atoms.push_back({.section = keep(section.name), .size = size, .traits = trait::allocated | trait::retain});
-  }
-};
+Rules rules_for(const Invocation& invocation) {
+  Rules rules = invocation.linker.rules();
+  if (invocation.options.searches_for_commons) rules.common_search = CommonSearch::for_variables;
+  rules.imports_automatically |= invocation.options.pe.is_mingw;
+  return rules;
+}
 
 class Loader {
  public:
   Loader(const Invocation& invocation, Link& link)
       : invocation_(invocation),
         options_(link.options),
-        rules_(invocation.linker.rules()),
+        rules_(rules_for(invocation)),
         link_(link),
         graph_(link.graph),
         resolver_(link.graph, rules_),
         paths_(options_, invocation.linker) {}
 
-  void load(const Words& compiled) {
+  void load(const FilePaths& compiled) {
     open_ahead();
     read_lists();
     read_default_script();
@@ -66,9 +67,11 @@ class Loader {
     want_entry();
     ask_for_patterns();
     resolver_.search_archives();
+    add_implied_libraries();
     add_assignments(true);
     replace_bitcode(compiled);
     if (link_.format() == Format::coff) resolver_.bind_aliases();
+    if (link_.format() == Format::elf) resolver_.bind_versioned_references();
     resolver_.finish();
     link_.has_libraries = graph_.has_loaded(ObjectKind::library);
     link_.has_llvm_bitcode = graph_.has_loaded(ObjectKind::llvm_bitcode);
@@ -82,9 +85,10 @@ class Loader {
  private:
   /// Reading the objects takes most of a large link's time, and does not depend on their order.
   void open_ahead() {
-    Words paths;
+    FilePaths paths;
     for (const Input& input : options_.inputs) {
-      if (input.kind == Input::Kind::file && options_.chroot.empty()) paths.push_back(input.name);
+      if (input.kind == Input::Kind::file && !is_made_by_linker(input) && options_.chroot.empty())
+        paths.push_back(input.name);
     }
     link_.inputs->open_ahead(paths);
     size_t atom_count = 0;
@@ -123,6 +127,16 @@ class Loader {
       resolver_.search_archives();
       if (resolver_.loaded_count() == loaded) resolver_.want_alias_targets();
       if (resolver_.loaded_count() == loaded) driver.extract_optional_symbols();
+    }
+  }
+
+  /// A library that an object names or a dylib re-exports may bring in files that name more.
+  void add_implied_libraries() {
+    if (link_.format() == Format::coff) return;
+    ImpliedLibraries implied(link_, rules_, paths_);
+    for (FilePaths paths = implied.find_new(); !paths.empty(); paths = implied.find_new()) {
+      for (const std::string& path : paths) add_file(path, {}, none);
+      resolver_.search_archives();
     }
   }
 
@@ -166,13 +180,14 @@ class Loader {
       if (input.kind != Input::Kind::script) continue;
       const std::string path = paths_.find(input);
       script_inputs_[path] = read_script(read_text_file(path), path);
+      if (rules_.default_entry_is_in_script && !link_.script.is_inserted) link_.options.default_entry.clear();
     }
   }
 
   /// Apple's linkers never strip these.
   void add_created_sections() {
     for (const CreatedSection& section : options_.created_sections) {
-      auto object = std::make_shared<CreatedObject>(section);
+      const ObjectPtr object = make_created_section(section);
       resolver_.load(resolver_.add({.path = section.path.empty() ? section.name : section.path, .object = object}));
     }
   }
@@ -190,7 +205,9 @@ class Loader {
   void ask_for_patterns() {
     for (const std::string& pattern : options_.undefined_patterns) {
       for (size_t index = 0; index < graph_.globals.size(); ++index) {  // NOLINT(modernize-loop-convert): it grows
-        if (matches_glob(pattern, graph_.globals[index].name)) ask_for(std::string(graph_.globals[index].name));
+        if (!matches_glob(pattern, graph_.globals[index].name)) continue;
+        resolver_.want(static_cast<u32>(index));
+        if (rules_.undefined_patterns_are_roots) ask_for(std::string(graph_.globals[index].name));
       }
     }
     for (const std::string& name : options_.exports_only_listed ? options_.exported : Words()) {
@@ -203,6 +220,10 @@ class Loader {
     if (input.kind == Input::Kind::group_end) {
       if (open_groups_ > 0) --open_groups_;
       if (open_groups_ == 0) resolver_.close_archives();
+      return;
+    }
+    if (is_made_by_linker(input)) {
+      if (std::optional<LinkedFile> file = make_input(input, paths_)) resolver_.load(resolver_.add(std::move(*file)));
       return;
     }
     // After an option that is not understood, what looks like a file may be its value.
@@ -306,6 +327,7 @@ class Loader {
     for (Input& input : inputs) {
       const bool is_as_needed = input.state.is_as_needed || state.is_as_needed;
       input.state = state;
+      input.state.is_raw_data = false;
       input.state.is_as_needed = is_as_needed;
       add(input, path);
     }
@@ -344,7 +366,7 @@ class Loader {
     }
   }
 
-  void replace_bitcode(const Words& compiled) {
+  void replace_bitcode(const FilePaths& compiled) {
     if (compiled.empty()) return;
     resolver_.forget_bitcode();
     const size_t first_compiled = graph_.files.size();
@@ -398,7 +420,7 @@ std::string_view Link::output_of(u32 atom) const {
   return format() == Format::coff ? input.section.substr(0, input.section.find('$')) : input.section;
 }
 
-Link load_link(const Invocation& invocation, const Words& compiled, std::shared_ptr<InputCache> inputs) {
+Link load_link(const Invocation& invocation, const FilePaths& compiled, std::shared_ptr<InputCache> inputs) {
   Link link{.options = invocation.options, .inputs = std::move(inputs), .gaps = invocation.options.gaps};
   const bool prefers_bitcode = link.options.has_plugin && invocation.linker.rules().runs_gcc_plugin;
   if (!link.inputs) link.inputs = std::make_shared<InputCache>(link.options, prefers_bitcode);

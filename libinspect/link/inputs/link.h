@@ -17,14 +17,15 @@ struct Link {
   std::vector<u32> forced_symbols;
   /// What `/EXPORT` and `.def` files name.
   std::vector<u32> named_exports;
-  /// Libraries of Windows that a modelled linker would have, and this machine lacks.
-  Words unread_libraries;
+  /// Libraries that the link may take symbols from, and that were not found: Windows' own, where its linker is only
+  /// modelled, and those that a dylib re-exports.
+  FilePaths unread_libraries;
   std::shared_ptr<InputCache> inputs;
   bool has_libraries = false;
   bool has_llvm_bitcode = false;
   bool has_gcc_bitcode = false;
   /// Why the model cannot be trusted with this link.
-  Words gaps;
+  Gaps gaps;
 
   Format format() const { return options.format; }
   const std::string& entry() const;
@@ -35,6 +36,7 @@ struct Link {
 
 /// `compiled` names the objects that link-time optimisation made of the bitcode inputs, if they are known.
 /// `inputs` may be those of an earlier link with the same linker and target.
-Link load_link(const Invocation& invocation, const Words& compiled = {}, std::shared_ptr<InputCache> inputs = nullptr);
+Link load_link(const Invocation& invocation, const FilePaths& compiled = {},
+               std::shared_ptr<InputCache> inputs = nullptr);
 
 }  // namespace inspect::link

@@ -23,7 +23,7 @@ void retire_compiled_atoms(Graph& graph, size_t first_compiled) {
   }
 }
 
-void add_unreadable_inputs(const Graph& graph, bool is_compiled, Words& gaps) {
+void add_unreadable_inputs(const Graph& graph, bool is_compiled, Gaps& gaps) {
   const auto bitcode = std::ranges::find_if(
       graph.files, [](const LinkedFile& file) { return file.is_loaded() && file.object->is_bitcode(); });
   if (bitcode != graph.files.end() && !is_compiled) {

@@ -1,8 +1,8 @@
 // What a link's graph can say about bitcode, before and after the linker has compiled it.
 #pragma once
 
+#include "link/command/options.h"
 #include "link/inputs/graph.h"
-#include "support/words.h"
 
 namespace inspect::link {
 
@@ -10,6 +10,6 @@ namespace inspect::link {
 void retire_compiled_atoms(Graph& graph, size_t first_compiled);
 
 /// Adds to `gaps` the first bitcode input, unless it has been compiled, and each input with a gap of its own.
-void add_unreadable_inputs(const Graph& graph, bool is_compiled, Words& gaps);
+void add_unreadable_inputs(const Graph& graph, bool is_compiled, Gaps& gaps);
 
 }  // namespace inspect::link

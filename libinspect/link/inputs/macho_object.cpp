@@ -10,6 +10,7 @@ namespace inspect::link {
 namespace {
 
 constexpr u8 arm64_reloc_addend = 10, generic_reloc_pair = 1, s_init_func_offsets = 0x16;
+constexpr u32 lc_id_dylib = 0xd, lc_linker_option = 0x2d, lc_reexport_dylib = 0x8000001f;
 
 u32 traits_of(const macho::Section& section) {
   if ((section.flags & macho::s_attr::debug) != 0 && section.segment != "__LD") return trait::bookkeeping;
@@ -47,6 +48,7 @@ class MachOObject : public ObjectFile {
     kind = file_.header().file_type == macho::mh::object ? ObjectKind::object : ObjectKind::library;
     split_sections();
     read_symbols();
+    read_library_names();
   }
 
   std::vector<Edge> read_edges() const override {
@@ -172,7 +174,23 @@ class MachOObject : public ObjectFile {
       symbols.push_back({.name = symbol.name(),
                          .atom = atom,
                          .definition = definition_of(symbol),
-                         .is_hidden = symbol.is_private_external() || (has_weak_mark && atom != none)});
+                         .is_hidden = symbol.is_private_external() || (has_weak_mark && atom != none),
+                         .is_function = atom != none && atoms[atom].has(trait::code)});
+    }
+  }
+
+  void read_library_names() {
+    for (const macho::LoadCommand& command : file_.commands()) {
+      if (command.type != lc_id_dylib && command.type != lc_reexport_dylib && command.type != lc_linker_option)
+        continue;
+      Reader in = file_.reader(command.bytes, "a load command").at(8);
+      const u32 field = in.read_u32();
+      if (command.type == lc_id_dylib) soname = in.at(field).read_string();
+      if (command.type == lc_reexport_dylib) reexports.push_back(in.at(field).read_string());
+      if (command.type != lc_linker_option || field == 0) continue;
+      const std::string_view option = in.read_string();
+      if (option.starts_with("-l")) named_libraries.push_back({option.substr(2)});
+      if (option == "-framework" && field > 1) named_libraries.push_back({in.read_string(), true});
     }
   }
 

@@ -144,6 +144,20 @@ struct Alias {
   std::string_view target;
 };
 
+struct VersionedName {
+  std::string_view name;
+  /// Empty if it has none.
+  std::string_view version;
+};
+
+/// Splits `name@version` or `name@@version`.
+VersionedName split_version(std::string_view symbol);
+
+struct NamedLibrary {
+  std::string_view name;
+  bool is_framework = false;
+};
+
 /// In COFF, `__imp_name` is the pointer through which `name` is imported.
 inline constexpr std::string_view import_prefix = "__imp_";
 
@@ -182,6 +196,9 @@ class ObjectFile {
   /// The relocations within one function, which may share its section with others. Only ELF records its size.
   virtual std::vector<Reference> read_references_of(std::string_view /*function*/) const { return {}; }
 
+  /// Whether an ELF library has the symbol under that version, which need not be its default one.
+  virtual bool defines_version(std::string_view /*name*/, std::string_view /*version*/) const { return false; }
+
   bool is_bitcode() const { return kind == ObjectKind::llvm_bitcode || kind == ObjectKind::gcc_bitcode; }
 
   ObjectKind kind = ObjectKind::object;
@@ -197,6 +214,12 @@ class ObjectFile {
   std::string_view no_op_relocation;
   /// A COFF object's `.drectve`: options for the linker.
   std::string_view directives;
+  /// The libraries that an object asks for, by LC_LINKER_OPTION or `.deplibs`.
+  std::vector<NamedLibrary> named_libraries;
+  /// The install names of the libraries whose symbols a dylib offers as its own.
+  std::vector<std::string_view> reexports;
+  /// An ELF object's `name@@version` definitions, which `symbols` has under their plain names.
+  std::vector<VersionedName> default_versions;
   /// COFF weak externals that stand for another file's symbol if nothing defines them.
   std::vector<Alias> aliases;
   /// What it asks of the linker that the model does not follow.

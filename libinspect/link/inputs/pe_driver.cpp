@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "formats/coff/constants.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -146,7 +147,8 @@ Words read_module_exports(std::string_view text) {
   for (const std::string& line : split_lines(text)) {
     Words words = split_windows_words(std::string_view(line).substr(0, line.find(';')));
     if (words.empty()) continue;
-    if (is_listed(words[0], "DESCRIPTION EXPORTS HEAPSIZE IMPORTS LIBRARY NAME SECTIONS STACKSIZE STUB VERSION")) {
+    if (is_among(words[0], {"DESCRIPTION", "EXPORTS", "HEAPSIZE", "IMPORTS", "LIBRARY", "NAME", "SECTIONS", "STACKSIZE",
+                            "STUB", "VERSION"})) {
       is_in_exports = words[0] == "EXPORTS";
       words.erase(words.begin());
     }

@@ -22,7 +22,7 @@ bool matches_file(std::string_view pattern, const LinkedFile& file, const Rules&
 }
 
 /// GNU ld also excludes each member of an archive that is named.
-bool is_excluded(const Words& patterns, const LinkedFile& file, const Rules& rules) {
+bool is_excluded(const Globs& patterns, const LinkedFile& file, const Rules& rules) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
     return matches_file(pattern, file, rules) || (!rules.patterns_see_archive && matches_glob(pattern, file.path));
   });

@@ -65,7 +65,8 @@ Resolver::Loading Resolver::take(u32 file) {
     }
     Global& global = graph_.globals[index];
     global.is_mentioned = true;
-    global.is_hidden |= symbol.is_hidden;
+    if (!rules_.any_visible_copy_exports) global.is_hidden |= symbol.is_hidden;
+    if (symbol.definition == Definition::common) note_common(index);
     if (!is_reference || symbol.is_weak_reference) continue;
     global.is_required = true;
     loading.wanted.push_back(index);
@@ -120,13 +121,17 @@ void Resolver::define(u32 index, u32 file, const FileSymbol& symbol) {
   }
   u32 atom = symbol.atom == none ? none : graph_.files[file].first_atom + symbol.atom;
   if (symbol.definition == Definition::strong && global.definition == Definition::strong && atom != none) {
-    graph_.duplicates.push_back(index);
+    if (!rules_.excuses_pc_thunks || global.name != "__x86.get_pc_thunk.bx") graph_.duplicates.push_back(index);
   }
   Definition definition = symbol.definition;
+  const bool is_hidden = symbol.is_hidden || graph_.files[file].is_hidden;
+  const bool is_copy = definition == global.definition;
+  if (rules_.any_visible_copy_exports && is_copy) global.is_hidden &= is_hidden;
   if (overrides(global, file, atom, definition)) {
     global.file = file;
     global.is_function = symbol.is_function;
-    global.is_hidden |= graph_.files[file].is_hidden;
+    if (!rules_.any_visible_copy_exports) global.is_hidden |= graph_.files[file].is_hidden;
+    if (rules_.any_visible_copy_exports && !is_copy) global.is_hidden = is_hidden;
     std::swap(global.atom, atom);
     std::swap(global.definition, definition);
   }
@@ -155,7 +160,7 @@ u32 Resolver::import_counterpart(u32 global) const {
   const std::string_view name = graph_.globals[global].name;
   // lld also makes the pointer for a symbol that is declared as imported and turns out to be in this image.
   if (name.starts_with(import_prefix)) {
-    return rules_.obeys_all_directives ? graph_.find(name.substr(import_prefix.size())) : none;
+    return rules_.makes_local_imports ? graph_.find(name.substr(import_prefix.size())) : none;
   }
   return rules_.imports_automatically ? graph_.find(std::string(import_prefix) + std::string(name)) : none;
 }
@@ -188,9 +193,10 @@ void Resolver::bind_aliases() {
   };
   for (const auto& [global, target] : aliases_) bind(global, target);
   for (u32 global = 0; global < graph_.globals.size(); ++global) {
-    if (graph_.globals[global].is_mentioned && graph_.globals[global].definition == Definition::undefined) {
-      bind(global, import_counterpart(global));
-    }
+    Global& symbol = graph_.globals[global];
+    if (!symbol.is_mentioned || symbol.definition != Definition::undefined) continue;
+    bind(global, import_counterpart(global));
+    if (rules_.makes_local_imports && symbol.name.starts_with(import_prefix)) symbol.atom = none;
   }
 }
 
@@ -254,7 +260,55 @@ bool Resolver::is_needed(u32 file) const {
   });
 }
 
+void Resolver::note_common(u32 global) {
+  if (rules_.common_search != CommonSearch::never) commons_.insert(global);
+}
+
+bool Resolver::gives_value_to_common(u32 file) const {
+  return std::ranges::any_of(graph_.files[file].object->symbols, [&](const FileSymbol& symbol) {
+    const bool is_variable = symbol.definition == Definition::strong && !symbol.is_function;
+    const bool is_value = symbol.definition == Definition::strong || symbol.definition == Definition::weak;
+    if (rules_.common_search == CommonSearch::always ? !is_value : !is_variable) return false;
+    const u32 index = graph_.find(symbol.name);
+    return index != none && graph_.globals[index].definition == Definition::common;
+  });
+}
+
+bool Resolver::take_values_of_commons() {
+  const u32 before = loaded_count_;
+  std::erase_if(commons_, [&](u32 index) { return graph_.globals[index].definition != Definition::common; });
+  for (size_t place = 0; !commons_.empty() && place < open_members_.size(); ++place) {
+    const u32 member = open_members_[place];
+    if (!graph_.files[member].is_loaded() && gives_value_to_common(member)) load(member);
+  }
+  return loaded_count_ != before;
+}
+
+void Resolver::bind_versioned_references() {
+  for (Global& global : graph_.globals) {
+    if (!global.is_mentioned || global.definition != Definition::undefined) continue;
+    const VersionedName wanted = split_version(global.name);
+    for (u32 file = 0; !wanted.version.empty() && file < graph_.files.size(); ++file) {
+      const ObjectFile& object = *graph_.files[file].object;
+      const auto is_wanted = [&](const VersionedName& own) {
+        return own.name == wanted.name && own.version == wanted.version;
+      };
+      if (object.kind == ObjectKind::library && object.defines_version(wanted.name, wanted.version)) {
+        global.definition = Definition::library;
+      } else if (graph_.files[file].is_loaded() && std::ranges::any_of(object.default_versions, is_wanted)) {
+        global.definition = Definition::strong;
+        global.atom = graph_.globals[graph_.find(wanted.name)].atom;
+      } else {
+        continue;
+      }
+      global.file = file;
+      break;
+    }
+  }
+}
+
 void Resolver::offer(u32 file) {
+  if (rules_.common_search != CommonSearch::never) open_members_.push_back(file);
   if (rules_.follows_archive_index && graph_.files[file].has_sorted_index) return sorted_members_.push_back(file);
   for (const FileSymbol& symbol : graph_.files[file].object->symbols) {
     if (graph_.files[file].is_loaded()) return;
@@ -326,15 +380,15 @@ void Resolver::want(u32 global) {
 
 void Resolver::search_archives() {
   offer_sorted_members();
-  take_queued_members();
   do {
+    take_queued_members();
     // In passes from the front of the archive, as GNU ld goes.
     for (u32 member = 0; !waiting_.empty();) {
       const auto next = waiting_.lower_bound(member);
       member = waiting_.extract(next != waiting_.end() ? next : waiting_.begin()).value();
       if (is_needed(member)) load(member);
     }
-  } while (follow_deferred_libraries());
+  } while (follow_deferred_libraries() || take_values_of_commons());
 }
 
 void Resolver::close_archives() {
@@ -345,6 +399,7 @@ void Resolver::close_archives() {
     if (graph_.globals[index].definition == Definition::undefined) graph_.globals[index].file = none;
   }
   offered_.clear();
+  open_members_.clear();
 }
 
 void Resolver::forget_bitcode() {

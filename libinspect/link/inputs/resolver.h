@@ -44,6 +44,9 @@ class Resolver {
   /// Gives each symbol that is still undefined its alias's definition, or that of its `__imp_` counterpart.
   void bind_aliases();
 
+  /// Gives each undefined `name@version` of ELF the definition that has that version.
+  void bind_versioned_references();
+
   /// Drops what bitcode defined and needed, so that the objects compiled from it can take its place.
   void forget_bitcode();
 
@@ -86,6 +89,10 @@ class Resolver {
   void offer_sorted_members();
   void take_queued_members();
   bool is_needed(u32 file) const;
+  void note_common(u32 global);
+  bool gives_value_to_common(u32 file) const;
+  /// See Rules::common_search. Returns whether it took a member.
+  bool take_values_of_commons();
   void add_library_references(u32 file);
   /// Returns whether any of `deferred_libraries_` had come to be needed.
   bool follow_deferred_libraries();
@@ -107,6 +114,9 @@ class Resolver {
   /// Members of the open archive whose symbols are to be offered in the order of its sorted index.
   std::vector<u32> sorted_members_;
   std::set<u32> deferred_libraries_;
+  /// For Rules::common_search: the symbols that may still be common, and the members of the open archives.
+  std::set<u32> commons_;
+  std::vector<u32> open_members_;
   u32 loaded_count_ = 0;
 };
 

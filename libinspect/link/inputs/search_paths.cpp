@@ -38,7 +38,7 @@ std::string newest_version_in(const std::string& folder) {
 SearchPaths::SearchPaths(const Options& options, const Linker& linker)
     : options_(options), has_microsoft_options_(linker.has_microsoft_options()) {
   const bool is_macho = options.format == Format::macho;
-  const auto add_rooted = [&](Words& folders, const Words& paths) {
+  const auto add_rooted = [&](FilePaths& folders, const FilePaths& paths) {
     for (const std::string& path : paths) {
       if (is_macho && path.starts_with('/') && !options.sysroot.empty()) folders.push_back(options.sysroot + path);
       folders.push_back(in_sysroot(path));
@@ -67,9 +67,9 @@ void SearchPaths::add_microsoft_folders(u32 machine, std::string listed) {
 }
 
 /// A command that was written for Windows has backslashes, and need not spell a name in the file's own case.
-Words SearchPaths::microsoft_candidates(std::string name) const {
+FilePaths SearchPaths::microsoft_candidates(std::string name) const {
   std::ranges::replace(name, '\\', '/');
-  Words candidates{name};
+  FilePaths candidates{name};
   for (std::string folder : folders_) {
     std::ranges::replace(folder, '\\', '/');
     candidates.insert(candidates.end(), {join_path(folder, name), join_path(folder, to_lower(name))});
@@ -84,9 +84,9 @@ std::string SearchPaths::in_sysroot(const std::string& path) const {
   return path;
 }
 
-Words SearchPaths::library_candidates(const Input& input) const {
-  Words candidates;
-  const auto add_each = [&](const Words& names) {
+FilePaths SearchPaths::library_candidates(const Input& input) const {
+  FilePaths candidates;
+  const auto add_each = [&](const FilePaths& names) {
     for (const std::string& folder : folders_) {
       for (const std::string& name : names) candidates.push_back(join_path(folder, name));
     }
@@ -96,7 +96,8 @@ Words SearchPaths::library_candidates(const Input& input) const {
     add_each({input.name.substr(1)});
   } else if (options_.format == Format::macho) {
     if (options_.searches_dylibs_first) add_each({stem + ".tbd", stem + ".dylib"});
-    add_each(input.name.ends_with(".o") ? Words{input.name} : Words{stem + ".tbd", stem + ".dylib", stem + ".a"});
+    add_each(input.name.ends_with(".o") ? FilePaths{input.name}
+                                        : FilePaths{stem + ".tbd", stem + ".dylib", stem + ".a"});
   } else if (options_.format == Format::coff && input.state.is_static) {
     add_each({stem + ".a", input.name + ".lib", stem + ".lib"});
   } else if (options_.format == Format::coff) {
@@ -104,13 +105,13 @@ Words SearchPaths::library_candidates(const Input& input) const {
               input.name + ".dll"});
   } else {
     const bool is_static = input.state.is_static || options_.output == OutputKind::relocatable;
-    add_each(is_static ? Words{stem + ".a"} : Words{stem + ".so", stem + ".a"});
+    add_each(is_static ? FilePaths{stem + ".a"} : FilePaths{stem + ".so", stem + ".a"});
   }
   return candidates;
 }
 
-Words SearchPaths::framework_candidates(const std::string& name) const {
-  Words candidates;
+FilePaths SearchPaths::framework_candidates(const std::string& name) const {
+  FilePaths candidates;
   for (const std::string& folder : frameworks_) {
     const std::string binary = join_path(folder, fmt::format("{0}.framework/{0}", name));
     candidates.insert(candidates.end(), {binary + ".tbd", binary});
@@ -118,7 +119,7 @@ Words SearchPaths::framework_candidates(const std::string& name) const {
   return candidates;
 }
 
-Words SearchPaths::file_candidates(const Input& input, const std::string& named_by) const {
+FilePaths SearchPaths::file_candidates(const Input& input, const std::string& named_by) const {
   if (has_microsoft_options_) return microsoft_candidates(input.name);
   const std::string path = in_sysroot(input.name);
   if (named_by.empty() && input.kind == Input::Kind::file) return {path};
@@ -126,9 +127,34 @@ Words SearchPaths::file_candidates(const Input& input, const std::string& named_
     const bool is_rooted = !named_by.empty() && !options_.sysroot.empty() && is_under(named_by, options_.sysroot);
     return {is_rooted ? in_sysroot("=" + path) : path};
   }
-  Words candidates{join_path(directory_of(named_by), path), path};
+  FilePaths candidates{join_path(directory_of(named_by), path), path};
   for (const std::string& folder : folders_) candidates.push_back(join_path(folder, path));
   return candidates;
+}
+
+std::string SearchPaths::find_reexported(std::string_view install_name, const std::string& loader) const {
+  FilePaths candidates;
+  for (const auto& [name, path] : options_.library_locations) {
+    if (name == install_name) candidates.push_back(path);
+  }
+  const std::string leaf(base_name(install_name));
+  if (install_name.starts_with('@')) {
+    // `@rpath` is seldom far from the library that names it.
+    const std::string rest(install_name.substr(install_name.find('/') + 1));
+    candidates.push_back(join_path(directory_of(loader), rest));
+  }
+  const bool is_framework = install_name.find(".framework/") != install_name.npos;
+  for (const std::string& folder : is_framework ? frameworks_ : folders_) {
+    candidates.push_back(join_path(folder, is_framework ? leaf + ".framework/" + leaf : leaf));
+  }
+  if (install_name.starts_with('/')) candidates.push_back(options_.sysroot + std::string(install_name));
+  candidates.emplace_back(install_name);
+  for (const std::string& path : candidates) {
+    std::string stub = (path.ends_with(".dylib") ? path.substr(0, path.rfind('.')) : path) + ".tbd";
+    if (is_file(stub)) return stub;
+    if (is_file(path)) return path;
+  }
+  return "";
 }
 
 std::string SearchPaths::find(const Input& input, const std::string& named_by,

@@ -15,8 +15,13 @@ class SearchPaths {
   /// which is the value of LIB.
   void add_microsoft_folders(u32 machine, std::string listed);
 
+  const FilePaths& folders() const { return folders_; }
+
   /// A script's SEARCH_DIR.
   void add(const std::string& folder) { folders_.push_back(in_sysroot(folder)); }
+
+  /// The dylib or stub for an install name that the library at `loader` re-exports. Empty if there is none.
+  std::string find_reexported(std::string_view install_name, const std::string& loader) const;
 
   /// The path of an input of the command, or of one that the script at `named_by` holds. Throws if there is none.
   /// A library that `is_unsuitable` is passed over.
@@ -26,16 +31,16 @@ class SearchPaths {
  private:
   /// Replaces a leading `=` or `$SYSROOT`.
   std::string in_sysroot(const std::string& path) const;
-  Words library_candidates(const Input& input) const;
-  Words framework_candidates(const std::string& name) const;
-  Words file_candidates(const Input& input, const std::string& named_by) const;
+  FilePaths library_candidates(const Input& input) const;
+  FilePaths framework_candidates(const std::string& name) const;
+  FilePaths file_candidates(const Input& input, const std::string& named_by) const;
 
-  Words microsoft_candidates(std::string name) const;
+  FilePaths microsoft_candidates(std::string name) const;
 
   const Options& options_;
   bool has_microsoft_options_;
-  Words folders_;
-  Words frameworks_;
+  FilePaths folders_;
+  FilePaths frameworks_;
 };
 
 }  // namespace inspect::link

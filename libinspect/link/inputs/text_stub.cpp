@@ -1,134 +1,139 @@
-// Versions 1 to 4 are YAML, and version 5 is JSON. Both come down to keys that hold lists of names, gathered in blocks
-// that each apply to some targets, so one scanner reads them all.
+// Versions 1 to 4 are YAML, and version 5 is JSON. Both come down to lists of names, in blocks that each apply to some
+// targets. A stub describes its library first, and then any that it re-exports and inlines.
 #include "link/inputs/text_stub.h"
 
-#include <algorithm>
+#include <set>
 
 #include "base/arch.h"
+#include "link/inputs/yaml.h"
+#include "link/limits.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
+using StubValue = nlohmann::json;
+
+/// The items of the list under `key`. None if there is no such list.
+std::span<const StubValue> list_under(const StubValue& parent, const char* key) {
+  const auto found = parent.find(key);
+  if (found == parent.end() || !found->is_array()) return {};
+  return found->get_ref<const StubValue::array_t&>();
+}
+
+std::string_view text_under(const StubValue& parent, const char* key) {
+  const auto found = parent.find(key);
+  return found != parent.end() && found->is_string() ? found->get_ref<const std::string&>() : std::string_view();
+}
+
+std::string_view stub_name(const StubValue& value) {
+  if (!value.is_string()) fail("the text stub has a name that is not text");
+  return value.get_ref<const std::string&>();
+}
+
 class TextStub : public ObjectFile {
  public:
-  TextStub(std::string_view text, std::string_view arch) : text_(without_bom(text)), arch_(arch) {
+  TextStub(std::string_view text, std::string_view arch) : arch_(arch) {
     kind = ObjectKind::library;
-    is_json_ = trim(text_).starts_with('{');
-    const bool is_stub = is_json_ ? text_.find("\"tapi_tbd_version\"") != text_.npos : text_.find("---") != text_.npos;
-    if (!is_stub) fail("is not a text stub: it starts with neither `---` nor a JSON object that has tapi_tbd_version");
-    while (!text_.empty()) read_token();
-    if (depth_ != 0) fail("the text stub ends inside a list");
-    end_block();
+    if (trim(text).starts_with('{')) {
+      read_json(text);
+    } else {
+      for (const YamlDocument& document : read_yaml(text)) read_document(document);
+    }
+    if (install_names_.empty()) fail("is not a text stub: it has no install name");
+    std::erase_if(reexports, [&](std::string_view name) { return install_names_.contains(name); });
   }
 
  private:
-  /// The symbols for some targets. In JSON the `targets` key may come after them.
-  struct Block {
-    /// How many brackets were open when it began.
-    size_t depth = 0;
-    size_t first_symbol = 0;
-    bool names_targets = false;
-    bool names_our_target = false;
-  };
-
-  std::string_view take(size_t length) {
-    const std::string_view taken = text_.substr(0, length);
-    text_.remove_prefix(taken.size());
-    return taken;
+  void read_json(std::string_view text) {
+    const auto limit_depth = [](int depth, StubValue::parse_event_t /*event*/, const StubValue& /*value*/) {
+      if (depth > static_cast<int>(max_stub_depth)) fail(ReasonCode::over_limit, "the text stub is nested too deeply");
+      return true;
+    };
+    const StubValue stub = StubValue::parse(text, limit_depth, false);
+    const auto version = stub.find("tapi_tbd_version");
+    if (version == stub.end()) fail("is not a text stub: it is no JSON object that has tapi_tbd_version");
+    if (*version != 5) fail("is a text stub of version {}, and 5 is the last known", version->dump());
+    if (const auto main = stub.find("main_library"); main != stub.end()) read_json_library(*main);
+    for (const StubValue& library : list_under(stub, "libraries")) read_json_library(library);
   }
 
-  void read_token() {
-    const char letter = text_[0];
-    if (letter == '"' || letter == '\'') {
-      take(1);
-      const std::string_view word = take(text_.find(letter));
-      take(1);
-      read_word(word);
-    } else if (letter == '#') {
-      take(text_.find('\n'));
-    } else if (text_.starts_with("---")) {
-      const std::string_view tag = trim(take(text_.find('\n')).substr(3));
-      classes_have_underscore_ = tag.empty() || tag.ends_with("-v1") || tag.ends_with("-v2");
-    } else if (std::string_view(" \t\r\n,:[]{}").find(letter) != std::string_view::npos) {
-      read_mark(take(1)[0]);
-    } else {
-      read_word(take(text_.find_first_of(" \t\r\n,:[]{}")));
+  void read_json_library(const StubValue& library) {
+    for (const StubValue& name : list_under(library, "install_names")) add_install_name(text_under(name, "name"));
+    add_reexports(list_under(library, "reexported_libraries"), "names");
+    for (const char* key : {"exported_symbols", "reexported_symbols"}) {
+      for (const StubValue& block : list_under(library, key)) {
+        for (const char* segment : {"text", "data"}) {
+          if (block.contains(segment) && applies(block)) add_symbols(block[segment], false);
+        }
+      }
     }
   }
 
-  void read_mark(char mark) {
-    if (mark == '[' || mark == '{') ++depth_;
-    if (mark != ']' && mark != '}') return;
-    if (depth_ == 0) fail("the text stub closes a list that is not open");
-    --depth_;
-    // A JSON block is an object in the section's list.
-    if (is_json_ && depth_ == block_.depth + 1) end_block();
-    if (is_json_ && depth_ == block_.depth) is_in_exports_ = false;
-  }
-
-  void read_word(std::string_view word) {
-    const bool is_key = text_.substr(std::min(text_.find_first_not_of(" \t"), text_.size())).starts_with(':');
-    if (is_key) return read_key(word);
-    if (word == "-" && !is_json_) return end_block();
-    if (key_ == "tapi_tbd_version" && word != "5") fail("is a text stub of version {}, and 5 is the last known", word);
-    if (is_in_exports_ && depth_ > 0) read_value(word);
-  }
-
-  void read_key(std::string_view key) {
-    key_ = key;
-    const bool starts_exports = is_listed(key, "exports reexports exported_symbols reexported_symbols");
-    if (!starts_exports && !is_listed(key, "undefineds install-name")) return;
-    end_block();
-    is_in_exports_ = starts_exports;
-    block_.depth = depth_;
-  }
-
-  void read_value(std::string_view name) {
-    if (is_listed(key_, "targets archs")) {
-      // Linkers fall back on a near slice, such as arm64e for arm64, so the processor is enough.
-      const Arch target(name.substr(0, name.find('-')));
-      block_.names_targets = true;
-      block_.names_our_target |= !arch_ || (target.cpu() == arch_.cpu() && target.word_size() == arch_.word_size());
-    } else if (is_listed(key_, "symbols weak-symbols weak-def-symbols thread-local-symbols global weak thread_local")) {
-      symbols.push_back({.name = name, .definition = key_.starts_with("weak") ? Definition::weak : Definition::strong});
-    } else if (is_listed(key_, "objc-classes objc_class")) {
-      add_objc("_OBJC_CLASS_$_", name);
-      add_objc("_OBJC_METACLASS_$_", name);
-      if (arch_.cpu() == Cpu::x86) add_objc(".objc_class_name_", name);
-    } else if (is_listed(key_, "objc-eh-types objc_eh_type")) {
-      add_objc("_OBJC_EHTYPE_$_", name);
-    } else if (is_listed(key_, "objc-ivars objc_ivar")) {
-      add_objc("_OBJC_IVAR_$_", name);
+  void read_document(const YamlDocument& document) {
+    // Versions 1 and 2 write the class NSObject as `_NSObject`.
+    const bool has_underscores = is_among(document.tag, {"", "!tapi-tbd-v1", "!tapi-tbd-v2"});
+    add_install_name(text_under(document.root, "install-name"));
+    add_reexports(list_under(document.root, "reexported-libraries"), "libraries");
+    add_reexports(list_under(document.root, "exports"), "re-exports");
+    for (const char* key : {"exports", "reexports"}) {
+      for (const StubValue& block : list_under(document.root, key)) {
+        if (applies(block)) add_symbols(block, has_underscores);
+      }
     }
   }
 
-  void add_objc(std::string_view prefix, std::string_view name) {
-    if (classes_have_underscore_ && name.starts_with('_')) name.remove_prefix(1);
-    symbols.push_back({.name = keep(std::string(prefix).append(name)), .definition = Definition::strong});
+  bool applies(const StubValue& block) const {
+    const std::span<const StubValue> targets = list_under(block, block.contains("archs") ? "archs" : "targets");
+    return targets.empty() || !arch_ || std::ranges::any_of(targets, [&](const StubValue& value) {
+             // Linkers fall back on a near slice, such as arm64e for arm64, so the processor is enough.
+             const Arch target(stub_name(value).substr(0, stub_name(value).find('-')));
+             return target.cpu() == arch_.cpu() && target.word_size() == arch_.word_size();
+           });
   }
 
-  void end_block() {
-    if (block_.names_targets && !block_.names_our_target) symbols.resize(block_.first_symbol);
-    block_ = {.depth = block_.depth, .first_symbol = symbols.size()};
+  void add_install_name(std::string_view name) {
+    if (name.empty()) return;
+    const std::string_view kept = *install_names_.insert(keep(std::string(name))).first;
+    if (soname.empty()) soname = kept;
   }
 
-  std::string_view text_;
+  void add_reexports(std::span<const StubValue> blocks, const char* key) {
+    for (const StubValue& block : blocks) {
+      if (!applies(block)) continue;
+      for (const StubValue& name : list_under(block, key)) reexports.push_back(keep(std::string(stub_name(name))));
+    }
+  }
+
+  void add_symbols(const StubValue& block, bool has_underscores) {
+    const auto add = [&](std::initializer_list<const char*> keys, std::string_view prefix, Definition definition) {
+      for (const char* key : keys) {
+        for (const StubValue& value : list_under(block, key)) {
+          std::string_view name = stub_name(value);
+          if (has_underscores && !prefix.empty() && name.starts_with('_')) name.remove_prefix(1);
+          symbols.push_back({.name = keep(std::string(prefix).append(name)), .definition = definition});
+        }
+      }
+    };
+    add({"symbols", "thread-local-symbols", "global", "thread_local"}, "", Definition::strong);
+    add({"weak-symbols", "weak-def-symbols", "weak"}, "", Definition::weak);
+    add({"objc-classes", "objc_class"}, "_OBJC_CLASS_$_", Definition::strong);
+    add({"objc-classes", "objc_class"}, "_OBJC_METACLASS_$_", Definition::strong);
+    if (arch_.cpu() == Cpu::x86) add({"objc-classes", "objc_class"}, ".objc_class_name_", Definition::strong);
+    add({"objc-eh-types", "objc_eh_type"}, "_OBJC_EHTYPE_$_", Definition::strong);
+    add({"objc-ivars", "objc_ivar"}, "_OBJC_IVAR_$_", Definition::strong);
+  }
+
   Arch arch_;
-  bool is_json_ = false;
-  /// Versions 1 and 2 write the class NSObject as `_NSObject`.
-  bool classes_have_underscore_ = false;
-  bool is_in_exports_ = false;
-  size_t depth_ = 0;
-  std::string_view key_;
-  Block block_;
+  std::set<std::string_view> install_names_;
 };
 
 }  // namespace
 
 ObjectPtr read_text_stub(std::string_view text, std::string_view arch) {
-  return std::make_shared<TextStub>(text, arch);
+  return std::make_shared<TextStub>(without_bom(text), arch);
 }
 
 }  // namespace inspect::link

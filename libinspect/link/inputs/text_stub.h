@@ -6,7 +6,7 @@
 namespace inspect::link {
 
 /// The symbols that the library, and those inlined in its stub, export for `arch`, which is the link's `-arch` or
-/// empty. The text must outlive the result.
+/// empty.
 ObjectPtr read_text_stub(std::string_view text, std::string_view arch);
 
 }  // namespace inspect::link

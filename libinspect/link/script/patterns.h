@@ -25,7 +25,7 @@ class SymbolList {
  private:
   struct Patterns {
     std::set<std::string, std::less<>> literals;
-    Words globs;
+    std::vector<std::string> globs;
 
     Closeness find(std::string_view name) const;
   };

@@ -5,12 +5,13 @@
 
 #include "support/error.h"
 #include "support/input_limits.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
-constexpr std::string_view sorts = "SORT SORT_BY_* SORT_NONE REVERSE";
+constexpr auto sorts = name_set("SORT", starting("SORT_BY_"), "SORT_NONE", "REVERSE");
 
 class ScriptParser {
  public:
@@ -27,9 +28,13 @@ class ScriptParser {
   using Level = void (ScriptParser::*)();
 
   /// Consumes the next word if it is one of `keywords`.
-  bool accept_keyword(std::string_view keywords) {
+  bool accept_keyword(std::initializer_list<NamePattern> keywords) {
+    return accept_keyword(NameSet(keywords.begin(), keywords.size()));
+  }
+
+  bool accept_keyword(NameSet keywords) {
     Scanner ahead = in_;
-    if (ahead.peek() == '"' || !is_listed(ahead.symbol(), keywords)) return false;
+    if (ahead.peek() == '"' || !is_among(ahead.symbol(), keywords)) return false;
     in_ = ahead;
     return true;
   }
@@ -41,8 +46,8 @@ class ScriptParser {
     return value;
   }
 
-  Words arguments() {
-    Words values;
+  std::vector<std::string> arguments() {
+    std::vector<std::string> values;
     for (in_.expect("("); !in_.accept(")"); in_.accept(",")) values.emplace_back(in_.word());
     return values;
   }
@@ -54,17 +59,17 @@ class ScriptParser {
   /// What may stand at any level.
   void statement(Level level) {
     if (in_.accept(";") || in_.accept(",") || assignment(false)) return;
-    if (accept_keyword("INCLUDE")) {
+    if (accept_keyword({"INCLUDE"})) {
       include(level);
-    } else if (accept_keyword("ENTRY")) {
+    } else if (accept_keyword({"ENTRY"})) {
       script_.entry = argument();
-    } else if (const bool is_provided = accept_keyword("PROVIDE PROVIDE_HIDDEN");
-               is_provided || accept_keyword("HIDDEN")) {
+    } else if (const bool is_provided = accept_keyword({"PROVIDE", "PROVIDE_HIDDEN"});
+               is_provided || accept_keyword({"HIDDEN"})) {
       in_.expect("(");
       if (!assignment(is_provided)) in_.fail_here("expected an assignment");
       in_.accept(";");
       in_.expect(")");
-    } else if (accept_keyword("ASSERT BYTE SHORT LONG QUAD SQUAD FILL")) {
+    } else if (accept_keyword({"ASSERT", "BYTE", "SHORT", "LONG", "QUAD", "SQUAD", "FILL"})) {
       in_.expect("(");
       expression({});
       if (in_.accept(",")) in_.word();
@@ -126,11 +131,11 @@ class ScriptParser {
       is_aligning_ |= is_call;
     } else if (is_number) {
       assignment.has_arithmetic |= !std::exchange(is_aligning_, false);
-    } else if (is_call && is_listed(name, "ADDR SIZEOF")) {
+    } else if (is_call && is_among(name, {"ADDR", "SIZEOF"})) {
       std::string& section = name == "ADDR" ? assignment.address_of : assignment.size_of;
       assignment.has_arithmetic |= !section.empty();
       section = argument();
-    } else if (is_call && is_listed(name, "ALIGNOF CONSTANT DEFINED LENGTH LOADADDR ORIGIN")) {
+    } else if (is_call && is_among(name, {"ALIGNOF", "CONSTANT", "DEFINED", "LENGTH", "LOADADDR", "ORIGIN"})) {
       assignment.has_arithmetic |= !std::exchange(is_aligning_, false);
       std::string section = argument();
       if (name == "LOADADDR") script_.load_symbols.emplace(std::move(section), assignment.symbol);
@@ -153,23 +158,26 @@ class ScriptParser {
       script_.is_inserted = true;
       in_.word();  // AFTER or BEFORE
       in_.word();
-    } else if (is_listed(name, "INPUT GROUP STARTUP")) {
+    } else if (is_among(name, {"INPUT", "GROUP", "STARTUP"})) {
       if (name == "GROUP") inputs_.push_back({Input::Kind::group_start});
       input_list();
       if (name == "GROUP") inputs_.push_back({Input::Kind::group_end});
     } else if (name == "EXTERN") {
       for (std::string& symbol : arguments()) script_.externs.push_back(std::move(symbol));
+    } else if (name == "REGION_ALIAS") {
+      const std::vector<std::string> names = arguments();
+      if (names.size() == 2) script_.region_aliases[names[0]] = names[1];
     } else if (name == "SEARCH_DIR") {
       script_.search_paths.push_back(argument());
     } else if (name == "VERSION") {
       in_.expect("{");
       script_.versions.read(in_);
       in_.expect("}");
-    } else if (is_listed(name, "MEMORY PHDRS")) {
+    } else if (is_among(name, {"MEMORY", "PHDRS"})) {
       in_.skip_balanced('{', '}');
-    } else if (is_listed(name, "OUTPUT OUTPUT_ARCH OUTPUT_FORMAT REGION_ALIAS NOCROSSREFS* LD_FEATURE")) {
+    } else if (is_among(name, {"OUTPUT", "OUTPUT_ARCH", "OUTPUT_FORMAT", starting("NOCROSSREFS"), "LD_FEATURE"})) {
       in_.skip_balanced('(', ')');
-    } else if (!is_listed(name, "FORCE_COMMON_ALLOCATION INHIBIT_COMMON_ALLOCATION FORCE_GROUP_ALLOCATION")) {
+    } else if (!is_among(name, {"FORCE_COMMON_ALLOCATION", "INHIBIT_COMMON_ALLOCATION", "FORCE_GROUP_ALLOCATION"})) {
       in_.fail_here(fmt::format("the command {} is not modelled", name.substr(0, 40)));
     }
   }
@@ -182,7 +190,7 @@ class ScriptParser {
                          {.is_as_needed = is_as_needed}});
     };
     for (in_.expect("("); !in_.accept(")"); in_.accept(",")) {
-      if (!accept_keyword("AS_NEEDED")) {
+      if (!accept_keyword({"AS_NEEDED"})) {
         add(in_.word(), false);
         continue;
       }
@@ -191,7 +199,7 @@ class ScriptParser {
   }
 
   void output_section() {
-    const bool is_overlay = accept_keyword("OVERLAY");
+    const bool is_overlay = accept_keyword({"OVERLAY"});
     if (!is_overlay) name_output();
     if (output_ == "CLASS" && in_.peek() == '(') in_.fail_here("section classes are not modelled");
     // The address, type, load address and alignment.
@@ -199,7 +207,7 @@ class ScriptParser {
       if (in_.at_end() || in_.peek() == ';' || in_.peek() == '}') in_.fail_here("expected an output section's `{`");
       const std::string_view word = in_.symbol();
       is_conditional_ |= word.starts_with("ONLY_IF_R");
-      is_unloaded_ |= is_listed(word, "NOLOAD COPY DSECT INFO");
+      is_unloaded_ |= is_among(word, {"NOLOAD", "COPY", "DSECT", "INFO"});
       if (is_load_address && !word.empty()) script_.load_symbols.emplace(output_, word);
       is_load_address |= word == "AT";
       if (word.empty()) in_.skip_character();
@@ -216,37 +224,44 @@ class ScriptParser {
 
   void name_output() {
     output_ = in_.word(":");
-    script_.output_sections.insert(output_);
+    script_.output_sections.try_emplace(output_, OutputSection{.place = in_.place()});
     is_conditional_ = is_unloaded_ = false;
   }
 
   /// `>RAM AT>FLASH :text =0x90`.
   void output_trailer() {
-    output_.clear();
-    while (in_.accept(">") || in_.accept(":") || in_.accept("=") || accept_keyword("AT")) {
+    const auto section = script_.output_sections.find(std::exchange(output_, ""));
+    while (true) {
+      const bool is_load_region = accept_keyword({"AT"});
+      const bool is_region = in_.accept(">");
+      if (!is_region && !is_load_region && !in_.accept(":") && !in_.accept("=")) return;
       if (in_.peek() == '(') {
         in_.skip_balanced('(', ')');
-      } else if (in_.peek() != '>') {
-        in_.word(":=>");
+        continue;
       }
+      const std::string_view name = in_.word(":=>");
+      if (!is_region || section == script_.output_sections.end()) continue;
+      const auto alias = script_.region_aliases.find(std::string(name));
+      std::string& region = is_load_region ? section->second.load_region : section->second.region;
+      region = alias != script_.region_aliases.end() ? alias->second : std::string(name);
     }
   }
 
   void input_sections() {
-    if (accept_keyword("CONSTRUCTORS CREATE_OBJECT_SYMBOLS LINKER_VERSION")) return;
-    if (accept_keyword("ASCIZ")) return void(in_.word());
+    if (accept_keyword({"CONSTRUCTORS", "CREATE_OBJECT_SYMBOLS", "LINKER_VERSION"})) return;
+    if (accept_keyword({"ASCIZ"})) return void(in_.word());
     Placement placement{
         .output = output_, .is_conditional = is_conditional_, .is_unloaded = is_unloaded_, .place = in_.place()};
     const std::string_view text = in_.rest();
-    placement.is_kept = accept_keyword("KEEP");
+    placement.is_kept = accept_keyword({"KEEP"});
     if (placement.is_kept) in_.expect("(");
-    if (accept_keyword("INPUT_SECTION_FLAGS")) {
+    if (accept_keyword({"INPUT_SECTION_FLAGS"})) {
       if (placement.is_kept) in_.fail_here("KEEP with INPUT_SECTION_FLAGS is not modelled");
       in_.skip_balanced('(', ')');
       placement.is_conditional = true;
     }
     const bool is_sorted = accept_keyword(sorts) && in_.accept("(");
-    if (accept_keyword("EXCLUDE_FILE")) placement.excluded_files = arguments();
+    if (accept_keyword({"EXCLUDE_FILE"})) placement.excluded_files = arguments();
     placement.file = in_.word();
     if (is_sorted) in_.expect(")");
     placement.sections = {{"*"}};
@@ -259,17 +274,17 @@ class ScriptParser {
   /// Reads up to the bracket that closes the list. Sorts may nest, so their brackets are counted.
   void read_section_patterns(Placement& placement) {
     std::vector<SectionPattern> patterns;
-    Words excluded;
+    Globs excluded;
     for (size_t depth = 1; depth > 0;) {
       if (in_.accept(",")) continue;
-      const bool sorts_by_name = accept_keyword("SORT SORT_BY_NAME SORT_BY_INIT_PRIORITY");
+      const bool sorts_by_name = accept_keyword({"SORT", "SORT_BY_NAME", "SORT_BY_INIT_PRIORITY"});
       placement.is_sorted |= sorts_by_name;
       if (!sorts_by_name && in_.accept(")")) {
         --depth;
       } else if (sorts_by_name || accept_keyword(sorts)) {
         in_.expect("(");
         ++depth;
-      } else if (accept_keyword("EXCLUDE_FILE")) {
+      } else if (accept_keyword({"EXCLUDE_FILE"})) {
         excluded = arguments();
       } else {
         patterns.push_back({std::string(in_.word()), std::exchange(excluded, {})});

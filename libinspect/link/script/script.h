@@ -13,14 +13,14 @@ inline constexpr std::string_view discard_output = "/DISCARD/";
 
 struct SectionPattern {
   std::string glob;
-  Words excluded_files;
+  Globs excluded_files;
 };
 
 /// One input section description, such as `KEEP(*(.init .init.*))`.
 struct Placement {
   std::string output;
   std::string file;
-  Words excluded_files;
+  Globs excluded_files;
   std::vector<SectionPattern> sections;
   bool is_kept = false;
   /// It applies only to sections with certain flags, which the model does not follow.
@@ -39,7 +39,7 @@ struct Assignment {
   std::string symbol;
   /// PROVIDE: it counts only if the symbol is wanted and no input defines it.
   bool is_provided = false;
-  Words reads;
+  SymbolNames reads;
   /// If the value is the location counter: how many placements come before it.
   std::optional<u32> position;
   /// The output sections whose ADDR and SIZEOF are in the value, if any.
@@ -52,17 +52,26 @@ struct Assignment {
   std::string place;
 };
 
+struct OutputSection {
+  /// The memory regions after `>` and `AT>`, with REGION_ALIAS undone. Each is empty if it names none.
+  std::string region;
+  std::string load_region;
+  std::string place;
+};
+
 /// All the scripts of a link together.
 struct Script {
   /// In the order in which they are tried.
   std::vector<Placement> placements;
-  std::set<std::string, std::less<>> output_sections;
+  std::map<std::string, OutputSection, std::less<>> output_sections;
+  /// REGION_ALIAS: each alias, and the region that it stands for.
+  std::map<std::string, std::string> region_aliases;
   std::vector<Assignment> assignments;
   /// By output section: the symbols that hold its load address, from which start-up code copies it.
   std::multimap<std::string, std::string> load_symbols;
   std::string entry;
-  Words externs;
-  Words search_paths;
+  SymbolNames externs;
+  FilePaths search_paths;
   VersionScript versions;
   /// There is a SECTIONS command, and whether INSERT adds it to the default layout.
   bool has_layout = false;

@@ -9,7 +9,7 @@ void read_pattern(Scanner& in, SymbolList& list, bool is_cpp) {
   in.accept(";");
 }
 
-void read_version(Scanner& in, VersionScript& script) {
+void read_version(Scanner& in, VersionNode& script) {
   SymbolList* list = &script.global;
   while (!in.accept("}")) {
     Scanner ahead = in;
@@ -32,8 +32,10 @@ void read_version(Scanner& in, VersionScript& script) {
 
 void VersionScript::read(Scanner& in) {
   while (!in.at_end() && in.peek() != '}') {
-    if (in.peek() != '{') in.word();
+    const std::string name(in.peek() != '{' ? in.word() : "");
     in.expect("{");
+    Scanner again = in;
+    if (!name.empty()) read_version(again, nodes[name]);
     read_version(in, *this);
     while (!in.at_end() && !in.accept(";")) in.word();  // the versions that this one builds on
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "support/name_set.h"
 #include "support/text.h"
 #include "support/words.h"
 
@@ -72,8 +73,8 @@ SidedName parse_side(std::string_view name) {
   Words words = words_in(name);
   // The last such word counts, since `__stop_handlers_start` is a start.
   for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    const bool is_start = is_listed(*word, "start begin first base head");
-    if (!is_start && !is_listed(*word, "end stop last limit tail")) continue;
+    const bool is_start = is_among(*word, {"start", "begin", "first", "base", "head"});
+    if (!is_start && !is_among(*word, {"end", "stop", "last", "limit", "tail"})) continue;
     word->clear();
     return {is_start ? Side::start : Side::end, join(words, "")};
   }
@@ -87,17 +88,49 @@ bool is_identifier(std::string_view name, bool may_start_with_digit) {
 
 bool is_compilers_section(std::string_view name) {
   if (const size_t comma = name.find(','); comma != name.npos) {
-    return is_listed(
-        name.substr(comma + 1),
-        "__apple_* __auth_* __bss __cfstring __common __compact_unwind __const __cstring __data __debug_* "
-        "__eh_frame __gcc_except_tab __got __init_offsets __la_symbol_ptr __literal* __mod_* __nl_symbol_ptr "
-        "__objc_* __StaticInit __stub* __swift* __text __thread_* __unwind_info __ustring");
+    return is_among(name.substr(comma + 1), {starting("__apple_"),
+                                             starting("__auth_"),
+                                             "__bss",
+                                             "__cfstring",
+                                             "__common",
+                                             "__compact_unwind",
+                                             "__const",
+                                             "__cstring",
+                                             "__data",
+                                             starting("__debug_"),
+                                             "__eh_frame",
+                                             "__gcc_except_tab",
+                                             "__got",
+                                             "__init_offsets",
+                                             "__la_symbol_ptr",
+                                             starting("__literal"),
+                                             starting("__mod_"),
+                                             "__nl_symbol_ptr",
+                                             starting("__objc_"),
+                                             "__StaticInit",
+                                             starting("__stub"),
+                                             starting("__swift"),
+                                             "__text",
+                                             starting("__thread_"),
+                                             "__unwind_info",
+                                             "__ustring"});
   }
   // The commonest come first, since a large link asks about each of its sections.
-  return is_listed(
-      name.substr(0, name.find('.', 1)),
-      ".text .debug* .rodata .data .bss .ARM .buildid .comment .ctors .dtors .edata .eh_frame .fini .gcc_except_table "
-      ".gnu .got .idata .init .note .pdata .rdata .reloc .rsrc .sbss .sdata .tbss .tdata .xdata COMMON");
+  return is_among(name.substr(0, name.find('.', 1)), {".text",    starting(".debug"),
+                                                      ".rodata",  ".data",
+                                                      ".bss",     ".ARM",
+                                                      ".buildid", ".comment",
+                                                      ".ctors",   ".dtors",
+                                                      ".edata",   ".eh_frame",
+                                                      ".fini",    ".gcc_except_table",
+                                                      ".gnu",     ".got",
+                                                      ".idata",   ".init",
+                                                      ".note",    ".pdata",
+                                                      ".rdata",   ".reloc",
+                                                      ".rsrc",    ".sbss",
+                                                      ".sdata",   ".tbss",
+                                                      ".tdata",   ".xdata",
+                                                      "COMMON"});
 }
 
 std::string as_identifier(std::string_view name) {

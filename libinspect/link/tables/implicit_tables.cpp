@@ -4,17 +4,20 @@
 #include <map>
 
 #include "link/tables/regions.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
-// The names that vendors' start-up files use, in lower case, as is_listed() takes them.
-constexpr std::string_view vector_sections =
-    ".exception_vectors .interrupt_vector* .interrupts .intvec* .isr_vector* .reset_vector .resetvec .vector "
-    ".vector_table* .vectors .vectors.* .vectortable __interrupt_vector_*";
-constexpr std::string_view boot_sections =
-    ".boot2 .boot_hdr* .ccfg .cfmconfig .flash_config .flashconfig .fuse .image_def .limine_requests* .multiboot*";
+// The names that vendors' start-up files use, in lower case.
+constexpr auto vector_sections =
+    name_set(".exception_vectors", starting(".interrupt_vector"), ".interrupts", starting(".intvec"),
+             starting(".isr_vector"), ".reset_vector", ".resetvec", ".vector", starting(".vector_table"), ".vectors",
+             starting(".vectors."), ".vectortable", starting("__interrupt_vector_"));
+constexpr auto boot_sections =
+    name_set(".boot2", starting(".boot_hdr"), ".ccfg", ".cfmconfig", ".flash_config", ".flashconfig", ".fuse",
+             ".image_def", starting(".limine_requests"), starting(".multiboot"));
 
 struct Role {
   std::string_view table;
@@ -39,8 +42,8 @@ class ImplicitFinder {
     if (link_.format() != Format::elf || !has_contents(atom)) return {};
     if (atom.has(trait::ordinary) && !has_own_rule(atom)) return {};
     const std::string name = to_lower(atom.section);
-    if (is_listed(name, boot_sections) && is_firmware(index)) return {atom.section, "the boot loader or the chip"};
-    const bool is_vectors = is_listed(name, vector_sections) || holds_entry_point(index);
+    if (is_among(name, boot_sections) && is_firmware(index)) return {atom.section, "the boot loader or the chip"};
+    const bool is_vectors = is_among(name, vector_sections) || holds_entry_point(index);
     return is_vectors && is_firmware(index) ? Role{atom.section, "the processor"} : Role();
   }
 

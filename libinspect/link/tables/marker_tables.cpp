@@ -6,6 +6,7 @@
 #include "link/inputs/atom_names.h"
 #include "link/tables/bounds.h"
 #include "link/tables/regions.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -13,7 +14,8 @@ namespace {
 
 /// PE's own uses of `$`. The C runtime's `.CRT` is among the implicit tables.
 bool is_compilers_group(std::string_view name) {
-  return is_compilers_section(name) || is_listed(name, ".CRT .didat .gehcont .gfids .giats .gljmp .rtc .tls");
+  return is_compilers_section(name) ||
+         is_among(name, {".CRT", ".didat", ".gehcont", ".gfids", ".giats", ".gljmp", ".rtc", ".tls"});
 }
 
 class MarkerFinder {

@@ -1,17 +1,19 @@
 #include "link/tables/regions.h"
 
 #include <algorithm>
+#include "support/name_set.h"
 
 namespace inspect::link {
 
 bool gathers_ordinary_sections(const Placement& placement) {
   // Each of these also comes with a symbol's name after it, under -ffunction-sections or -fdata-sections.
-  static const Words ordinary = split_words(
-      ".text .rodata .data .bss .sdata .sbss .sdata2 .sbss2 .srodata .ldata .lbss .lrodata .tdata .tbss .data.rel.ro "
-      ".rdata .noinit .got .toc .eh_frame .gcc_except_table .ARM.exidx .ARM.extab .pdata .xdata .idata$5 .tls COMMON");
+  static constexpr auto ordinary =
+      name_set(".text", ".rodata", ".data", ".bss", ".sdata", ".sbss", ".sdata2", ".sbss2", ".srodata", ".ldata",
+               ".lbss", ".lrodata", ".tdata", ".tbss", ".data.rel.ro", ".rdata", ".noinit", ".got", ".toc", ".eh_frame",
+               ".gcc_except_table", ".ARM.exidx", ".ARM.extab", ".pdata", ".xdata", ".idata$5", ".tls", "COMMON");
   return std::ranges::any_of(placement.sections, [](const SectionPattern& pattern) {
-    return std::ranges::any_of(ordinary, [&](const std::string& name) {
-      return matches_glob(pattern.glob, name) || matches_glob(pattern.glob, name + ".?");
+    return std::ranges::any_of(ordinary, [&](const NamePattern& name) {
+      return matches_glob(pattern.glob, name.text()) || matches_glob(pattern.glob, std::string(name.text()) + ".?");
     });
   });
 }

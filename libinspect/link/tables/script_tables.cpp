@@ -6,6 +6,7 @@
 #include "link/limits.h"
 #include "link/tables/bounds.h"
 #include "link/tables/regions.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -89,7 +90,7 @@ class SymbolPairer {
       if (!stem.starts_with('e')) continue;
       const auto start = by_stem.find("s" + stem.substr(1));
       if (start != by_stem.end()) start->second->name = {Side::start, stem.substr(1)};
-      if (start != by_stem.end() || is_listed(stem, "etext erodata edata ebss")) {
+      if (start != by_stem.end() || is_among(stem, {"etext", "erodata", "edata", "ebss"})) {
         symbol->name = {Side::end, stem.substr(1)};
       }
     }

@@ -5,6 +5,7 @@
 
 #include "link/tables/assigned_bounds.h"
 #include "link/tables/bounds.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -17,7 +18,8 @@ bool is_ordinary(const Global& global) {
 
 /// The bounds of these mark a region of ordinary code or data, and no table.
 bool is_compilers_segment(std::string_view name) {
-  return is_listed(name, "__PAGEZERO __TEXT* __DATA __DATA_CONST __DATA_DIRTY __AUTH* __OBJC* __LINKEDIT");
+  return is_among(name, {"__PAGEZERO", starting("__TEXT"), "__DATA", "__DATA_CONST", "__DATA_DIRTY", starting("__AUTH"),
+                         starting("__OBJC"), "__LINKEDIT"});
 }
 
 std::string_view segment_of(const Atom& atom) { return atom.section.substr(0, atom.section.find(',')); }

@@ -105,6 +105,9 @@ std::vector<Table> find_tables(const Link& link) {
   for (Table& table : tables) {
     put_in_link_order(link.graph, table);
     note_conditional_placements(link, table);
+    if (table.kind != TableKind::implicit && !link.options.moving_option.empty()) {
+      table.gap = fmt::format("the option {} is not modelled", link.options.moving_option);
+    }
   }
   std::ranges::stable_sort(tables, {}, [](const Table& table) { return std::tie(table.kind, table.name); });
   make_names_unique(tables);
