@@ -56,8 +56,9 @@ def build_id_record(digits):
     return b"LEpB" + bytes.fromhex(digits)
 
 
-def minidump(arch, system, threads, modules, crash=None, memory=(), writer=None):
-    """`memory` is [(address, bytes)], and is stored as a dump of all memory stores it. `writer` is a thread's ID."""
+def minidump(arch, system, threads, modules, crash=None, memory=(), writer=None, more_streams=None):
+    """`memory` is [(address, bytes)], and is stored as a dump of all memory stores it. `writer` is a thread's ID.
+    `more_streams(store, text)` gives {type: bytes}; `store` gives the location of bytes, and `text` a name's offset."""
     body = bytearray(32)
 
     def store(data):
@@ -87,6 +88,8 @@ def minidump(arch, system, threads, modules, crash=None, memory=(), writer=None)
         streams[6] = (struct.pack("<I4xII8xQI4x", crash.thread.id, crash.code, crash.flags, crash.address,
                                   len(crash.parameters)) + words(*crash.parameters).ljust(120, b"\0")
                       + context(crash.thread))
+    if more_streams:
+        streams |= more_streams(store, text)
     if writer:
         streams[0x47670001] = words(1, writer, 0, size=4)
     if memory:
@@ -97,8 +100,8 @@ def minidump(arch, system, threads, modules, crash=None, memory=(), writer=None)
     return bytes(body)
 
 
-def core(arch, threads, path, base, size, first_page, signal=11):
-    """As the kernel writes one, of a process that has one image."""
+def core(arch, threads, path, base, size, first_page, signal=11, memory=()):
+    """As the kernel writes one, of a process that has one image. `memory` is [(address, bytes)]."""
     def note(kind, value):
         return struct.pack("<III8s", 5, len(value), kind, b"CORE") + value + bytes(-len(value) % 4)
 
@@ -108,11 +111,35 @@ def core(arch, threads, path, base, size, first_page, signal=11):
     notes += note(3, struct.pack("<24xI12x16s80s", threads[0].id, b"process", path.encode()))
     notes += note(0x46494c45, words(1, 4096, base, base + size, 0) + path.encode() + b"\0")
     segments = [(4, 0, 0, 0, notes), (1, 5, base, size, first_page)]
+    segments += [(1, 6, address, len(data), data) for address, data in memory]
     segments += [(1, 6, thread.stack_address, len(thread.stack), thread.stack) for thread in threads]
     headers = b"\x7fELF\2\1\1" + struct.pack("<9xHHIQQQIHHH6x", 4, MACHINES[arch], 1, 0, 64, 0, 0, 64, 56,
-                                             len(segments))
-    offset = 64 + 56 * len(segments)
+                                             min(len(segments), 0xffff))
+    table, offset = [], 64 + 56 * len(segments)
     for kind, flags, address, extent, data in segments:
-        headers += struct.pack("<II6Q", kind, flags, offset, address, 0, len(data), extent, 1)
+        table.append(struct.pack("<II6Q", kind, flags, offset, address, 0, len(data), extent, 1))
         offset += len(data)
-    return headers + b"".join(segment[-1] for segment in segments)
+    tail = b""
+    if len(segments) >= 0xffff:
+        headers = headers[:40] + words(offset) + headers[48:58] + struct.pack("<HHH", 64, 1, 0)
+        tail = struct.pack("<32xQII16x", 1, 0, len(segments))
+    return headers + b"".join(table) + b"".join(segment[-1] for segment in segments) + tail
+
+
+def macho_core(thread, memory, notes=(), exception=(0, 0)):
+    """For arm64. `memory` is [(address, protection, bytes)], `notes` is [(owner, payload(offset))], and `exception` is
+    the thread's fault address and syndrome."""
+    registers = words(*(thread.registers.get(name, 0) for name in ARM64), 0)
+    state = struct.pack("<II", 6, 68) + registers + struct.pack("<IIQI4x", 7, 4, *exception)
+    commands, body = struct.pack("<II", 4, 8 + len(state)) + state, b""
+    start = 32 + len(commands) + 72 * len(memory) + 40 * len(notes)
+    for address, protection, data in memory:
+        commands += struct.pack("<II16x4QII8x", 0x19, 72, address, len(data), start + len(body), len(data), 7,
+                                protection)
+        body += data
+    for owner, payload in notes:
+        data = payload(start + len(body))
+        commands += struct.pack("<II16sQQ", 0x31, 40, owner.encode(), start + len(body), len(data))
+        body += data
+    count = 1 + len(memory) + len(notes)
+    return struct.pack("<6I8x", 0xfeedfacf, 0x100000c, 0, 4, count, len(commands)) + commands + body

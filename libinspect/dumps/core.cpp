@@ -4,7 +4,7 @@
 #include "dumps/crash_causes.h"
 #include "dumps/readers.h"
 #include "formats/elf/notes.h"
-#include "object/formats.h"
+#include "support/path.h"
 #include "support/text.h"
 #include "unwind/processor.h"
 
@@ -12,72 +12,78 @@ namespace inspect {
 namespace {
 
 namespace nt {
-constexpr u32 prstatus = 1, prpsinfo = 3, auxv = 6, siginfo = 0x53494749, file = 0x46494c45;
+constexpr u32 prstatus = 1, prpsinfo = 3, auxv = 6, arm_tls = 0x401, siginfo = 0x53494749, file = 0x46494c45;
 }
 
 class CoreReader {
  public:
-  CoreReader(const elf::File& file, Dump& dump) : file_(file), dump_(dump), is_64_(file.header().is_64) {}
+  CoreReader(const CoreBytes& bytes, Dump& dump)
+      : bytes_(bytes),
+        file_(*dump.core_file->elf()),
+        dump_(dump),
+        processor_(unwind::Processor::of(dump.arch)),
+        is_64_(file_.header().is_64) {}
 
   void read() {
-    read_memory();
+    std::vector<CoreSegment> segments;
+    std::vector<CorePart> notes;
     for (const elf::Segment& segment : file_.segments()) {
-      if (segment.type != elf::pt::note) continue;
-      for (const elf::Note& note : elf::read_notes(file_.reader(stored_part(segment), "notes"), 4)) {
-        if (note.owner == "CORE" || note.owner == "LINUX") attempt(dump_.problems, [&] { read_note(note); });
-      }
+      if (segment.type == elf::pt::note) notes.push_back({segment.offset, segment.file_size});
+      if (segment.type != elf::pt::load) continue;
+      segments.push_back({{segment.address, segment.address + segment.memory_size},
+                          {segment.offset, segment.file_size},
+                          (segment.flags & elf::pf::write) != 0,
+                          (segment.flags & elf::pf::execute) != 0});
     }
+    for (const CorePart part : notes) {
+      for (const elf::Note& note : elf::read_notes(file_.reader(bytes_.read(part), "notes"), 4))
+        attempt(dump_.problems, [&] { read_note(note); });
+    }
+    bytes_.set_memory(std::move(segments), notes, file_.header().order, is_64_ ? 8 : 4, dump_);
+    if (file_.segments().empty()) dump_.problems = file_.problems();
     if (dump_.threads.empty()) {
       fail("{}", !dump_.problems.empty() ? dump_.problems[0] + ", and no thread is left in it"
                                          : "it has no threads in Linux's format");
     }
-    dump_.crash = describe_signal(signal_, signal_code_, fault_address_);
+    dump_.crash = describe_signal(signal_);
     dump_.threads[0].is_crashed = dump_.crash.has_value();
     add_core_images(clues_, dump_);
   }
 
  private:
-  /// Less than all of it if the file was cut off.
-  Bytes stored_part(const elf::Segment& segment) const {
-    const Bytes rest = file_.bytes().subspan(std::min<u64>(segment.offset, file_.bytes().size()));
-    return rest.first(std::min<u64>(rest.size(), segment.file_size));
-  }
-
-  void read_memory() {
-    std::vector<unwind::Memory::Regions::Entry> regions;
-    u64 lost = 0;
-    for (const elf::Segment& segment : file_.segments()) {
-      const Bytes bytes = stored_part(segment);
-      lost += segment.file_size - bytes.size();
-      if (segment.type != elf::pt::load) continue;
-      regions.push_back(
-          {{segment.address, segment.address + segment.memory_size}, {bytes, (segment.flags & elf::pf::execute) != 0}});
-    }
-    if (lost != 0) dump_.problems.push_back(fmt::format("it is cut off: {} missing", count_of(lost, "byte")));
-    if (file_.segments().empty()) dump_.problems = file_.problems();
-    dump_.memory = unwind::Memory(std::move(regions), file_.header().order, is_64_ ? 8 : 4);
-  }
-
   void read_note(const elf::Note& note) {
+    if (note.owner == "GDB") dump_.is_from_debugger = true;
+    if (note.owner != "CORE") return read_thread_extra(note);
     switch (note.type) {
       case nt::prstatus: return read_thread(file_.reader(note.value, "NT_PRSTATUS"));
       case nt::prpsinfo: return read_process(file_.reader(note.value, "NT_PRPSINFO"));
       case nt::siginfo: return read_signal(file_.reader(note.value, "NT_SIGINFO"));
       case nt::auxv: return read_auxiliary_vector(file_.reader(note.value, "NT_AUXV"));
       case nt::file: return read_mapped_files(file_.reader(note.value, "NT_FILE"));
-      default: break;
+      default: return;
     }
-    if (processor_ != nullptr && !dump_.threads.empty())
-      processor_->read_core_note(note.type, file_.reader(note.value, "a note of registers"),
-                                 dump_.threads.back().registers);
   }
 
   /// The thread that got the signal comes first.
   void read_thread(const Reader& in) {
+    constexpr u64 fs_base = 21 * u64{8};
     DumpThread thread{.id = in.at(is_64_ ? 32 : 24).read_u32()};
-    if (dump_.threads.empty()) signal_ = in.at(12).read_u16();
-    if (processor_ != nullptr) thread.registers = processor_->read_core_registers(in.at(is_64_ ? 112 : 72));
+    if (dump_.threads.empty()) signal_.number = in.at(12).read_u16();
+    if (processor_ != nullptr) {
+      const Reader registers = in.at(is_64_ ? 112 : 72);
+      thread.registers = processor_->read_core_registers(registers);
+      if (processor_->cpu == Cpu::x86_64 && registers.remaining() >= fs_base + 8)
+        thread.thread_pointer = in.at(registers.offset() + fs_base).read_u64();
+    }
     dump_.threads.push_back(std::move(thread));
+  }
+
+  /// A thread's other registers follow its NT_PRSTATUS.
+  void read_thread_extra(const elf::Note& note) {
+    if (note.owner != "LINUX" || processor_ == nullptr || dump_.threads.empty()) return;
+    Reader in = file_.reader(note.value, "a thread's note");
+    processor_->read_core_note(note.type, in, dump_.threads.back().registers);
+    if (note.type == nt::arm_tls) dump_.threads.back().thread_pointer = in.read_word(is_64_);
   }
 
   /// Its first fields differ in size between architectures, so these count from its end.
@@ -86,15 +92,21 @@ class CoreReader {
     dump_.process_id = in.read_u32();
     in.skip(12);  // its parent, group and session
     dump_.process = in.read_padded_string(16);
-    const std::string_view command = in.read_padded_string(80);
-    clues_.command = command.substr(0, command.find(' '));
+    const std::string_view command = trim(in.read_padded_string(80));
+    dump_.command_line = command;
+    // A server may replace its arguments with a title, such as "nginx: worker process". The kernel's own name for the
+    // process has up to 15 letters of the file's.
+    const std::string_view first = command.substr(0, command.find(' '));
+    clues_.program_path = base_name(first).substr(0, 15) == dump_.process ? first : dump_.process;
   }
 
   /// gdb writes one after each thread.
   void read_signal(Reader in) {
-    if (dump_.threads.size() > 1 || in.read_u32() != signal_) return;
-    signal_code_ = in.at(8).read_u32();
-    fault_address_ = in.at(is_64_ ? 16 : 12).read_word(is_64_);
+    if (dump_.threads.size() > 1 || in.read_u32() != signal_.number) return;
+    const Reader fields = in.at(is_64_ ? 16 : 12);
+    signal_.code = static_cast<std::int32_t>(in.at(8).read_u32());
+    signal_.address = Reader(fields).read_word(is_64_);
+    signal_.sender = Reader(fields).read_u32();
   }
 
   void read_auxiliary_vector(Reader in) {
@@ -113,23 +125,21 @@ class CoreReader {
     }
   }
 
+  const CoreBytes& bytes_;
   const elf::File& file_;
   Dump& dump_;
+  const unwind::Processor* processor_;
   bool is_64_;
-  const unwind::Processor* processor_ = unwind::Processor::of(dump_.arch);
   CoreClues clues_;
-  u32 signal_ = 0;
-  std::optional<u32> signal_code_;
-  std::optional<u64> fault_address_;
+  SignalInfo signal_;
 };
 
 }  // namespace
 
-void read_core(Origin origin, Dump& dump) {
-  dump.core_file = open_elf(std::move(origin));
+void read_elf_core(const CoreBytes& bytes, Dump& dump) {
   const Binary& core = *dump.core_file;
   dump.arch = core.arch().cpu() == Cpu::x86_64 && !core.is_64() ? Arch("x32") : core.arch();
-  CoreReader(*core.elf(), dump).read();
+  CoreReader(bytes, dump).read();
 }
 
 }  // namespace inspect

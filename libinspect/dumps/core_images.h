@@ -19,8 +19,8 @@ struct CoreClues {
   std::vector<MappedPart> files;
   /// The auxiliary vector.
   std::map<u64, u64> auxiliary;
-  /// The first word of the command line.
-  std::string_view command;
+  /// The first word of the command line, unless the process has put a title there.
+  std::string program_path;
 };
 
 /// `dump` has its memory already.

@@ -1,6 +1,9 @@
 #include "dumps/crash_causes.h"
 
-#include "support/text.h"
+#include <algorithm>
+#include <array>
+
+#include "support/error.h"
 
 namespace inspect {
 namespace {
@@ -11,77 +14,103 @@ constexpr std::string_view linux_signals[] = {
     "SIGSTKFLT", "SIGCHLD", "SIGCONT",   "SIGSTOP", "SIGTSTP",  "SIGTTIN", "SIGTTOU", "SIGURG",
     "SIGXCPU",   "SIGXFSZ", "SIGVTALRM", "SIGPROF", "SIGWINCH", "SIGIO",   "SIGPWR",  "SIGSYS"};
 
-constexpr std::string_view mach_exceptions[] = {"",
-                                                "EXC_BAD_ACCESS",
-                                                "EXC_BAD_INSTRUCTION",
-                                                "EXC_ARITHMETIC",
-                                                "EXC_EMULATION",
-                                                "EXC_SOFTWARE",
-                                                "EXC_BREAKPOINT",
-                                                "EXC_SYSCALL",
-                                                "EXC_MACH_SYSCALL",
-                                                "EXC_RPC_ALERT",
-                                                "EXC_CRASH",
-                                                "EXC_RESOURCE",
-                                                "EXC_GUARD"};
-
-constexpr u32 access_violation = 0xc0000005, in_page_error = 0xc0000006;
-
-constexpr std::pair<u32, std::string_view> windows_exceptions[] = {
-    {0x40000015, "STATUS_FATAL_APP_EXIT"},           {0x80000001, "EXCEPTION_GUARD_PAGE"},
-    {0x80000002, "EXCEPTION_DATATYPE_MISALIGNMENT"}, {0x80000003, "EXCEPTION_BREAKPOINT"},
-    {0x80000004, "EXCEPTION_SINGLE_STEP"},           {access_violation, "EXCEPTION_ACCESS_VIOLATION"},
-    {in_page_error, "EXCEPTION_IN_PAGE_ERROR"},      {0xc0000008, "EXCEPTION_INVALID_HANDLE"},
-    {0xc000000d, "STATUS_INVALID_PARAMETER"},        {0xc0000017, "STATUS_NO_MEMORY"},
-    {0xc000001d, "EXCEPTION_ILLEGAL_INSTRUCTION"},   {0xc0000025, "EXCEPTION_NONCONTINUABLE_EXCEPTION"},
-    {0xc000008c, "EXCEPTION_ARRAY_BOUNDS_EXCEEDED"}, {0xc000008e, "EXCEPTION_FLT_DIVIDE_BY_ZERO"},
-    {0xc0000090, "EXCEPTION_FLT_INVALID_OPERATION"}, {0xc0000094, "EXCEPTION_INT_DIVIDE_BY_ZERO"},
-    {0xc0000095, "EXCEPTION_INT_OVERFLOW"},          {0xc0000096, "EXCEPTION_PRIV_INSTRUCTION"},
-    {0xc00000fd, "EXCEPTION_STACK_OVERFLOW"},        {0xc0000374, "STATUS_HEAP_CORRUPTION"},
-    {0xc0000409, "STATUS_STACK_BUFFER_OVERRUN"},     {0xc0000602, "STATUS_FAIL_FAST_EXCEPTION"},
-    {0xe06d7363, "an unhandled C++ exception"},
-};
-
-/// lldb puts "LLDB" among the flags, the program counter in place of the address, and Unix's signals on every system.
-constexpr u32 lldb_mark = 0x4c4c4442;
-
-/// Breakpad's and Crashpad's codes for a dump that was asked for: on Linux, on Apple's systems and on Windows.
-bool is_requested_dump(u32 code) { return code == 0xffffffff || code == 0x43507378 || code == 0x0517a7ed; }
-
-DumpCrash describe_windows_exception(const ExceptionRecord& record) {
-  const auto* known = std::ranges::find(windows_exceptions, record.code, &std::pair<u32, std::string_view>::first);
-  if (known == std::end(windows_exceptions)) return {fmt::format("exception {:#x}", record.code), record.address};
-  const bool names_memory =
-      (record.code == access_violation || record.code == in_page_error) && record.parameters.size() >= 2;
-  return {std::string(known->second), names_memory ? record.parameters[1] : record.address};
+namespace linux_signal {
+constexpr u32 interrupt = 2, illegal = 4, trap = 5, bus = 7, arithmetic = 8, segmentation = 11, child = 17, resume = 18,
+              stop = 19, terminal_stop = 20, terminal_input = 21, terminal_output = 22, urgent = 23, window = 28,
+              system_call = 31;
 }
 
-DumpCrash describe_mach_exception(const ExceptionRecord& record) {
-  constexpr u32 software = 5, breakpad_abort = 0x10002, crashpad_uncaught = 0x43506e78;
-  if (record.code == crashpad_uncaught) return {"an uncaught NSException"};
-  if (record.code == software && record.flags == breakpad_abort) return {"SIGABRT"};
-  if (record.flags == lldb_mark) return {fmt::format("signal or exception {}", record.code)};
-  if (record.code >= std::size(mach_exceptions)) return {fmt::format("exception {:#x}", record.code), record.address};
-  return {std::string(mach_exceptions[record.code]), record.address};
+/// The codes that any signal may have.
+namespace signal_origin {
+constexpr std::int32_t user = 0, kernel = 0x80, queue = -1, thread_kill = -6;
+}
+
+std::string_view signal_code_name(u32 signal, std::int32_t code) {
+  static constexpr std::string_view senders[] = {"SI_USER",    "SI_QUEUE", "SI_TIMER", "SI_MESGQ",
+                                                 "SI_ASYNCIO", "SI_SIGIO", "SI_TKILL"};
+  static constexpr std::string_view illegal[] = {"ILL_ILLOPC", "ILL_ILLOPN", "ILL_ILLADR", "ILL_ILLTRP",
+                                                 "ILL_PRVOPC", "ILL_PRVREG", "ILL_COPROC", "ILL_BADSTK"};
+  static constexpr std::string_view trap[] = {"TRAP_BRKPT", "TRAP_TRACE", "TRAP_BRANCH", "TRAP_HWBKPT"};
+  static constexpr std::string_view bus[] = {"BUS_ADRALN", "BUS_ADRERR", "BUS_OBJERR", "BUS_MCEERR_AR",
+                                             "BUS_MCEERR_AO"};
+  static constexpr std::string_view arithmetic[] = {"FPE_INTDIV", "FPE_INTOVF", "FPE_FLTDIV", "FPE_FLTOVF",
+                                                    "FPE_FLTUND", "FPE_FLTRES", "FPE_FLTINV", "FPE_FLTSUB"};
+  static constexpr std::string_view segmentation[] = {"SEGV_MAPERR",  "SEGV_ACCERR",  "SEGV_BNDERR",  "SEGV_PKUERR",
+                                                      "SEGV_ACCADI",  "SEGV_ADIDERR", "SEGV_ADIPERR", "SEGV_MTEAERR",
+                                                      "SEGV_MTESERR", "SEGV_CPERR"};
+  if (code == signal_origin::kernel) return "SI_KERNEL";
+  if (code <= 0) return name_in(senders, static_cast<u64>(-i64{code}));
+  const auto index = static_cast<u64>(code - 1);
+  switch (signal) {
+    case linux_signal::illegal: return name_in(illegal, index);
+    case linux_signal::trap: return name_in(trap, index);
+    case linux_signal::bus: return name_in(bus, index);
+    case linux_signal::arithmetic: return name_in(arithmetic, index);
+    case linux_signal::segmentation: return name_in(segmentation, index);
+    case linux_signal::system_call: return code == 1 ? "SYS_SECCOMP" : "";
+    default: return {};
+  }
+}
+
+/// A debugger's interrupt or single step, or a signal that ends no process.
+bool only_stops_process(const SignalInfo& signal) {
+  using namespace linux_signal;
+  constexpr std::int32_t single_step = 2;
+  constexpr std::array harmless{0U,     interrupt,     child,          resume,          stop,
+                                urgent, terminal_stop, terminal_input, terminal_output, window};
+  return std::ranges::find(harmless, signal.number) != harmless.end() ||
+         (signal.number == trap && signal.code == single_step);
+}
+
+/// Crashpad gives the sender among the parameters. Breakpad copies `si_addr`, whose bytes a sender's IDs share.
+std::optional<Crash> describe_linux_record(const RecordWriter& writer, const ExceptionRecord& record) {
+  SignalInfo signal{.number = record.code};
+  if (record.flags == lldb_record_mark) return describe_signal(signal);
+  if (record.flags != 0 || (writer.records_signal_codes && (record.address != 0 || !record.parameters.empty())))
+    signal.code = static_cast<std::int32_t>(record.flags);
+  if (signal.code || record.address != 0) signal.address = record.address;
+  signal.sender = static_cast<u32>(record.parameters.empty() ? record.address : record.parameters[0]);
+  return describe_signal(signal);
 }
 
 }  // namespace
 
-std::optional<DumpCrash> describe_signal(u32 signal, std::optional<u32> code, std::optional<u64> address) {
-  constexpr u32 sent_by_kernel = 0x80;
-  if (signal >= std::size(linux_signals)) return DumpCrash{fmt::format("signal {}", signal)};
-  const std::string_view name = linux_signals[signal];
-  if (name.empty() || name == "SIGSTOP") return std::nullopt;
-  const bool is_fault = is_listed(name, "SIGSEGV SIGBUS SIGILL SIGFPE") && code > 0U && code < sent_by_kernel;
-  return DumpCrash{std::string(name), is_fault ? address : std::nullopt};
+std::optional<Crash> describe_signal(const SignalInfo& signal) {
+  if (only_stops_process(signal)) return std::nullopt;
+  Crash crash;
+  crash.cause = name_in(linux_signals, signal.number);
+  if (crash.cause.empty()) crash.cause = fmt::format("signal {}", signal.number);
+  if (signal.code) crash.code = signal_code_name(signal.number, *signal.code);
+  using namespace linux_signal;
+  const bool can_be_fault =
+      signal.number == segmentation || signal.number == bus || signal.number == illegal || signal.number == arithmetic;
+  if (can_be_fault && (!signal.code || (*signal.code > 0 && *signal.code < signal_origin::kernel)))
+    crash.address = signal.address;
+  if (signal.code == signal_origin::user || signal.code == signal_origin::queue ||
+      signal.code == signal_origin::thread_kill) {
+    crash.sender = signal.sender;
+  }
+  return crash;
 }
 
-std::optional<DumpCrash> describe_exception(Format image_format, const ExceptionRecord& record) {
-  if (record.code == 0 || is_requested_dump(record.code)) return std::nullopt;
-  if (image_format == Format::pe) return describe_windows_exception(record);
-  if (image_format == Format::macho) return describe_mach_exception(record);
-  // Older versions of Breakpad leave the signal's code at 0, and still give the address.
-  return describe_signal(record.code, record.flags == 0 && record.address != 0 ? 1 : record.flags, record.address);
+std::optional<Crash> describe_exception(const RecordWriter& writer, const ExceptionRecord& record) {
+  // Breakpad's and Crashpad's codes for a dump that was asked for: on Linux, on Apple's systems and on Windows.
+  if (record.code == 0xffffffff || record.code == 0x43507378 || record.code == 0x0517a7ed) return std::nullopt;
+  if (writer.image_format == Format::pe) return describe_windows_exception(record);
+  if (writer.image_format == Format::macho) return describe_mach_exception(writer.cpu, record);
+  return describe_linux_record(writer, record);
+}
+
+std::string_view name_of(Access access) {
+  static constexpr std::string_view names[] = {"", "read", "write", "execute"};
+  return name_in(names, static_cast<u64>(access));
+}
+
+std::string_view name_of(CrashKind kind) {
+  static constexpr std::string_view names[] = {
+      "",      "null-pointer", "wild-pointer",     "stack-overflow", "sent", "unloaded-image", "uncaught-exception",
+      "panic", "fatal-error",  "pure-virtual-call"};
+  return name_in(names, static_cast<u64>(kind));
 }
 
 }  // namespace inspect

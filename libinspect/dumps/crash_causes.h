@@ -1,13 +1,24 @@
 // What each system calls the event that ended a process.
 #pragma once
 
-#include "dumps/dump.h"
+#include <vector>
+
+#include "base/arch.h"
+#include "inspect/crash.h"
 
 namespace inspect {
 
-/// `code` is `si_code`, which tells a fault, with its address, from a signal that was sent. Nothing for a signal that
-/// only stops a process, as a debugger's does.
-std::optional<DumpCrash> describe_signal(u32 signal, std::optional<u32> code, std::optional<u64> address);
+/// Linux's `siginfo_t`. A dump may have only the number.
+struct SignalInfo {
+  u32 number = 0;
+  /// Tells a fault, which has an address, from a signal that has a sender.
+  std::optional<std::int32_t> code;
+  std::optional<u64> address;
+  std::optional<u64> sender;
+};
+
+/// Nothing for a signal with which a debugger stops a process.
+std::optional<Crash> describe_signal(const SignalInfo& signal);
 
 /// A minidump's exception record.
 struct ExceptionRecord {
@@ -17,7 +28,30 @@ struct ExceptionRecord {
   std::vector<u64> parameters;
 };
 
+/// What it takes to read an exception record, since each writer fills one in its own way.
+struct RecordWriter {
+  Format image_format = Format::elf;
+  Cpu cpu = Cpu::unknown;
+  /// Breakpad left a signal's code at 0 in the years when it also cut build IDs short.
+  bool records_signal_codes = false;
+};
+
 /// Nothing for the records with which a writer says that the dump was only asked for.
-std::optional<DumpCrash> describe_exception(Format image_format, const ExceptionRecord& record);
+std::optional<Crash> describe_exception(const RecordWriter& writer, const ExceptionRecord& record);
+
+std::optional<Crash> describe_windows_exception(const ExceptionRecord& record);
+std::optional<Crash> describe_mach_exception(Cpu cpu, const ExceptionRecord& record);
+
+/// The code of the exception that MSVC's `throw` raises.
+inline constexpr u32 msvc_throw_code = 0xe06d7363;
+
+/// lldb puts "LLDB" among a record's flags, the program counter in place of the address, and Unix's signals on every
+/// system.
+inline constexpr u32 lldb_record_mark = 0x4c4c4442;
+
+/// The entry of a table of names, or nothing if the number is past its end.
+inline std::string_view name_in(std::span<const std::string_view> names, u64 number) {
+  return number < names.size() ? names[number] : std::string_view();
+}
 
 }  // namespace inspect

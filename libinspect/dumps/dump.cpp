@@ -1,63 +1,127 @@
 #include "dumps/dump.h"
 
-#include "dumps/packed_core.h"
+#include "dumps/limits.h"
 #include "dumps/readers.h"
 #include "formats/elf/file.h"
 #include "formats/macho/file.h"
-#include "formats/minidump/file.h"
 #include "locate/candidates.h"
+#include "object/formats.h"
 #include "object/open.h"
 #include "support/packed.h"
 #include "support/path.h"
 #include "support/text.h"
-#include "unwind/limits.h"
 
 namespace inspect {
 namespace {
 
-bool is_core(Bytes start) {
+bool is_elf_core(Bytes start) {
   constexpr size_t type_offset = 16;
   if (!elf::File::matches(start) || start.size() < type_offset + 2) return false;
   return load<u16>(&start[type_offset], start[5] == 2 ? ByteOrder::big : ByteOrder::little) == elf::et::core;
 }
 
+bool is_macho_core(Bytes start) {
+  constexpr size_t type_offset = 12;
+  return macho::File::matches(start) && start.size() >= type_offset + 4 &&
+         load<u32>(&start[type_offset], ByteOrder::little) == macho::mh::core;
+}
+
+bool is_core(Bytes start) { return is_elf_core(start) || is_macho_core(start); }
+
 bool is_dump(Bytes start) { return is_core(start) || minidump::File::matches(start); }
 
 void refuse_other_file(Bytes start) {
-  constexpr u32 mh_core = 4;
   if (is_dump(start) || is_compressed(packing_of(start))) return;
   if (start.empty()) fail("the file is empty; `ulimit -c` may have kept the core from being written");
   if (as_text(start).starts_with("PAGEDU"))
     fail(ReasonCode::unsupported, "a dump of the Windows kernel, which is not read");
-  if (macho::File::matches(start) && start.size() >= 16 && load<u32>(&start[12], ByteOrder::little) == mh_core) {
-    fail(ReasonCode::unsupported,
-         "a Mach-O core, which is not read; lldb can save it with `process save-core --plugin-name=minidump`");
-  }
   if (is_recognised(start)) fail("a binary and not a dump; name the dump first, and its binaries after it");
-  fail(ReasonCode::not_a_binary, "not an ELF core or a minidump");
+  fail(ReasonCode::not_a_binary, "not a core or a minidump");
 }
 
-void read_dump(std::shared_ptr<const MappedFile> file, Dump& dump) {
-  const bool is_packed = is_compressed(packing_of(file->bytes()));
-  const std::string start = is_packed ? start_of_contents(file->bytes()) : "";
-  refuse_other_file(is_packed ? as_bytes(start) : file->bytes());
+void read_core(const CoreBytes& bytes, Dump& dump) {
+  const bool is_elf = is_elf_core(bytes.headers());
+  Origin origin{.file = dump.file, .bytes = bytes.headers(), .path = dump.path};
+  dump.core_file = is_elf ? open_elf(std::move(origin)) : open_macho(std::move(origin));
+  (is_elf ? read_elf_core : read_macho_core)(bytes, dump);
+}
+
+void read_dump(Dump& dump) {
+  const bool is_packed = is_compressed(packing_of(dump.file->bytes()));
+  const std::string start = is_packed ? start_of_contents(dump.file->bytes()) : "";
+  refuse_other_file(is_packed ? as_bytes(start) : dump.file->bytes());
   if (is_packed && is_core(as_bytes(start))) {
-    const auto unpacked = std::make_shared<const UnpackedCore>(file->bytes(), dump.problems);
-    dump.storage = unpacked;
-    return read_core({.file = file, .bytes = unpacked->bytes(), .path = file->path()}, dump);
+    dump.packed = std::make_shared<const PackedCore>(dump.file, dump.problems);
+    return read_core(CoreBytes(dump.packed), dump);
   }
-  file = decompressed(std::move(file));
-  dump.storage = file;
-  if (minidump::File::matches(file->bytes())) return read_minidump(file->bytes(), dump);
-  if (!is_core(file->bytes())) fail("it is compressed twice; unpack it first");
-  read_core({.file = file, .bytes = file->bytes(), .path = file->path()}, dump);
+  dump.file = decompressed(dump.file);
+  if (minidump::File::matches(dump.file->bytes())) return read_minidump(dump.file->bytes(), dump);
+  if (!is_core(dump.file->bytes())) fail("it is compressed twice; unpack it first");
+  read_core(CoreBytes(dump.file->bytes()), dump);
+}
+
+/// Where images overlap, as the vDSO and the image in whose gap it lies do, the one that starts later has the
+/// addresses.
+void divide_addresses(Dump& dump) {
+  using Parts = RangeIndex<size_t>;
+  std::vector<Parts::Entry> entries;
+  for (size_t index = 0; index < dump.images.size(); ++index) {
+    DumpImage& image = dump.images[index];
+    if (image.parts.empty()) image.parts = {image.range};
+    for (const AddressRange part : std::exchange(image.parts, {})) {
+      if (part.begin < part.end) entries.push_back({part, index});
+    }
+  }
+  const Parts stated(std::exchange(entries, {}));
+  for (u64 address = 0; address != ~u64{0};) {
+    const Parts::Entry* entry = stated.find(address);
+    const u64 end = entry != nullptr ? stated.end_of_precedence(entry, address) : stated.next_boundary(address);
+    if (entry != nullptr) {
+      if (!entries.empty() && entries.back().value == entry->value && entries.back().range.end == address) {
+        entries.back().range.end = end;
+      } else {
+        entries.push_back({{address, end}, entry->value});
+      }
+    }
+    address = end;
+  }
+  for (const Parts::Entry& entry : entries) dump.images[entry.value].parts.push_back(entry.range);
+  dump.image_parts = Parts(std::move(entries));
 }
 
 }  // namespace
 
+std::string_view without_deleted_mark(std::string_view path) {
+  constexpr std::string_view mark = " (deleted)";
+  return path.ends_with(mark) ? path.substr(0, path.size() - mark.size()) : path;
+}
+
 std::string DumpImage::name() const {
   if (!logged.path.empty()) return std::string(base_name(logged.path));
   return is_loader ? "the dynamic loader" : fmt::format("the image at {:#x}", range.begin);
+}
+
+u64 DumpImage::slide_of(const Binary& file) const {
+  // patchelf gives such a program new pages below its old start, and moves none of its code. A Breakpad file counts
+  // from the image's start whatever the image is.
+  const bool is_fixed = file.elf() != nullptr ? file.elf()->header().type == elf::et::exec
+                                              : has_fixed_address && file.format() == Format::index;
+  return is_fixed && range.contains(file.image_base()) ? 0 : range.begin - file.image_base();
+}
+
+const DumpImage* Dump::image_at(u64 address) const {
+  const auto* part = image_parts.find(address);
+  return part != nullptr ? &images[part->value] : nullptr;
+}
+
+const DumpImage* Dump::unloaded_image_at(u64 address) const {
+  const DumpImage* found = nullptr;
+  for (const DumpImage& image : unloaded_images) {
+    if (!image.range.contains(address)) continue;
+    if (found != nullptr && (found->range != image.range || found->logged.path != image.logged.path)) return nullptr;
+    found = &image;
+  }
+  return image_at(address) == nullptr ? found : nullptr;
 }
 
 std::string_view name_of(Dump::Kind kind) { return kind == Dump::Kind::core ? "core" : "minidump"; }
@@ -69,14 +133,20 @@ Dump open_dump(const std::string& path) {
 }
 
 Dump open_dump(const std::shared_ptr<const MappedFile>& file) {
-  Dump dump{.path = file->path()};
-  with_context(dump.path, [&] { read_dump(file, dump); });
+  Dump dump{.path = file->path(), .file = file};
+  with_context(dump.path, [&] { read_dump(dump); });
   if (dump.images.size() > limits::dump_images) {
     dump.problems.push_back(fmt::format("only the first {} are read", count_of(limits::dump_images, "image")));
     dump.images.resize(limits::dump_images);
   }
   std::ranges::stable_sort(dump.images, {}, [](const DumpImage& image) { return image.range.begin; });
+  divide_addresses(dump);
   std::ranges::stable_partition(dump.threads, &DumpThread::is_crashed);
+  if (dump.crash) {
+    Crash& crash = *dump.crash;
+    if (crash.sender && dump.process_id && crash.sender != dump.process_id) crash.kind = CrashKind::sent;
+    if (crash.message.empty()) crash.message = join(dump.annotations, "\n");
+  }
   return dump;
 }
 

@@ -1,12 +1,15 @@
 // A core or a minidump as one model of a stopped process: its threads, its images and some of its memory.
 #pragma once
 
+#include "inspect/crash.h"
+#include "locate/image_description.h"
 #include "object/binary.h"
-#include "traces/frames.h"
 #include "unwind/memory.h"
 #include "unwind/registers.h"
 
 namespace inspect {
+
+class PackedCore;
 
 struct DumpThread {
   u64 id = 0;
@@ -14,6 +17,8 @@ struct DumpThread {
   std::string name;
   /// For the crashed thread, as they were at the fault.
   unwind::Registers registers;
+  /// Where its thread-local variables are, if the dump says.
+  std::optional<u64> thread_pointer;
   /// Why it has no registers.
   std::string damage;
   bool is_crashed = false;
@@ -23,22 +28,32 @@ struct DumpThread {
 
 struct DumpImage {
   ImageDescription logged;
-  /// From its header on.
+  /// From its header to its end. Other things may lie in the gaps between its segments.
   AddressRange range;
+  /// The addresses that are its own, in order. No two images share one.
+  std::vector<AddressRange> parts;
   /// What an ELF image's file must agree with, where the dump has no build ID for it.
   std::optional<u64> dynamic_address;
   std::optional<u64> entry_address;
-  /// Set only where the images come from the dynamic loader's own list.
+  /// Set only where the dump has the dynamic loader's own list.
   bool is_loader = false;
+  /// Its headers in the dump say that it cannot be moved.
+  bool has_fixed_address = false;
+  /// The JSON text of its package note, if it has one.
+  std::string_view package;
 
   std::string name() const;
+
+  /// How far the image lies above the addresses of a file of its build.
+  u64 slide_of(const Binary& file) const;
 };
 
-struct DumpCrash {
-  /// Such as "SIGSEGV" or "EXCEPTION_ACCESS_VIOLATION".
-  std::string cause;
-  /// The memory that could not be used, or the instruction that could not be run.
-  std::optional<u64> address;
+/// Where MSVC's runtime left a thrown object and the table of its types.
+struct WindowsThrow {
+  u64 object = 0;
+  u64 throw_info = 0;
+  /// What the table's links count from.
+  u64 image_base = 0;
 };
 
 struct Dump {
@@ -47,24 +62,42 @@ struct Dump {
   std::string path;
   Kind kind = Kind::core;
   Arch arch;
-  /// That of its images, which stands for the system: ELF for Linux and Android, Mach-O for Apple's, PE for Windows.
+  /// The format of its images tells the system: ELF is Linux or Android, Mach-O is Apple's, and PE is Windows.
   Format image_format = Format::elf;
   std::string process;
   std::optional<u64> process_id;
-  /// Nothing if the dump was taken of a process that had not crashed.
-  std::optional<DumpCrash> crash;
+  /// The arguments with spaces between them. A core keeps only the first 80 bytes.
+  std::string command_line;
+  /// As the dump's own records have it. Nothing if the dump was taken of a process that had not crashed.
+  std::optional<Crash> crash;
+  std::optional<WindowsThrow> windows_throw;
+  /// What Apple's libraries left in their `__crash_info` sections.
+  std::vector<std::string> annotations;
+  /// A debugger wrote it, so its signal may be that of a breakpoint.
+  bool is_from_debugger = false;
   /// The crashed one first.
   std::vector<DumpThread> threads;
   /// By address.
   std::vector<DumpImage> images;
+  /// Windows' list of recently unloaded images. They may overlap each other and the loaded ones.
+  std::vector<DumpImage> unloaded_images;
   unwind::Memory memory;
   /// Damage met while reading; what could be read is still here.
   Problems problems;
 
-  /// A core as the ELF file that it is. Null for a minidump.
+  /// A core as the ELF or Mach-O file that it is. Null for a minidump.
   BinaryPtr core_file;
+  /// Null unless it is a compressed core.
+  std::shared_ptr<const PackedCore> packed;
   /// Keeps alive the bytes that the rest refers to.
-  std::shared_ptr<const void> storage;
+  std::shared_ptr<const MappedFile> file;
+  /// The index in `images` of each part.
+  RangeIndex<size_t> image_parts;
+
+  /// Null if the address is in none.
+  const DumpImage* image_at(u64 address) const;
+  /// For an address that no loaded image has. Null unless the list agrees on one image that was there.
+  const DumpImage* unloaded_image_at(u64 address) const;
 };
 
 /// "core" or "minidump".

@@ -11,17 +11,7 @@
 namespace inspect {
 
 DumpImages::DumpImages(const Dump& dump, ImageNamer::Options options)
-    : dump_(dump), options_(options), namer_(std::move(options)), outcomes_(dump.images.size()) {
-  for (const DumpImage& image : dump.images) {
-    map_.add(image.range, image.logged);
-    if (image.range.begin < image.range.end) by_start_[image.range.begin] = &image;
-  }
-}
-
-const DumpImage* DumpImages::at(u64 address) const {
-  const ImageMap::Mapping* mapping = map_.at(address);
-  return mapping == nullptr ? nullptr : by_start_.at(mapping->range.begin);
-}
+    : dump_(dump), options_(options), namer_(std::move(options)), outcomes_(dump.images.size()) {}
 
 /// The kernel maps the whole file of its vDSO, which is nowhere on disk.
 BinaryPtr DumpImages::file_in_dump(const DumpImage& image) const {
@@ -140,8 +130,9 @@ const Binary* DumpImages::code_of(const DumpImage& image) {
 Naming DumpImages::name(const DumpImage& image, u64 address, bool is_return_address) {
   const Outcome& outcome = find(image);
   if (outcome.module == nullptr) return {.reason = outcome.doubt};
+  const Binary& binary = outcome.module->binary();
   return namer_.name(outcome.logged, {.base = LoggedFrame::Base::image_offset,
-                                      .value = address - image.range.begin,
+                                      .value = address - image.slide_of(binary) - binary.image_base(),
                                       .runtime_address = address,
                                       .is_return_address = is_return_address});
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "dumps/dump.h"
-#include "traces/image_map.h"
 #include "traces/image_namer.h"
 
 namespace inspect {
@@ -27,7 +26,7 @@ class DumpImages {
   const Dump& dump() const { return dump_; }
 
   /// Null if the address is in none.
-  const DumpImage* at(u64 address) const;
+  const DumpImage* at(u64 address) const { return dump_.image_at(address); }
 
   const Outcome& find(const DumpImage& image);
   /// As far as it is known, with no search.
@@ -55,8 +54,6 @@ class DumpImages {
   const Dump& dump_;
   ImageNamer::Options options_;
   ImageNamer namer_;
-  ImageMap map_;
-  std::map<u64, const DumpImage*> by_start_;
   std::vector<Outcome> outcomes_;
 };
 

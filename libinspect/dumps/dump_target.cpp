@@ -30,7 +30,7 @@ const DumpTarget::Function& DumpTarget::function_at(u64 address) {
   const DumpImage* image = is_new ? images_.at(address) : nullptr;
   const Module* module = image != nullptr ? images_.find(*image).module : nullptr;
   if (module == nullptr) return entry->second;
-  const u64 slide = image->range.begin - module->binary().image_base();
+  const u64 slide = image->slide_of(module->binary());
   Answer answer;
   module->find_code({.address = {address - slide}}, answer);
   if (!answer.frames.empty()) entry->second.name = answer.frames.back().function;
@@ -94,7 +94,7 @@ Reason DumpTarget::why_no_unwind_info(u64 address) {
                        outcome.module->binary().name());
   }
   Reason reason = make_reason(code, "{} has no unwind info for {:#x}", image->name(),
-                              address - image->range.begin + outcome.module->binary().image_base());
+                              address - image->slide_of(outcome.module->binary()));
   const auto is_debug_info = [](const Home& home) {
     return home.file != nullptr && home.kind != HomeKind::minidebuginfo;
   };

@@ -34,7 +34,7 @@ class ImageUnwinder {
   unwind::SourcePtr open_breakpad() const;
 
   u64 base() const { return image_.range.begin; }
-  u64 slide_of(const Binary& file) const { return base() - file.image_base(); }
+  u64 slide_of(const Binary& file) const { return image_.slide_of(file); }
   unwind::ImageBytes image_bytes() const;
   Bytes dumped_pdata() const;
   std::vector<const Binary*> debug_files() const;

@@ -1,7 +1,5 @@
 #include "dumps/loaded_elf.h"
 
-#include "formats/elf/notes.h"
-
 namespace inspect {
 namespace {
 
@@ -12,16 +10,28 @@ Bytes start_of_mapping(const unwind::Memory& memory, u64 address, u64 size = ~u6
   return bytes.first(std::min({u64{bytes.size()}, size, longest}));
 }
 
+/// Go's linker writes the GNU note among the headers, and leaves it out of PT_NOTE.
+Bytes unlisted_build_id(const elf::File& headers) {
+  constexpr u64 owner_offset = 12;
+  const Bytes page = headers.bytes().first(std::min<u64>(headers.bytes().size(), LoadedElf::page_size));
+  const std::string_view owner("GNU\0", 4);
+  for (size_t place = as_text(page).find(owner, owner_offset); place != std::string_view::npos;
+       place = as_text(page).find(owner, place + 1)) {
+    const Bytes id = elf::find_build_id(headers.reader(page.subspan(place - owner_offset), "notes"), 4);
+    if (place % 4 == 0 && !id.empty()) return id;
+  }
+  return {};
+}
+
 }  // namespace
 
 AddressRange loaded_extent(const elf::File& file) {
-  constexpr u64 smallest_page = 4096;
   const elf::Segment* first = file.find_segment(elf::pt::load);
   if (first == nullptr) return {};
-  AddressRange extent{first->address & -smallest_page, 0};
+  AddressRange extent{first->address & -LoadedElf::page_size, 0};
   for (const elf::Segment& segment : file.segments()) {
     if (segment.type == elf::pt::load)
-      extent.end = std::max(extent.end, align_up(segment.address + segment.memory_size, smallest_page));
+      extent.end = std::max(extent.end, align_up(segment.address + segment.memory_size, LoadedElf::page_size));
   }
   return extent;
 }
@@ -41,12 +51,36 @@ std::optional<LoadedElf> LoadedElf::at(const unwind::Memory& memory, u64 base) {
   return is_linked && image->range_.begin < image->range_.end ? image : std::nullopt;
 }
 
-Identity LoadedElf::build_id(const unwind::Memory& memory) const {
+std::optional<u64> LoadedElf::dynamic_address() const {
+  const elf::Segment* table = headers_.find_segment(elf::pt::dynamic);
+  return table != nullptr ? std::optional(table->address + slide_) : std::nullopt;
+}
+
+std::vector<elf::Note> LoadedElf::notes(const unwind::Memory& memory) const {
+  std::vector<elf::Note> found;
   for (const elf::Segment& segment : headers_.segments()) {
     if (segment.type != elf::pt::note) continue;
-    const Bytes notes = start_of_mapping(memory, segment.address + slide_, segment.file_size);
-    if (const Bytes id = elf::find_build_id(headers_.reader(notes, "notes"), 4); !id.empty())
-      return Identity::build_id(id);
+    const Bytes bytes = start_of_mapping(memory, segment.address + slide_, segment.file_size);
+    std::ranges::copy(elf::read_notes(headers_.reader(bytes, "notes"), 4), std::back_inserter(found));
+  }
+  return found;
+}
+
+Identity LoadedElf::build_id(const unwind::Memory& memory) const {
+  constexpr u32 nt_gnu_build_id = 3;
+  Bytes id;
+  for (const elf::Note& note : notes(memory)) {
+    if (note.owner == "GNU" && note.type == nt_gnu_build_id && !note.value.empty())
+      return Identity::build_id(note.value);
+    if (note.owner == "Go" && id.empty()) id = unlisted_build_id(headers_);
+  }
+  return id.empty() ? Identity() : Identity::build_id(id);
+}
+
+std::string_view LoadedElf::package_note(const unwind::Memory& memory) const {
+  constexpr u32 nt_fdo_packaging_metadata = 0xcafe1a7e;
+  for (const elf::Note& note : notes(memory)) {
+    if (note.owner == "FDO" && note.type == nt_fdo_packaging_metadata) return until_nul(as_text(note.value));
   }
   return {};
 }

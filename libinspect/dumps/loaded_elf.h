@@ -2,12 +2,15 @@
 #pragma once
 
 #include "dumps/dump.h"
-#include "formats/elf/file.h"
+#include "formats/elf/notes.h"
 
 namespace inspect {
 
 class LoadedElf {
  public:
+  /// The smallest that any processor has.
+  static constexpr u64 page_size = 4096;
+
   /// Nothing unless the dump holds the headers of an executable or library at `base`.
   static std::optional<LoadedElf> at(const unwind::Memory& memory, u64 base);
 
@@ -16,11 +19,17 @@ class LoadedElf {
   u64 slide() const { return slide_; }
   AddressRange range() const { return range_; }
 
+  std::optional<u64> dynamic_address() const;
+
   /// None also if the dump lacks the note.
   Identity build_id(const unwind::Memory& memory) const;
+  /// The JSON text in which a distribution names the image's package, or nothing.
+  std::string_view package_note(const unwind::Memory& memory) const;
 
  private:
   LoadedElf(elf::File headers, u64 base);
+
+  std::vector<elf::Note> notes(const unwind::Memory& memory) const;
 
   elf::File headers_;
   u64 slide_ = 0;

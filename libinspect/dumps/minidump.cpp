@@ -6,10 +6,8 @@
 #include "debuginfo/breakpad/fields.h"
 #include "dumps/crash_causes.h"
 #include "dumps/readers.h"
-#include "formats/minidump/file.h"
-#include "support/path.h"
 #include "support/text.h"
-#include "unwind/limits.h"
+#include "unwind/processor.h"
 
 namespace inspect {
 namespace {
@@ -28,7 +26,7 @@ Arch minidump_arch(u16 number) {
     case 12:
     case 0x8003: return Arch("arm64");
     case 0x8001: return Arch("sparc");
-    case 0x8002: return Arch("ppc64");
+    case 0x8002: return Arch("ppc64le");
     case 0x8004: return Arch("mips64");
     case 0x8005: return Arch("riscv32");
     case 0x8006: return Arch("riscv64");
@@ -42,51 +40,6 @@ Format format_for_platform(u32 platform) {
   return platform == mac_os || platform == ios ? Format::macho : Format::elf;
 }
 
-/// Windows' CONTEXT. Breakpad's older one for arm64 has its registers in the same places.
-unwind::Registers read_context(Reader in, Cpu cpu) {
-  using namespace unwind;
-  Registers registers;
-  if (cpu == Cpu::x86) {
-    in.seek(0x9c);
-    for (const unsigned number : {x86::edi, x86::esi, x86::ebx, x86::edx, x86::ecx, x86::eax, x86::ebp, x86::eip})
-      registers.set(number, in.read_u32());
-    registers.set(x86::esp, in.at(0xc4).read_u32());
-  } else if (cpu == Cpu::x86_64) {
-    in.seek(0x78);
-    for (const unsigned number : x64::by_encoding) registers.set(number, in.read_u64());
-    registers.set(x64::rip, in.read_u64());
-  } else {
-    in.seek(8);
-    for (unsigned number = 0; number <= arm64::pc; ++number) registers.set(number, in.read_u64());
-  }
-  return registers;
-}
-
-/// A module's CodeView record: Windows' own, whose GUID Breakpad also uses for other systems, or one with any bytes.
-void read_code_view(Reader in, Format format, ImageDescription& image) {
-  constexpr u64 longest_id = 64, longest_name = 1024;
-  if (in.remaining() < 4) return;
-  const std::string_view signature = as_text(in.read_bytes(4));
-  std::string digits;
-  u32 age = 0;
-  if (signature == "RSDS") {
-    const Bytes guid = in.read_bytes(16);
-    digits = format == Format::elf ? hex_digits(guid) : Identity::guid(guid, 0).digits;
-    age = in.read_u32();
-    if (format == Format::pe) image.pdb_name = base_name(until_nul(as_text(in.rest()).substr(0, longest_name)));
-  } else if (signature == "LEpB") {
-    digits = hex_digits(in.read_bytes(std::min(in.remaining(), format == Format::elf ? longest_id : 16)));
-    // lldb's form of a PDB's identity.
-    if (format == Format::pe && in.remaining() >= 4) age = load<u32>(in.rest().data(), ByteOrder::big);
-  }
-  using Kind = Identity::Kind;
-  image.identity = parse_identity(format == Format::pe      ? Kind::guid
-                                  : format == Format::macho ? Kind::uuid
-                                                            : Kind::build_id,
-                                  digits);
-  if (image.identity && format == Format::pe) image.identity.age = age;
-}
-
 class MinidumpReader {
  public:
   MinidumpReader(Bytes bytes, Dump& dump) : file_(bytes), dump_(dump) {}
@@ -95,9 +48,9 @@ class MinidumpReader {
     read_system();
     for (const auto part :
          {&MinidumpReader::read_threads, &MinidumpReader::read_thread_names, &MinidumpReader::read_writer,
-          &MinidumpReader::read_exception, &MinidumpReader::read_modules, &MinidumpReader::read_memory_list,
-          &MinidumpReader::read_full_memory, &MinidumpReader::read_protections, &MinidumpReader::read_linux_maps,
-          &MinidumpReader::read_process_id}) {
+          &MinidumpReader::read_linux_maps, &MinidumpReader::read_images, &MinidumpReader::read_exception,
+          &MinidumpReader::read_annotations, &MinidumpReader::read_memory_list, &MinidumpReader::read_full_memory,
+          &MinidumpReader::read_protections, &MinidumpReader::read_process}) {
       attempt(dump_.problems, [&] { (this->*part)(); });
     }
     if (lost_bytes_ != 0)
@@ -106,17 +59,12 @@ class MinidumpReader {
   }
 
  private:
-  Reader first_stream(StreamType type, const char* place) const {
-    const std::vector<Reader> streams = file_.streams(type, place);
-    return streams.empty() ? Reader() : streams[0];
-  }
-
   std::string_view text_stream(StreamType type, const char* place) const {
-    return as_text(first_stream(type, place).rest());
+    return as_text(file_.first_stream(type, place).rest());
   }
 
   void read_system() {
-    const Reader in = first_stream(StreamType::system_info, "the system's logged");
+    const Reader in = file_.first_stream(StreamType::system_info, "the system's description");
     if (in.at_end()) fail("it does not say which system and processor it is from");
     dump_.kind = Dump::Kind::minidump;
     dump_.arch = minidump_arch(in.at(0).read_u16());
@@ -140,11 +88,11 @@ class MinidumpReader {
   void set_context(DumpThread& thread, Reader& location) const {
     thread.damage.clear();
     thread.registers = {};
-    const unwind::Machine* machine = unwind::Machine::of(dump_.arch);
+    const unwind::Processor* processor = unwind::Processor::of(dump_.arch);
     try {
       const Reader context = file_.follow_location(location, "its registers");
       if (context.at_end()) fail("the dump has no registers for it");
-      if (machine != nullptr) thread.registers = read_context(context, machine->cpu);
+      if (processor != nullptr) thread.registers = processor->read_minidump_context(context);
     } catch (const Error& error) {
       thread.damage = error.what();
     }
@@ -170,7 +118,7 @@ class MinidumpReader {
 
   void read_writer() {
     constexpr u32 has_writer = 1;
-    Reader in = first_stream(StreamType::breakpad_info, "Breakpad's logged of the dump");
+    Reader in = file_.first_stream(StreamType::breakpad_info, "Breakpad's description of the dump");
     if (in.at_end() || (in.read_u32() & has_writer) == 0) return;
     const auto thread = thread_indexes_.find(in.read_u32());
     if (thread != thread_indexes_.end()) dump_.threads[thread->second].is_writer = true;
@@ -189,40 +137,33 @@ class MinidumpReader {
       DumpThread& thread = dump_.threads[entry->second];
       in.seek(160);
       if (Reader(in).read_u32() != 0) set_context(thread, in);
-      dump_.crash = describe_exception(dump_.image_format, record);
+      dump_.crash = describe_exception({dump_.image_format, dump_.arch.cpu(), records_signal_codes()}, record);
       thread.is_crashed = dump_.crash.has_value();
       // 32-bit Windows extends the sign of an address.
       if (dump_.crash && dump_.crash->address && dump_.arch.word_size() == 4) *dump_.crash->address &= 0xffffffff;
+      if (dump_.image_format == Format::pe && record.code == msvc_throw_code) note_throw(record.parameters);
+      dump_.is_from_debugger = record.flags == lldb_record_mark;
       if (dump_.crash) return;
     }
   }
 
-  void read_modules() {
-    Reader list = file_.list(StreamType::modules, 108, "the list of modules");
-    while (!list.at_end() && dump_.images.size() <= limits::dump_images) {
-      Reader in = list.take(108);
-      DumpImage& image = dump_.images.emplace_back();
-      const u64 base = in.read_u64();
-      const u32 size = in.read_u32();
-      image.range = {base, base + size};
-      in.skip(4);  // its checksum
-      const u32 timestamp = in.read_u32();
-      if (dump_.image_format == Format::pe) {
-        image.logged.timestamp = timestamp;
-        image.logged.size_of_image = size;
-      }
-      attempt(dump_.problems, [&] {
-        image.logged.path = file_.string_at(in.read_u32());
-        in.skip(52);  // its version
-        read_code_view(file_.follow_location(in, "a module's identity"), dump_.image_format, image.logged);
-      });
-    }
-    // The program comes first, except that Apple's simulators put their own loader before it.
-    for (const DumpImage& image : dump_.images) {
-      dump_.process = base_name(image.logged.path);
-      if (dump_.process != "dyld_sim") break;
-    }
+  bool records_signal_codes() const {
+    constexpr size_t guid_digits = 32;
+    const auto has_whole_id = [](const DumpImage& image) { return image.logged.identity.digits.size() > guid_digits; };
+    return std::ranges::any_of(dump_.images, has_whole_id) ||
+           !file_.first_stream(StreamType::crashpad_info, "Crashpad's annotations").at_end();
   }
+
+  /// The parameters are a version, the object and the table of its types; and for 64 bits, the table's image.
+  void note_throw(const std::vector<u64>& parameters) {
+    if (parameters.size() < 3) return;
+    const u64 mask = dump_.arch.word_size() == 4 ? 0xffffffff : ~u64{0};
+    dump_.windows_throw = {parameters[1] & mask, parameters[2] & mask, parameters.size() > 3 ? parameters[3] : 0};
+  }
+
+  void read_images() { read_minidump_images(file_, maps_, dump_); }
+
+  void read_annotations() { read_crashpad_annotations(file_, dump_); }
 
   void read_memory_list() {
     for (Reader in = file_.list(StreamType::memory, 16, "the list of memory"); !in.at_end();) add_memory(in);
@@ -230,7 +171,7 @@ class MinidumpReader {
 
   /// Its ranges lie one after another in the file.
   void read_full_memory() {
-    Reader in = first_stream(StreamType::memory64, "the list of all memory");
+    Reader in = file_.first_stream(StreamType::memory64, "the list of all memory");
     if (in.at_end()) return;
     const u64 count = in.read_u64();
     u64 offset = in.read_u64();
@@ -243,7 +184,7 @@ class MinidumpReader {
 
   void read_protections() {
     constexpr u32 any_execute = 0xf0, smallest_record = 48;
-    Reader in = first_stream(StreamType::memory_info, "the logged of memory");
+    Reader in = file_.first_stream(StreamType::memory_info, "the description of memory");
     if (in.at_end()) return;
     const u32 header_size = in.read_u32();
     const u32 record_size = std::max(in.read_u32(), smallest_record);
@@ -256,32 +197,29 @@ class MinidumpReader {
     }
   }
 
-  /// lldb, and older versions of Breakpad, give a module only the size of its first few mappings.
   void read_linux_maps() {
-    std::unordered_map<u64, DumpImage*> by_start;
-    for (DumpImage& image : dump_.images) by_start.emplace(image.range.begin, &image);
-    DumpImage* image = nullptr;
-    std::string_view image_path;
     for (std::string_view text = text_stream(StreamType::linux_maps, "the process's maps"); !text.empty();) {
       breakpad::Fields fields(breakpad::take_line(text));
       const std::string_view bounds = fields.word();
-      const size_t dash = std::min(bounds.find('-'), bounds.size() - 1);
-      const AddressRange range{parse_hex(bounds.substr(0, dash)).value_or(0),
-                               parse_hex(bounds.substr(dash + 1)).value_or(0)};
-      if (fields.word().find('x') != std::string_view::npos) regions_.push_back({range, {.is_executable = true}});
-      for (int skipped = 0; skipped < 3; ++skipped) fields.word();  // the offset, the device and the inode
-      if (const auto first = by_start.find(range.begin); first != by_start.end()) {
-        image = first->second;
-        image_path = fields.rest();
-      }
-      if (fields.at_end()) continue;
-      if (fields.rest() != image_path) image = nullptr;
-      if (image != nullptr) image->range.end = std::max(image->range.end, range.end);
+      const size_t dash = bounds.find('-');
+      if (dash == std::string_view::npos) continue;
+      LinuxMapping& mapping = maps_.emplace_back();
+      mapping.range = {parse_hex(bounds.substr(0, dash)).value_or(0), parse_hex(bounds.substr(dash + 1)).value_or(0)};
+      mapping.is_executable = fields.word().find('x') != std::string_view::npos;
+      mapping.file_offset = parse_hex(fields.word()).value_or(0);
+      for (int skipped = 0; skipped < 2; ++skipped) fields.word();  // the device and the inode
+      mapping.path = fields.rest();
+      if (mapping.is_executable) regions_.push_back({mapping.range, {.is_executable = true}});
     }
+    std::ranges::stable_sort(maps_, {}, [](const LinuxMapping& mapping) { return mapping.range.end; });
   }
 
-  void read_process_id() {
-    const Reader info = first_stream(StreamType::misc_info, "the process's logged");
+  void read_process() {
+    constexpr size_t longest_command = 4096;
+    std::string command(text_stream(StreamType::linux_command_line, "the command line").substr(0, longest_command));
+    std::ranges::replace(command, '\0', ' ');
+    dump_.command_line = trim(command);
+    const Reader info = file_.first_stream(StreamType::misc_info, "the process's description");
     if (!info.at_end() && (info.at(4).read_u32() & 1) != 0) dump_.process_id = info.at(8).read_u32();
     for (std::string_view text = text_stream(StreamType::linux_status, "the process's status");
          !text.empty() && !dump_.process_id;) {
@@ -293,6 +231,7 @@ class MinidumpReader {
   minidump::File file_;
   Dump& dump_;
   std::vector<unwind::Memory::Regions::Entry> regions_;
+  std::vector<LinuxMapping> maps_;
   std::unordered_map<u64, size_t> thread_indexes_;
   u64 lost_bytes_ = 0;
 };

@@ -70,8 +70,7 @@ void Stacks::read_debug_info(DumpImages& images) const {
   for (const auto& [key, site] : sites_) {
     const Module* module = site.image != nullptr ? images.find(*site.image).module : nullptr;
     if (module == nullptr) continue;
-    addresses[module].push_back(
-        {key.first - (key.second ? 1 : 0) - site.image->range.begin + module->binary().image_base()});
+    addresses[module].push_back({key.first - (key.second ? 1 : 0) - site.image->slide_of(module->binary())});
   }
   const std::vector<std::pair<const Module*, std::vector<ImageAddress>>> jobs(addresses.begin(), addresses.end());
   parallel_for(jobs.size(), available_threads(), [&](size_t index, unsigned /*worker*/) {

@@ -24,10 +24,4 @@ inline constexpr unsigned expression_steps = 1024;
 /// DW_CFA_remember_state inside one another, and Windows' chained unwind records.
 inline constexpr unsigned unwind_nesting = 32;
 
-/// Entries of the loader's list, and the images of one dump.
-inline constexpr size_t dump_images = 16384;
-
-/// A compressed core, unpacked. Its pages of zeros take no memory.
-inline constexpr u64 unpacked_core_size = u64{64} << 30;
-
 }  // namespace inspect::limits

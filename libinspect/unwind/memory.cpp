@@ -5,8 +5,8 @@
 
 namespace inspect::unwind {
 
-Memory::Memory(std::vector<Regions::Entry> regions, ByteOrder order, unsigned word_size)
-    : regions_(std::move(regions)), order_(order), word_size_(word_size) {}
+Memory::Memory(std::vector<Regions::Entry> regions, ByteOrder order, unsigned word_size, Fetch fetch)
+    : regions_(std::move(regions)), fetch_(std::move(fetch)), order_(order), word_size_(word_size) {}
 
 template <typename IsWanted>
 const Memory::Regions::Entry* Memory::find_region(u64 address, const IsWanted& is_wanted) const {
@@ -23,7 +23,8 @@ const Memory::Regions::Entry* Memory::find_region(u64 address, const IsWanted& i
 Bytes Memory::bytes_from(u64 address) const {
   const auto* entry = find_region(
       address, [&](const Regions::Entry& region) { return address - region.range.begin < region.value.bytes.size(); });
-  return entry == nullptr ? Bytes() : entry->value.bytes.subspan(address - entry->range.begin);
+  if (entry == nullptr) return fetch_ ? fetch_(address) : Bytes();
+  return entry->value.bytes.subspan(address - entry->range.begin);
 }
 
 bool Memory::is_executable(u64 address) const {

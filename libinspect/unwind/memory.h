@@ -1,6 +1,7 @@
 // What a dump holds of a process's memory, and what it says of the rest. Nothing is copied.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "base/range_index.h"
@@ -16,16 +17,20 @@ class Memory {
   };
   using Regions = RangeIndex<Region>;
 
+  /// For a compressed dump: unpacks the bytes from an address on, or gives none. They stay valid.
+  using Fetch = std::function<Bytes(u64 address)>;
+
   Memory() = default;
-  /// Regions may overlap.
-  Memory(std::vector<Regions::Entry> regions, ByteOrder order, unsigned word_size);
+  /// Regions may overlap. `fetch` is asked for what none of them has.
+  Memory(std::vector<Regions::Entry> regions, ByteOrder order, unsigned word_size, Fetch fetch = {});
 
   ByteOrder order() const { return order_; }
   unsigned word_size() const { return word_size_; }
   /// By address.
   const std::vector<Regions::Entry>& regions() const { return regions_.entries(); }
 
-  /// From `address` to the end of what is held with it. Empty if nothing is.
+  /// From `address` to the end of what is held with it. Empty if nothing is. In a compressed core that may be
+  /// only the next 16 KiB of a writable mapping.
   Bytes bytes_from(u64 address) const;
 
   /// False also if the dump does not say.
@@ -45,6 +50,7 @@ class Memory {
   const Regions::Entry* find_region(u64 address, const IsWanted& is_wanted) const;
 
   Regions regions_;
+  Fetch fetch_;
   ByteOrder order_ = ByteOrder::little;
   unsigned word_size_ = 8;
 };

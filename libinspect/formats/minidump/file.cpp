@@ -30,6 +30,17 @@ std::vector<Reader> File::streams(StreamType type, const char* place) const {
   return found;
 }
 
+Reader File::first_stream(StreamType type, const char* place) const {
+  const std::vector<Reader> found = streams(type, place);
+  return found.empty() ? Reader() : found[0];
+}
+
+std::string_view File::bytes_at(u64 offset) const {
+  constexpr u32 longest = 4096;
+  Reader in = Reader(bytes_, ByteOrder::little, "an annotation").at(offset);
+  return as_text(in.read_bytes(std::min(in.read_u32(), longest)));
+}
+
 Reader File::list(StreamType type, u64 record_size, const char* place) const {
   const std::vector<Reader> found = streams(type, place);
   if (found.empty()) return {};

@@ -15,12 +15,16 @@ enum class StreamType : u32 {
   exception = 6,
   system_info = 7,
   memory64 = 9,
+  unloaded_modules = 14,
   misc_info = 15,
   memory_info = 16,
   thread_names = 24,
+  crashpad_info = 0x43500001,
   breakpad_info = 0x47670001,
   linux_status = 0x47670004,
+  linux_command_line = 0x47670006,
   linux_maps = 0x47670009,
+  linux_loader_list = 0x4767000a,
 };
 
 class File {
@@ -33,6 +37,9 @@ class File {
   /// Each stream of the type. lldb writes an exception for each thread that has one.
   std::vector<Reader> streams(StreamType type, const char* place) const;
 
+  /// Empty if there is none.
+  Reader first_stream(StreamType type, const char* place) const;
+
   /// The records of a stream that starts with their count. None if there is no such stream.
   Reader list(StreamType type, u64 record_size, const char* place) const;
 
@@ -44,6 +51,9 @@ class File {
 
   /// A counted UTF-16 string, as UTF-8.
   std::string string_at(u64 offset) const;
+
+  /// Counted bytes, as Crashpad stores its UTF-8 strings. A long one is cut short.
+  std::string_view bytes_at(u64 offset) const;
 
  private:
   Bytes bytes_;

@@ -2,8 +2,10 @@
 
 #include "commands/report.h"
 #include "debug_report/summary.h"
+#include "stack/crash_output.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "unwind/processor.h"
 
 namespace xinspect {
 
@@ -20,8 +22,9 @@ void print_dump_headline(const Dump& dump) {
 }
 
 std::optional<u64> program_counter(const Dump& dump, const DumpThread& thread) {
-  const unwind::Machine* machine = unwind::Machine::of(dump.arch);
-  return machine != nullptr ? thread.registers.find(machine->program_counter) : std::nullopt;
+  const unwind::Processor* processor = unwind::Processor::of(dump.arch);
+  const auto value = processor != nullptr ? thread.registers.find(processor->program_counter) : std::nullopt;
+  return value ? std::optional(processor->instruction_address(*value)) : std::nullopt;
 }
 
 struct ImageVerdict {
@@ -65,8 +68,7 @@ ImageVerdict judge_image(DumpImages& images, const DumpImage& image) {
 std::string crash_line(const Dump& dump) {
   std::string line = dump.process.empty() ? "a process" : dump.process;
   if (dump.process_id) line += fmt::format(" (pid {})", *dump.process_id);
-  line += ": " + (dump.crash ? dump.crash->cause : "no crash is recorded");
-  return dump.crash && dump.crash->address ? fmt::format("{} at {:#x}", line, *dump.crash->address) : line;
+  return line + ": " + (dump.crash ? describe_crash(*dump.crash) : "no crash is recorded");
 }
 
 void add_dump_json(const Dump& dump, Json& item) {
@@ -74,9 +76,7 @@ void add_dump_json(const Dump& dump, Json& item) {
   item["system"] = system_of(dump);
   item["process"] = json_text_or_null(dump.process);
   item["pid"] = dump.process_id ? Json(*dump.process_id) : Json();
-  item["crash"] = !dump.crash ? Json()
-                              : Json{{"cause", dump.crash->cause},
-                                     {"address", dump.crash->address ? json_address(*dump.crash->address) : Json()}};
+  item["crash"] = crash_json(dump.crash);
 }
 
 Json image_json(const DumpImage& image) {

@@ -1,0 +1,205 @@
+"""What the readers take from each writer's records. The dumps are written here, from the writers' own layouts."""
+
+import gzip
+import struct
+import uuid
+
+import pytest
+
+import dump_writer
+from dump_samples import AFTER_SELF, AFTER_TURN, BASE, BUILD_ID, FOLDER, TURN, under_bake
+from dump_writer import Crash, Module, Thread, words
+from support import report, xinspect
+
+OVEN = FOLDER / "oven"
+IN_TURN = under_bake(TURN, AFTER_SELF, AFTER_TURN)
+TURN_FRAMES = ["turn", "turn", "bake", "_start"]
+OVEN_MODULE = Module("/gone/oven", BASE, 0x3000, dump_writer.build_id_record(BUILD_ID))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(contents):
+        (tmp_path / "dump").write_bytes(contents)
+        return tmp_path / "dump"
+    return save
+
+
+def info(dump):
+    return report("info", dump)["files"][0]
+
+
+def functions(*arguments):
+    return [frame["function"] for frame in report("stack", *arguments)["threads"][0]["frames"]]
+
+
+def known(crash):
+    return crash and {key: value for key, value in crash.items() if value is not None and key != "detail"}
+
+
+def process_id(number):
+    return lambda store, text: {15: struct.pack("<III12x", 24, 1, number)}
+
+
+RECORDS = {
+    "windows write": ("windows", (0xc0000005, 0, 0x1000, [1, 0x45000]),
+                      {"cause": "EXCEPTION_ACCESS_VIOLATION", "address": "0x45000", "access": "write"}),
+    "windows data execution": ("windows", (0xc0000005, 0, 0x45000, [8, 0x45000]),
+                               {"cause": "EXCEPTION_ACCESS_VIOLATION", "address": "0x45000", "access": "execute"}),
+    "windows protection fault": ("windows", (0xc0000005, 0, 0x1000, [0, 2**64 - 1]),
+                                 {"cause": "EXCEPTION_ACCESS_VIOLATION"}),
+    "windows abort": ("windows", (0xc0000409, 1, 0x1000, [7]),
+                      {"cause": "STATUS_STACK_BUFFER_OVERRUN", "address": "0x1000",
+                       "code": "FAST_FAIL_FATAL_APP_EXIT"}),
+    "breakpad asked on windows": ("windows", (0xc0000025, 0, 0, []), None),
+    "breakpad pure call": ("windows", (0xc0000025, 0, 0, [1, 2, 3]),
+                           {"cause": "EXCEPTION_NONCONTINUABLE_EXCEPTION", "kind": "pure-virtual-call"}),
+    "crashpad asked on windows": ("windows", (0x0517a7ed, 0, 0x1000, []), None),
+    "crashpad abort on macos": ("apple", (0, 0, 0x1000, [10, 6 << 24, 0]), {"cause": "SIGABRT"}),
+    "crashpad bus signal on ios": ("apple", (0x10003, 10, 0x5000, []), {"cause": "SIGBUS", "address": "0x5000"}),
+    "crashpad bad access": ("apple", (1, 1, 0x5000, [10, 11 << 24 | 1 << 20 | 1, 0x5000]),
+                            {"cause": "EXC_BAD_ACCESS", "address": "0x5000", "code": "KERN_INVALID_ADDRESS"}),
+    "crashpad protection fault": ("apple", (1, 13, 0x1000, [10, 11 << 24 | 1 << 20 | 13, 0]),
+                                  {"cause": "EXC_BAD_ACCESS", "code": "EXC_I386_GPFLT"}),
+    "crashpad asked on macos": ("apple", (0x43507378, 0, 0x1000, [0x43507378, 0, 0]), None),
+    "breakpad abort on macos": ("apple", (5, 0x10002, 0, []), {"cause": "SIGABRT"}),
+    "linux fault": ("linux", (11, 2, 0x5000, []), {"cause": "SIGSEGV", "address": "0x5000", "code": "SEGV_ACCERR"}),
+    "breakpad sent": ("linux", (11, 0, 1000 << 32 | 77, []),
+                      {"cause": "SIGSEGV", "code": "SI_USER", "kind": "sent", "sender": 77}),
+    "crashpad abort on linux": ("linux", (6, 2**32 - 6, 0, [4121, 1000, 0]),
+                                {"cause": "SIGABRT", "code": "SI_TKILL", "sender": 4121}),
+    "breakpad asked on linux": ("linux", (0xffffffff, 0, 0x1000, []), None)}
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_exception_records(saved, name):
+    system, record, expected = RECORDS[name]
+    item = info(saved(dump_writer.minidump("x86_64", system, [IN_TURN], [OVEN_MODULE], Crash(IN_TURN, *record),
+                                           more_streams=process_id(4121))))
+    assert (known(item["crash"]), item["threads"][0]["crashed"]) == (expected, expected is not None)
+
+
+def annotation_stream(pairs=(), messages=(), objects=()):
+    def streams(store, _):
+        def text(value):
+            return store(struct.pack("<I", len(value)) + value.encode() + b"\0")[4:]
+
+        def counted(records):
+            return store(struct.pack("<I", len(records)) + b"".join(records))
+
+        module = store(words(1, size=4) + counted([text(message) for message in messages]) + counted([]) +
+                       counted([text(key) + words(1, size=4) + text(value) for key, value in objects]))
+        return {0x43500001: words(1, size=4) + bytes(32) + counted([text(key) + text(value) for key, value in pairs]) +
+                counted([bytes(4) + module])}
+    return streams
+
+
+@pytest.mark.parametrize("system, record, stream, line", [
+    ("linux", (6, 2**32 - 6), annotation_stream(pairs=[("token", "secret"), ("abort_message", "too hot")]),
+     "SIGABRT: too hot"),
+    ("apple", (0, 0, 0, [10, 6 << 24]),
+     annotation_stream(messages=["Assertion failed: (heat < 9)\n", "abort() called"]),
+     "SIGABRT: Assertion failed: (heat < 9) | abort() called"),
+    ("apple", (0x43506e78,),
+     annotation_stream(objects=[("exceptionName", "NSRangeException"), ("exceptionReason", "index 3"),
+                                ("x", "secret")]),
+     "from an uncaught NSRangeException: index 3")])
+def test_crashpads_annotations(saved, system, record, stream, line):
+    dump = saved(dump_writer.minidump("x86_64", system, [IN_TURN], [OVEN_MODULE], Crash(IN_TURN, *record),
+                                      more_streams=stream))
+    assert xinspect("stack", dump).stdout.splitlines()[0].endswith(line)
+    assert "secret" not in xinspect("stack", "--json", dump).stdout
+
+
+def maps(*rows):
+    return "".join(f"{start:x}-{end:x} {mode} {offset:08x} 08:01 5 {path}\n"
+                   for start, end, mode, offset, path in rows).encode()
+
+
+def loader_list(store, *addresses):
+    entries = store(b"".join(words(address, 0, 0) for address in addresses))
+    return words(1, size=4) + entries[4:] + words(len(addresses), 0, 0, 0)
+
+
+OVEN_MAPS = [(BASE, BASE + 0x1000, "r--p", 0, "/gone/oven"), (BASE + 0x1000, BASE + 0x2000, "r-xp", 0, "/gone/oven")]
+MODULE_LISTS = {
+    "split, and the second has no ID": (
+        [Module("/gone/oven", BASE, 0x1000, OVEN_MODULE.code_view), Module("/gone/oven", BASE + 0x1000, 0x2000)], None),
+    "split, with one ID twice": (
+        [Module("/gone/oven", BASE + start, 0x1000, OVEN_MODULE.code_view) for start in (0, 0x1000)],
+        lambda store, text: {0x47670009: maps(*OVEN_MAPS)}),
+    "joined to its file mapped as data": (
+        [Module("/gone/oven (deleted)", BASE - 0x4000, 0x7000, OVEN_MODULE.code_view)],
+        lambda store, text: {0x47670009: maps((BASE - 0x4000, BASE, "r--p", 0, "/gone/oven"), *OVEN_MAPS),
+                             0x4767000a: loader_list(store, 0, BASE)})}
+
+
+@pytest.mark.parametrize("name", MODULE_LISTS)
+def test_breakpads_modules_are_mended(saved, name):
+    modules, streams = MODULE_LISTS[name]
+    dump = saved(dump_writer.minidump("x86_64", "linux", [IN_TURN], modules, more_streams=streams))
+    assert [(image["path"], image["start"]) for image in info(dump)["images"]] == [("/gone/oven", hex(BASE))]
+    assert functions(dump, OVEN) == TURN_FRAMES
+
+
+def test_a_module_in_anothers_gap_leaves_it_the_rest(saved):
+    modules = [OVEN_MODULE, Module("linux-gate.so", BASE + 0x800, 0x100)]
+    assert functions(saved(dump_writer.minidump("x86_64", "linux", [IN_TURN], modules)), OVEN) == TURN_FRAMES
+
+
+def oven_core_with(memory, thread=IN_TURN):
+    return dump_writer.core("x86_64", [thread], "/gone/oven", BASE, 0x3000, OVEN.read_bytes()[:4096], memory=memory)
+
+
+@pytest.mark.parametrize("change", [bytes, lambda core: gzip.compress(core, 1), lambda core: core[:-64]])
+def test_more_segments_than_the_header_can_count(saved, change):
+    core = oven_core_with([(0x10000000 + 0x2000 * index, b"") for index in range(66000)])
+    assert functions(saved(change(core)), OVEN) == TURN_FRAMES
+
+
+def test_a_compressed_core_is_read_again_for_a_stack_inside_its_heap(saved):
+    """As a goroutine's or a fiber's is. The first pass keeps only the heap's start."""
+    start, half = 0x10000000, b"\1" * (24 << 20)
+    thread = Thread(7, {"rip": TURN, "rsp": start + len(half), "rbp": start + len(half) + 16})
+    core = oven_core_with([(start, half + IN_TURN.stack + half)], thread)
+    assert functions(saved(gzip.compress(core, 1)), OVEN) == TURN_FRAMES
+
+
+APP = FOLDER / "frames-arm64-apple"
+APP_BASE = 0x104000000
+
+
+def app_identity():
+    return report("info", APP)["files"][0]["id"]
+
+
+def image_list(offset):
+    entry = words(offset + 104) + uuid.UUID(app_identity()).bytes + words(2**64 - 1, offset + 72) + words(1, 1, size=4)
+    return struct.pack("<IIQI4x", 1, 1, offset + 24, 48) + entry + struct.pack("<16sQ8x", b"__TEXT",
+                                                                               APP_BASE) + b"/Apps/Oven\0"
+
+
+def loaded_binary(_):
+    return words(1, size=4) + uuid.UUID(app_identity()).bytes + words(APP_BASE, 0) + b"/Apps/Oven\0"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("note, path", [(("all image infos", image_list), "/Apps/Oven"),
+                                        (("load binary", loaded_binary), "/Apps/Oven"), (None, None)])
+def test_the_images_of_a_mach_o_core(saved, note, path, pack):
+    text = APP.read_bytes()[:0x4000]
+    memory = [(0x200000000, 1, text)] + ([] if note else [(APP_BASE, 5, text)])
+    notes = [("process metadata", lambda _: b'{"threads": [{"thread_id": 99}]}\0')] + ([note] if note else [])
+    item = info(saved(pack(dump_writer.macho_core(Thread(0, {"pc": APP_BASE + 0x400}), memory, notes))))
+    assert [(image["path"], image["id"], image["start"]) for image in item["images"]] == [(path, app_identity(),
+                                                                                           hex(APP_BASE))]
+    assert (item["system"], item["crash"]) == ("apple", None)
+    assert [(thread["id"], thread["address"]) for thread in item["threads"]] == [(99, hex(APP_BASE + 0x400))]
+
+
+@pytest.mark.parametrize("exception, expected", [
+    ((0x18, 0x92000046), {"cause": "EXC_BAD_ACCESS", "address": "0x18", "access": "write"}),
+    ((0x9008, 0x92000046), None), ((0, 0x56000080), None)], ids=["fault", "page that is there", "system call"])
+def test_the_crash_of_a_mach_o_core(saved, exception, expected):
+    core = dump_writer.macho_core(Thread(0, {"pc": 0x1000}), [(0x9000, 3, bytes(64))], exception=exception)
+    assert known(info(saved(core))["crash"]) == expected
