@@ -1,7 +1,9 @@
 // What the targets for binaries share: an input opened from memory, and a pass over all that a reader offers.
 #pragma once
 
+#include "object/linkage.h"
 #include "object/open.h"
+#include "object/section_storage.h"
 
 namespace inspect::fuzz {
 
@@ -20,6 +22,10 @@ inline void read_everything(const Binary& binary) {
     for (const Symbol& symbol : binary.symbols()) symbol.unprefixed_name();
   });
   ignoring_damage([&] { binary.function_bounds(); });
+  ignoring_damage([&] { read_linkage(binary); });
+  ignoring_damage([&] { read_imports(binary); });
+  ignoring_damage([&] { read_exports(binary); });
+  read_section_storage(binary);
   for (const auto& section : binary.debug_sections().all()) ignoring_damage([&] { section->bytes(); });
 }
 

@@ -29,23 +29,48 @@ u32 arm_function_units(const File& file, u32 unwind_word) {
 
 }  // namespace
 
-std::vector<Export> read_exports(const File& file) {
+std::vector<Export> read_all_exports(const File& file) {
   std::vector<Export> exports;
   const Directory directory = file.directory(directory::exports);
   if (directory.rva == 0 || directory.size == 0) return exports;
-  Reader in = file.reader_at(directory.rva, "export table").at(24);
+  Reader in = file.reader_at(directory.rva, "export table").at(16);
+  const u32 first_ordinal = in.read_u32();
+  const u32 address_count = in.read_u32();
   const u32 name_count = in.read_u32();
-  if (name_count == 0) return exports;
-  const Reader addresses = file.reader_at(in.read_u32(), "export addresses");
-  Reader names = file.reader_at(in.read_u32(), "export names").take_records(name_count, 4);
-  Reader ordinals = file.reader_at(in.read_u32(), "export ordinals");
-  while (!names.at_end()) {
-    const std::string_view name = file.reader_at(names.read_u32(), "export name").read_string();
-    const u32 rva = addresses.at(u64{4} * ordinals.read_u16()).read_u32();
+  if (address_count == 0) return exports;
+  const Reader addresses = file.reader_at(in.read_u32(), "export addresses").take_records(address_count, 4);
+  const auto add = [&](std::string_view name, u32 index) {
+    const u32 rva = addresses.at(u64{4} * index).read_u32();
+    if (rva == 0) return;  // an ordinal that is not in use
     const bool is_forwarded = rva - directory.rva < directory.size;
-    if (!is_forwarded) exports.push_back({name, rva});
+    exports.push_back({name, rva, first_ordinal + index,
+                       is_forwarded ? file.reader_at(rva, "export forwarder").read_string() : std::string_view()});
+  };
+  std::vector<bool> is_named(address_count);
+  if (name_count != 0) {
+    Reader names = file.reader_at(in.read_u32(), "export names").take_records(name_count, 4);
+    for (Reader indices = file.reader_at(in.read_u32(), "export ordinals"); !names.at_end();) {
+      const u16 index = indices.read_u16();
+      add(file.reader_at(names.read_u32(), "export name").read_string(), index);
+      is_named[index] = true;
+    }
+  }
+  for (u32 index = 0; index < address_count; ++index) {
+    if (!is_named[index]) add({}, index);
   }
   return exports;
+}
+
+std::vector<Export> read_exports(const File& file) {
+  std::vector<Export> exports = read_all_exports(file);
+  std::erase_if(exports, [](const Export& entry) { return entry.name.empty() || !entry.forwarded_to.empty(); });
+  return exports;
+}
+
+std::string_view read_export_name(const File& file) {
+  const Directory directory = file.directory(directory::exports);
+  const u32 rva = directory.size == 0 ? 0 : file.reader_at(directory.rva, "export table").at(12).read_u32();
+  return rva == 0 ? std::string_view() : file.reader_at(rva, "DLL name").read_string();
 }
 
 std::vector<UnwindRange> read_unwind_ranges(const File& file) {

@@ -10,7 +10,16 @@ namespace inspect::coff {
 struct Export {
   std::string_view name;
   u32 rva = 0;
+  u32 ordinal = 0;
+  /// Such as `NTDLL.RtlAllocateHeap`, or empty.
+  std::string_view forwarded_to;
 };
+
+/// Those with a name, and then those that have only an ordinal.
+std::vector<Export> read_all_exports(const File& file);
+
+/// What the DLL calls itself. Empty if it exports nothing.
+std::string_view read_export_name(const File& file);
 
 /// Exports that have a name and are not forwarded to another DLL.
 std::vector<Export> read_exports(const File& file);

@@ -64,6 +64,7 @@ File::File(Bytes bytes) : bytes_(bytes) {
   }
   const bool is_anonymous = as_text(bytes).starts_with(anonymous_signature);
   const u32 section_count = is_anonymous ? read_anonymous_header(in) : read_file_header(in);
+  header_.headers_size = in.offset() + u64{40} * section_count;
   if (!is_image()) header_.is_64 = arch_of(header_.machine).word_size() == 8;
   attempt(problems_, [&] { read_strings(); });
   attempt(problems_,
@@ -109,6 +110,9 @@ void File::read_optional_header(Reader in) {
   if (magic != pe32_magic && magic != pe32_plus_magic) fail("the optional header has the unknown magic {:#x}", magic);
   header_.is_64 = magic == pe32_plus_magic;
   header_.image_base = in.at(start + (header_.is_64 ? 24 : 28)).read_word(header_.is_64);
+  header_.entry_rva = in.at(start + 16).read_u32();
+  header_.subsystem_major = in.at(start + 48).read_u16();
+  header_.subsystem_minor = in.at(start + 50).read_u16();
   header_.image_size = in.at(start + 56).read_u32();
   in.seek(start + (header_.is_64 ? 108 : 92));
   for (u32 count = in.read_u32(); count > 0 && in.remaining() >= 8; --count) {

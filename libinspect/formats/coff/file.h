@@ -20,6 +20,12 @@ struct Header {
   u32 timestamp = 0;
   u64 image_base = 0;
   u32 image_size = 0;
+  u32 entry_rva = 0;
+  /// The oldest Windows that will load the image.
+  u16 subsystem_major = 0;
+  u16 subsystem_minor = 0;
+  /// The bytes up to the end of the section table.
+  u64 headers_size = 0;
   u32 symbols_offset = 0;
   u32 symbol_count = 0;
 

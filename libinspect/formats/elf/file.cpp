@@ -33,8 +33,8 @@ File::File(Bytes bytes) : bytes_(bytes) {
   header_.machine = in.read_u16();
   in.skip(4);  // e_version
   header_.entry = in.read_word(header_.is_64);
-  const u64 segments_offset = in.read_word(header_.is_64);
-  const u64 sections_offset = in.read_word(header_.is_64);
+  const u64 segments_offset = header_.segments_offset = in.read_word(header_.is_64);
+  const u64 sections_offset = header_.sections_offset = in.read_word(header_.is_64);
   header_.flags = in.read_u32();
   in.skip(2);  // e_ehsize
   const u16 segment_size = in.read_u16();
@@ -100,7 +100,7 @@ void File::read_segments(u64 offset, u64 record_size, u64 count) {
     if (header_.is_64) segment.flags = record.read_u32();
     segment.offset = record.read_word(header_.is_64);
     segment.address = record.read_word(header_.is_64);
-    record.read_word(header_.is_64);  // p_paddr
+    segment.physical_address = record.read_word(header_.is_64);
     segment.file_size = record.read_word(header_.is_64);
     segment.memory_size = record.read_word(header_.is_64);
     if (!header_.is_64) segment.flags = record.read_u32();

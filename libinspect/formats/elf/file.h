@@ -17,6 +17,9 @@ struct Header {
   u16 machine = 0;
   u64 entry = 0;
   u32 flags = 0;
+  /// Where the program header table and the section table start.
+  u64 segments_offset = 0;
+  u64 sections_offset = 0;
 };
 
 struct Section {
@@ -39,6 +42,8 @@ struct Segment {
   u64 address = 0;
   u64 file_size = 0;
   u64 memory_size = 0;
+  /// Where firmware stores the bytes that its start-up code copies to `address`.
+  u64 physical_address = 0;
 };
 
 class File {
