@@ -83,10 +83,14 @@ class ModuleContext : public dwarf::ImageContext {
 
 }  // namespace
 
+std::unique_ptr<dwarf::ImageContext> image_context(const Module& module, const Binary& holder) {
+  return std::make_unique<ModuleContext>(module, holder);
+}
+
 std::unique_ptr<LineSource> open_dwarf_source(const Module& module) {
   const Binary* holder = module.dwarf_homes().main();
   if (holder == nullptr) return nullptr;
-  return dwarf::open_source(holder->name(), holder->debug_sections(), std::make_unique<ModuleContext>(module, *holder));
+  return dwarf::open_source(holder->name(), holder->debug_sections(), image_context(module, *holder));
 }
 
 std::unique_ptr<LineSource> open_object_dwarf_source(const Binary& object) {

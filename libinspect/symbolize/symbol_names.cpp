@@ -8,21 +8,6 @@
 namespace inspect {
 namespace {
 
-/// Drops `.cold`, `.isra.0`, `.llvm.123` and `@GLIBC_2.2`. Go's and MSVC's names have these characters for other
-/// reasons.
-std::string_view without_suffix(std::string_view name) {
-  if (name.starts_with('?')) return name;
-  name = name.substr(0, name.find('@'));
-  if (name.find('.') == std::string_view::npos) return name;
-  for (const std::string_view suffix :
-       {".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".localalias", ".llvm.", ".__uniq.", ".abi0"}) {
-    name = name.substr(0, name.find(suffix));
-  }
-  // GCC numbers nested functions and static locals.
-  const size_t dot = name.find_last_not_of("0123456789");
-  return dot != std::string_view::npos && dot + 1 < name.size() && name[dot] == '.' ? name.substr(0, dot) : name;
-}
-
 /// Itanium names for the complete, base and unified forms differ in one digit after a C or D.
 bool are_variants(std::string_view first, std::string_view second) {
   if (first.size() != second.size() || !first.starts_with("_Z")) return false;
@@ -34,6 +19,19 @@ bool are_variants(std::string_view first, std::string_view second) {
 }
 
 }  // namespace
+
+std::string_view without_suffix(std::string_view name) {
+  if (name.starts_with('?')) return name;
+  name = name.substr(0, name.find('@'));
+  if (name.find('.') == std::string_view::npos) return name;
+  for (const std::string_view suffix : {".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".localalias",
+                                        ".llvm.", ".__uniq.", ".abi0", ".specialized.", ".argprom", ".argelim"}) {
+    name = name.substr(0, name.find(suffix));
+  }
+  // GCC numbers nested functions and static locals.
+  const size_t dot = name.find_last_not_of("0123456789");
+  return dot != std::string_view::npos && dot + 1 < name.size() && name[dot] == '.' ? name.substr(0, dot) : name;
+}
 
 bool is_same_function(std::string_view first, std::string_view second) {
   const auto match = [](std::string_view one, std::string_view other) {

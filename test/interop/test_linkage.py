@@ -101,7 +101,8 @@ def test_pe_agrees_with_llvm_readobj(tmp_path):
     listing = tool("llvm-readobj-22", "--coff-imports", tmp_path / "mingw.dll")
     imports = [(re.search(r"Name: (\S+)", block)[1], name) for block in listing.split("Import {")[1:]
                for name in re.findall(r"Symbol: (\S+)", block)]
-    assert imports and imports == [(entry["library"], entry["name"]) for entry in info(tmp_path / "mingw.dll")["imports"]]
+    ours = [(entry["library"], entry["name"]) for entry in info(tmp_path / "mingw.dll")["imports"]]
+    assert imports and imports == ours
     assert imports[0][1] in xinspect("info", "--symbols", tmp_path / "mingw.dll").stdout
 
 
@@ -111,7 +112,8 @@ def test_firmware_has_load_addresses_and_no_mapping_symbols(tmp_path):
     source = "int small = 1, large[9] = {1}; namespace shop { int till(int n) { return large[n] + small; } }"
     build(tmp_path, {"f.cpp": source, "f.ld": script}, "clang-22 --target=thumbv7m-none-eabi -fno-exceptions -c f.cpp",
           "ld.lld-22 -T f.ld -e 0 f.o -o f")
-    theirs = re.findall(r"^ +\d+ (\.\S+) +\w+ \w+ (\w+) (?:TEXT|DATA)", tool("llvm-objdump-22", "-h", tmp_path / "f"), re.M)
+    listing = tool("llvm-objdump-22", "-h", tmp_path / "f")
+    theirs = re.findall(r"^ +\d+ (\.\S+) +\w+ \w+ (\w+) (?:TEXT|DATA)", listing, re.M)
     ours = {section["name"]: int(section["load_address"], 16) for section in info(tmp_path / "f")["sections"]}
     assert len(theirs) >= 2 and all(ours[name] == int(address, 16) for name, address in theirs)
     assert "$t" in tool("llvm-readobj-22", "--syms", tmp_path / "f")

@@ -24,6 +24,8 @@ class ByStart {
     for (const Item& item : items_) starts_.push_back(item.extent.start.key());
   }
 
+  std::span<const Item> all() const { return items_; }
+
   /// The items with the last start that is not after `place`.
   std::span<const Item> last_started(Place place) const {
     const size_t end = count_up_to(std::span(starts_), place.key());

@@ -56,6 +56,8 @@ class Compiland {
   /// Whether its language is C, whose functions have no other name than the one in their records.
   bool is_c() const { return is_c_; }
 
+  std::span<const FunctionPart> parts() const { return parts_.all(); }
+
   /// The parts with the last start that is not after `place`. There are several where the linker folded functions.
   std::span<const FunctionPart> parts_before(Place place) const;
 

@@ -107,7 +107,7 @@ File::CompilandList File::read_compilands() const {
     entry.lines_size = in.read_u32();
     in.skip(16);
     entry.name = in.read_string();
-    in.read_string();  // its library
+    entry.library = in.read_string();
     skip_padding(in);
   }
   // A tool that rewrites paths in files, as conda does, leaves a list that can be read but means nothing.
@@ -131,7 +131,7 @@ Contribution File::contribution(u64 index) const {
 }
 
 std::optional<Contribution> File::contribution_at(Place place) const {
-  const u64 count = contributions_.size() / contribution_size_;
+  const u64 count = contribution_count();
   const auto has_started = [&](u64 tried) { return contribution_start(tried) <= place; };
   // A batch asks in order of address, so the thread's last answer is often right again.
   thread_local u64 started = 0;

@@ -12,6 +12,8 @@ namespace inspect::pdb {
 /// An object file of the link. The format calls it a module.
 struct CompilandEntry {
   std::string_view name;
+  /// The archive that it came from; otherwise empty, or the same as `name`.
+  std::string_view library;
   Stream stream;
   u32 symbols_size = 0;
   u32 old_lines_size = 0;
@@ -57,6 +59,8 @@ class File {
 
   const std::vector<CompilandEntry>& compilands() const;
   bool has_contributions() const { return contributions_.size() != 0; }
+  u64 contribution_count() const { return contributions_.size() / contribution_size_; }
+  Contribution contribution(u64 index) const;
   std::optional<Contribution> contribution_at(Place place) const;
 
   /// From the table that holds the names of source files.
@@ -77,7 +81,6 @@ class File {
   void read_dbi();
   CompilandList read_compilands() const;
   Place contribution_start(u64 index) const;
-  Contribution contribution(u64 index) const;
 
   Msf msf_;
   Piece info_;
