@@ -93,6 +93,11 @@ Words split_lines(std::string_view text) {
   return lines;
 }
 
+bool is_variable_setting(std::string_view word) {
+  const size_t end = word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
+  return end != 0 && end != word.npos && word[end] == '=';
+}
+
 Words expand_response_files(const Words& words, const TextSource& read, UnreadResponseFile unread) {
   Expansion expansion{read, unread};
   expansion.add(words, 0);

@@ -22,6 +22,9 @@ Words split_words(std::string_view text);
 /// The lines that are not blank, trimmed.
 Words split_lines(std::string_view text);
 
+/// Whether the word is `NAME=value`, as a shell takes it before a command.
+bool is_variable_setting(std::string_view word);
+
 /// What becomes of `@file` if the file cannot be read. GNU's tools leave it as a word.
 enum class UnreadResponseFile { fails, stays };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "link/command/driver_options.h"
 #include "link/command/programs.h"
 #include "support/error.h"
 #include "support/path.h"
@@ -16,24 +17,8 @@ bool has_extension(std::string_view word, std::string_view extensions) {
   return !word.starts_with('-') && dot != word.npos && is_listed(word.substr(dot + 1), extensions);
 }
 
-bool is_source_file(std::string_view word) { return has_extension(word, "c cc cpp cxx C m mm s S f f90 F90"); }
-
 bool names_link_input(std::string_view word) {
   return has_extension(word, "o obj lo a lib rlib") || is_listed(word, "@* -filelist -Wl,@*");
-}
-
-/// Empty if the command names none.
-std::string output_named_in(const Words& words) {
-  std::string output;
-  for (size_t index = 1; index < words.size(); ++index) {
-    const std::string& word = words[index];
-    if (is_listed(words[index - 1], "-o --output")) output = word;
-    if (is_listed(word, "/out:* /OUT:* -out:* -OUT:*")) output = word.substr(word.find(':') + 1);
-    // Bazel keeps the arguments of `app` in `app-2.params`.
-    const bool is_bazels = word.starts_with('@') && word.ends_with(".params");
-    if (is_bazels && output.empty()) output = word.substr(1, word.rfind('-') - 1);
-  }
-  return output;
 }
 
 constexpr std::string_view keep_rust_objects = "`-C save-temps` (for Cargo, RUSTFLAGS=\"-C save-temps\")";

@@ -1,10 +1,10 @@
 #include "link/builds/reproduction.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "link/builds/limits.h"
+#include "link/command/user_path.h"
 #include "support/error.h"
 #include "support/packed.h"
 #include "support/path.h"
@@ -49,15 +49,6 @@ std::string recorded_version(const std::string& path) {
   return rest.substr(0, rest.find_first_not_of("0123456789"));
 }
 
-bool is_on_path(const std::string& program) {
-  const char* path = std::getenv("PATH");
-  std::string folders = path != nullptr ? path : "";
-  std::ranges::replace(folders, ':', '\n');
-  return std::ranges::any_of(split_lines(folders), [&](const std::string& folder) {
-    return static_cast<bool>(FileStamp::of(join_path(folder, program)));
-  });
-}
-
 }  // namespace
 
 Reproduction::Reproduction(const std::string& path) {
@@ -76,7 +67,7 @@ void Reproduction::read(const std::string& name, Bytes tar) {
   const std::string version = recorded_version(join_path(*root, "version.txt"));
   const std::string versioned = version.empty() ? flavour : flavour + "-" + version;
   linker_ = linker_named(versioned);
-  step_ = {.name = name, .folder = *root, .words = {is_on_path(versioned) ? versioned : flavour, "@response.txt"}};
+  step_ = {.name = name, .folder = *root, .words = {find_on_path(versioned) ? versioned : flavour, "@response.txt"}};
 }
 
 }  // namespace inspect::link

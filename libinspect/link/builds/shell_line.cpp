@@ -106,11 +106,6 @@ class Tokenizer {
   size_t open_brackets_ = 0;
 };
 
-bool is_variable_setting(std::string_view word) {
-  const size_t end = word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
-  return end != 0 && end != word.npos && word[end] == '=';
-}
-
 /// How many of the leading words only start the program that follows them.
 size_t wrapper_length(std::span<const Token> words) {
   const std::string_view name = base_name(words[0].text);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "link/command/driver_options.h"
 #include "link/command/programs.h"
+#include "link/command/user_path.h"
 #include "link/script/patterns.h"
+#include "link/tables/bounds.h"
 #include "support/error.h"
 #include "support/path.h"
 #include "support/process.h"
@@ -17,13 +20,6 @@ constexpr std::string_view placeholder = "--xinspect-inputs=";
 bool name_matches(std::string_view program, std::initializer_list<std::string_view> patterns) {
   return std::ranges::any_of(patterns, [&](std::string_view glob) { return matches_glob(glob, base_name(program)); });
 }
-
-bool is_setting(std::string_view word) {
-  const size_t end = word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
-  return end != 0 && end != word.npos && word[end] == '=';
-}
-
-bool is_clang_cl(const std::string& program) { return name_matches(program, {"clang-cl*"}); }
 
 /// Microsoft's tools, and those that stand in for them, read a response file by Windows' rules of quoting.
 Words with_response_files(const Words& words) {
@@ -123,25 +119,56 @@ std::string linker_program(const Command& command, const Command& link) {
   return std::string(trim(ask(command, question).output));
 }
 
-Linker identify(const Command& command, const std::string& program, Format format) {
+/// What the linker says of itself. Nothing if it cannot be started.
+std::optional<std::string> banner_of(const Command& command, const std::string& program, Format format) {
   // On Unix, `link` is a program that makes hard links, and link.exe is seldom there to be asked.
-  if (is_microsoft_linker(program) && !name_matches(program, {"lld-link*"})) return linker_named("link");
-  const bool is_macho = format == Format::macho;
-  std::string banner;
-  try {
-    banner = ask(command, {program, is_macho && !name_matches(program, {"*lld*"}) ? "-v" : "--version"}).output;
-  } catch (const Error& error) {
-    fail(ReasonCode::unsupported, "{}", error.what());
+  if (is_microsoft_linker(program) && !name_matches(program, {"lld-link*"})) return std::nullopt;
+  const bool is_apples = format == Format::macho && !name_matches(program, {"*lld*"});
+  std::optional<std::string> banner;
+  ignoring_damage([&] { banner = ask(command, {program, is_apples ? "-v" : "--version"}).output; });
+  return banner;
+}
+
+/// What may be started of a stranger's command.
+Command confined(Command command) {
+  Words settings{"PATH=" + join(path_folders(), ":")};
+  Words library_folders;
+  for (const std::string& setting : command.settings) {
+    // GCC would also look for its specs in these folders.
+    if (setting.starts_with("LIBRARY_PATH=")) {
+      std::string list = setting.substr(setting.find('=') + 1);
+      std::ranges::replace(list, ':', '\n');
+      library_folders = split_lines(list);
+    }
+    if (is_listed(setting, "LIB=* SDKROOT=* MACOSX_DEPLOYMENT_TARGET=* IPHONEOS_DEPLOYMENT_TARGET=*")) {
+      settings.push_back(setting);
+    }
   }
-  const std::optional<Linker> linker = linker_from_banner(banner, format);
-  if (!linker) fail(ReasonCode::unsupported, "{} is not a linker that is modelled", program);
-  return *linker;
+  command.settings = std::move(settings);
+  if (!command.is_driver) return command;
+  const std::optional<std::string> program = find_on_path(command.words[0]);
+  if (!program) refuse_to_start(command.words[0] + " is not on your PATH");
+  command.words = with_allowed_options(command.words);
+  command.words[0] = *program;
+  for (const std::string& folder : library_folders) command.words.push_back("-L" + folder);
+  return command;
+}
+
+/// Clang refuses to plan a link with a linker that it cannot find. Returns the name of the one that was chosen.
+std::string drop_choice_of_linker(Command& command) {
+  std::string name;
+  std::erase_if(command.words, [&](const std::string& word) {
+    const bool is_choice = is_listed(word, "-fuse-ld=* --ld-path=*");
+    if (is_choice) name = word.substr(word.find('=') + 1);
+    return is_choice;
+  });
+  return name;
 }
 
 /// GNU ld has a built-in script for each target and kind of output, which `--verbose` prints between two lines of `=`.
 std::string default_script(const Command& command, const std::string& program, const Options& options) {
   Words question{program, "--verbose"};
-  if (!options.target.empty()) question.push_back("-m" + options.target);
+  if (is_identifier(options.target)) question.insert(question.end(), {"-m", options.target});
   if (options.output != OutputKind::program)
     question.emplace_back(options.output == OutputKind::library ? "-shared" : "-r");
   const std::string answer = ask(command, question).output;
@@ -153,7 +180,7 @@ std::string default_script(const Command& command, const std::string& program, c
 }  // namespace
 
 Command read_command(const Words& words) {
-  const auto first = std::ranges::find_if_not(words, is_setting);
+  const auto first = std::ranges::find_if_not(words, is_variable_setting);
   if (first == words.end()) fail("no link command was given");
   Command command{.settings = {words.begin(), first}};
   command.is_driver = !is_linker(*first);
@@ -196,25 +223,42 @@ Options parse_options(const Command& linker_command) {
   return parse_gnu_options(arguments, name_matches(program, {"*mingw32-ld*", "*cygwin-ld*"}));
 }
 
-Invocation plan_invocation(const Words& printed, const std::optional<Linker>& modelled) {
-  Command command = read_command(printed);
-  // Clang refuses to plan a link with a linker that it cannot find.
-  if (modelled)
-    std::erase_if(command.words, [](const auto& word) { return is_listed(word, "-fuse-ld=* --ld-path=*"); });
-  const Command link = linker_command(command);
-  Invocation invocation{.command = command, .options = parse_options(link)};
+Invocation plan_invocation(Command command, const std::optional<Linker>& modelled) {
+  if (command.is_foreign) command = confined(std::move(command));
+  if (command.is_driver) command.words = without_driver_outputs(command.words);
+  Command link;
+  std::string absent_linker;
+  if (modelled || !ignoring_damage([&] { link = linker_command(command); })) {
+    absent_linker = drop_choice_of_linker(command);
+    link = linker_command(command);
+  }
+  Invocation invocation{.options = parse_options(link)};
   const Format format = invocation.options.format;
-  const std::string program = modelled ? "" : linker_program(command, link);
-  const Linker named = modelled ? *modelled : identify(command, program, format);
-  invocation.linker = named.ported_to(format, is_microsoft_linker(link.words[0]));
-  invocation.is_linker_installed = !modelled && invocation.linker.family != Family::msvc;
+  const std::string named = modelled || !absent_linker.empty() ? absent_linker : linker_program(command, link);
+  std::optional<std::string> program = command.is_foreign ? find_on_path(named) : named;
+  if (modelled || !absent_linker.empty()) program.reset();
+
+  const std::optional<std::string> banner = program ? banner_of(command, *program, format) : std::nullopt;
+  const std::optional<Linker> installed = banner ? linker_from_banner(*banner, format) : std::nullopt;
+  // The system's `ld` is there for ELF, and says nothing of the linker that a Mach-O command was written for.
+  const bool is_unmodelled =
+      banner && !installed && (format == Format::elf || !linker_from_banner(*banner, Format::elf));
+  if (is_unmodelled) invocation.options.gaps.push_back(named + " is not a linker that is modelled");
+  const Linker linker = modelled ? *modelled : installed.value_or(linker_from_program(named, format));
+  invocation.linker = linker.ported_to(format, is_microsoft_linker(link.words[0]));
+  invocation.is_linker_installed = installed || is_unmodelled;
   if (invocation.linker.format() != format) {
-    fail("{} does not take this command, which links {}", named.id(), title_of(format));
+    fail("{} does not take this command, which links {}", linker.id(), title_of(format));
   }
-  if (!modelled && invocation.linker.id() == "bfd") {
-    invocation.default_script = default_script(command, program, invocation.options);
+  if (installed && invocation.linker.id() == "bfd") {
+    invocation.default_script = default_script(command, *program, invocation.options);
   }
+  invocation.command = std::move(command);
   return invocation;
+}
+
+Invocation plan_invocation(const Words& printed, const std::optional<Linker>& modelled) {
+  return plan_invocation(read_command(printed), modelled);
 }
 
 }  // namespace inspect::link

@@ -13,6 +13,8 @@ struct Command {
   Words words;
   /// Whether the program is a compiler driver rather than a linker.
   bool is_driver = false;
+  /// It comes from a log or an archive, so it may start only programs on the user's PATH, with allowed options.
+  bool is_foreign = false;
 };
 
 /// `words` may start with settings. link/builds takes off whatever else a build puts around a command.
@@ -33,11 +35,13 @@ struct Invocation {
   Options options;
   /// GNU ld's built-in script, if the linker is there to be asked.
   std::string default_script;
-  /// The linker that is modelled is the one that this command would run here.
+  /// The linker that is modelled is the one that this command would run here, and it may be started.
   bool is_linker_installed = false;
 };
 
-/// Asks the driver for the linker's command, and the linker for its version unless `modelled` names one.
+/// Asks the driver for the linker's command, and the linker for its version unless `modelled` names one. A linker that
+/// is not installed, or may not be started, is modelled by its name.
+Invocation plan_invocation(Command command, const std::optional<Linker>& modelled);
 Invocation plan_invocation(const Words& printed, const std::optional<Linker>& modelled);
 
 }  // namespace inspect::link

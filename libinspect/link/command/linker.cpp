@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "link/command/programs.h"
 #include "support/error.h"
+#include "support/path.h"
 #include "support/text.h"
 #include "support/words.h"
 
@@ -107,6 +109,19 @@ Linker linker_named(std::string_view name) {
     if (version) return {candidate.newest.family, *version};
   }
   fail("the linker {} is not one of {}; a version may follow, as in lld-12 or bfd-2.35", name, join(ids, ", "));
+}
+
+Linker linker_from_program(std::string_view program, Format format) {
+  const std::string_view name = base_name(program);
+  const auto has = [&](std::string_view part) { return name.find(part) != name.npos; };
+  if (!has("lld")) {
+    if (is_microsoft_linker(name)) return entry_of(Family::msvc).newest;
+    if (format == Format::macho) return entry_of(Family::ld64).newest;
+    return entry_of(has("gold") ? Family::gold : has("mold") ? Family::mold : Family::bfd).newest;
+  }
+  Linker linker = entry_of(format == Format::macho ? Family::ld64_lld : Family::lld).newest;
+  linker.version = parse_version(name.substr(name.rfind('-') + 1)).value_or(linker.version);
+  return linker;
 }
 
 std::optional<Linker> linker_from_banner(std::string_view banner, Format format) {

@@ -43,6 +43,9 @@ std::string_view title_of(Format format);
 /// "lld", "ld.gold" or "bfd-2.35". Throws, listing the choices, on any other name.
 Linker linker_named(std::string_view name);
 
+/// What a program that cannot be asked is taken for, by its name and the format that it links.
+Linker linker_from_program(std::string_view program, Format format);
+
 /// From what a linker that takes objects of `format` prints for `--version` or `-v`.
 std::optional<Linker> linker_from_banner(std::string_view banner, Format format);
 

@@ -41,6 +41,16 @@ bool is_one_of(std::string_view program, std::string_view tools) {
 
 }  // namespace
 
+bool is_clang_cl(std::string_view program) { return has_name_like(program, {"clang-cl*"}); }
+
+std::string_view tool_name(std::string_view program) {
+  const std::string_view name = without_version(base_name(program));
+  for (const std::string_view dashed : {"clang-cl", "flang-new", "lld-link"}) {
+    if (name.ends_with(dashed)) return dashed;
+  }
+  return name.substr(name.rfind('-') + 1);
+}
+
 bool is_microsoft_linker(std::string_view program) {
   return is_listed(to_lower(base_name(program)), "link link.exe lld-link*");
 }

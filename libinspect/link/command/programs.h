@@ -9,6 +9,11 @@ namespace inspect::link {
 bool is_linker(std::string_view program);
 bool is_driver(std::string_view program);
 
+bool is_clang_cl(std::string_view program);
+
+/// The name with no folder, target or version: `ld.lld` for `/usr/bin/aarch64-linux-gnu-ld.lld-22`.
+std::string_view tool_name(std::string_view program);
+
 /// link.exe or lld-link.
 bool is_microsoft_linker(std::string_view program);
 

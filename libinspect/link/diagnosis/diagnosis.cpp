@@ -113,7 +113,9 @@ std::string_view name_of(Cause cause) {
 }
 
 Diagnosis diagnose(const Request& request) {
-  const Invocation invocation = plan_invocation(request.command, request.linker);
+  Command command = read_command(request.command);
+  command.is_foreign = request.is_foreign;
+  const Invocation invocation = plan_invocation(std::move(command), request.linker);
   const auto shared_link = std::make_shared<Link>(load_link(invocation));
   Link& link = *shared_link;
   std::optional<RealLinker> real;

@@ -76,6 +76,8 @@ struct RegistrationReport {
 struct Request {
   Words command;
   std::optional<Linker> linker;
+  /// The command is a stranger's, as Command::is_foreign has it.
+  bool is_foreign = false;
   bool verifies = false;
   /// A note about a registration that is left out of the link counts as a problem.
   bool is_strict = false;

@@ -15,23 +15,6 @@ namespace {
 /// Well under any system's limit on a program's arguments.
 constexpr size_t longest_command = 100000;
 
-/// GCC's plugin takes the place for its temporaries from the driver's own options.
-Words without_driver_outputs(const Words& words) {
-  Words rest;
-  for (size_t index = 0; index < words.size(); ++index) {
-    const std::string& word = words[index];
-    if (word == "-Xlinker" && index + 1 < words.size()) {
-      rest.insert(rest.end(), {word, words[++index]});
-    } else if (is_listed(word, "-o --output -dumpdir -dumpbase")) {
-      ++index;
-    } else if (!is_listed(word, "-save-temps* --output=*") &&
-               (!word.starts_with("-o") || is_listed(word, "-obj* -order*"))) {
-      rest.push_back(word);
-    }
-  }
-  return rest;
-}
-
 Words compiled_objects(const std::string& folder) {
   Words paths;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
@@ -137,7 +120,7 @@ Command RealLinker::command_for(const Words& flags, const std::string& folder) c
   const bool is_microsoft = invocation_.linker.has_microsoft_options();
   Command command = invocation_.command;
   if (command.is_driver && !is_microsoft) {
-    command.words = without_driver_outputs(command.words);
+    // GCC's plugin takes the place for its temporaries from the driver's own options.
     command.words.insert(command.words.end(), {"-o", folder + "/out.exe"});
     if (has_gcc_bitcode_) command.words.emplace_back("-save-temps");
   }

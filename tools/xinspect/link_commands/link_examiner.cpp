@@ -28,6 +28,7 @@ Diagnosis diagnose_step(Request request, const LinkStep& step, bool is_foreign) 
          option);
   }
   request.command = step.command();
+  request.is_foreign = is_foreign && !request.verifies;
   return diagnose(request);
 }
 
