@@ -46,7 +46,9 @@ LOGS = {
 @pytest.mark.parametrize("tool", LOGS)
 def test_the_link_in_a_log(top, tool, save):
     (top / "build.log").write_bytes(save("-- Configuring done\n" + LOGS[tool]))
-    assert kept_bytes(examine(top, "--log", "build.log")) == {"app": 8}
+    (link,) = examine(top, "--log", "build.log")["links"]
+    assert (link["target"], link["sections"][0]["cause"]) == ("app", "partially-collected")
+    assert link["verdict"]["by"] == ("log" if tool == "cmake 3.31" else "model")
 
 
 def test_a_log_shows_each_command_and_takes_only_the_links_that_failed(top):

@@ -85,7 +85,7 @@ def test_a_section_that_is_looked_up_by_name(linker, arch, lookup, tmp_path):
 @pytest.mark.parametrize("inputs, cause", [
     ("libhelp.a main.o", "help is undefined: main.o needs it, but comes after libhelp.a"),
     ("-Wl,--as-needed ./libhelp.so main.o", "help is undefined: main.o needs it, but comes after ./libhelp.so"),
-    ("main.o", "help is undefined: main.o needs it, and no input defines it"),
+    ("main.o", "help is undefined: main.o needs it, and the command does not name libhelp.a"),
     ("main.o mangled.o", 'main.o needs it, and mangled.o defines help(); declare it extern "C"'),
     ("main.o help.o help.o", "help is defined twice, in help.o and help.o")])
 def test_a_link_that_fails_for_another_reason_says_so_first(inputs, cause, tmp_path):

@@ -1,12 +1,16 @@
 #include "link/builds/build_folder.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 #include <set>
+#include <utility>
 
+#include "link/builds/build_tools.h"
 #include "link/builds/ninja.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -16,15 +20,18 @@ namespace {
 /// CMake's and Meson's rules are `C_EXECUTABLE_LINKER__app` and `c_LINKER`, and GN's are `link` and `solink`.
 bool is_rule_for_links(std::string_view rule) {
   const bool names_linker = rule.find("_LINKER") != rule.npos && rule.find("STATIC_LI") == rule.npos;
-  return names_linker || is_listed(rule, "link solink solink_module");
+  return names_linker || is_among(rule, {"link", "solink", "solink_module"});
 }
 
-/// Nothing if no command of the line links.
-std::optional<LinkStep> link_in_line(std::string_view line) {
-  for (ShellCommand& command : read_shell_line(line)) {
-    if (is_link_command(command.words)) return step_of(std::move(command));
+/// Nothing if no command of the script links. A line of it that does not end with a backslash ends a command.
+std::optional<LinkStep> link_in_script(std::string script, bool is_known_to_link) {
+  for (size_t end = 0; (end = script.find('\n', end + 1)) != script.npos;) {
+    if (script[end - 1] != '\\') script[end] = ';';
   }
-  return std::nullopt;
+  std::vector<ShellCommand> commands = read_shell_line(script);
+  if (is_known_to_link && std::ranges::none_of(commands, is_link)) std::ranges::for_each(commands, drop_launcher);
+  const auto link = std::ranges::find_if(commands, is_link);
+  return link == commands.end() ? std::nullopt : std::optional(step_of(std::move(*link)));
 }
 
 LinkStep link_by_unknown_program(std::string_view line) {
@@ -36,6 +43,9 @@ void fill_in_response_file(const NinjaEdge& edge, LinkStep& step) {
   const auto reference = std::ranges::find(step.words, "@" + join(split_words(edge.response_file), " "));
   if (edge.response_file.empty() || reference == step.words.end()) return;
   const Words words = split_words(edge.response_text);
+  for (size_t& place : step.unexpanded) {
+    if (std::cmp_greater(place, reference - step.words.begin())) place += words.size() - 1;
+  }
   step.words.insert(step.words.erase(reference), words.begin(), words.end());
 }
 
@@ -64,7 +74,8 @@ std::optional<PlannedLink> read_cmake_target(std::string_view target_folder, con
   const std::string name = planned->step.name;
   if (name.ends_with(".a") || name.ends_with(".lib")) return std::nullopt;
   const Words lines = split_lines(read(join_path(target_folder, "link.txt")));
-  LinkStep& step = planned->step = link_in_line(join(lines, ";")).value_or(link_by_unknown_program(join(lines, ";")));
+  LinkStep& step = planned->step =
+      link_in_script(join(lines, ";"), true).value_or(link_by_unknown_program(join(lines, ";")));
   const std::string_view target = base_name(target_folder);
   step.name = name;
   step.aliases = {std::string(target.substr(0, target.rfind(".dir")))};
@@ -87,17 +98,42 @@ void find_state(const std::string& folder, PlannedLink& planned) {
       step.evidence = output ? "its output is older than " + input : "its output is missing";
     }
   }
+  // A build file that is newer may hold another command than the one that wrote the output.
+  const FileStamp plan = FileStamp::of(join_path(folder, "build.ninja"));
+  if (step.state == LinkStep::State::linked && output && plan.modified_nanoseconds <= output.modified_nanoseconds) {
+    step.current_output = std::filesystem::absolute(join_path(folder, step.name));
+  }
+}
+
+/// CMake's Ninja Multi-Config writes a `build-CONFIG.ninja` for each configuration, and `build.ninja` has only one.
+std::vector<PlannedLink> links_of_all_configurations(const std::string& folder, const TextSource& read) {
+  std::set<std::string> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    const bool is_named_so = name.starts_with("build-") && name.ends_with(".ninja");
+    if (is_named_so && FileStamp::of(join_path(folder, "CMakeFiles/impl-" + name.substr(6)))) files.insert(name);
+  }
+  if (files.empty()) return links_in_ninja_build(read);
+  std::vector<PlannedLink> links;
+  std::set<std::string> outputs;
+  for (const std::string& file : files) {
+    for (PlannedLink& link : links_in_ninja_build(read, file)) {
+      if (outputs.insert(link.step.name).second) links.push_back(std::move(link));
+    }
+  }
+  return links;
 }
 
 }  // namespace
 
-std::vector<PlannedLink> links_in_ninja_build(const TextSource& read) {
+std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const std::string& file) {
   std::vector<PlannedLink> links;
-  for (NinjaEdge& edge : read_ninja_file("build.ninja", read)) {
-    std::optional<LinkStep> step = link_in_line(edge.command);
+  for (NinjaEdge& edge : read_ninja_file(file, read)) {
+    std::optional<LinkStep> step = link_in_script(edge.command, is_rule_for_links(edge.rule));
     if (step) fill_in_response_file(edge, *step);
     // A compilation's `-c` may be in its response file.
-    if (step && !is_link_command(step->words)) continue;
+    if (step && !is_link({.words = step->words, .unexpanded = step->unexpanded})) continue;
     if (!step && is_rule_for_links(edge.rule)) step = link_by_unknown_program(edge.command);
     if (!step) continue;
     step->name = std::move(edge.output);
@@ -122,12 +158,12 @@ std::vector<LinkStep> read_build_folder(const std::string& folder) {
   const auto holds = [&](std::string_view name) { return static_cast<bool>(FileStamp::of(join_path(folder, name))); };
   const TextSource read = [&](const std::string& path) { return read_text_file(join_path(folder, path)); };
   if (!holds("build.ninja") && !holds("CMakeFiles/Makefile.cmake")) {
-    fail(ReasonCode::not_understood,
-         "{}: it has neither a build.ninja nor CMake's Makefiles; for another build, give the log of its commands",
-         folder);
+    fail(ReasonCode::not_understood, "{}: it has neither a build.ninja nor CMake's Makefiles; {}", folder,
+         advice_for_build_folder(folder));
   }
-  std::vector<PlannedLink> links = with_context(
-      folder, [&] { return holds("build.ninja") ? links_in_ninja_build(read) : links_in_cmake_makefiles(read); });
+  std::vector<PlannedLink> links = with_context(folder, [&] {
+    return holds("build.ninja") ? links_of_all_configurations(folder, read) : links_in_cmake_makefiles(read);
+  });
   if (links.empty()) fail(ReasonCode::no_such_part, "{}: the build links no program or shared library", folder);
   std::vector<LinkStep> steps;
   for (PlannedLink& planned : links) {

@@ -12,7 +12,7 @@ struct PlannedLink {
 };
 
 /// In both, `read` takes paths that count from the top of the build folder.
-std::vector<PlannedLink> links_in_ninja_build(const TextSource& read);
+std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const std::string& file = "build.ninja");
 std::vector<PlannedLink> links_in_cmake_makefiles(const TextSource& read);
 
 /// The links of a folder that Ninja builds or that holds CMake's Makefiles, each in the state that its files show.

@@ -1,7 +1,6 @@
 #include "link/builds/build_log.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <map>
@@ -10,7 +9,11 @@
 
 #include "link/builds/limits.h"
 #include "link/command/programs.h"
+#include "link/diagnosis/limits.h"
+#include "link/diagnosis/linker_messages.h"
+#include "support/colours.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 #include "support/text_input.h"
@@ -19,21 +22,9 @@ namespace inspect::link {
 namespace {
 
 /// Others, such as LD_PRELOAD and COMPILER_PATH, would let a log choose the code that runs.
-constexpr std::string_view trusted_settings =
-    "LIBRARY_PATH=* LIB=* SDKROOT=* MACOSX_DEPLOYMENT_TARGET=* IPHONEOS_DEPLOYMENT_TARGET=*";
-
-constexpr std::array<std::string_view, 12> linker_complaints{"undefined reference to",
-                                                             "multiple definition of",
-                                                             "Undefined symbols for architecture",
-                                                             "ld: cannot ",
-                                                             "ld: error: ",
-                                                             "ld: symbol(s) not found",
-                                                             "lld-link: error: ",
-                                                             "gold: error: ",
-                                                             "overflowed by",
-                                                             "error: ld returned",
-                                                             "error: ld terminated",
-                                                             "error: linker command failed"};
+constexpr auto trusted_settings =
+    name_set(starting("LIBRARY_PATH="), starting("LIB="), starting("SDKROOT="), starting("MACOSX_DEPLOYMENT_TARGET="),
+             starting("IPHONEOS_DEPLOYMENT_TARGET="));
 
 bool has_text(std::string_view line, std::string_view text) { return line.find(text) != line.npos; }
 
@@ -46,12 +37,7 @@ std::string_view text_after(std::string_view line, std::string_view mark) {
 std::string as_displayed(std::string_view line) {
   while (line.ends_with('\r')) line.remove_suffix(1);
   line.remove_prefix(line.rfind('\r') + 1);
-  std::string text;
-  for (size_t start = line.find("\033["); start != line.npos; start = line.find("\033[")) {
-    text += line.substr(0, start);
-    line.remove_prefix(std::min(line.find_first_not_of("0123456789;?", start + 2), line.size() - 1) + 1);
-  }
-  return text.append(line);
+  return without_colours(line);
 }
 
 /// Drops a CI system's time stamp, Docker's `#7 1.25`, a count such as `[3/8]`, and a shell's `+` or `$`.
@@ -77,15 +63,16 @@ std::string_view command_in_bazel_error(std::string_view line) {
 
 /// Whether the line opens the output of another build step.
 bool starts_step(std::string_view line) {
-  return is_listed(line, "FAILED:* ERROR:* SUBCOMMAND:*") || line.starts_with("Linking ") || line.starts_with("Ld ") ||
-         line.starts_with("error: linking with");
+  return is_among(line, {starting("FAILED:"), starting("ERROR:"), starting("SUBCOMMAND:")}) ||
+         line.starts_with("Linking ") || line.starts_with("Ld ") || line.starts_with("error: linking with");
 }
 
 /// A file that can show which folder the command ran in. Empty if it names none by a relative path.
 std::string relative_input(const Words& words) {
   for (size_t index = 1; index < words.size(); ++index) {
     const std::string& word = words[index];
-    const bool is_list = word.starts_with('@') && !is_listed(word, "@rpath* @loader_path* @executable_path*");
+    const bool is_list = word.starts_with('@') &&
+                         !is_among(word, {starting("@rpath"), starting("@loader_path"), starting("@executable_path")});
     const bool is_object = (word.ends_with(".o") || word.ends_with(".obj")) && words[index - 1] != "-o";
     std::string path = word.substr(is_list ? 1 : 0);
     if ((is_list || is_object) && !word.starts_with('-') && !is_absolute_path(path)) return path;
@@ -126,8 +113,15 @@ class LogReader {
       failure_line_ = follows_failure_ ? line.substr(0, line.find(": (Exit")) : "";
       return read_commands(command_in_bazel_error(line));
     }
-    if (std::ranges::any_of(linker_complaints, [&](std::string_view sign) { return has_text(line, sign); })) {
-      if (complaint_.empty()) complaint_ = line.starts_with("= note: ") ? text_after(line, "= note: ") : line;
+    // rustc passes the linker's messages on as a note.
+    const std::string_view message = line.starts_with("= note: ") ? trim(text_after(line, "= note: ")) : line;
+    // A long build prints much between its links, and a linker's first error needs only the line before it.
+    if (complaint_.empty() && messages_.size() == max_logged_messages / 2)
+      messages_.erase(messages_.begin(), messages_.end() - 1);
+    if (messages_.size() < max_logged_messages && !message.empty())
+      messages_.emplace_back(message.substr(0, max_message_length));
+    if (is_linker_complaint(message)) {
+      if (complaint_.empty()) complaint_ = message;
       return;
     }
     read_commands(line);
@@ -159,6 +153,7 @@ class LogReader {
       latest_ = named->second;
       if (complaint_.empty()) complaint_ = line;
     }
+    failed_target_ = target;
     settle_complaint();
     latest_.reset();
     return true;
@@ -169,7 +164,9 @@ class LogReader {
       // Xcode prints `cd` on a line of its own, and CMake prints it before the script that prints the link.
       if (command.words[0] == "cd") changed_folder_ = command.folder;
       is_in_link_script_ |= std::ranges::count(command.words, "cmake_link_script") != 0;
-      if (!is_link_command(command.words)) continue;
+      if (follows_failure_ && !is_link(command)) drop_launcher(command);
+      if (!is_link(command)) continue;
+      if (!messages_.empty() && messages_.back().find(command.words[0]) != std::string::npos) messages_.pop_back();
       // Into a pipe, CMake 3.31 prints the command after the linker's messages.
       if (!std::exchange(is_in_link_script_, false)) settle_complaint();
       add(step_of(std::move(command)));
@@ -177,7 +174,7 @@ class LogReader {
   }
 
   void add(LinkStep step) {
-    std::erase_if(step.settings, [](const std::string& setting) { return !is_listed(setting, trusted_settings); });
+    std::erase_if(step.settings, [](const std::string& setting) { return !is_among(setting, trusted_settings); });
     for (const std::string& word : step.words) {
       const std::string_view linker = text_after(word, "=");
       const bool names_path = word.starts_with("--ld-path=") || (word.starts_with("-fuse-ld=") && has_text(word, "/"));
@@ -224,13 +221,19 @@ class LogReader {
 
   /// Lays the linker's messages so far to the link that they followed.
   void settle_complaint() {
+    Words messages = std::exchange(messages_, {});
+    const std::string target = std::exchange(failed_target_, {});
+    const bool is_announced = latest_ && steps_[*latest_].state == LinkStep::State::failed;
+    if (is_announced || (latest_ && !complaint_.empty()))
+      std::ranges::move(messages, back_inserter(steps_[*latest_].messages));
     if (complaint_.empty()) return;
     LinkStep& step = latest_ ? steps_[*latest_] : grow();
     if (!latest_) {
-      step.name = "a link";
+      step.name = target.empty() ? "a link" : target;
+      step.messages = std::move(messages);
       step.obstacle =
           "the log does not show it being run by a known compiler driver or linker; build again with the commands "
-          "shown (make VERBOSE=1 or V=1, bazel --verbose_failures)";
+          "shown (make --trace V=1 VERBOSE=1, bazel --verbose_failures)";
     }
     step.state = LinkStep::State::failed;
     step.evidence = std::exchange(complaint_, {});
@@ -247,7 +250,10 @@ class LogReader {
   std::string changed_folder_;
   /// The link that the lines now being read belong to.
   std::optional<size_t> latest_;
+  /// The first of the linker's errors since then, all the lines since then, and the target that Make says has failed.
   std::string complaint_;
+  Words messages_;
+  std::string failed_target_;
   bool is_in_link_script_ = false;
   /// Ninja, Bazel and rustc announce a failure, and then print the command.
   bool follows_failure_ = false;
@@ -291,7 +297,7 @@ std::vector<LinkStep> read_build_log(const std::string& path) {
     if (steps.empty()) {
       fail(ReasonCode::not_understood,
            "no line is a link by a known compiler driver or linker; build again with the commands shown "
-           "(ninja -v, make VERBOSE=1 or V=1, bazel -s)");
+           "(ninja -v, make --trace V=1 VERBOSE=1, bazel -s, cargo rustc -- -C save-temps --print link-args)");
     }
     return steps;
   });

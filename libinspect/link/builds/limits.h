@@ -11,6 +11,12 @@ inline constexpr u64 max_log_size = u64{1} << 30;
 inline constexpr size_t max_logged_links = 100'000;
 inline constexpr size_t max_command_length = size_t{64} << 20;
 
+/// Lines that are kept of what a failed link printed.
+inline constexpr size_t max_logged_messages = 20'000;
+
+/// Files that the wildcards and `find`s of one command may visit.
+inline constexpr size_t max_listed_files = 1'000'000;
+
 /// A folder's path, and the folders that a recursive make is in at once.
 inline constexpr size_t max_folder_length = 4096;
 inline constexpr size_t max_open_folders = 256;

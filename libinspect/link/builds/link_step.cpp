@@ -3,35 +3,32 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "link/builds/build_tools.h"
+#include "link/builds/substitutions.h"
 #include "link/command/driver_options.h"
 #include "link/command/programs.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
-bool has_extension(std::string_view word, std::string_view extensions) {
+bool has_extension(std::string_view word, std::initializer_list<NamePattern> extensions) {
   const size_t dot = word.rfind('.');
-  return !word.starts_with('-') && dot != word.npos && is_listed(word.substr(dot + 1), extensions);
+  return !word.starts_with('-') && dot != word.npos && is_among(word.substr(dot + 1), extensions);
 }
 
 bool names_link_input(std::string_view word) {
-  return has_extension(word, "o obj lo a lib rlib") || is_listed(word, "@* -filelist -Wl,@*");
+  return has_extension(word, {"o", "obj", "lo", "a", "lib", "rlib", "bc"}) ||
+         is_among(word, {starting("@"), "-filelist", starting("-Wl,@")});
 }
 
-constexpr std::string_view keep_rust_objects = "`-C save-temps` (for Cargo, RUSTFLAGS=\"-C save-temps\")";
-
 std::string obstacle_in(const ShellCommand& command) {
-  if (!command.unexpanded.empty()) {
-    return fmt::format("only a shell can expand {}, and none is started; give the command with that filled in",
-                       command.unexpanded);
-  }
   for (const std::string& word : command.words) {
     if (word.ends_with(" object files omitted>") || word.starts_with("<sysroot>")) {
-      return fmt::format("rustc has left arguments out of this command; build again with `--verbose` and {}",
-                         keep_rust_objects);
+      return fmt::format("rustc has left arguments out of this command; {}", rust_advice);
     }
     if (word == "(remaining")
       return "Bazel has left arguments out of this command; build again with --verbose_failures";
@@ -46,9 +43,8 @@ void check_rust_objects(const LinkStep& step) {
         word.ends_with(".rcgu.o") || (base_name(word) == "symbols.o" && word.find("rustc") != word.npos);
     std::error_code ignored;
     if (is_temporary && !std::filesystem::exists(join_path(step.folder, word), ignored)) {
-      fail(ReasonCode::unreadable_file,
-           "rustc has deleted {}; build again with {}, and use the command that it prints then", word,
-           keep_rust_objects);
+      fail(ReasonCode::unreadable_file, "rustc has deleted {}; {}, and use the command that it prints then", word,
+           rust_advice);
     }
   }
 }
@@ -103,10 +99,29 @@ bool is_link_command(const Words& words) {
   for (size_t index = 1; index < words.size(); ++index) {
     const std::string& word = words[index];
     const bool is_for_driver = !is_linker(words[0]) && words[index - 1] != "-Xlinker";
-    if (is_for_driver && is_listed(word, "-c /c -S -E -M -MM -fsyntax-only --precompile --analyze -cc1*")) return false;
+    if (is_for_driver && is_among(word, {"-c", "/c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--precompile",
+                                         "--analyze", starting("-cc1")}))
+      return false;
     has_inputs |= words[index - 1] != "-o" && (names_link_input(word) || is_source_file(word));
   }
   return has_inputs;
+}
+
+bool is_link(const ShellCommand& command) {
+  if (command.unexpanded.empty() || !is_known_program(command.words[0])) return is_link_command(command.words);
+  Words words = command.words;
+  words.emplace_back("substituted.o");
+  return is_link_command(words);
+}
+
+void drop_launcher(ShellCommand& command) {
+  const auto program = std::ranges::find_if(
+      command.words, [](const std::string& word) { return !word.starts_with('-') && is_known_program(word); });
+  if (program == command.words.end() || is_among(command.words[0], {"echo", "printf", "rm"})) return;
+  const auto length = static_cast<size_t>(program - command.words.begin());
+  command.words.erase(command.words.begin(), program);
+  std::erase_if(command.unexpanded, [&](size_t place) { return place < length; });
+  for (size_t& place : command.unexpanded) place -= length;
 }
 
 LinkStep step_of(ShellCommand command) {
@@ -115,6 +130,7 @@ LinkStep step_of(ShellCommand command) {
   step.folder = outside_sandbox(command.folder);
   step.settings = std::move(command.settings);
   step.words = std::move(command.words);
+  step.unexpanded = std::move(command.unexpanded);
   return step;
 }
 
@@ -122,16 +138,20 @@ LinkStep step_from_command(const Words& printed) {
   std::vector<ShellCommand> commands = commands_in(printed);
   std::erase_if(commands, [](const ShellCommand& command) { return command.words[0] == "cd"; });
   if (commands.empty()) fail("no link command was given");
-  auto link = std::ranges::find_if(commands, is_link_command, &ShellCommand::words);
+  auto link = std::ranges::find_if(commands, is_link);
   if (link == commands.end()) link = std::ranges::find_if(commands, starts_driver_or_linker);
-  // With no link among them, the first is refused by name when it is planned.
-  return step_of(std::move(link == commands.end() ? commands.front() : *link));
+  if (link != commands.end()) return with_substitutions(step_of(std::move(*link)));
+  if (const std::string advice = advice_for_build_command(commands[0].words); !advice.empty()) {
+    fail(ReasonCode::not_understood, "this starts a build tool, and none is run; {}", advice);
+  }
+  // The first command is refused by name when it is planned.
+  return step_of(std::move(commands[0]));
 }
 
 bool starts_link_command(const Words& printed) {
   return std::ranges::any_of(commands_in(printed), [](const ShellCommand& command) {
     // A library's name can look like a driver's, as `libc++.a` does.
-    const bool is_library = names_link_input(command.words[0]) || has_extension(command.words[0], "so dylib");
+    const bool is_library = names_link_input(command.words[0]) || has_extension(command.words[0], {"so", "dylib"});
     return command.words.size() > 1 && starts_driver_or_linker(command) && !is_library;
   });
 }
@@ -179,9 +199,10 @@ std::string option_that_runs_code(const LinkStep& step) {
   }
   for (const std::string& word : expand_response_files(words, read_text_file)) {
     const std::string_view name = std::string_view(word).substr(std::min(word.find_first_not_of('-'), word.size()));
-    const bool loads_code = is_listed(name,
-                                      "wrapper plugin plugin=* fplugin* fpass-plugin* load load=* load-pass* "
-                                      "lto_library error-handling-script* thinlto-distributor* fthinlto-distr*");
+    const bool loads_code =
+        is_among(name, {"wrapper", "plugin", starting("plugin="), starting("fplugin"), starting("fpass-plugin"), "load",
+                        starting("load="), starting("load-pass"), "lto_library", starting("error-handling-script"),
+                        starting("thinlto-distributor"), starting("fthinlto-distr")});
     if (word.starts_with('-') && loads_code) return word;
   }
   return "";

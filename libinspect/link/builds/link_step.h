@@ -24,9 +24,15 @@ struct LinkStep {
   std::string folder;
   Words settings;
   Words words;
+  /// As in ShellCommand.
+  std::vector<size_t> unexpanded;
   State state = State::linked;
   /// What shows its state: the linker's message, or the file that is missing.
   std::string evidence;
+  /// For a link that failed: what the log has of its messages.
+  Words messages;
+  /// For a link of a build folder: its output, if nothing that it depends on has changed since that was written.
+  std::string current_output;
   /// Why it cannot be examined. Empty if it can.
   std::string obstacle;
 
@@ -38,6 +44,12 @@ struct LinkStep {
 
 /// Whether a known driver or linker is asked to link, rather than to compile or to print something.
 bool is_link_command(const Words& words);
+
+/// As is_link_command(), for a command that may also get all its inputs from a substitution.
+bool is_link(const ShellCommand& command);
+
+/// For a command that is known to link: takes off a launcher of any name, as CMake lets a project put before it.
+void drop_launcher(ShellCommand& command);
 
 LinkStep step_of(ShellCommand command);
 

@@ -229,7 +229,8 @@ class NinjaReader {
       text.remove_prefix(dollar + 1);
       const bool has_braces = text[0] == '{';
       const size_t end = std::min(has_braces ? text.find('}') : text.find_first_not_of(name_letters), text.size());
-      const std::string value = end == 0     ? std::string(1, text[0])  // `$$`, `$:` or an escaped space
+      // `$^` is a newline. `$$`, `$:` and an escaped space stand for themselves.
+      const std::string value = end == 0     ? std::string(1, text[0] == '^' ? '\n' : text[0])
                                 : has_braces ? value_of(text.substr(1, end - 1), statement, depth)
                                              : value_of(text.substr(0, end), statement, depth);
       spend(value.size());

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "link/builds/limits.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -56,7 +57,7 @@ class Tokenizer {
 
   bool read_operator() {
     if (skip("&>") || skip(">>") || skip(">&") || skip(">") || skip("<")) {
-      const bool follows_descriptor = is_in_word_ && is_listed(tokens_.back().text, "1 2");
+      const bool follows_descriptor = is_in_word_ && is_among(tokens_.back().text, {"1", "2"});
       if (follows_descriptor) tokens_.pop_back();
       return add_operator(Token::Kind::redirection);
     }
@@ -85,11 +86,34 @@ class Tokenizer {
     }
   }
 
+  /// The length of the `$(…)` or the backquoted command that the text starts with, or 0.
+  size_t substitution_length() const {
+    if (rest_.starts_with('`')) return std::min(rest_.find('`', 1), rest_.size() - 1) + 1;
+    if (!rest_.starts_with("$(")) return 0;
+    size_t depth = 0;
+    char quote = 0;
+    for (size_t place = 1; place < rest_.size(); ++place) {
+      const char letter = rest_[place];
+      if (letter == '\\' && quote != '\'') {
+        ++place;
+      } else if (quote != 0) {
+        quote = letter == quote ? '\0' : quote;
+      } else if (letter == '"' || letter == '\'') {
+        quote = letter;
+      } else if (letter == '(') {
+        ++depth;
+      } else if (letter == ')' && --depth == 0) {
+        return place + 1;
+      }
+    }
+    return rest_.size();
+  }
+
   void read_letter(Token& word, bool is_quoted) {
-    for (const auto& [start, end] : {std::pair<std::string_view, char>("$(", ')'), {"`", '`'}}) {
-      if (!skip(start)) continue;
-      word.text.append(start).append(take_until(end)).push_back(end);
+    if (const size_t length = substitution_length()) {
+      word.text += rest_.substr(0, length);
       word.needs_shell = true;
+      rest_.remove_prefix(length);
       return;
     }
     // Between double quotes, a backslash escapes only the characters that are special there.
@@ -110,14 +134,20 @@ class Tokenizer {
 size_t wrapper_length(std::span<const Token> words) {
   const std::string_view name = base_name(words[0].text);
   // `libtool: link:` and rustc's `= note:` are labels, and come along when a line is pasted.
-  if (is_listed(name, "exec time nice xcrun ccache sccache distcc icecc libtool: link: = note:")) return 1;
+  if (is_among(name, {"exec", "time", "nice", "xcrun", "ccache", "sccache", "distcc", "icecc", "libtool:", "link:", "=",
+                      "note:"}))
+    return 1;
   if (name == "env") {
     size_t length = 1;
     while (length < words.size() && words[length].text.starts_with('-')) length += words[length].text == "-u" ? 2 : 1;
     return std::min(length, words.size());
   }
-  // CMake's vs_link_exe, GN's gcc_link_wrapper.py and Bazel's sandboxes put the real command after `--`.
-  if (!is_listed(name, "cmake python* linux-sandbox process-wrapper")) return 0;
+  if (name == "cmake" && words.size() > 3 && words[1].text == "-E" && is_among(words[2].text, {"env", "time"})) {
+    return words[3].text == "--" ? 4 : 3;
+  }
+  // CMake's vs_link_exe, CTest's launcher, GN's gcc_link_wrapper.py and Bazel's sandboxes put the real command after
+  // `--`.
+  if (!is_among(name, {"cmake", "ctest", starting("python"), "linux-sandbox", "process-wrapper"})) return 0;
   const auto dashes = std::ranges::find(words, "--", &Token::text);
   return dashes == words.end() ? 0 : dashes - words.begin() + 1;
 }
@@ -132,8 +162,8 @@ ShellCommand command_of(std::span<const Token> words) {
     words = words.subspan(length);
   }
   for (const Token& word : words) {
+    if (word.needs_shell) command.unexpanded.push_back(command.words.size());
     command.words.push_back(word.text);
-    if (word.needs_shell && command.unexpanded.empty()) command.unexpanded = word.text;
   }
   return command;
 }
@@ -168,7 +198,7 @@ std::vector<ShellCommand> read_shell_words(const Words& words) {
   std::vector<Token> tokens;
   tokens.reserve(words.size() + 1);
   for (const std::string& word : words) {
-    tokens.push_back({is_listed(word, "&& || ;") ? Token::Kind::separator : Token::Kind::word, word});
+    tokens.push_back({is_among(word, {"&&", "||", ";"}) ? Token::Kind::separator : Token::Kind::word, word});
   }
   return commands_of(std::move(tokens));
 }

@@ -13,8 +13,8 @@ struct ShellCommand {
   Words settings;
   /// Never empty.
   Words words;
-  /// The first word that only a shell could expand, such as `$(pkg-config --libs z)` or `*.o`.
-  std::string unexpanded;
+  /// The places in `words` of those that a shell would expand, such as `$(pkg-config --libs z)` and `*.o`.
+  std::vector<size_t> unexpanded;
 };
 
 /// Understands quotes, `&&`, `||`, `;`, `|` and brackets.

@@ -5,8 +5,17 @@
 
 namespace inspect::link {
 
-/// One sentence for each failure, with its cause where the model knows it.
-Words find_failures(const Collection& collection);
+struct ExpectedFailures {
+  /// Globals that the link needs and nothing defines, and those that are defined twice.
+  std::vector<u32> undefined;
+  std::vector<u32> duplicates;
+  /// One sentence for each option or construct that this linker refuses.
+  Words refusals;
+
+  size_t size() const { return undefined.size() + duplicates.size() + refusals.size(); }
+};
+
+ExpectedFailures find_failures(const Collection& collection);
 
 /// Whether find_failures() can tell that a symbol is undefined, which needs every library of the link.
 bool knows_every_definition(const Link& link);

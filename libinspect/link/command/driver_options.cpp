@@ -5,6 +5,7 @@
 #include "link/command/programs.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
+#include "support/name_set.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -12,65 +13,249 @@ namespace {
 
 /// Apple's linker options that Clang's driver also takes, each with one value.
 bool is_darwin_option_with_value(std::string_view word) {
-  return is_listed(word,
-                   "-arch -allowable_client -bundle_loader -client_name -compatibility_version -current_version "
-                   "-exported_symbols_list -filelist -force_load -framework -image_base -init -install_name "
-                   "-multiply_defined -reexport_framework -rpath -umbrella -undefined -unexported_symbols_list "
-                   "-weak_framework -weak_library");
+  return is_among(word, {"-arch",
+                         "-allowable_client",
+                         "-bundle_loader",
+                         "-client_name",
+                         "-compatibility_version",
+                         "-current_version",
+                         "-exported_symbols_list",
+                         "-filelist",
+                         "-force_load",
+                         "-framework",
+                         "-image_base",
+                         "-init",
+                         "-install_name",
+                         "-multiply_defined",
+                         "-reexport_framework",
+                         "-rpath",
+                         "-umbrella",
+                         "-undefined",
+                         "-unexported_symbols_list",
+                         "-weak_framework",
+                         "-weak_library"});
 }
 
 bool takes_next_word(std::string_view word) {
-  return is_darwin_option_with_value(word) ||
-         is_listed(word,
-                   "-B -D -F -I -L -MF -MJ -MQ -MT -T -U -X* -aux-info -dependency-file -dumpbase -dumpbase-ext "
-                   "-dumpdir -e -gen-cdb-fragment-path -idirafter -iframework -imacros -include -include-pch "
-                   "-index-store-path -iquote -isysroot -isystem -l -mllvm -module-dependency-dir -o -resource-dir "
-                   "-serialize-diagnostics -specs -target -u -wrapper -x -z --config --for-linker --output --param "
-                   "--serialize-diagnostics --specs --sysroot");
+  return is_darwin_option_with_value(word) || is_among(word, {"-B",
+                                                              "-D",
+                                                              "-F",
+                                                              "-I",
+                                                              "-L",
+                                                              "-MF",
+                                                              "-MJ",
+                                                              "-MQ",
+                                                              "-MT",
+                                                              "-T",
+                                                              "-U",
+                                                              starting("-X"),
+                                                              "-aux-info",
+                                                              "-dependency-file",
+                                                              "-dumpbase",
+                                                              "-dumpbase-ext",
+                                                              "-dumpdir",
+                                                              "-e",
+                                                              "-gen-cdb-fragment-path",
+                                                              "-idirafter",
+                                                              "-iframework",
+                                                              "-imacros",
+                                                              "-include",
+                                                              "-include-pch",
+                                                              "-index-store-path",
+                                                              "-iquote",
+                                                              "-isysroot",
+                                                              "-isystem",
+                                                              "-l",
+                                                              "-mllvm",
+                                                              "-module-dependency-dir",
+                                                              "-o",
+                                                              "-resource-dir",
+                                                              "-serialize-diagnostics",
+                                                              "-specs",
+                                                              "-target",
+                                                              "-u",
+                                                              "-wrapper",
+                                                              "-x",
+                                                              "-z",
+                                                              "--config",
+                                                              "--for-linker",
+                                                              "--output",
+                                                              "--param",
+                                                              "--serialize-diagnostics",
+                                                              "--specs",
+                                                              "--sysroot"});
 }
 
 bool names_driver_output(const Words& option) {
   const std::string& word = option[0];
-  if (word.starts_with("-o")) return !is_listed(word, "-obj* -order*");
+  if (word.starts_with("-o")) return !is_among(word, {starting("-obj"), starting("-order")});
   // These hand on options of which some name a listing or a file of dependencies, and others shape the object.
-  if (is_listed(word, "-Wa,* -Xassembler")) {
+  if (is_among(word, {starting("-Wa,"), "-Xassembler"})) {
     const std::string handed = "," + option.back();
     return handed.find(",-a") != handed.npos || handed.find(",--MD") != handed.npos;
   }
-  if (is_listed(word, "-Wp,* -Xpreprocessor")) return ("," + option.back()).find(",-M") != std::string::npos;
-  return is_listed(word,
-                   "-MD -MMD -MF* -MJ* -MP -MQ* -MT* -aux-info* -dependency-file -dumpbase* -dumpdir "
-                   "-fcrash-diagnostics* -fdiagnostics-add-output* -fdiagnostics-format=* -fdiagnostics-set-output* "
-                   "-fdump-* -flto-incremental* -fopt-info* -foptimization-record-* -fproc-stat-report* "
-                   "-fprofile-note=* -fsave-optimization-record* -ftime-trace* -gen-cdb-fragment-path "
-                   "-gen-reproducer* -index-store-path -module-dependency-dir -save-stats* -save-temps* "
-                   "-serialize-diagnostics -time=* --output --output=* --save-stats* --save-temps* "
-                   "--serialize-diagnostics --write-dependencies --write-user-dependencies");
+  if (is_among(word, {starting("-Wp,"), "-Xpreprocessor"}))
+    return ("," + option.back()).find(",-M") != std::string::npos;
+  return is_among(word, {"-MD",
+                         "-MMD",
+                         starting("-MF"),
+                         starting("-MJ"),
+                         "-MP",
+                         starting("-MQ"),
+                         starting("-MT"),
+                         starting("-aux-info"),
+                         "-dependency-file",
+                         starting("-dumpbase"),
+                         "-dumpdir",
+                         starting("-fcrash-diagnostics"),
+                         starting("-fdiagnostics-add-output"),
+                         starting("-fdiagnostics-format="),
+                         starting("-fdiagnostics-set-output"),
+                         starting("-fdump-"),
+                         starting("-flto-incremental"),
+                         starting("-fopt-info"),
+                         starting("-foptimization-record-"),
+                         starting("-fproc-stat-report"),
+                         starting("-fprofile-note="),
+                         starting("-fsave-optimization-record"),
+                         starting("-ftime-trace"),
+                         "-gen-cdb-fragment-path",
+                         starting("-gen-reproducer"),
+                         "-index-store-path",
+                         "-module-dependency-dir",
+                         starting("-save-stats"),
+                         starting("-save-temps"),
+                         "-serialize-diagnostics",
+                         starting("-time="),
+                         "--output",
+                         starting("--output="),
+                         starting("--save-stats"),
+                         starting("--save-temps"),
+                         "--serialize-diagnostics",
+                         "--write-dependencies",
+                         "--write-user-dependencies"});
 }
 
 bool shapes_link(std::string_view word) {
   return is_darwin_option_with_value(word) || (word.starts_with("-m") && word != "-mllvm") ||
-         is_listed(word,
-                   "-EB -EL -F* -L* -N -O* -T* -Wl,* -bundle -dead_strip -dynamic -dynamiclib -e -export-dynamic "
-                   "-fPIC -fPIE -fapplication-extension -fcoverage-mapping -fexceptions -ffast-math -fgnu-tm "
-                   "-flat_namespace -flto -flto=* -fno-exceptions -fno-lto -fno-openmp -fno-sanitize* "
-                   "-fobjc-arc -fobjc-link-runtime -fopenacc -fopenmp -fopenmp=* -fpic -fpie -fprofile-arcs "
-                   "-fprofile-generate -fprofile-instr-generate -fsanitize=* -fsplit-stack -fstack-protector* "
-                   "-fuse-ld=* -fuse-linker-plugin -fno-use-linker-plugin -fxray-instrument "
-                   "-headerpad_max_install_names -all_load -isysroot* -l* -n -no-pie -nodefaultlibs -nolibc -nopie "
-                   "-nostartfiles -nostdlib* -p -pg -pie -pthread -r -rdynamic -resource-dir* -rtlib=* -s -shared* "
-                   "-single_module -static* -stdlib=* -t -u* -z* --coverage -coverage --entry=* --gcc-install-dir=* "
-                   "--gcc-toolchain=* --ld-path=* --no-undefined --rtlib=* --shared --static --stdlib=* --sysroot* "
-                   "--unwindlib=*");
+         is_among(word, {"-EB",
+                         "-EL",
+                         starting("-F"),
+                         starting("-L"),
+                         "-N",
+                         starting("-O"),
+                         starting("-T"),
+                         starting("-Wl,"),
+                         "-bundle",
+                         "-dead_strip",
+                         "-dynamic",
+                         "-dynamiclib",
+                         "-e",
+                         "-export-dynamic",
+                         "-fPIC",
+                         "-fPIE",
+                         "-fapplication-extension",
+                         "-fcoverage-mapping",
+                         "-fexceptions",
+                         "-ffast-math",
+                         "-fgnu-tm",
+                         "-flat_namespace",
+                         "-flto",
+                         starting("-flto="),
+                         "-fno-exceptions",
+                         "-fno-lto",
+                         "-fno-openmp",
+                         starting("-fno-sanitize"),
+                         "-fobjc-arc",
+                         "-fobjc-link-runtime",
+                         "-fopenacc",
+                         "-fopenmp",
+                         starting("-fopenmp="),
+                         "-fpic",
+                         "-fpie",
+                         "-fprofile-arcs",
+                         "-fprofile-generate",
+                         "-fprofile-instr-generate",
+                         starting("-fsanitize="),
+                         "-fsplit-stack",
+                         starting("-fstack-protector"),
+                         starting("-fuse-ld="),
+                         "-fuse-linker-plugin",
+                         "-fno-use-linker-plugin",
+                         "-fxray-instrument",
+                         "-headerpad_max_install_names",
+                         "-all_load",
+                         starting("-isysroot"),
+                         starting("-l"),
+                         "-n",
+                         "-no-pie",
+                         "-nodefaultlibs",
+                         "-nolibc",
+                         "-nopie",
+                         "-nostartfiles",
+                         starting("-nostdlib"),
+                         "-p",
+                         "-pg",
+                         "-pie",
+                         "-pthread",
+                         "-r",
+                         "-rdynamic",
+                         starting("-resource-dir"),
+                         starting("-rtlib="),
+                         "-s",
+                         starting("-shared"),
+                         "-single_module",
+                         starting("-static"),
+                         starting("-stdlib="),
+                         "-t",
+                         starting("-u"),
+                         starting("-z"),
+                         "--coverage",
+                         "-coverage",
+                         starting("--entry="),
+                         starting("--gcc-install-dir="),
+                         starting("--gcc-toolchain="),
+                         starting("--ld-path="),
+                         "--no-undefined",
+                         starting("--rtlib="),
+                         "--shared",
+                         "--static",
+                         starting("--stdlib="),
+                         starting("--sysroot"),
+                         starting("--unwindlib=")});
 }
 
 /// Options for the compiler alone. `-B` is here too: it says where the driver's programs and specs are.
 bool has_no_bearing_on_link(std::string_view word) {
-  return is_listed(word,
-                   "-B* -D* -I* -Qunused-arguments -U* -W* -Xassembler -Xclang -Xpreprocessor -ansi "
-                   "-canonical-prefixes -f* -g* -i* -mllvm -no-canonical-prefixes -nostdinc* -pass-exit-codes "
-                   "-pedantic* -pipe -std=* -v -w --param* --pedantic* --std=* --verbose "
-                   "--end-no-unused-arguments --start-no-unused-arguments");
+  return is_among(word, {starting("-B"),
+                         starting("-D"),
+                         starting("-I"),
+                         "-Qunused-arguments",
+                         starting("-U"),
+                         starting("-W"),
+                         "-Xassembler",
+                         "-Xclang",
+                         "-Xpreprocessor",
+                         "-ansi",
+                         "-canonical-prefixes",
+                         starting("-f"),
+                         starting("-g"),
+                         starting("-i"),
+                         "-mllvm",
+                         "-no-canonical-prefixes",
+                         starting("-nostdinc"),
+                         "-pass-exit-codes",
+                         starting("-pedantic"),
+                         "-pipe",
+                         starting("-std="),
+                         "-v",
+                         "-w",
+                         starting("--param"),
+                         starting("--pedantic"),
+                         starting("--std="),
+                         "--verbose",
+                         "--end-no-unused-arguments",
+                         "--start-no-unused-arguments"});
 }
 
 std::string value_of_option(const Words& option) {
@@ -89,11 +274,11 @@ Words allowed_form(const Words& option, const Words& command) {
   const std::string& word = option[0];
   const std::string value = value_of_option(option);
   // As one word, the value cannot be taken for an option, whatever the driver makes of the words before it.
-  if (is_listed(word, "-Xlinker --for-linker --for-linker=*")) return {"--for-linker=" + value};
+  if (is_among(word, {"-Xlinker", "--for-linker", starting("--for-linker=")})) return {"--for-linker=" + value};
   bool is_allowed = shapes_link(word);
   // Clang reads a file of options that is named after the target.
-  if (is_listed(word, "-target --target=*")) is_allowed = value.find('/') == value.npos;
-  if (is_listed(word, "-specs* --specs*")) is_allowed = is_toolchains_spec_file(value, command);
+  if (is_among(word, {"-target", starting("--target=")})) is_allowed = value.find('/') == value.npos;
+  if (is_among(word, {starting("-specs"), starting("--specs")})) is_allowed = is_toolchains_spec_file(value, command);
   if (is_allowed && (option.size() == 1 || !value.starts_with('-'))) return option;
   if (has_no_bearing_on_link(word)) return {};
   refuse_to_start(fmt::format("its option {} is not known to be harmless", join(option, " ")));
@@ -101,13 +286,16 @@ Words allowed_form(const Words& option, const Words& command) {
 
 /// clang-cl hands all that follows `/link` to the linker. Before it, only the choice of runtime shapes the link.
 Words with_allowed_cl_options(const Words& command) {
-  const auto rest = std::ranges::find_if(command, [](const auto& word) { return is_listed(word, "/link -link"); });
+  const auto rest = std::ranges::find_if(command, [](const auto& word) { return is_among(word, {"/link", "-link"}); });
   Words allowed{command[0]};
   for (auto word = command.begin() + 1; word < rest; ++word) {
     const bool is_option = word->starts_with('-') || (word->starts_with('/') && !FileStamp::of(*word));
-    if (!is_option || is_listed(word->substr(1), "LD LDd MD MDd MT MTd Z7 Zi fsanitize=* fuse-ld=* m32 m64")) {
+    if (!is_option || is_among(word->substr(1), {"LD", "LDd", "MD", "MDd", "MT", "MTd", "Z7", "Zi",
+                                                 starting("fsanitize="), starting("fuse-ld="), "m32", "m64"})) {
       allowed.push_back(*word);
-    } else if (!is_listed(word->substr(1), "D* EH* F* G* I* O* W* Zc:* flto* nologo std:* utf-8 w*")) {
+    } else if (!is_among(word->substr(1), {starting("D"), starting("EH"), starting("F"), starting("G"), starting("I"),
+                                           starting("O"), starting("W"), starting("Zc:"), starting("flto"), "nologo",
+                                           starting("std:"), "utf-8", starting("w")})) {
       refuse_to_start(fmt::format("its option {} is not known to be harmless", *word));
     }
   }
@@ -124,7 +312,9 @@ void refuse_to_start(std::string_view why) {
 bool is_source_file(std::string_view path) {
   const size_t dot = path.rfind('.');
   return !path.starts_with('-') && dot != path.npos &&
-         is_listed(path.substr(dot + 1), "c cc cp cpp cxx c++ C CPP i ii ll m mm M s S sx f F for f90 F90 f95 f03 f08");
+         is_among(path.substr(dot + 1),
+                  {"c", "cc", "cp", "cpp", "cxx", "c++", "C",   "CPP", "i",   "ii",  "ll",  "m",  "mm",
+                   "M", "s",  "S",  "sx",  "f",   "F",   "for", "f90", "F90", "f95", "f03", "f08"});
 }
 
 std::vector<DriverArgument> driver_arguments(const Words& command) {
@@ -177,8 +367,9 @@ std::string output_named_in(const Words& command) {
   std::string output;
   for (size_t index = 1; index < command.size(); ++index) {
     const std::string& word = command[index];
-    if (is_listed(command[index - 1], "-o --output")) output = word;
-    if (is_listed(word, "/out:* /OUT:* -out:* -OUT:*")) output = word.substr(word.find(':') + 1);
+    if (is_among(command[index - 1], {"-o", "--output"})) output = word;
+    if (is_among(word, {starting("/out:"), starting("/OUT:"), starting("-out:"), starting("-OUT:")}))
+      output = word.substr(word.find(':') + 1);
     // Bazel keeps the arguments of `app` in `app-2.params`.
     const bool is_bazels = word.starts_with('@') && word.ends_with(".params");
     if (is_bazels && output.empty()) output = word.substr(1, word.rfind('-') - 1);

@@ -8,6 +8,7 @@
 #include "link/script/patterns.h"
 #include "link/tables/bounds.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -78,14 +79,14 @@ Words unfold_inputs(const Words& folded, const std::vector<Words>& runs) {
 Command link_among_jobs(const Command& driver, const std::string& listing) {
   Command link{.settings = driver.settings};
   for (const std::string& line : split_lines(listing)) {
-    if (is_listed(line, "COLLECT_* COMPILER_PATH=* LIBRARY_PATH=*")) {
+    if (is_among(line, {starting("COLLECT_"), starting("COMPILER_PATH="), starting("LIBRARY_PATH=")})) {
       link.settings.push_back(line);
       continue;
     }
     if (line.find("error: ") != line.npos) fail("the command fails before it links: {}", line);
     Words job = split_words(line);
     if (job.size() < 2) continue;
-    if (is_listed(base_name(job[0]), "cc1* f951 as") || job[1].starts_with("-cc1")) {
+    if (is_among(base_name(job[0]), {starting("cc1"), "f951", "as"}) || job[1].starts_with("-cc1")) {
       fail("the command compiles sources; compile them with -c, and give the command that links the objects");
     }
     if (name_matches(job[0], {"wasm-ld*"})) fail("only ELF, Mach-O and PE links are modelled");
@@ -98,7 +99,7 @@ Command link_among_jobs(const Command& driver, const std::string& listing) {
 
 bool links_macho(const Command& link) {
   return name_matches(link.words[0], {"ld64*"}) || std::ranges::any_of(link.words, [](const std::string& word) {
-           return is_listed(word, "-arch -platform_version -syslibroot -dead_strip");
+           return is_among(word, {"-arch", "-platform_version", "-syslibroot", "-dead_strip"});
          });
 }
 
@@ -129,7 +130,7 @@ std::optional<std::string> banner_of(const Command& command, const std::string& 
   return banner;
 }
 
-/// What may be started of a stranger's command.
+/// What may be started of a stranger's command. The reader of a log has kept only the settings that are harmless.
 Command confined(Command command) {
   Words settings{"PATH=" + join(path_folders(), ":")};
   Words library_folders;
@@ -140,9 +141,7 @@ Command confined(Command command) {
       std::ranges::replace(list, ':', '\n');
       library_folders = split_lines(list);
     }
-    if (is_listed(setting, "LIB=* SDKROOT=* MACOSX_DEPLOYMENT_TARGET=* IPHONEOS_DEPLOYMENT_TARGET=*")) {
-      settings.push_back(setting);
-    }
+    if (!setting.starts_with("LIBRARY_PATH=")) settings.push_back(setting);
   }
   command.settings = std::move(settings);
   if (!command.is_driver) return command;
@@ -158,7 +157,7 @@ Command confined(Command command) {
 std::string drop_choice_of_linker(Command& command) {
   std::string name;
   std::erase_if(command.words, [&](const std::string& word) {
-    const bool is_choice = is_listed(word, "-fuse-ld=* --ld-path=*");
+    const bool is_choice = is_among(word, {starting("-fuse-ld="), starting("--ld-path=")});
     if (is_choice) name = word.substr(word.find('=') + 1);
     return is_choice;
   });
@@ -195,7 +194,7 @@ Words spell_for(const Command& command, const Words& linker_words) {
   if (!command.is_driver) return linker_words;
   if (is_clang_cl(command.words[0])) {
     Words words = linker_words;
-    const auto starts_linker_words = [](const std::string& word) { return is_listed(word, "/link -link"); };
+    const auto starts_linker_words = [](const std::string& word) { return is_among(word, {"/link", "-link"}); };
     if (std::ranges::none_of(command.words, starts_linker_words)) words.insert(words.begin(), "/link");
     return words;
   }

@@ -3,17 +3,19 @@
 #include <algorithm>
 
 #include "link/script/patterns.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
-constexpr std::string_view known_drivers =
-    "cc c++ gcc g++ clang clang++ clang-cl gfortran flang flang-new icc icpc icx icpx mpicc mpic++ mpicxx";
-constexpr std::string_view known_linkers = "ld ld.bfd ld.gold ld.lld ld.mold ld64 ld64.lld lld-link mold";
+constexpr auto known_drivers = name_set("cc", "c++", "gcc", "g++", "clang", "clang++", "clang-cl", "gfortran", "flang",
+                                        "flang-new", "icc", "icpc", "icx", "icpx", "mpicc", "mpic++", "mpicxx");
+constexpr auto known_linkers =
+    name_set("ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold", "ld64", "ld64.lld", "lld-link", "mold");
 /// Cross toolchains whose prefix is one word, where the others have a triple.
-constexpr std::string_view short_targets = "avr llvm mingw32 msp430 musl xc16 xc32";
+constexpr auto short_targets = name_set("avr", "llvm", "mingw32", "msp430", "musl", "xc16", "xc32");
 
 bool has_name_like(std::string_view program, std::initializer_list<std::string_view> patterns) {
   return std::ranges::any_of(patterns, [&](std::string_view glob) { return matches_glob(glob, base_name(program)); });
@@ -24,19 +26,19 @@ std::string_view without_version(std::string_view name) {
   if (name.ends_with(".exe")) name.remove_suffix(4);
   for (size_t dash = name.rfind('-'); dash != name.npos; dash = name.rfind('-')) {
     const std::string_view suffix = name.substr(dash + 1);
-    if (suffix.find_first_not_of("0123456789.") != suffix.npos && !is_listed(suffix, "mp posix win32")) break;
+    if (suffix.find_first_not_of("0123456789.") != suffix.npos && !is_among(suffix, {"mp", "posix", "win32"})) break;
     name = name.substr(0, dash);
   }
   return name;
 }
 
-bool is_one_of(std::string_view program, std::string_view tools) {
+bool is_one_of(std::string_view program, NameSet tools) {
   const std::string_view name = without_version(base_name(program));
   const size_t dash = name.rfind('-');
-  if (is_listed(name, tools)) return true;
-  if (dash == name.npos || !is_listed(name.substr(dash + 1), tools)) return false;
+  if (is_among(name, tools)) return true;
+  if (dash == name.npos || !is_among(name.substr(dash + 1), tools)) return false;
   const std::string_view target = name.substr(0, dash);
-  return target.find('-') != target.npos || is_listed(target, short_targets);
+  return target.find('-') != target.npos || is_among(target, short_targets);
 }
 
 }  // namespace
@@ -52,7 +54,7 @@ std::string_view tool_name(std::string_view program) {
 }
 
 bool is_microsoft_linker(std::string_view program) {
-  return is_listed(to_lower(base_name(program)), "link link.exe lld-link*");
+  return is_among(to_lower(base_name(program)), {"link", "link.exe", starting("lld-link")});
 }
 
 bool is_linker(std::string_view program) {

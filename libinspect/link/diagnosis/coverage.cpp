@@ -48,7 +48,6 @@ Words what_was_checked(const Collection& collection) {
   if (is_macho) checked.push_back(tables_of_kind(collection, TableKind::lookup, "tables that getsectiondata finds"));
   checked.push_back(tables_of_kind(collection, TableKind::implicit, "vectors, boot headers and constructors"));
   checked.push_back(members_left_out(link.graph));
-  if (knows_every_definition(link)) checked.emplace_back("undefined and duplicate symbols");
   return checked;
 }
 
@@ -63,7 +62,13 @@ void describe_coverage(const Collection& collection, AtomNames& names, Diagnosis
         fmt::format("{} in {} looks up a section, and its constant strings name none in this link",
                     names.name(function), link.graph.file_of(function).name()));
   }
-  if (link.format() == Format::macho) diagnosis.unchecked.emplace_back("undefined and duplicate symbols, in Mach-O");
+  if (diagnosis.verdict.by != Witness::model) return;
+  if (knows_every_definition(link)) diagnosis.checked.emplace_back("undefined and duplicate symbols");
+  if (!knows_every_definition(link) && link.unread_libraries.empty())
+    diagnosis.unchecked.emplace_back("undefined and duplicate symbols");
+  diagnosis.unchecked.emplace_back(
+      "what only a linker finds: full regions, relocations, mixed ABIs, and undefined names that it might define "
+      "itself");
   if (!link.unread_libraries.empty()) {
     diagnosis.unchecked.push_back(fmt::format("undefined symbols, and whatever is in {}, which this machine lacks",
                                               in_words(link.unread_libraries)));

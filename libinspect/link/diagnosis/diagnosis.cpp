@@ -2,99 +2,235 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 
-#include "link/collection/failures.h"
+#include "link/command/driver_options.h"
 #include "link/diagnosis/coverage.h"
-#include "link/diagnosis/fixes.h"
-#include "link/diagnosis/narrator.h"
-#include "link/diagnosis/real_link.h"
+#include "link/diagnosis/failure_causes.h"
+#include "link/diagnosis/failure_fixes.h"
+#include "link/diagnosis/file_names.h"
+#include "link/diagnosis/known_symbols.h"
+#include "link/diagnosis/linker_messages.h"
+#include "link/diagnosis/measurement.h"
 #include "link/diagnosis/registration_reports.h"
-#include "link/diagnosis/summary.h"
+#include "link/diagnosis/table_reports.h"
+#include "link/image/checks.h"
+#include "object/open.h"
 #include "support/parallel.h"
 
 namespace inspect::link {
 namespace {
 
-std::string_view kind_of(const Table& table) {
-  constexpr std::array<std::string_view, 5> names{"section-bounds", "script-symbols", "markers", "lookup", "implicit"};
-  return names[static_cast<size_t>(table.kind)];
-}
-
-void add_subjects(const Collection& collection, size_t index, Narrator& narrator, TableReport& report) {
-  const Table& table = collection.tables[index];
-  const Outcome& outcome = collection.outcomes[index];
-  for (const u32 atom : table.readers) report.readers.push_back(narrator.reader(atom));
-  if (const Global* bound = table.bound_needed_by_library(collection.link.graph)) {
-    report.readers.push_back({.name = std::string(bound->name),
-                              .file = collection.link.graph.files[bound->needed_by].name(),
-                              .is_kept = true,
-                              .why = fmt::format("a dynamic reference to {}", bound->name)});
-  }
-  if (table.kind == TableKind::implicit) {
-    report.readers.push_back(
-        {.name = std::string(table.implicit_reader), .is_kept = true, .why = std::string(table.implicit_reader)});
-  }
-  std::ranges::stable_partition(report.readers, &Subject::is_kept);
-  for (size_t entry = 0; entry < table.entries.size(); ++entry) {
-    report.entries.push_back(narrator.entry(table.entries[entry], outcome.verdicts[entry]));
-    report.entries.back().is_lost &= outcome.is_read;
-  }
-}
-
-/// Returns the index of each report's table.
-std::vector<size_t> report_tables(const Invocation& invocation, const Words& compiled, const Collection& collection,
-                                  Narrator& narrator, Diagnosis& diagnosis) {
-  const std::vector<Finding> findings = find_causes(collection);
-  std::vector<std::vector<Fix>> fixes = find_fixes(invocation, compiled, collection, findings);
-  std::vector<Words> others = compare_linkers(collection);
-  const bool links = diagnosis.failures.empty() && std::ranges::none_of(collection.outcomes, &Outcome::breaks_link);
-  std::vector<size_t> reported;
-  for (size_t index = 0; index < findings.size(); ++index) {
-    const Finding& finding = findings[index];
-    if (collection.tables[index].kind == TableKind::implicit && finding.cause == Cause::none) continue;
-    reported.push_back(index);
-    TableReport& report = diagnosis.tables.emplace_back(
-        TableReport{.name = collection.tables[index].name,
-                    .kind = kind_of(collection.tables[index]),
-                    .cause = finding.cause,
-                    .causes = finding.causes.size() > 1 ? finding.causes : std::vector{finding.cause},
-                    .is_problem = finding.is_problem,
-                    .summary = summarise(collection, index, finding, links),
-                    .notes = notes_on(collection, index, finding)});
-    if (finding.cause == Cause::unknown) continue;
-    report.links = links;
-    report.kept_bytes = links ? collection.outcomes[index].kept_bytes : 0;
-    report.fixes = std::move(fixes[index]);
-    const auto names_retain = [](const Fix& fix) { return fix.text.find("(used, retain)") != std::string::npos; };
-    if (std::ranges::any_of(report.fixes, names_retain)) {
-      report.notes.emplace_back(
-          "`used` alone does not bind an ELF linker. `retain` needs GCC 11 or Clang 13; older compilers ignore it, and "
-          "need -Wattributes silenced");
+/// With no objects to read, a symbol's name is all that can narrow down its cause.
+void explain_by_names(std::vector<Failure>& failures, std::optional<Format> format) {
+  for (Failure& failure : failures) {
+    const bool is_apples = failure.message.find(", referenced from:") != std::string::npos;
+    if (failure.cause == FailureCause::undefined) {
+      explain_by_name(failure, format.value_or(is_apples ? Format::macho : Format::elf));
     }
-    report.others = std::move(others[index]);
-    add_subjects(collection, index, narrator, report);
   }
-  return reported;
 }
 
-void verify(RealLinker& real, const Collection& collection, const std::vector<size_t>& reported, Diagnosis& diagnosis) {
-  const RealLinker::Result& result = real.run({});
-  const bool is_expected_to_link = diagnosis.failures.empty();
-  for (size_t index = 0; index < reported.size(); ++index) {
-    real.confirm(collection, reported[index], diagnosis.tables[index]);
-    if (is_expected_to_link) real.try_fixes(collection, reported[index], diagnosis.tables[index]);
+class Diagnoser {
+ public:
+  explicit Diagnoser(const Request& request) : request_(request) {}
+
+  Diagnosis run() {
+    plan();
+    if (request_.real_link != RealLink::always && !request_.linker && !request_.current_output.empty()) {
+      load_for_output();
+    } else if (real_) {
+      load_beside_link();
+    } else {
+      load();
+    }
+    if (collection_ && result_ != nullptr && has_bitcode() && !result_->compiled.empty()) {
+      compiled_ = result_->compiled;
+      load();
+    }
+    decide();
+    if (collection_) {
+      explain_link();
+    } else {
+      explain_by_names(diagnosis_.failures, invocation_.options.format);
+      add_failure_fixes({&invocation_, nullptr, real_ ? &*real_ : nullptr}, diagnosis_.failures);
+    }
+    return std::move(diagnosis_);
   }
-  for (RegistrationReport& report : diagnosis.registrations) {
-    if (result.links) real.try_fixes(report);
+
+ private:
+  void plan() {
+    Command command = read_command(request_.command);
+    command.is_foreign = request_.is_foreign;
+    const std::string output = output_named_in(command.words);
+    if (compiles_sources(command)) {
+      if (request_.progress) request_.progress(Stage::compiling);
+      sources_ = compile_sources(command, objects_.emplace());
+    }
+    invocation_ = plan_invocation(std::move(command), request_.linker);
+    diagnosis_.linker = invocation_.linker;
+    if (request_.real_link == RealLink::always && !invocation_.is_linker_installed) {
+      fail(ReasonCode::unsupported, "the command's linker is not installed here, so it cannot be run");
+    }
+    if (request_.real_link != RealLink::never && !request_.is_foreign && invocation_.is_linker_installed) {
+      real_.emplace(invocation_, output.empty() ? "a.out" : output, sources_, request_.progress);
+    }
   }
-  const bool is_explained = !is_expected_to_link || std::ranges::any_of(collection.outcomes, &Outcome::breaks_link);
-  if (!result.links && (!is_explained || !diagnosis.gaps.empty())) diagnosis.failures = {result.complaint};
-  if (result.links && !is_expected_to_link) {
-    diagnosis.gaps.push_back("the real link succeeds, though the model said: " + diagnosis.failures[0]);
-    diagnosis.failures.clear();
+
+  void load() {
+    collection_.reset();
+    link_ = std::make_shared<Link>(load_link(invocation_, compiled_, link_ ? link_->inputs : nullptr));
+    name_temporary_files(*link_, sources_, compiled_);
+    collection_.emplace(*link_, invocation_.linker);
   }
-  if (result.links && diagnosis.gaps.empty()) diagnosis.checked.emplace_back("that the real link succeeds");
-}
+
+  /// Inputs that the model cannot read do not stop the linker from giving its verdict.
+  void load_beside_link() {
+    std::future<bool> loading =
+        std::async(std::launch::async, [&] { return attempt(diagnosis_.gaps, [&] { load(); }); });
+    result_ = &real_->run();
+    loading.get();
+  }
+
+  void load_for_output() {
+    if (real_) attempt(diagnosis_.gaps, [&] { load(); });
+    if (!real_) load();
+    if (!(collection_ && trusts_output()) && real_) result_ = &real_->run();
+  }
+
+  bool has_bitcode() const { return link_->has_llvm_bitcode || link_->has_gcc_bitcode; }
+
+  /// A build file need not list every script and library, so the output is also held to the inputs that were read.
+  bool trusts_output() {
+    const i64 written = FileStamp::of(request_.current_output).modified_nanoseconds;
+    const auto is_newer = [&](const LinkedFile& file) {
+      return file.storage && file.storage->stamp().modified_nanoseconds > written &&
+             !sources_.contains(file.storage->path());
+    };
+    const auto is_newer_script = [&](const Input& input) {
+      return input.kind == Input::Kind::script && FileStamp::of(input.name).modified_nanoseconds > written;
+    };
+    if (has_bitcode() || std::ranges::any_of(link_->graph.files, is_newer) ||
+        std::ranges::any_of(link_->options.inputs, is_newer_script) || !foresee_failures(*collection_).empty()) {
+      return false;
+    }
+    ignoring_damage([&] { image_ = open_one(request_.current_output); });
+    diagnosis_.verdict = {true, Witness::output};
+    return true;
+  }
+
+  void decide() {
+    const bool is_modelled = collection_ && link_->gaps.empty();
+    std::vector<Failure> foreseen = is_modelled ? foresee_failures(*collection_) : std::vector<Failure>();
+    if (is_modelled) diagnosis_.model_links = foreseen.empty();
+    if (result_ != nullptr) {
+      diagnosis_.verdict = {result_->links, Witness::linker};
+      diagnosis_.failures = result_->failures;
+      image_ = result_->image;
+    } else if (request_.logged_failure) {
+      diagnosis_.verdict = {false, Witness::log};
+      diagnosis_.failures = read_linker_messages(*request_.logged_failure);
+      add_what_the_log_leaves_out(std::move(foreseen));
+      return;
+    } else if (diagnosis_.verdict.by != Witness::output) {
+      diagnosis_.verdict = {diagnosis_.model_links, Witness::model};
+      diagnosis_.failures = std::move(foreseen);
+      return;
+    }
+    if (diagnosis_.verdict.links == true) diagnosis_.overruled = std::move(foreseen);
+  }
+
+  /// A log may show that the link failed, and have lost the linker's own words.
+  void add_what_the_log_leaves_out(std::vector<Failure> foreseen) {
+    std::vector<Failure>& failures = diagnosis_.failures;
+    const bool is_vague = std::ranges::count(failures, FailureCause::other, &Failure::cause) == std::ssize(failures);
+    if (is_vague && !foreseen.empty()) {
+      for (Failure& failure : foreseen) failure.message = failures.empty() ? "" : failures[0].message;
+      failures = std::move(foreseen);
+    }
+    if (failures.empty()) failures.emplace_back();
+  }
+
+  void explain_link() {
+    const Collection& collection = *collection_;
+    AtomNames names(link_->graph);
+    diagnosis_.collects = link_->options.collects;
+    diagnosis_.gaps = link_->gaps;
+    diagnosis_.link = link_;
+    diagnosis_.needs_real_link = result_ == nullptr && has_bitcode();
+    std::vector<size_t> reported;
+    const auto find_problems = [&] {
+      explain_failures(collection, names, diagnosis_.failures);
+      if (link_->gaps.empty()) {
+        diagnosis_.registrations = report_registrations(invocation_, compiled_, collection, request_.is_strict);
+        describe_coverage(collection, names, diagnosis_);
+      }
+      Narrator narrator(collection, names);
+      reported = report_tables(invocation_, compiled_, collection, narrator, diagnosis_);
+    };
+    const auto answer_questions = [&] {
+      Narrator narrator(collection, names);
+      if (link_->gaps.empty()) diagnosis_.explanation = explain(request_.questions, collection, narrator);
+    };
+    // Both only read the collection, and on a large link they take about as long as each other.
+    parallel_for(2, available_threads(),
+                 [&](size_t task, unsigned /*worker*/) { task == 0 ? find_problems() : answer_questions(); });
+
+    add_failure_fixes({&invocation_, link_.get(), result_ != nullptr ? &*real_ : nullptr}, diagnosis_.failures);
+    if (real_) measure_tables(reported);
+    for (Failure& failure : diagnosis_.failures) {
+      const auto table = std::ranges::find(diagnosis_.tables, failure.other_symbol, &TableReport::name);
+      if (failure.cause == FailureCause::table_bounds && table != diagnosis_.tables.end()) failure.fixes = table->fixes;
+    }
+    if (diagnosis_.verdict.links == true && link_->gaps.empty()) check_output(names);
+  }
+
+  void measure_tables(const std::vector<size_t>& reported) {
+    const bool links = diagnosis_.verdict.links == true;
+    const bool fails_only_on_tables = std::ranges::all_of(
+        diagnosis_.failures, [](const Failure& failure) { return failure.cause == FailureCause::table_bounds; });
+    for (size_t index = 0; index < reported.size(); ++index) {
+      TableReport& report = diagnosis_.tables[index];
+      if (links) {
+        measure_table(image_.get(), *collection_, reported[index], report);
+      } else {
+        report.links = false;
+        report.kept_bytes = 0;
+        report.verification = "the real link fails";
+      }
+      if (!fails_only_on_tables || report.cause == Cause::unknown) continue;
+      try_table_fixes(*real_, *collection_, reported[index], report);
+      find_entries_in_gcc_bitcode(*real_, invocation_, *collection_, reported[index], report);
+    }
+  }
+
+  void check_output(AtomNames& names) {
+    Narrator narrator(*collection_, names);
+    const auto link_with = [&](const Trial& trial) {
+      const RealLinker::Result* result = real_ ? real_->try_with(trial) : nullptr;
+      return result != nullptr ? result->image : nullptr;
+    };
+    diagnosis_.image_findings = check_image({invocation_, *collection_, compiled_, narrator, image_.get(), link_with});
+    for (RegistrationReport& report : diagnosis_.registrations) {
+      // A sound link has many notes, and each trial takes as long as the link.
+      const bool is_worth_trials = report.is_problem || request_.real_link == RealLink::always;
+      if (real_ && is_worth_trials) try_registration_fixes(*real_, image_.get(), *link_, report);
+    }
+  }
+
+  const Request& request_;
+  std::optional<TemporaryFolder> objects_;
+  SourceNames sources_;
+  Invocation invocation_;
+  std::optional<RealLinker> real_;
+  /// Null unless the real linker has linked as the command says.
+  const RealLinker::Result* result_ = nullptr;
+  Words compiled_;
+  std::shared_ptr<Link> link_;
+  std::optional<Collection> collection_;
+  BinaryPtr image_;
+  Diagnosis diagnosis_;
+};
 
 }  // namespace
 
@@ -112,44 +248,13 @@ std::string_view name_of(Cause cause) {
   return names[static_cast<size_t>(cause)];
 }
 
-Diagnosis diagnose(const Request& request) {
-  Command command = read_command(request.command);
-  command.is_foreign = request.is_foreign;
-  const Invocation invocation = plan_invocation(std::move(command), request.linker);
-  const auto shared_link = std::make_shared<Link>(load_link(invocation));
-  Link& link = *shared_link;
-  std::optional<RealLinker> real;
-  Words compiled;
-  if (request.verifies && !link.options.unknown.empty()) {
-    link.gaps.emplace_back("the real linker did not link: an unknown option might overwrite one of the build's files");
-  } else if (request.verifies) {
-    compiled = real.emplace(invocation, link).run({}).compiled;
-  }
-  if (!compiled.empty()) link = load_link(invocation, compiled, link.inputs);
+Diagnosis diagnose(const Request& request) { return Diagnoser(request).run(); }
 
-  const Collection collection(link, invocation.linker);
-  AtomNames names(link.graph);
-  Diagnosis diagnosis{
-      .linker = invocation.linker, .collects = link.options.collects, .gaps = link.gaps, .link = shared_link};
-  diagnosis.needs_real_link = !request.verifies && (link.has_llvm_bitcode || link.has_gcc_bitcode);
-  std::vector<size_t> reported;
-  const auto find_problems = [&] {
-    if (link.gaps.empty()) {
-      diagnosis.failures = find_failures(collection);
-      diagnosis.registrations = report_registrations(invocation, compiled, collection, request.is_strict);
-      describe_coverage(collection, names, diagnosis);
-    }
-    Narrator narrator(collection, names);
-    reported = report_tables(invocation, compiled, collection, narrator, diagnosis);
-  };
-  const auto answer_questions = [&] {
-    Narrator narrator(collection, names);
-    if (link.gaps.empty()) diagnosis.explanation = explain(request.questions, collection, narrator);
-  };
-  // Both only read the collection, and on a large link they take about as long as each other.
-  parallel_for(2, available_threads(),
-               [&](size_t task, unsigned /*worker*/) { task == 0 ? find_problems() : answer_questions(); });
-  if (real) verify(*real, collection, reported, diagnosis);
+Diagnosis diagnose_messages(const Words& lines) {
+  Diagnosis diagnosis{.verdict = {false, Witness::log}, .failures = read_linker_messages(lines)};
+  if (diagnosis.failures.empty()) diagnosis.failures.emplace_back();
+  explain_by_names(diagnosis.failures, std::nullopt);
+  add_failure_fixes({}, diagnosis.failures);
   return diagnosis;
 }
 

@@ -4,6 +4,7 @@
 #include "link/command/linker.h"
 #include "link/diagnosis/failure.h"
 #include "link/explanation/explanation.h"
+#include "link/image/finding.h"
 #include "support/bytes.h"
 #include "support/words.h"
 
@@ -73,12 +74,29 @@ struct RegistrationReport {
   std::vector<Fix> fixes;
 };
 
+/// When the real linker runs. It never does for a linker that is only modelled.
+enum class RealLink {
+  never,
+  /// Unless it is not installed, or the output is up to date.
+  if_needed,
+  always,
+};
+
+/// What takes time, apart from the model.
+enum class Stage { compiling, linking, trying_fix };
+using ProgressListener = std::function<void(Stage)>;
+
 struct Request {
   Words command;
   std::optional<Linker> linker;
   /// The command is a stranger's, as Command::is_foreign has it.
   bool is_foreign = false;
-  bool verifies = false;
+  RealLink real_link = RealLink::if_needed;
+  /// The output, if its build holds it to be up to date.
+  std::string current_output;
+  /// What a log has after the command, if it shows that the link failed.
+  std::optional<Words> logged_failure;
+  ProgressListener progress;
   /// A note about a registration that is left out of the link counts as a problem.
   bool is_strict = false;
   Questions questions;
@@ -87,26 +105,35 @@ struct Request {
 struct Link;
 
 struct Diagnosis {
-  Linker linker;
+  /// Nothing if there is only a log's messages to go by.
+  std::optional<Linker> linker;
+  LinkVerdict verdict;
+  /// At least one if the link fails.
+  std::vector<Failure> failures;
+  /// What the model alone makes of the link, if it can tell; and the failures that it expected of one that succeeds.
+  std::optional<bool> model_links;
+  std::vector<Failure> overruled;
   bool collects = false;
   /// What the model could not read. If there is anything here, every cause is unknown.
   Words gaps;
   /// Some inputs are bitcode, so only a run of the real linker can close the gaps.
   bool needs_real_link = false;
-  /// Why the link fails, other than on bounds.
-  Words failures;
   /// Those that no input refers to, such as `.init_array`, are here only if something is wrong with them.
   std::vector<TableReport> tables;
   std::vector<RegistrationReport> registrations;
+  std::vector<ImageFinding> image_findings;
   /// What was looked for and what was found, and what could not be looked at.
   Words checked;
   Words unchecked;
   Explanation explanation;
-  /// What `explanation` points into.
+  /// What `explanation` points into. Null if the inputs could not be read.
   std::shared_ptr<const Link> link;
 };
 
-/// Throws an Error if the command or an input cannot be read.
+/// Throws an Error if the command cannot be read, or if an input cannot and the real linker is not there to say so.
 Diagnosis diagnose(const Request& request);
+
+/// For a failed link of which only the messages are at hand.
+Diagnosis diagnose_messages(const Words& lines);
 
 }  // namespace inspect::link

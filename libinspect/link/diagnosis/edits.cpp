@@ -49,8 +49,6 @@ std::string entry_names(AtomNames& names, const Graph& graph, const std::vector<
   return in_words(all);
 }
 
-bool is_rust(const Graph& graph, u32 atom) { return graph.file_of(atom).object->read_producer().is_rust; }
-
 std::string c_retention_edit(const Link& link, AtomNames& names, const std::vector<u32>& entries) {
   if (link.format() != Format::coff) {
     return fmt::format("mark {} __attribute__(({}))", entry_names(names, link.graph, entries),
@@ -62,6 +60,13 @@ std::string c_retention_edit(const Link& link, AtomNames& names, const std::vect
 }
 
 }  // namespace
+
+bool is_rust(const Graph& graph, u32 atom) { return graph.file_of(atom).object->read_producer().is_rust; }
+
+bool needs_retain_attribute(const Link& link, const std::vector<u32>& entries) {
+  return link.format() == Format::elf &&
+         !std::ranges::all_of(entries, [&](u32 entry) { return is_rust(link.graph, entry); });
+}
 
 bool can_mark_retained(const Link& link, u32 entry) {
   if (link.format() == Format::macho) return true;

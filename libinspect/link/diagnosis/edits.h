@@ -13,6 +13,12 @@ bool can_mark_retained(const Link& link, u32 entry);
 /// `retain`, `used`, `#[used]` or `/INCLUDE`, for entries of which can_mark_retained() holds.
 std::string retention_edit(const Link& link, AtomNames& names, const std::vector<u32>& entries);
 
+/// Whether retention_edit() names `__attribute__((retain))`.
+bool needs_retain_attribute(const Link& link, const std::vector<u32>& entries);
+
+/// Whether the object of the atom was compiled by rustc.
+bool is_rust(const Graph& graph, u32 atom);
+
 /// Inline assembly that makes a relocation to the entry. Empty if the entries are not in C or C++.
 std::string relocation_edit(const Collection& collection, AtomNames& names, const std::vector<u32>& entries);
 

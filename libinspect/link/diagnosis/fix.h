@@ -12,6 +12,8 @@ struct Fix {
   Words link_flags;
   /// The real linker ran with the fix, and its effect was measured.
   bool is_verified = false;
+  /// It marks entries `retain`, which older compilers ignore.
+  bool relies_on_retain = false;
 };
 
 /// A change with which the real linker is run again. The user's files stay as they are.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "link/collection/failures.h"
+#include "link/diagnosis/edits.h"
 #include "link/diagnosis/remedies.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -36,6 +37,10 @@ std::string advice(const Collection& collection, size_t index, const Finding& fi
         "this linker makes no bounds: put a variable in each of {0}$a and {0}$z, and the entries in {0}$m", table.name);
   }
   if (!table.entries.empty()) return "give the section the \"a\" flag: mold makes no bounds for one that is not loaded";
+  if (std::ranges::any_of(table.readers, [&](u32 reader) { return is_rust(collection.link.graph, reader); })) {
+    return "mark each entry #[used], and name its crate, as in `use the_crate as _;`: rustc links no crate that the "
+           "program does not name";
+  }
   return fmt::format(
       "check that the entries' objects are on the command, and mark each entry __attribute__(({})): "
       "without `used`, the compiler drops what nothing refers to",
@@ -123,7 +128,9 @@ class FixFinder {
       }
       flags.insert(flags.end(), step->flags.begin(), step->flags.end());
     }
-    return make_fix(invocation_.command, changes, flags);
+    Fix fix = make_fix(invocation_.command, changes, flags);
+    fix.relies_on_retain = steps.back()->retaining.contains(table);
+    return fix;
   }
 
   const Invocation& invocation_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "link/diagnosis/file_names.h"
 #include "link/tables/bounds.h"
 #include "support/error.h"
 #include "support/path.h"
@@ -26,9 +27,20 @@ std::string_view edge_in_words(Reason reason) {
   }
 }
 
+std::string Narrator::file_name(u32 atom) {
+  const LinkedFile& file = graph_.file_of(atom);
+  if (file.path != merged_by_lto) return file.name();
+  if (!bitcode_origins_) bitcode_origins_ = bitcode_origins(graph_);
+  for (const std::string_view symbol : names_.symbols(atom)) {
+    const auto origin = bitcode_origins_->find(name_before_lto(symbol));
+    if (origin != bitcode_origins_->end() && origin->second != none) return graph_.files[origin->second].name();
+  }
+  return file.name();
+}
+
 Subject Narrator::subject(u32 atom) {
   return {.name = names_.name(atom),
-          .file = graph_.file_of(atom).name(),
+          .file = file_name(atom),
           .section = std::string(graph_.atoms[atom].section),
           .size = graph_.atoms[atom].size,
           .is_kept = collection_.marks.atoms[atom].is_live()};

@@ -24,6 +24,9 @@ class Narrator {
 
   AtomNames& names() { return names_; }
 
+  /// The user's file that the atom comes from, also where link-time optimisation has merged several.
+  std::string file_name(u32 atom);
+
   /// One link of a chain.
   std::string step(u32 atom);
   std::string chain(u32 atom, size_t most_steps);
@@ -41,6 +44,7 @@ class Narrator {
   const Graph& graph_;
   AtomNames& names_;
   std::vector<u32> referrers_;
+  std::optional<std::unordered_map<std::string_view, u32>> bitcode_origins_;
 };
 
 }  // namespace inspect::link

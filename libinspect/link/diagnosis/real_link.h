@@ -1,10 +1,12 @@
-// `--verify`: the real linker, run so that all it writes goes to a temporary folder.
+// The real linker, run so that all it writes goes to a temporary folder.
 #pragma once
 
-#include <map>
+#include <list>
 
-#include "link/collection/outcome.h"
+#include "link/command/invocation.h"
+#include "link/command/sources.h"
 #include "link/diagnosis/diagnosis.h"
+#include "object/binary.h"
 #include "support/process.h"
 
 namespace inspect::link {
@@ -13,41 +15,43 @@ class RealLinker {
  public:
   struct Result {
     bool links = false;
-    /// The line of its messages that best says why it failed.
-    std::string complaint;
+    std::vector<Failure> failures;
     /// The objects that link-time optimisation made.
     Words compiled;
-    std::map<std::string, u64> section_sizes;
-    std::multimap<std::string, u64, std::less<>> symbol_addresses;
-
-    /// The size of the table in the output. Nothing if it has no symbols to measure that by.
-    std::optional<u64> bytes_in(const Link& link, const Table& table) const;
+    /// Null if the link fails, or writes something other than an image or an object.
+    BinaryPtr image;
   };
 
-  /// `link` tells which kind of bitcode to expect.
-  RealLinker(const Invocation& invocation, const Link& link);
+  /// Messages speak of `output` and of `sources` in place of the temporary files.
+  RealLinker(const Invocation& invocation, std::string output, const SourceNames& sources, ProgressListener progress);
 
-  /// Links with `flags` appended to the command, unless it has done so before.
-  const Result& run(const Words& flags);
+  /// Links as the command says, unless it has done so before.
+  const Result& run() { return *try_with({}); }
 
-  /// Holds the report on one of the collection's tables to what the real linker does.
-  void confirm(const Collection& collection, size_t table, TableReport& report);
+  /// Null if the trials are used up.
+  const Result* try_with(const Trial& trial);
 
-  /// Links with each fix that is only flags, and drops those that do not work.
-  void try_fixes(const Collection& collection, size_t table, TableReport& report);
-  void try_fixes(RegistrationReport& report);
+  /// Returns the path of a temporary file with these contents.
+  std::string copy_of(Bytes contents, std::string_view name) const { return folder_.write(name, as_text(contents)); }
+
+  /// `contents` after ranlib has written its index. Nothing if that fails.
+  std::optional<std::string> with_index(std::string_view contents, const std::string& ranlib) const;
 
  private:
-  Command command_for(const Words& flags, const std::string& folder) const;
-
+  Command command_for(const Trial& trial, const std::string& folder) const;
   /// The arguments that put the output, with symbols, and the objects from link-time optimisation in `folder`.
-  Words output_arguments(const std::string& folder) const;
+  Words output_arguments(const Command& link, const std::string& folder) const;
+  void replace_files(const Trial& trial, const std::string& folder, Words& arguments) const;
+  void redirect_unknown_options(const Options& options, const std::string& folder, Words& arguments) const;
+  std::string in_users_terms(std::string messages, const std::string& folder) const;
 
   const Invocation& invocation_;
-  bool has_llvm_bitcode_ = false;
-  bool has_gcc_bitcode_ = false;
+  std::string output_;
+  const SourceNames& sources_;
+  ProgressListener progress_;
   TemporaryFolder folder_;
-  std::map<Words, Result> results_;
+  std::list<std::pair<Trial, Result>> results_;
+  size_t trial_count_ = 0;
 };
 
 }  // namespace inspect::link

@@ -94,6 +94,7 @@ class Keeper {
       case Keeping::script_keep:
         return edit(table, entries, keep_edit(before_.link, table, entries), trait::script_keep);
       case Keeping::retain:
+        if (needs_retain_attribute(link_, entries)) step_.retaining.insert(table.name);
         return edit(table, entries, can_mark ? retention_edit(before_.link, names_, entries) : "", trait::retain);
       case Keeping::no_op_relocation:
         return edit(table, entries, relocation_edit(before_, names_, entries), trait::pinned);

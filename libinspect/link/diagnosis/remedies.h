@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 #include "link/diagnosis/causes.h"
 #include "link/diagnosis/member_remedies.h"
@@ -16,6 +17,8 @@ struct Step {
   std::map<std::string, std::string> texts;
   /// If appending these linker arguments makes the change.
   Words flags;
+  /// The tables whose text has C or C++ entries marked `retain`.
+  std::set<std::string> retaining;
 };
 
 /// Ways to keep entries from collection, in the order in which they are offered. KEEP is first, since it works with

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "link_commands/failure_output.h"
 #include "support/text.h"
 
 namespace xinspect::gc_sections_command {
@@ -34,16 +35,6 @@ Json to_json(const std::vector<Subject>& subjects) {
   return list;
 }
 
-Json to_json(const std::vector<Fix>& fixes) {
-  Json list = Json::array();
-  for (const Fix& fix : fixes) {
-    list.push_back({{"text", fix.text},
-                    {"link_flags", fix.link_flags.empty() ? Json() : Json(fix.link_flags)},
-                    {"verified", fix.is_verified}});
-  }
-  return list;
-}
-
 Json to_json(const RegistrationReport& report) {
   Json members = Json::array();
   for (const Subject& subject : report.registrations) {
@@ -54,7 +45,12 @@ Json to_json(const RegistrationReport& report) {
           {"problem", report.is_problem},
           {"summary", report.summary},
           {"left_out", std::move(members)},
-          {"fixes", to_json(report.fixes)}};
+          {"fixes", fixes_json(report.fixes)}};
+}
+
+Json to_json(const ImageFinding& finding) {
+  return {{"kind", finding.kind},       {"problem", finding.is_problem}, {"symbol", json_text_or_null(finding.symbol)},
+          {"summary", finding.summary}, {"notes", finding.notes},        {"fixes", fixes_json(finding.fixes)}};
 }
 
 Json to_json(const TableReport& table) {
@@ -71,12 +67,10 @@ Json to_json(const TableReport& table) {
           {"readers", to_json(table.readers)},
           {"inputs", to_json(table.entries)},
           {"notes", table.notes},
-          {"fixes", to_json(table.fixes)},
+          {"fixes", fixes_json(table.fixes)},
           {"others", table.others},
           {"verification", json_text_or_null(table.verification)}};
 }
-
-void print_row(Tone tone, std::string_view label, std::string_view text) { print(tone, "  {:<9}{}", label, text); }
 
 std::string_view label_of(const Subject& subject) {
   return subject.is_kept ? "kept" : subject.is_lost ? "LOST" : "dropped";
@@ -103,12 +97,6 @@ size_t print_entries(const std::vector<Subject>& entries, size_t most) {
                           entry->why));
   }
   return entries.size() - shown.size();
-}
-
-void print_fixes(const std::vector<Fix>& fixes) {
-  for (const Fix& fix : fixes) {
-    print_row(Tone::good, &fix == fixes.data() ? "fix" : "or", fix.text + (fix.is_verified ? " (verified)" : ""));
-  }
 }
 
 void print_table(const TableReport& table, const Linker& linker, bool shows_all) {
@@ -154,17 +142,16 @@ void print_registrations(const std::vector<RegistrationReport>& reports, bool sh
   }
 }
 
-void print_failures(const Words& failures, bool shows_all) {
-  const size_t shown = std::min(failures.size(), shows_all ? SIZE_MAX : brief_rows);
-  for (const std::string& failure : std::span(failures).first(shown)) {
-    print(Tone::bad, "the link fails for another reason: {}", failure);
-  }
-  if (shown < failures.size()) print(Tone::faint, "and {} more; --all shows them", failures.size() - shown);
+void print_image_finding(const ImageFinding& finding) {
+  print(finding.is_problem ? Tone::strong : Tone::plain, "{}{}", finding.is_problem ? "" : "note: ", finding.summary);
+  for (const std::string& note : finding.notes) print_row(Tone::plain, "note", note);
+  print_fixes(finding.fixes);
 }
 
 void print_all_clear(const Diagnosis& diagnosis) {
-  print(Tone::strong, "No table loses an entry ({}).{}", diagnosis.linker.describe(),
+  print(Tone::strong, "No table loses an entry ({}).{}", diagnosis.linker->describe(),
         diagnosis.registrations.empty() ? "" : " --strict counts the notes above as problems.");
+  print_verdict(diagnosis);
   for (const std::string& item : diagnosis.checked) print_row(Tone::plain, "checked", item);
   for (const std::string& item : diagnosis.unchecked) print_row(Tone::plain, "skipped", item);
 }
@@ -172,32 +159,49 @@ void print_all_clear(const Diagnosis& diagnosis) {
 }  // namespace
 
 void print_findings(const Diagnosis& diagnosis, bool shows_all, bool only_problems) {
-  print_failures(diagnosis.failures, shows_all);
-  for (const std::string& gap : diagnosis.gaps) print(Tone::bad, "cannot tell: {}", gap);
+  const bool fails = diagnosis.verdict.links == false;
+  print_failures(diagnosis, shows_all);
+  const auto is_of_table = [](const Failure& failure) { return failure.cause == FailureCause::table_bounds; };
+  if (!std::ranges::all_of(diagnosis.failures, is_of_table)) print_verdict(diagnosis);
+  // Once a link is known to fail, what the model could not read matters only if the user asked about it.
+  for (const std::string& gap : !fails || only_problems ? diagnosis.gaps : Words())
+    print(Tone::bad, "cannot tell: {}", gap);
   if (diagnosis.needs_real_link) print("--verify has the linker compile the bitcode, and reads what it makes.");
   for (const TableReport& table : diagnosis.tables) {
-    if (!only_problems || table.is_problem) print_table(table, diagnosis.linker, shows_all);
+    if (table.is_problem || (!only_problems && !fails)) print_table(table, *diagnosis.linker, shows_all);
   }
-  print_registrations(diagnosis.registrations, shows_all, only_problems);
-  if (status_of(diagnosis) == status_ok && !only_problems) print_all_clear(diagnosis);
+  for (const ImageFinding& finding : diagnosis.image_findings) {
+    if (finding.is_problem || !only_problems) print_image_finding(finding);
+  }
+  print_registrations(diagnosis.registrations, shows_all, only_problems || fails);
+  const Status status = status_of(diagnosis);
+  if (status == status_ok && !only_problems) print_all_clear(diagnosis);
+  const bool is_verdict_unsaid = status == status_failed && diagnosis.verdict.links == true;
+  if (is_verdict_unsaid || (status == status_problem_found && !diagnosis.overruled.empty())) print_verdict(diagnosis);
 }
 
 Json findings_json(const Diagnosis& diagnosis) {
-  Json document{{"linker", diagnosis.linker.describe()}, {"unknown", diagnosis.gaps},
-                {"other_failures", diagnosis.failures},  {"sections", Json::array()},
-                {"registrations", Json::array()},        {"checked", diagnosis.checked},
+  Json document{{"linker", diagnosis.linker ? Json(diagnosis.linker->describe()) : Json()},
+                {"unknown", diagnosis.gaps},
+                {"sections", Json::array()},
+                {"registrations", Json::array()},
+                {"image", Json::array()},
+                {"checked", diagnosis.checked},
                 {"unchecked", diagnosis.unchecked}};
+  add_verdict(diagnosis, document);
   for (const RegistrationReport& report : diagnosis.registrations) document["registrations"].push_back(to_json(report));
   for (const TableReport& table : diagnosis.tables) document["sections"].push_back(to_json(table));
+  for (const ImageFinding& finding : diagnosis.image_findings) document["image"].push_back(to_json(finding));
   return document;
 }
 
 Status status_of(const Diagnosis& diagnosis) {
-  const bool is_unknown = std::ranges::count(diagnosis.tables, Cause::unknown, &TableReport::cause) > 0;
-  if (is_unknown || !diagnosis.gaps.empty()) return status_failed;
-  const bool has_problem = !diagnosis.failures.empty() ||
-                           std::ranges::any_of(diagnosis.tables, &TableReport::is_problem) ||
-                           std::ranges::any_of(diagnosis.registrations, &RegistrationReport::is_problem);
+  if (diagnosis.verdict.links == false) return status_problem_found;
+  const auto is_unknown = [](const TableReport& table) { return table.cause == Cause::unknown && !table.is_problem; };
+  if (std::ranges::any_of(diagnosis.tables, is_unknown) || !diagnosis.gaps.empty()) return status_failed;
+  const bool has_problem = std::ranges::any_of(diagnosis.tables, &TableReport::is_problem) ||
+                           std::ranges::any_of(diagnosis.registrations, &RegistrationReport::is_problem) ||
+                           std::ranges::any_of(diagnosis.image_findings, &ImageFinding::is_problem);
   return has_problem ? status_problem_found : status_ok;
 }
 

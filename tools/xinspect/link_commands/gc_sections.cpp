@@ -46,6 +46,8 @@ int run(const Arguments& arguments) {
   Source source;
   std::string linker;
   bool ranks_sizes = false;
+  bool verifies = false;
+  bool only_models = false;
   Parser parser("gc-sections", "xinspect gc-sections -- cc -fuse-ld=lld -Wl,--gc-sections main.o apple.o pear.o");
   parser.operands("COMMAND", source.operands, false, "The link command, after --; with --build or --log, a target");
   parser.text("--build", "DIR", source.build, "Take the links of a Ninja, Meson or CMake build folder");
@@ -57,22 +59,25 @@ int run(const Arguments& arguments) {
                   "Explain a symbol, section or member, or a pattern of them");
   parser.flag("--sizes", ranks_sizes, "Rank symbols, members and archives by the bytes that each alone keeps alive");
   parser.flag("--all", request.questions.lists_removed, "List every entry, and every section that is removed");
-  parser.flag("--verify", request.verifies, "Run the real linker in a temporary folder, and try each flag fix");
+  parser.flag("--verify", verifies, "Run the real linker even for a log, an archive, or an output that is up to date");
+  parser.flag("--no-verify", only_models, "Never run the real linker; the model alone answers");
   parser.flag("--strict", request.is_strict, "Exit 1 for a registration that is left out of the link, too");
   parser.flag("--json", examination.json, "Print one JSON document");
   parser.exclusive({"--linker", "--verify"});
+  parser.exclusive({"--no-verify", "--verify"});
   parser.exclusive({"--build", "--log", "--reproduce"});
   // The command is passed on as it is: the option parser would give a meaning to some of its words.
   const auto dashes = std::ranges::find(arguments, "--");
   if (!parser.parse({arguments.begin(), dashes})) return status_ok;
   if (dashes != arguments.end()) source.operands.insert(source.operands.end(), dashes + 1, arguments.end());
   if (!linker.empty()) request.linker = linker_named(linker);
+  if (verifies || only_models) request.real_link = verifies ? RealLink::always : RealLink::never;
   if (ranks_sizes)
     request.questions.most_ranked = examination.json || request.questions.lists_removed ? SIZE_MAX : brief_ranking;
   return examine(std::move(examination), source);
 }
 
-const Registration registration({"gc-sections", "Explain a link that loses a section", run});
+const Registration registration({"gc-sections", "Explain a link that fails, or that loses a section", run});
 
 }  // namespace
 }  // namespace xinspect::gc_sections_command

@@ -6,8 +6,10 @@
 
 #include "cli/advice.h"
 #include "link/builds/reproduction.h"
+#include "link/builds/substitutions.h"
 #include "link_commands/explanation_output.h"
 #include "link_commands/findings.h"
+#include "link_commands/link_progress.h"
 #include "support/error.h"
 #include "support/page_buffer.h"
 #include "support/text.h"
@@ -20,15 +22,21 @@ using namespace inspect::link;
 using State = LinkStep::State;
 
 /// A command that the user did not write is `foreign`.
-Diagnosis diagnose_step(Request request, const LinkStep& step, bool is_foreign) {
+Diagnosis diagnose_step(Request request, const LinkStep& logged, bool is_foreign) {
   grow_heap_in_large_steps();
+  const LinkStep step = with_substitutions(logged);
   const StepFolder folder(step);
-  if (const std::string option = is_foreign && request.verifies ? option_that_runs_code(step) : ""; !option.empty()) {
+  const bool verifies = request.real_link == RealLink::always;
+  if (const std::string option = is_foreign && verifies ? option_that_runs_code(step) : ""; !option.empty()) {
     fail("--verify does not link this, since {} would run other code; if you trust the command, give it after --",
          option);
   }
+  LinkProgress progress;
   request.command = step.command();
-  request.is_foreign = is_foreign && !request.verifies;
+  request.is_foreign = is_foreign && !verifies;
+  request.current_output = step.current_output;
+  if (step.state == State::failed) request.logged_failure = step.messages;
+  request.progress = [&](Stage stage) { progress.enter(stage); };
   return diagnose(request);
 }
 
@@ -64,17 +72,18 @@ class Examiner {
       if (step.state == State::waiting) fail("it cannot be linked yet: {}", step.evidence);
       const Diagnosis diagnosis = diagnose_step(examination_.request, step, examination_.is_from_log);
       if (Json shown = show(diagnosis); examination_.json) item = std::move(shown);
-      const bool is_sound = status_of(diagnosis) == status_ok;
-      has_failure_ |= !is_sound;
-      if (is_sound && step.state == State::failed) error = "the log shows that it failed, and the model finds no cause";
+      has_failure_ |= status_of(diagnosis) != status_ok;
     } catch (const Error& caught) {
       error = with_advice(caught.reason());
       code = caught.reason().code;
+      has_failure_ = true;
     }
-    if (!error.empty()) {
+    if (!error.empty() && step.state == State::failed) {
+      if (Json shown = show(diagnose_messages(step.messages)); examination_.json) item = std::move(shown);
+      report(fmt::format("{}: explained from the log alone: {}", step.name, error));
+    } else if (!error.empty()) {
       report(step.name + ": " + error);
       status_ = status_failed;
-      has_failure_ = true;
     }
     item["target"] = step.name;
     item["folder"] = step.folder.empty() ? "." : step.folder;
@@ -141,7 +150,7 @@ Status examine_reproduction(const Examination& examination, const std::string& p
   const Diagnosis diagnosis = [&] {
     const Reproduction reproduction(path);
     Request request = examination.request;
-    if (!request.linker && !request.verifies) request.linker = reproduction.linker();
+    if (!request.linker && request.real_link != RealLink::always) request.linker = reproduction.linker();
     return with_context(path, [&] { return diagnose_step(request, reproduction.step(), true); });
   }();
   Examiner examiner(examination);

@@ -1,0 +1,16 @@
+// What an undefined symbol's name alone says of where it should come from. That is all there is to go by in a log.
+#pragma once
+
+#include "inspect/types.h"
+#include "link/diagnosis/failure.h"
+
+namespace inspect::link {
+
+/// Gives the failure a cause if its symbol belongs to a library of the toolchain, to newlib's system calls or to a
+/// linker script, or is a class's virtual table. Returns whether it did.
+bool explain_by_name(Failure& failure, Format format);
+
+/// One of the functions that newlib leaves to the board.
+bool is_system_call(std::string_view symbol);
+
+}  // namespace inspect::link

@@ -1,0 +1,129 @@
+// The errors of each linker, as they stand after its name. The first form that fits a line counts.
+//
+// {s} is Failure::symbol, {f} its file, {o} its other_file, {y} its other_symbol and {n} its excess. {_} is dropped.
+#pragma once
+
+#include <array>
+
+#include "link/diagnosis/failure.h"
+
+namespace inspect::link {
+
+struct MessageForm {
+  std::string_view text;
+  FailureCause cause = FailureCause::other;
+  /// No other program says this, so it counts even in a line that does not start with a linker's name.
+  bool is_telling = false;
+};
+
+inline constexpr auto message_forms = [] {
+  using enum FailureCause;
+  return std::to_array<MessageForm>({
+      // GNU ld and gold.
+      {"undefined reference to symbol {s}", undefined, true},
+      {"undefined reference to {s}, version {y}", undefined, true},
+      {"undefined reference to {s}", undefined, true},
+      {"undefined symbol {s} referenced in expression", script_symbol, true},
+      {"required symbol {s} not defined", undefined},
+      {"hidden symbol {s} isn't defined", hidden_reference},
+      {"protected symbol {s} isn't defined", hidden_reference},
+      {"hidden symbol {s} is not defined locally", hidden_reference},
+      {"against undefined hidden symbol {s} can not be used", hidden_reference},
+      {"against undefined protected symbol {s} can not be used", hidden_reference},
+      {"symbol {s} in {o} is referenced by DSO {f}", hidden_definition},
+      {"symbol {s} in {o} is referenced by DSO", hidden_definition},
+      {"multiple definition of {s}; {o}: first defined here", duplicate_symbol, true},
+      {"multiple definition of {s}", duplicate_symbol, true},
+      {"{s} referenced in section {_} of {f}: defined in discarded section {y} of", discarded_section, true},
+      {"relocation refers to local symbol {s} [", discarded_section, true},
+      {"relocation refers to global symbol {s}, which", discarded_section, true},
+      {"region {s} overflowed by {n} byte", region_full},
+      {"section {y} will not fit in region {s}: overflowed by {n} byte", region_full},
+      {"section {y} will not fit in region {s}", region_full},
+      {"section {y} is not within region {s}", region_full},
+      {"section {y} overflows end of region {s}", region_full},
+      {"relocation truncated to fit: {y} against {s} defined in", relocation_out_of_range, true},
+      {"relocation truncated to fit: {y} against {s}", relocation_out_of_range, true},
+      {"relocation overflow: reference to {s} defined in", relocation_out_of_range, true},
+      {"relocation overflow", relocation_out_of_range},
+      {"relocation {y} against {s} can not be used", not_position_independent},
+      {"relocation {y} against {s} which may bind externally", not_position_independent},
+      {"reloc against {s} which may overflow at runtime", not_position_independent},
+      {"{f} uses VFP register arguments, {o} does not", float_abi},
+      {"{f}: can't link {_}-float modules", float_abi},
+      {"{f} uses {_} float, {o} uses {_} float", float_abi},
+      {"{o}: error adding symbols: archive has no index", archive_without_index},
+      {"{o}: no archive symbol table", archive_without_index},
+      {"unrecognized option {s}", rejected_option},
+      {"{s}: unknown option", rejected_option},
+      {"{s}: unknown -z option", rejected_option},
+      {"cannot open linker script file {s}: ", missing_input},
+      // lld and mold.
+      {"undefined hidden symbol: {s}", hidden_reference},
+      {"undefined protected symbol: {s}", hidden_reference},
+      {"undefined internal symbol: {s}", hidden_reference},
+      {"undefined symbol: {s}", undefined},
+      {"undefined reference: {s}", needed_by_library},
+      {"undefined reference due to --no-allow-shlib-undefined: {s}", needed_by_library},
+      {"symbol not found: {s}", script_symbol},
+      {"duplicate symbol: {s}", duplicate_symbol},
+      {"relocation refers to a symbol in a discarded section: {s}", discarded_section},
+      {"relocation refers to a discarded section: {s}", discarded_section},
+      {"relocation against symbol in discarded section: {s}", losing_group},
+      {"{s} refers to a discarded COMDAT section", losing_group},
+      {"relocation {y} against {s} out of range", relocation_out_of_range},
+      {"relocation {y} out of range{_}; references {s}", relocation_out_of_range},
+      {"relocation {y} is out of range{_}; references {s}", relocation_out_of_range},
+      {"relocation {y} cannot be used against {s}; recompile", not_position_independent},
+      {"{y} relocation at offset {_} against {s} can not be used", not_position_independent},
+      {"{f}: incompatible Tag_ABI_VFP_args", float_abi},
+      {"{f}: cannot link object files with different floating-point ABI", float_abi},
+      {"unable to find library {s}", missing_input},
+      {"cannot find linker script {s}", missing_input},
+      {"library not found: {s}", missing_input},
+      {"could not open {s}: ", missing_input},
+      {"unknown argument {s}, did you", rejected_option},
+      {"unknown argument {s}", rejected_option},
+      {"unknown command line option: {s}", rejected_option},
+      // Apple's linkers.
+      {"{s}, referenced from:", undefined, true},
+      {"duplicate symbol {s} in:", duplicate_symbol, true},
+      {"text-relocation {_}to {s}", not_position_independent},
+      {"library not found for {s}", missing_input},
+      {"library {s} not found", missing_input},
+      {"framework not found {s}", missing_input},
+      {"file not found: {s}", missing_input},
+      {"has no table of contents", archive_without_index},
+      {"unknown option: {s}", rejected_option},
+      {"unknown options: {s}", rejected_option},
+      // link.exe.
+      {"{f} : error LNK2019: unresolved external symbol {s} referenced in function", undefined, true},
+      {"{f} : error LNK2001: unresolved external symbol {s}", undefined, true},
+      {"{f} : error LNK2005: {s} already defined in {o}", duplicate_symbol, true},
+      {"error LNK1181: cannot open input file {s}", missing_input, true},
+      {"error LNK1104: cannot open file {s}", missing_input, true},
+      // What several of them share.
+      {"recompile with -fPI", not_position_independent},
+      {" out of range", relocation_out_of_range},
+      {"cannot open {s}: No such file", missing_input},
+      {"cannot find {s}: No such file", missing_input},
+      {"cannot find {s}", missing_input},
+  });
+}();
+
+/// The lines with which lld, mold, gold and ld64 go on from an error.
+inline constexpr auto continuation_forms = std::to_array<MessageForm>({
+    {"section group signature: {y}", FailureCause::losing_group},
+    {"prevailing definition is in {o}", FailureCause::losing_group},
+    {"prevailing definition is from {o}", FailureCause::losing_group},
+    {"referenced by {f} (disallowed by --no-allow-shlib-undefined)", FailureCause::needed_by_library},
+});
+
+/// Lines that only say that there were errors.
+inline constexpr auto closing_remarks = std::to_array<std::string_view>(
+    {"error: ld returned", "error: ld terminated", "linker command failed", "final link failed", "symbol(s) not found",
+     " duplicate symbol", "too many errors", "failed to merge target specific data", "error LNK1120", "error LNK1169",
+     "failed to set dynamic section sizes", "more undefined references to", "additional relocation overflows omitted",
+     "Undefined symbols", "use the --help option", "use --help for usage"});
+
+}  // namespace inspect::link

@@ -1,0 +1,75 @@
+#include "link/diagnosis/table_reports.h"
+
+#include <algorithm>
+#include <array>
+
+#include "link/diagnosis/fixes.h"
+#include "link/diagnosis/summary.h"
+#include "support/error.h"
+
+namespace inspect::link {
+namespace {
+
+std::string_view kind_of(const Table& table) {
+  constexpr std::array<std::string_view, 5> names{"section-bounds", "script-symbols", "markers", "lookup", "implicit"};
+  return names[static_cast<size_t>(table.kind)];
+}
+
+void add_subjects(const Collection& collection, size_t index, Narrator& narrator, TableReport& report) {
+  const Table& table = collection.tables[index];
+  const Outcome& outcome = collection.outcomes[index];
+  for (const u32 atom : table.readers) report.readers.push_back(narrator.reader(atom));
+  if (const Global* bound = table.bound_needed_by_library(collection.link.graph)) {
+    report.readers.push_back({.name = std::string(bound->name),
+                              .file = collection.link.graph.files[bound->needed_by].name(),
+                              .is_kept = true,
+                              .why = fmt::format("a dynamic reference to {}", bound->name)});
+  }
+  if (table.kind == TableKind::implicit) {
+    report.readers.push_back(
+        {.name = std::string(table.implicit_reader), .is_kept = true, .why = std::string(table.implicit_reader)});
+  }
+  std::ranges::stable_partition(report.readers, &Subject::is_kept);
+  for (size_t entry = 0; entry < table.entries.size(); ++entry) {
+    report.entries.push_back(narrator.entry(table.entries[entry], outcome.verdicts[entry]));
+    report.entries.back().is_lost &= outcome.is_read;
+  }
+}
+
+}  // namespace
+
+std::vector<size_t> report_tables(const Invocation& invocation, const Words& compiled, const Collection& collection,
+                                  Narrator& narrator, Diagnosis& diagnosis) {
+  const std::vector<Finding> findings = find_causes(collection);
+  std::vector<std::vector<Fix>> fixes = find_fixes(invocation, compiled, collection, findings);
+  std::vector<Words> others = compare_linkers(collection);
+  const bool links = diagnosis.verdict.links == true;
+  std::vector<size_t> reported;
+  for (size_t index = 0; index < findings.size(); ++index) {
+    const Finding& finding = findings[index];
+    if (collection.tables[index].kind == TableKind::implicit && finding.cause == Cause::none) continue;
+    reported.push_back(index);
+    TableReport& report = diagnosis.tables.emplace_back(
+        TableReport{.name = collection.tables[index].name,
+                    .kind = kind_of(collection.tables[index]),
+                    .cause = finding.cause,
+                    .causes = finding.causes.size() > 1 ? finding.causes : std::vector{finding.cause},
+                    .is_problem = finding.is_problem,
+                    .summary = summarise(collection, index, finding, links),
+                    .notes = notes_on(collection, index, finding)});
+    if (finding.cause == Cause::unknown) continue;
+    report.links = links;
+    report.kept_bytes = links ? collection.outcomes[index].kept_bytes : 0;
+    report.fixes = std::move(fixes[index]);
+    if (std::ranges::any_of(report.fixes, &Fix::relies_on_retain)) {
+      report.notes.emplace_back(
+          "`used` alone does not bind an ELF linker. `retain` needs GCC 11 or Clang 13; older compilers ignore it, and "
+          "need -Wattributes silenced");
+    }
+    report.others = std::move(others[index]);
+    add_subjects(collection, index, narrator, report);
+  }
+  return reported;
+}
+
+}  // namespace inspect::link

@@ -1,0 +1,211 @@
+#include "link_commands/failure_output.h"
+
+#include <algorithm>
+
+#include "link/inputs/atom_names.h"
+#include "support/text.h"
+
+namespace xinspect::gc_sections_command {
+namespace {
+
+using namespace inspect;
+using namespace inspect::link;
+
+/// Failures that the text shows without `--all`.
+constexpr size_t brief_failures = 8;
+
+/// What follows "main.o needs it".
+std::string why_undefined(const Failure& failure, bool has_inputs) {
+  using enum FailureCause;
+  const std::string& file = failure.other_file;
+  const std::string& name = failure.other_symbol;
+  switch (failure.cause) {
+    case library_not_named:
+    case object_not_named:
+      return file.empty() ? fmt::format("and it belongs to lib{}, which the command may not name", name)
+                          : fmt::format("and the command does not name {}, which defines it", file);
+    case cxx_runtime_not_named: return "and it belongs to the C++ runtime, which is not in the link";
+    case system_call: return "and it is a system call, which newlib leaves to the board";
+    case library_order: return fmt::format("but comes after {}, which defines it", file);
+    case other_linkage: return fmt::format("and {} defines {}; declare it extern \"C\" in the C++ source", file, name);
+    case other_abi: return fmt::format("and {} defines it under another ABI tag, as {}", file, name);
+    case other_version:
+      return name.empty() ? fmt::format("and {} keeps it only under an old version, which no new link binds to", file)
+                          : fmt::format("and {} defines it under another version, as {}", file, name);
+    case other_signature: return fmt::format("and {} defines it with another signature, as {}", file, name);
+    case key_function: return "and it comes with the class's key function, which no input defines";
+    case static_definition: return fmt::format("but it is static in {}", file);
+    case hidden_definition: return fmt::format("but it is hidden in {}, which does not export it", file);
+    case hidden_reference:
+      return fmt::format("but declares it with hidden or protected visibility, so {} cannot define it",
+                         file.empty() ? "a shared library" : file);
+    case archive_index_incomplete:
+      return fmt::format("and {}({}) defines it, but the archive's index leaves it out", file, name);
+    case dropped_by_lto:
+      return fmt::format("and {} defines it, but link-time optimisation drops it, since it sees no use in assembly",
+                         file);
+    case script_symbol:
+      return name.empty() ? "and a linker script is meant to define it"
+                          : fmt::format("and {} spells it {}", file, name);
+    case dead_code: return "but only in code that nothing uses";
+    case needed_by_library: return "as a shared library, and no input defines it";
+    case table_bounds: return "as a bound of the table " + name;
+    default: return has_inputs ? "and no input defines it" : "and the linker finds no definition";
+  }
+}
+
+std::string duplicate_summary(const Failure& failure) {
+  Words files;
+  for (const Culprit& copy : failure.culprits) files.push_back(copy.file);
+  if (files.empty())
+    std::ranges::copy_if(Words{failure.file, failure.other_file}, back_inserter(files),
+                         std::not_fn(&std::string::empty));
+  return fmt::format("{} is defined twice{}{}", failure.symbol, files.empty() ? "" : ", in ", in_words(files));
+}
+
+std::string summary_of(const Failure& failure, bool has_inputs) {
+  using enum FailureCause;
+  const std::string user = failure.file.empty() ? "the link" : failure.file;
+  const std::string symbol = failure.symbol.empty() ? "something" : failure.symbol;
+  const std::string& file = failure.other_file;
+  switch (failure.cause) {
+    case duplicate_symbol: return duplicate_summary(failure);
+    case archive_without_index: return (file.empty() ? "an archive" : file) + " has no symbol index";
+    case discarded_section:
+      return fmt::format("{} refers to {}, whose section {}is discarded{}", user, symbol,
+                         failure.other_symbol.empty() ? "" : failure.other_symbol + " ",
+                         file.empty() ? "" : " by " + file);
+    case losing_group:
+      return fmt::format("{} refers to {} in its own copy of the group{}, which loses to {}", user, symbol,
+                         failure.other_symbol.empty() ? "" : " " + failure.other_symbol,
+                         file.empty() ? "another" : "that of " + file);
+    case region_full:
+      return fmt::format("the region {} is full{}", symbol,
+                         failure.excess == 0 ? "" : ", and short of " + count_of(failure.excess, "byte"));
+    case relocation_out_of_range:
+      return fmt::format("{} refers to {}, which is out of its relocation's range", user, symbol);
+    case not_position_independent:
+      return fmt::format("{} is not position independent, and the output must be",
+                         failure.file.empty() ? "some code" : user);
+    case float_abi: return "the inputs do not agree on the floating-point ABI";
+    case missing_input: return "the linker cannot find " + symbol;
+    case rejected_option: return "the linker does not take " + symbol;
+    case other:
+      if (!failure.message.empty()) return failure.message.substr(0, failure.message.find('\n'));
+      return failure.notes.empty() ? "the linker's messages are not there to say why" : failure.notes[0];
+    default: return fmt::format("{} is undefined: {} needs it, {}", symbol, user, why_undefined(failure, has_inputs));
+  }
+}
+
+void print_failure(const Failure& failure, bool has_inputs) {
+  print(Tone::bad, "the link fails: {}", summary_of(failure, has_inputs));
+  const bool is_in_summary = failure.cause == FailureCause::other;
+  const Words lines = split_lines(failure.message);
+  for (size_t index = is_in_summary ? 1 : 0; index < lines.size(); ++index)
+    print_row(Tone::plain, index == 0 ? "linker" : "", lines[index]);
+  for (const Hop& hop : failure.chain) {
+    print_row(Tone::plain, &hop == failure.chain.data() ? "why" : "",
+              fmt::format("{} {}{}{}", hop.edge, hop.name, hop.file.empty() ? "" : " in " + hop.file,
+                          &hop == &failure.chain.back() ? ": " + failure.root : ""));
+  }
+  for (const Culprit& culprit : failure.culprits) {
+    const std::string_view label = &culprit != failure.culprits.data() ? "" : culprit.size == 0 ? "defined" : "largest";
+    print_row(Tone::plain, label,
+              culprit.size == 0 ? fmt::format("in {}: {}", culprit.file, culprit.why)
+              : culprit.name.empty()
+                  ? fmt::format("{:>8}  in all from {}", culprit.size, culprit.file)
+                  : fmt::format("{:>8}  {}  {}  {}", culprit.size, culprit.name, culprit.file, culprit.why));
+  }
+  const size_t first_note = is_in_summary && lines.empty() ? 1 : 0;
+  for (size_t index = first_note; index < failure.notes.size(); ++index)
+    print_row(Tone::plain, "note", failure.notes[index]);
+  print_fixes(failure.fixes);
+}
+
+Json failure_json(const Failure& failure, bool has_inputs) {
+  Json chain = Json::array();
+  for (const Hop& hop : failure.chain) chain.push_back({{"edge", hop.edge}, {"name", hop.name}, {"file", hop.file}});
+  Json culprits = Json::array();
+  for (const Culprit& culprit : failure.culprits) {
+    culprits.push_back({{"name", culprit.name}, {"file", culprit.file}, {"size", culprit.size}, {"why", culprit.why}});
+  }
+  return {{"cause", name_of(failure.cause)},
+          {"symbol", json_text_or_null(failure.symbol)},
+          {"message", json_text_or_null(failure.message)},
+          {"summary", summary_of(failure, has_inputs)},
+          {"file", json_text_or_null(failure.file)},
+          {"chain", std::move(chain)},
+          {"culprits", std::move(culprits)},
+          {"notes", failure.notes},
+          {"fixes", fixes_json(failure.fixes)}};
+}
+
+/// Empty if the model and the witness agree.
+std::string disagreement_in(const Diagnosis& diagnosis) {
+  if (!diagnosis.model_links || diagnosis.model_links == diagnosis.verdict.links) return "";
+  if (diagnosis.overruled.empty()) {
+    return diagnosis.verdict.by == Witness::log
+               ? "the model finds no such failure in the files as they are now"
+               : "the model alone would have passed this link, and the linker's word counts";
+  }
+  Failure expected = diagnosis.overruled[0];
+  expected.symbol = readable(expected.symbol);
+  return "the linker overrules the model, which expected that " + summary_of(expected, true);
+}
+
+}  // namespace
+
+void print_row(Tone tone, std::string_view label, std::string_view text) { print(tone, "  {:<9}{}", label, text); }
+
+void print_fixes(const std::vector<Fix>& fixes) {
+  for (const Fix& fix : fixes) {
+    print_row(Tone::good, &fix == fixes.data() ? "fix" : "or", fix.text + (fix.is_verified ? " (verified)" : ""));
+  }
+}
+
+Json fixes_json(const std::vector<Fix>& fixes) {
+  Json list = Json::array();
+  for (const Fix& fix : fixes) {
+    list.push_back({{"text", fix.text},
+                    {"link_flags", fix.link_flags.empty() ? Json() : Json(fix.link_flags)},
+                    {"verified", fix.is_verified}});
+  }
+  return list;
+}
+
+void print_failures(const Diagnosis& diagnosis, bool shows_all) {
+  size_t count = 0;
+  for (const Failure& failure : diagnosis.failures) {
+    if (failure.cause == FailureCause::table_bounds) continue;
+    if (++count <= brief_failures || shows_all) print_failure(failure, diagnosis.link != nullptr);
+  }
+  if (count > brief_failures && !shows_all) print(Tone::faint, "and {} more; --all shows them", count - brief_failures);
+}
+
+void print_verdict(const Diagnosis& diagnosis) {
+  const bool links = diagnosis.verdict.links == true;
+  switch (diagnosis.verdict.by) {
+    case Witness::linker:
+      print_row(Tone::plain, "verdict", links ? "the real link succeeds" : "the real link fails");
+      break;
+    case Witness::output: print_row(Tone::plain, "verdict", "the link succeeded: its output is up to date"); break;
+    case Witness::log: print_row(Tone::plain, "verdict", "the log shows that the link failed"); break;
+    case Witness::model: print_row(Tone::plain, "verdict", "by the model alone; no linker was run"); break;
+  }
+  if (const std::string text = disagreement_in(diagnosis); !text.empty()) print_row(Tone::plain, "note", text);
+}
+
+void add_verdict(const Diagnosis& diagnosis, Json& document) {
+  const LinkVerdict& verdict = diagnosis.verdict;
+  document["verdict"] = {{"links", verdict.links ? Json(*verdict.links) : Json()}, {"by", name_of(verdict.by)}};
+  document["disagreement"] = json_text_or_null(disagreement_in(diagnosis));
+  document["failures"] = Json::array();
+  document["other_failures"] = Json::array();
+  for (const Failure& failure : diagnosis.failures) {
+    document["failures"].push_back(failure_json(failure, diagnosis.link != nullptr));
+    if (failure.cause != FailureCause::table_bounds)
+      document["other_failures"].push_back(summary_of(failure, diagnosis.link != nullptr));
+  }
+}
+
+}  // namespace xinspect::gc_sections_command
