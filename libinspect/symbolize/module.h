@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "base/described_calls.h"
 #include "base/line_source.h"
 #include "locate/dwarf_homes.h"
 #include "symbolize/index_lookup.h"
@@ -28,6 +29,9 @@ class Module {
   /// These never throw Error: damage, like every other failure, becomes the answer's reason.
   void find_code(const Question& question, Answer& answer) const;
   void find_data(ImageAddress address, Answer& answer) const;
+
+  /// The calls that the function around the address makes, if the debug info describes them and can be read.
+  std::optional<FunctionCalls> calls_of(ImageAddress address) const;
 
   /// Where a function or variable starts. Throws if the name is unknown, or is that of several.
   ImageAddress find_name(std::string_view name) const;

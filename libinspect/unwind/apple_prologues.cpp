@@ -6,13 +6,6 @@
 namespace inspect::unwind {
 namespace {
 
-/// The step for a callee that has only lowered the stack pointer by `depth`.
-Step step_from_depth(const Callee& callee, u64 depth) {
-  Registers registers = callee.registers;
-  registers.set(callee.machine.stack_pointer, callee.sp() + depth);
-  return step_by_returning(callee, registers);
-}
-
 /// The bytes that `code` pushes, if it does nothing else.
 std::optional<u64> pushed_size(Bytes code) {
   u64 size = 0;
@@ -60,31 +53,30 @@ std::optional<u64> arm64_epilogue_depth(Bytes code) {
 
 }  // namespace
 
-std::optional<Step> step_from_apple_x64_edge(std::optional<Bytes> before, Bytes after, bool has_frame_pointer,
-                                             const Callee& callee,
+std::optional<FrameRule> read_apple_x64_edge(const Processor& processor, const AppleCode& code,
                                              const std::function<bool(u64 target)>& leaves_function) {
   // A frameless function may end its pushes with `push rax` in place of a `sub`, and the count is right then too.
-  if (const auto size = before ? pushed_size(*before) : std::nullopt) return step_from_depth(callee, *size);
+  if (const auto size = code.before ? pushed_size(*code.before) : std::nullopt) return processor.rule_at_depth(*size);
   // These also find a prologue that was moved behind an early return.
-  if (has_frame_pointer && as_text(after).starts_with("\x55\x48\x89\xe5")) return step_from_depth(callee, 0);
-  if (has_frame_pointer && as_text(after).starts_with("\x48\x89\xe5")) return step_from_depth(callee, 8);
-  const bool follows_pop_rbp = before && as_text(*before).ends_with('\x5d');
-  return finish_x64_epilogue(after, callee, [&](u64 target) { return follows_pop_rbp || leaves_function(target); });
+  if (code.has_frame_pointer && as_text(code.after).starts_with("\x55\x48\x89\xe5")) return processor.rule_at_depth(0);
+  if (code.has_frame_pointer && as_text(code.after).starts_with("\x48\x89\xe5")) return processor.rule_at_depth(8);
+  const bool follows_pop_rbp = code.before && as_text(*code.before).ends_with('\x5d');
+  return read_x64_epilogue(code.after, code.offset,
+                           [&](u64 target) { return follows_pop_rbp || leaves_function(target); });
 }
 
-std::optional<Step> step_from_apple_arm64_edge(std::optional<Bytes> before, Bytes after, bool has_frame_pointer,
-                                               const Callee& callee) {
+std::optional<FrameRule> read_apple_arm64_edge(const Processor& processor, const AppleCode& code) {
   constexpr size_t longest_prologue = 256;
-  if (const auto depth = arm64_epilogue_depth(after)) return step_from_depth(callee, *depth);
-  if (!before || before->size() > longest_prologue) return std::nullopt;
+  if (const auto depth = arm64_epilogue_depth(code.after)) return processor.rule_at_depth(*depth);
+  if (!code.before || code.before->size() > longest_prologue) return std::nullopt;
   u64 depth = 0;
-  for (Reader in(*before, ByteOrder::little, "code"); in.remaining() >= 4;) {
+  for (Reader in(*code.before, ByteOrder::little, "code"); in.remaining() >= 4;) {
     const u32 instruction = in.read_u32();
-    if (has_frame_pointer && sets_frame_pointer(instruction)) return std::nullopt;
+    if (code.has_frame_pointer && sets_frame_pointer(instruction)) return std::nullopt;
     // An epilogue that lies before `pc` is on another path.
     if (static_cast<i64>(stack_change(instruction)) < 0) depth -= stack_change(instruction);
   }
-  return step_from_depth(callee, depth);
+  return processor.rule_at_depth(depth);
 }
 
 }  // namespace inspect::unwind

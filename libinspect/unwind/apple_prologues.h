@@ -6,12 +6,17 @@
 
 namespace inspect::unwind {
 
-/// Each gives nothing if the callee is in its body. `before` runs from the function's start to `pc`, and is absent if
-/// that start is not known. `after` starts at `pc`.
-std::optional<Step> step_from_apple_x64_edge(std::optional<Bytes> before, Bytes after, bool has_frame_pointer,
-                                             const Callee& callee,
+struct AppleCode {
+  /// From the function's start to `offset`. Absent if that start is not known.
+  std::optional<Bytes> before;
+  Bytes after;
+  u64 offset = 0;
+  bool has_frame_pointer = false;
+};
+
+/// Each gives nothing within the function's body.
+std::optional<FrameRule> read_apple_x64_edge(const Processor& processor, const AppleCode& code,
                                              const std::function<bool(u64 target)>& leaves_function);
-std::optional<Step> step_from_apple_arm64_edge(std::optional<Bytes> before, Bytes after, bool has_frame_pointer,
-                                               const Callee& callee);
+std::optional<FrameRule> read_apple_arm64_edge(const Processor& processor, const AppleCode& code);
 
 }  // namespace inspect::unwind

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "base/reader.h"
+#include "unwind/registers.h"
 
 namespace inspect::unwind {
 
@@ -22,14 +22,15 @@ struct Arm64Code {
     machine_frame,
     context,
   };
-  /// Also stands for a vector register.
-  static constexpr u8 no_register = 0xff;
 
   Kind kind = Kind::restore;
+  /// `no_register` also stands for a vector register.
   u8 first = no_register;
   u8 second = no_register;
   u64 offset = 0;
   u64 pop = 0;
+
+  bool operator==(const Arm64Code&) const = default;
 };
 
 /// In the order in which they are undone.

@@ -3,7 +3,6 @@
 #include "unwind/arm64_codes.h"
 #include "unwind/sorted_table.h"
 #include "unwind/sources.h"
-#include "unwind/windows_leaf.h"
 
 namespace inspect::unwind {
 namespace {
@@ -11,21 +10,44 @@ namespace {
 /// Places in a function count instructions from its start.
 class Arm64PdataSource final : public Source {
  public:
-  Arm64PdataSource(Bytes table, ImageBytes image, u64 base)
-      : table_(table, ByteOrder::little, ".pdata"), image_(std::move(image)), base_(base) {}
+  Arm64PdataSource(Bytes table, ImageBytes image)
+      : table_(table, ByteOrder::little, ".pdata"), image_(std::move(image)) {}
 
-  std::optional<Step> step(const Callee& callee) override {
-    const u64 rva = callee.lookup_address() - base_;
-    auto entry = last_record_up_to(table_, 8, rva);
-    if (!entry) return step_from_windows_leaf(callee);
-    const u64 place = (rva - entry->read_u32()) / 4;
+  std::optional<Rule> rule_at(u64 offset, bool /*is_interrupted*/) const override {
+    auto entry = last_record_up_to(table_, 8, offset);
+    if (!entry) return std::nullopt;
+    const u64 place = (offset - entry->read_u32()) / 4;
     const u32 word = entry->read_u32();
-    const auto codes = (word & 3) != 0 ? packed_codes_at(word, place) : listed_codes_at(word, place);
-    return codes ? undo(*codes, callee) : step_from_windows_leaf(callee);
+    return place < length_of(word) ? std::optional<Rule>(undo(codes_at(word, place))) : std::nullopt;
+  }
+
+  void list(RuleSink& sink) const override {
+    for (Reader in = table_; in.remaining() >= 8;) {
+      const u64 start = in.read_u32();
+      const u32 word = in.read_u32();
+      const u64 length = length_of(word);
+      sink.add_function({start, start + 4 * length}, [&] {
+        std::optional<Arm64Codes> last;
+        for (u64 place = 0; place < length; ++place) {
+          Arm64Codes codes = codes_at(word, place);
+          if (codes != last) sink.add_rule({start + 4 * place, start + 4 * length}, undo(codes));
+          last = std::move(codes);
+        }
+      });
+    }
   }
 
  private:
   using Kind = Arm64Code::Kind;
+
+  /// `word` is the second of an entry, and is either a packed description or the place of a list.
+  static bool is_packed(u32 word) { return (word & 3) != 0; }
+  u64 length_of(u32 word) const {
+    return is_packed(word) ? word >> 2 & 0x7ff : Reader(image_(word), ByteOrder::little, ".xdata").read_u32() & 0x3ffff;
+  }
+  Arm64Codes codes_at(u32 word, u64 place) const {
+    return is_packed(word) ? packed_codes_at(word, place) : listed_codes_at(word, place);
+  }
 
   static u64 instruction_count(const Arm64Codes& codes) {
     const auto end = std::ranges::find(codes, Kind::end_of_piece, &Arm64Code::kind);
@@ -44,10 +66,8 @@ class Arm64PdataSource final : public Source {
     return without_first(prologue, length - std::min(length, place));
   }
 
-  /// These give nothing past the function's end.
-  static std::optional<Arm64Codes> packed_codes_at(u32 word, u64 place) {
+  static Arm64Codes packed_codes_at(u32 word, u64 place) {
     const u64 length = word >> 2 & 0x7ff;
-    if (place >= length) return std::nullopt;
     Arm64Codes prologue = unpack_arm64_codes(word, false);
     const bool is_fragment = (word & 3) == 2;
     if (is_fragment) return prologue;
@@ -56,11 +76,10 @@ class Arm64PdataSource final : public Source {
     return place >= epilogue_start ? without_first(epilogue, place - epilogue_start) : as_far_as(prologue, place);
   }
 
-  std::optional<Arm64Codes> listed_codes_at(u32 rva, u64 place) const {
+  Arm64Codes listed_codes_at(u32 rva, u64 place) const {
     Reader in(image_(rva), ByteOrder::little, ".xdata");
     const u32 header = in.read_u32();
     const u64 length = header & 0x3ffff;
-    if (place >= length) return std::nullopt;
     if ((header >> 18 & 3) != 0) in.fail_here("not a version that xinspect knows");
     const bool has_one_epilogue = (header >> 21 & 1) != 0;
     u32 epilogues = header >> 22 & 0x1f;
@@ -87,41 +106,42 @@ class Arm64PdataSource final : public Source {
     return as_far_as(read_arm64_codes(codes), place);
   }
 
-  static Step undo(const Arm64Codes& codes, const Callee& callee) {
-    const Memory& memory = callee.memory;
-    Registers registers = callee.registers;
+  /// The rule's `cfa` stands for the stack pointer meanwhile.
+  static FrameRule undo(const Arm64Codes& codes) {
+    FrameRule rule;
+    rule.cfa = Location::value(arm64::sp);
     for (const Arm64Code& code : codes) {
-      if (code.kind == Kind::from_frame_pointer) registers.set(arm64::sp, registers.get(arm64::fp) - code.offset);
-      if (code.kind == Kind::machine_frame || code.kind == Kind::context) return resume(code.kind, registers, memory);
-      if (code.kind != Kind::restore || (code.first == Arm64Code::no_register && code.pop == 0)) continue;
-      const u64 sp = registers.get(arm64::sp);
-      for (const auto& [number, address] :
-           {std::pair(code.first, sp + code.offset), {code.second, sp + code.offset + 8}}) {
-        registers.set(number, number == arm64::lr ? memory.read_word(address) : memory.find_word(address));
+      if (code.kind == Kind::from_frame_pointer) rule.cfa = Location::value(arm64::fp, -code.offset);
+      if (code.kind == Kind::machine_frame || code.kind == Kind::context) return resume(code.kind, rule);
+      if (code.kind != Kind::restore) continue;
+      for (const auto& [number, offset] : {std::pair(code.first, code.offset), {code.second, code.offset + 8}}) {
+        if (number <= arm64::lr) rule.set(number, rule.cfa.word_at(offset));
       }
-      registers.set(arm64::sp, sp + code.pop);
+      rule.cfa.offset += code.pop;
     }
-    return step_by_returning(callee, registers);
+    rule.return_address = rule.of(arm64::lr);
+    return rule;
   }
 
-  static Step resume(Kind kind, Registers registers, const Memory& memory) {
-    const u64 sp = registers.get(arm64::sp);
-    const unsigned first = kind == Kind::context ? 0 : unsigned{arm64::sp};
-    const u64 values = kind == Kind::context ? sp + 8 : sp;
-    for (unsigned number = first; number <= arm64::pc; ++number)
-      registers.set(number, memory.read_word(values + u64{8} * (number - first)));
-    return {registers, Step::Kind::interruption};
+  static FrameRule resume(Kind kind, FrameRule rule) {
+    if (kind == Kind::context) {
+      rule.cfa.offset += 8;  // its flags and the status register
+      for (unsigned number = arm64::x0; number <= arm64::lr; ++number) rule.pop(number, 8);
+    }
+    rule.return_address = rule.cfa.word_at(8);
+    rule.cfa = rule.cfa.word_at();
+    rule.transfer = Transfer::interruption;
+    return rule;
   }
 
   Reader table_;
   ImageBytes image_;
-  u64 base_;
 };
 
 }  // namespace
 
-SourcePtr open_arm64_pdata(Bytes table, ImageBytes image, u64 base) {
-  return std::make_unique<Arm64PdataSource>(table, std::move(image), base);
+SourcePtr open_arm64_pdata(Bytes table, ImageBytes image) {
+  return std::make_unique<Arm64PdataSource>(table, std::move(image));
 }
 
 }  // namespace inspect::unwind

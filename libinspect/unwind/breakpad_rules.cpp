@@ -1,80 +1,130 @@
 #include "debuginfo/breakpad/fields.h"
 #include "debuginfo/breakpad/file.h"
-#include "unwind/postfix.h"
+#include "support/text.h"
 #include "unwind/sources.h"
-#include "unwind/x86_frame_data.h"
 
 namespace inspect::unwind {
 namespace {
 
+X86FrameData read_windows_frame(std::string_view record) {
+  breakpad::Fields fields(record);
+  fields.hex();  // its type
+  X86FrameData data{.code = breakpad::read_range(fields), .prologue_size = static_cast<u32>(fields.hex())};
+  fields.hex();  // the size of the epilogue
+  for (u32* size : {&data.parameter_size, &data.saved_register_size, &data.local_size, &data.most_stack})
+    *size = static_cast<u32>(fields.hex());
+  if (fields.hex() != 0) {
+    data.program = fields.rest();
+  } else {
+    data.overwrites_ebp = fields.hex() != 0;
+  }
+  if (!fields.is_sound()) fail("a STACK WIN record is damaged: {}", record.substr(0, 80));
+  return data;
+}
+
 class BreakpadRuleSource final : public Source {
  public:
-  BreakpadRuleSource(const breakpad::File& file, u64 base) : file_(file), base_(base) {}
+  BreakpadRuleSource(const Processor& processor, const breakpad::File& file) : processor_(processor), file_(file) {}
 
-  std::optional<Step> step(const Callee& callee) override {
-    const u64 offset = callee.lookup_address() - base_;
-    const std::string_view record = callee.machine.cpu == Cpu::x86 ? file_.windows_frame(offset) : "";
-    if (!record.empty()) return step_by_frame_data(read_windows_frame(record, offset), callee);
-    const Rules rules = rules_at(offset);
-    if (!rules.contains(".cfa") || !rules.contains(".ra")) return std::nullopt;
-    if (rules.at(".ra") == ".undef") return Step{.kind = Step::Kind::end};
+  std::optional<Rule> rule_at(u64 offset, bool /*is_interrupted*/) const override {
+    const std::string_view record = has_frame_data() ? file_.windows_frame(offset) : "";
+    if (!record.empty()) return read_windows_frame(record);
+    const auto* entry = file_.call_frames().find(offset);
+    if (entry == nullptr) return std::nullopt;
+    std::optional<Rule> found;
+    for_each_row(entry->range, entry->value, offset, [&](AddressRange code, const FrameRule& rule, bool is_whole) {
+      if (is_whole && code.contains(offset)) found = rule;
+    });
+    return found;
+  }
 
-    PostfixEvaluator evaluator(callee);
-    const u64 cfa = evaluator.require(evaluator.run(rules.at(".cfa")));
-    evaluator.assign(".cfa", cfa);
-    const u64 return_address = evaluator.require(evaluator.run(rules.at(".ra")));
-    Step step{callee.registers};
-    step.caller.set(callee.machine.stack_pointer, cfa);
-    for (const auto& [name, expression] : rules) {
-      if (const auto number = callee.machine.register_called(name)) step.caller.set(*number, evaluator.run(expression));
+  void list(RuleSink& sink) const override {
+    for (const auto* records : file_.windows_frames()) {
+      for (const auto& entry : records->entries()) {
+        if (has_frame_data()) sink.add_frame_data(read_windows_frame(entry.value));
+      }
     }
-    step.caller.set(callee.machine.program_counter, return_address);
-    return step;
+    for (const auto& entry : file_.call_frames().entries()) {
+      sink.add_function(entry.range, [&] {
+        for_each_row(entry.range, entry.value, entry.range.end,
+                     [&](AddressRange code, const FrameRule& rule, bool /*is_whole*/) { sink.add_rule(code, rule); });
+      });
+    }
   }
 
  private:
-  /// The expression for each register, for `.cfa` and for `.ra`.
-  using Rules = std::map<std::string_view, std::string_view>;
+  bool has_frame_data() const { return processor_.pe_table == TableKind::x86_frame_data; }
 
-  static X86FrameProgress read_windows_frame(std::string_view record, u64 offset) {
-    breakpad::Fields fields(record);
-    fields.hex();  // its type
-    X86FrameProgress data{.progress = offset - breakpad::read_range(fields).begin};
-    fields.hex();  // the sizes of the prologue
-    fields.hex();  // and of the epilogue
-    for (u32* size : {&data.parameter_size, &data.saved_register_size, &data.local_size})
-      *size = static_cast<u32>(fields.hex());
-    fields.hex();  // the greatest depth of the stack
-    if (fields.hex() != 0) {
-      data.program = fields.rest();
-    } else {
-      data.overwrites_ebp = fields.hex() != 0;
-    }
-    if (!fields.is_sound()) fail("a STACK WIN record is damaged: {}", record.substr(0, 80));
-    return data;
-  }
-
-  /// Each record is a list of `NAME: EXPRESSION`.
-  Rules rules_at(u64 offset) const {
-    Rules rules;
-    for (std::string_view text : file_.call_frame_rules(offset)) {
-      for (size_t colon = text.rfind(':'); colon != std::string_view::npos; colon = text.rfind(':')) {
-        const size_t name = text.rfind(' ', colon) + 1;
-        rules[text.substr(name, colon - name)] = breakpad::Fields(text.substr(colon + 1)).rest();
-        text = text.substr(0, name);
+  /// Nearly every expression is `BASE`, `BASE N +` or `BASE N -`, with or without a `^` after it.
+  Location read_location(std::string_view text) const {
+    if (text == ".undef") return {};
+    const Location general{.kind = Location::Kind::postfix, .expression = as_bytes(text)};
+    breakpad::Fields words(text);
+    const std::string_view name = words.word();
+    const std::optional<unsigned> base = name == ".cfa" ? Location::cfa : processor_.register_called(name);
+    if (!base) return general;
+    Location location = Location::value(static_cast<u8>(*base));
+    if (!words.at_end() && words.rest() != "^") {
+      location.offset = static_cast<u64>(words.decimal());
+      if (words.accept("-")) {
+        location.offset = -location.offset;
+      } else if (!words.accept("+")) {
+        return general;
       }
     }
-    return rules;
+    if (words.accept("^")) location = location.word_at();
+    return words.is_sound() && words.at_end() ? location : general;
   }
 
+  /// `text` is a list of `NAME: EXPRESSION`. Returns whether it has one for the return address.
+  bool update(FrameRule& rule, std::string_view text) const {
+    bool has_return = false;
+    for (size_t colon = text.rfind(':'); colon != std::string_view::npos; colon = text.rfind(':')) {
+      const size_t start = text.rfind(' ', colon) + 1;
+      const std::string_view name = text.substr(start, colon - start);
+      const std::string_view expression = breakpad::Fields(text.substr(colon + 1)).rest();
+      if (name == ".cfa") {
+        rule.cfa = read_location(expression);
+      } else if (name == ".ra") {
+        has_return = true;
+        rule.return_address = read_location(expression == "0" ? ".undef" : expression);
+      } else if (const auto number = processor_.register_called(name)) {
+        rule.set(*number, read_location(expression));
+      }
+      text = text.substr(0, start);
+    }
+    return has_return;
+  }
+
+  /// `text` starts at a STACK CFI INIT record. Rows that start past `last` are not read.
+  template <typename Visit>
+  void for_each_row(AddressRange code, std::string_view text, u64 last, const Visit& visit) const {
+    breakpad::Fields fields(breakpad::take_line(text));
+    for (int field = 0; field < 5; ++field) fields.word();  // STACK CFI INIT, the address and the size
+    FrameRule rule;
+    for (bool has_return = false; code.begin < code.end && code.begin <= last;) {
+      has_return |= update(rule, fields.rest());
+      const bool is_outermost = has_return && rule.return_address.kind == Location::Kind::undefined &&
+                                rule.cfa.kind != Location::Kind::undefined;
+      rule.transfer = is_outermost ? Transfer::end : Transfer::call;
+      do {
+        fields = breakpad::Fields(breakpad::take_line(text));
+      } while (fields.at_end() && !text.empty());
+      const u64 next = fields.accept("STACK") && fields.accept("CFI") ? fields.hex() : code.end;
+      const u64 end = fields.is_sound() ? std::clamp(next, code.begin, code.end) : code.end;
+      if (end > code.begin) visit({code.begin, end}, rule, has_return);
+      code.begin = end;
+    }
+  }
+
+  const Processor& processor_;
   const breakpad::File& file_;
-  u64 base_;
 };
 
 }  // namespace
 
-SourcePtr open_breakpad_rules(const breakpad::File& file, u64 base) {
-  return std::make_unique<BreakpadRuleSource>(file, base);
+SourcePtr open_breakpad_rules(const Processor& processor, const breakpad::File& file) {
+  return std::make_unique<BreakpadRuleSource>(processor, file);
 }
 
 }  // namespace inspect::unwind

@@ -18,6 +18,9 @@ inline constexpr unsigned stack_switches = 256;
 /// Words searched for one return address. A Windows exception alone puts over 500 on the stack.
 inline constexpr unsigned scanned_words = 4096;
 
+/// Calls that are followed in the search for the tail calls between two frames.
+inline constexpr unsigned tail_call_steps = 256;
+
 /// Operations in one DWARF expression, and words in one Breakpad or PDB rule.
 inline constexpr unsigned expression_steps = 1024;
 

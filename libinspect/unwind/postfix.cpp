@@ -8,7 +8,7 @@
 namespace inspect::unwind {
 
 void PostfixEvaluator::assign(std::string_view name, std::optional<u64> value) {
-  if (const auto number = callee_.machine.register_called(name)) {
+  if (const auto number = callee_.processor.register_called(name)) {
     registers_.set(*number, value);
   } else {
     variables_[name] = value;
@@ -25,8 +25,8 @@ PostfixEvaluator::Operand PostfixEvaluator::pop() {
 PostfixEvaluator::Operand PostfixEvaluator::read_operand(std::string_view word) const {
   const bool is_negative = word.starts_with('-');
   if (const auto number = parse_decimal(word.substr(is_negative ? 1 : 0)))
-    return {callee_.machine.wrap(is_negative ? -*number : *number)};
-  if (const auto number = callee_.machine.register_called(word)) return {registers_.find(*number), word};
+    return {callee_.processor.wrap(is_negative ? -*number : *number)};
+  if (const auto number = callee_.processor.register_called(word)) return {registers_.find(*number), word};
   const auto variable = variables_.find(word);
   return {variable == variables_.end() ? std::nullopt : variable->second, word};
 }
@@ -42,9 +42,9 @@ std::optional<u64> PostfixEvaluator::combine(char operation, std::optional<u64> 
   if (!left || !right) return std::nullopt;
   if (*right == 0 && (operation == '/' || operation == '%')) fail("an unwind rule divides by zero");
   switch (operation) {
-    case '+': return callee_.machine.wrap(*left + *right);
-    case '-': return callee_.machine.wrap(*left - *right);
-    case '*': return callee_.machine.wrap(*left * *right);
+    case '+': return callee_.processor.wrap(*left + *right);
+    case '-': return callee_.processor.wrap(*left - *right);
+    case '*': return callee_.processor.wrap(*left * *right);
     case '/': return *left / *right;
     case '%': return *left % *right;
     default: return *left & -*right;  // `@` rounds down to a power of two.

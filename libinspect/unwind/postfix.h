@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "unwind/source.h"
+#include "unwind/step.h"
 
 namespace inspect::unwind {
 

@@ -56,6 +56,12 @@ u8 Processor::from_dwarf(u64 number) const {
   return alias != dwarf_aliases.end() ? alias->number : no_register;
 }
 
+void Processor::fail_unknown_register(unsigned number) const {
+  const std::string_view name = number < register_names.size() ? register_names[number] : "";
+  fail(ReasonCode::no_unwind_info, "its unwind rules need {}, whose value is not known",
+       name.empty() ? "a register" : fmt::format("the register {}", name));
+}
+
 FrameRule Processor::rule_at_depth(u64 depth) const {
   FrameRule rule;
   rule.cfa = Location::value(stack_pointer, depth + cfa_bias);

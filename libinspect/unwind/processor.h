@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/arch.h"
 #include "unwind/rule.h"
 
 namespace inspect::unwind {
@@ -70,6 +71,7 @@ struct Processor {
   std::string_view arch;
   Cpu cpu = Cpu::unknown;
   unsigned word_size = 0;
+  ByteOrder order = ByteOrder::little;
   /// Whether all of its Cpu's family, of any word size or order of data, encode calls as it does.
   bool stands_for_family = true;
 
@@ -96,6 +98,10 @@ struct Processor {
   u8 cfa_bias = 0;
   /// How far into a function a call from its own image may enter.
   u8 local_entry = 0;
+  /// What a PLT pushes for the lazy binder, and glibc's rules for that function leave out.
+  u8 plt_push_size = 0;
+  /// How far below the caller's stack pointer compilers save the return address, if they keep to one place.
+  std::optional<int> return_slot_depth;
   std::optional<FrameRecord> frame_record;
 
   /// The bits of a pointer into the stack that may hold a tag.
@@ -153,6 +159,8 @@ struct Processor {
   /// `no_register` for one that leads to no frame, such as a vector register.
   u8 from_dwarf(u64 number) const;
 
+  [[noreturn]] void fail_unknown_register(unsigned number) const;
+
   bool has_link_register() const { return link_register != no_register; }
 
   /// The rule for a function that has only lowered the stack pointer by `depth` since it was called.
@@ -160,6 +168,7 @@ struct Processor {
 
   /// Arithmetic wraps at the size of a word.
   u64 wrap(u64 value) const { return word_size == 4 ? static_cast<u32>(value) : value; }
+  i64 as_signed(u64 value) const { return word_size == 4 ? static_cast<std::int32_t>(value) : static_cast<i64>(value); }
   /// Bit 55 is set in a kernel's addresses, whose high bits are all ones.
   u64 without_tag(u64 pointer) const { return (pointer >> 55 & 1) != 0 ? pointer : pointer & ~tag_mask; }
   u64 instruction_address(u64 pointer) const { return pointer & ~instruction_set_mask; }

@@ -4,9 +4,7 @@
 #include <array>
 #include <initializer_list>
 #include <optional>
-#include <string_view>
 
-#include "base/arch.h"
 #include "base/reader.h"
 
 namespace inspect::unwind {
@@ -29,26 +27,6 @@ enum Register : u8 { r0 = 0, r4 = 4, r7 = 7, r10 = 10, r11, r12, sp, lr, pc, cps
 
 inline constexpr u8 no_register = 0xff;
 
-/// What unwinding needs to know of a processor.
-struct Machine {
-  Cpu cpu = Cpu::unknown;
-  unsigned word_size = 0;
-  unsigned stack_pointer = 0;
-  unsigned frame_pointer = 0;
-  unsigned program_counter = 0;
-  /// In the order of their numbers, with spaces between them.
-  std::string_view register_names;
-
-  /// Null for an architecture whose stacks cannot be unwound.
-  static const Machine* of(const Arch& arch);
-
-  /// With or without Breakpad's `$`.
-  std::optional<unsigned> register_called(std::string_view name) const;
-
-  /// Arithmetic wraps at the size of a word.
-  u64 wrap(u64 value) const { return word_size == 4 ? static_cast<u32>(value) : value; }
-};
-
 /// Each register is known or not: a frame seldom saves them all.
 class Registers {
  public:
@@ -67,6 +45,12 @@ class Registers {
     values_[number] = value.value_or(0);
     known_ = value ? known_ | u64{1} << number : known_ & ~(u64{1} << number);
   }
+
+  /// Those from `limit` up hold settings of the thread, which no function changes.
+  void forget_below(unsigned limit) { known_ &= ~u64{0} << limit; }
+
+  /// Takes each value that `other` has.
+  void update(const Registers& other);
 
   /// Reads a value of `size` bytes for each of `numbers`, of which `no_register` skips one.
   void read(Reader& in, unsigned size, std::initializer_list<u8> numbers) {

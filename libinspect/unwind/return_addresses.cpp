@@ -1,13 +1,13 @@
 #include "unwind/return_addresses.h"
 
-#include "traces/return_sites.h"
+#include <algorithm>
 
 namespace inspect::unwind {
 namespace {
 
 /// Enough bytes for any call, or as many as there are at the start of a section.
 Bytes code_before(Target& target, u64 address) {
-  for (const u64 size : {7, 5, 4, 2}) {
+  for (const u64 size : {8, 7, 6, 5, 4, 2}) {
     const Bytes code = target.code_from(address - size);
     if (code.size() >= size) return code.first(size);
   }
@@ -17,35 +17,63 @@ Bytes code_before(Target& target, u64 address) {
 }  // namespace
 
 Verdict judge_return_address(Target& target, u64 address) {
-  if (target.place_of(address - 1) == Target::Place::not_code && target.place_of(address) == Target::Place::not_code)
+  const u64 next = target.processor().instruction_address(address);
+  if (target.place_of(next - 1) == Target::Place::not_code && target.place_of(next) == Target::Place::not_code)
     return Verdict::other;
-  const Bytes code = code_before(target, address);
-  if (ends_with_call(target.machine().cpu, code) || target.is_signal_return(address)) return Verdict::return_address;
+  const Bytes code = code_before(target, next);
+  if (target.processor().call_before(code, address) || signal_frame_at(target, address) != nullptr)
+    return Verdict::return_address;
   return code.empty() ? Verdict::unchecked : Verdict::other;
 }
 
-std::optional<u64> direct_call_target(Target& target, u64 address) {
-  const Bytes code = code_before(target, address);
-  if (code.size() < 4) return std::nullopt;
-  const auto last_word = load<u32>(code.last(4).data(), ByteOrder::little);
-  if (target.machine().cpu == Cpu::arm64) {
-    if (last_word >> 26 != 0x25) return std::nullopt;
-    return address - 4 + static_cast<u64>(i64{static_cast<std::int32_t>(last_word << 6) >> 4});
-  }
-  if (code.size() < 5 || code[code.size() - 5] != 0xe8) return std::nullopt;
-  return target.machine().wrap(address + static_cast<u64>(i64{static_cast<std::int32_t>(last_word)}));
+bool is_inside_listed_function(Target& target, u64 address) {
+  return target.function_at(target.processor().instruction_address(address) - 1).start.has_value() &&
+         target.function_at(target.processor().instruction_address(address)).start !=
+             target.processor().instruction_address(address);
 }
 
-u64 without_signature(Target& target, u64 address) {
-  if (target.machine().cpu != Cpu::arm64) return address;
-  // A signature takes the bits that addresses leave free. Linux uses 48, Apple and Windows 47, and phones 39 or 36.
-  for (const unsigned width : {48, 47, 39, 36}) {
+std::optional<Call> call_before(Target& target, u64 address) {
+  const Processor& processor = target.processor();
+  std::optional<Call> call =
+      processor.call_before(code_before(target, processor.instruction_address(address)), address);
+  // Bytes that can be read either way are a direct call only if that leads to code.
+  if (call && call->target && call->may_be_indirect && target.place_of(*call->target) == Target::Place::not_code)
+    call->target.reset();
+  return call;
+}
+
+/// Most linkers give their stubs neither a symbol nor unwind info, so there only nearness shows what was called.
+bool calls_function_at(Target& target, u64 address, u64 pc) {
+  constexpr u64 longest_stub = 24;
+  const std::optional<Call> call = call_before(target, address);
+  if (!call || !call->target) return false;
+  const std::optional<u64> start = target.function_at(pc).start;
+  return start ? *call->target - *start <= target.processor().local_entry : pc - *call->target < longest_stub;
+}
+
+u64 without_signature(Target& target, const Registers& registers, u64 address) {
+  const Processor& processor = target.processor();
+  if (const auto mask = registers.find(processor.signature_mask)) return processor.without_tag(address & ~*mask);
+  for (const unsigned width : processor.address_widths) {
     const u64 plain = address & ((u64{1} << width) - 1);
-    if (target.place_of(plain) != Target::Place::not_code) return plain;
+    if (plain == 0 || target.place_of(plain) != Target::Place::not_code) return plain;
     // An address with no high bit set is very likely unsigned, and cutting it would invent a place for it.
     if (address >> 47 == 0) break;
   }
   return address;
+}
+
+const SignalFrame* signal_frame_at(Target& target, u64 address) {
+  if (!target.has_linux_signals()) return nullptr;
+  const u64 start = target.processor().instruction_address(address);
+  const std::string_view code = as_text(target.code_from(start));
+  const Target::Function function = code.empty() ? target.function_at(start) : Target::Function();
+  const auto frames = target.processor().signal_frames;
+  const auto found = std::ranges::find_if(frames, [&](const SignalFrame& frame) {
+    return code.starts_with(frame.code) ||
+           (function.start == start && !function.name.empty() && function.name == frame.symbol);
+  });
+  return found != frames.end() ? &*found : nullptr;
 }
 
 }  // namespace inspect::unwind

@@ -1,10 +1,11 @@
 // Every kind of unwind info is decoded to one kind of value, which says where the caller's registers are. A rule can be
-// applied to a frame (apply.h), or written out for another unwinder (stack_records.h).
+// applied to a frame (step.h), or written out for another unwinder (stack_records.h).
 #pragma once
 
 #include <bit>
 #include <variant>
 
+#include "base/address.h"
 #include "unwind/registers.h"
 
 namespace inspect::unwind {
@@ -58,6 +59,15 @@ enum class Transfer : u8 {
   /// The callee has left a goroutine, which holds the caller's registers, to grow its stack.
   go_more_stack,
 };
+
+constexpr bool interrupts(Transfer transfer) {
+  return transfer == Transfer::interruption || transfer == Transfer::signal;
+}
+
+constexpr bool switches_stack(Transfer transfer) {
+  return transfer == Transfer::stack_switch || transfer == Transfer::go_system_stack ||
+         transfer == Transfer::go_more_stack;
+}
 
 class FrameRule {
  public:

@@ -1,24 +1,36 @@
 #include "unwind/walk.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 #include "unwind/fallbacks.h"
 #include "unwind/return_addresses.h"
-#include "unwind/signal_frames.h"
 
 namespace inspect::unwind {
 namespace {
 
+Step step_through_signal(const SignalFrame& frame, const Callee& callee) {
+  constexpr size_t most_saved = 512;
+  const u64 start = callee.sp() + frame.offset;
+  std::vector<u8> saved;
+  for (Bytes more; saved.size() < most_saved && !(more = callee.memory.bytes_from(start + saved.size())).empty();)
+    saved.insert(saved.end(), more.begin(), more.begin() + static_cast<i64>(std::min(more.size(), most_saved)));
+  Step step{callee.registers, Transfer::signal};
+  if (!ignoring_damage([&] { step.caller.update(frame.read(Reader(saved, callee.memory.order(), ""))); }))
+    fail(ReasonCode::memory_missing, "the dump does not hold the memory at {:#x}", start + saved.size());
+  return step;
+}
+
 class Walker {
  public:
-  Walker(Target& target, const Registers& context, const WalkOptions& options)
-      : target_(target), machine_(target.machine()), options_(options), registers_(context) {}
+  Walker(Target& target, const WalkOptions& options)
+      : target_(target), processor_(target.processor()), options_(options) {}
 
-  Walk run() {
+  Walk run(const Registers& context) {
     try {
-      walk_.frames.push_back({.address = registers_.get(machine_.program_counter), .is_interrupted = true});
-      depths_.push_back(registers_.get(machine_.stack_pointer));
-      walk_.frames[0].stack_pointer = depths_[0];
-      while (const auto found = find_caller()) add_caller(*found);
+      context.get(processor_.stack_pointer);
+      add_frame({{context, Transfer::interruption}, FoundBy::context});
+      while (const auto found = find_caller()) add_frame(*found);
     } catch (const Error& error) {
       walk_.stopped = error.reason();
     }
@@ -29,46 +41,69 @@ class Walker {
   struct Found {
     Step step;
     FoundBy method = FoundBy::unwind_info;
+    /// Why frames may be missing before it.
+    Reason gap;
   };
 
-  u64 pc_of(const Step& step) const { return step.caller.get(machine_.program_counter); }
+  u64 pc_of(const Step& step) const { return step.caller.get(processor_.program_counter); }
+
+  std::optional<Transfer> special_return(u64 address) const {
+    return processor_.special_return != nullptr ? processor_.special_return(address, registers_) : std::nullopt;
+  }
+
+  Verdict judge(u64 address) {
+    return special_return(address) ? Verdict::return_address : judge_return_address(target_, address);
+  }
 
   /// Nothing at the stack's end. Throws if the stack goes on and the caller cannot be found.
   std::optional<Found> find_caller() {
-    const Callee callee{machine_,
-                        target_.memory(),
-                        registers_,
-                        walk_.frames.back().is_interrupted,
-                        argument_size_,
-                        [this](u64 address) {
-                          return judge_return_address(target_, without_signature(target_, address)) != Verdict::other;
-                        }};
-    if (is_new_arm64_thread(callee)) return std::nullopt;
+    const Callee callee{
+        processor_,
+        target_.memory(),
+        registers_,
+        walk_.frames.back().is_interrupted,
+        argument_size_,
+        [this](u64 address) { return judge(without_signature(target_, registers_, address)) != Verdict::other; }};
+    if (is_new_thread(callee)) return std::nullopt;
     returns_to_zero_ = false;
     Reason failure;
     u64 lowest_record = depths_.back();
+    std::optional<Found> found;
     try {
       const auto step = step_by_rules(callee);
-      if (step && step->kind == Step::Kind::end) return std::nullopt;
-      if (step && step->kind != Step::Kind::stack_switch) return Found{*step};
+      if (step && step->transfer == Transfer::end) return std::nullopt;
+      if (step && step->transfer != Transfer::stack_switch) found = {*step};
       if (step) lowest_record = 0;
     } catch (const Error& error) {
       failure = error.reason();
     }
-    // glibc's and Go's clone have no rules just after the system call, where the parent still has a caller. The child
-    // has none, though it has its parent's frame pointer.
+    if (!found) found = find_caller_without_rules(callee, failure, lowest_record);
+    return found && special_return(pc_of(found->step)) == Transfer::end ? std::nullopt : found;
+  }
+
+  /// `failure` is that of the callee's rules, if it has any.
+  std::optional<Found> find_caller_without_rules(const Callee& callee, Reason failure, u64 lowest_record) {
+    // glibc's clone has no rules just after the system call, where the parent still has a caller. The child has none,
+    // though it has its parent's frame pointer.
     const std::optional<Step> from_entry = step_from_entry(target_, callee);
     if (!from_entry && target_.starts_thread(callee.lookup_address(), returns_to_zero_)) return std::nullopt;
 
     // Where sound rules led nowhere, the frame pointer would only skip over the damage and hide it.
     const bool has_rules = failure.code == ReasonCode::bad_stack || failure.code == ReasonCode::memory_missing;
     std::optional<Step> unchecked;
-    for (const auto& step : {from_entry, step_by_frame_pointer(target_, callee, lowest_record)}) {
-      const Verdict verdict = step && !has_rules ? judge_return_address(target_, pc_of(*step)) : Verdict::other;
-      if (verdict == Verdict::return_address) return Found{*step, FoundBy::frame_pointer};
-      if (verdict == Verdict::other) continue;
+    const auto is_confirmed = [&](const std::optional<Step>& step) {
+      const Verdict verdict = step && !unchecked ? judge(pc_of(*step)) : Verdict::other;
+      if (verdict != Verdict::unchecked) return verdict == Verdict::return_address;
+      if (is_inside_listed_function(target_, pc_of(*step))) return true;
       unchecked = step;
-      break;
+      return false;
+    };
+    if (!has_rules) {
+      if (const auto step = step_by_prologue(target_, callee); is_confirmed(step))
+        return Found{*step, FoundBy::frame_pointer};
+      if (is_confirmed(from_entry)) return Found{*from_entry, FoundBy::frame_pointer};
+      const auto step = step_by_frame_pointer(target_, callee, lowest_record);
+      if (is_confirmed(step)) return Found{*step, FoundBy::frame_pointer, find_gap(callee, *step, failure)};
     }
     if (options_.scan) {
       if (const auto step = unchecked ? unchecked : step_by_scanning(target_, callee, depths_.back()))
@@ -82,67 +117,142 @@ class Walker {
     throw Error(failure);
   }
 
-  /// A thread that has just come out of `clone` still has its parent's link register. Only the result of 0 shows that
-  /// it is the child.
-  bool is_new_arm64_thread(const Callee& callee) {
-    constexpr std::string_view svc_0("\x01\x00\x00\xd4", 4);
-    return machine_.cpu == Cpu::arm64 && callee.is_interrupted && callee.registers.find(arm64::x0) == 0 &&
-           as_text(target_.code_from(callee.pc() - svc_0.size())).starts_with(svc_0) &&
-           target_.starts_thread(callee.pc(), /*returns_to_zero=*/false);
+  /// The frame pointer passes over every function that keeps none. A direct call of the callee shows that it passed
+  /// over nothing, and a direct call of another function is a sign that it did.
+  Reason find_gap(const Callee& callee, const Step& step, const Reason& failure) {
+    if (calls_function_at(target_, pc_of(step), callee.lookup_address())) return {};
+    if (failure) return make_reason(failure.code, "frames may be missing: {}", failure.text);
+    const std::optional<Call> call = call_before(target_, pc_of(step));
+    if (!call || !call->target) return {};
+    const Target::Function called = target_.function_at(*call->target);
+    const bool is_known = target_.function_at(callee.lookup_address()).start.has_value() ||
+                          !target_.is_in_one_image(*call->target, callee.lookup_address());
+    if (!is_known || !called.start || *call->target - *called.start > processor_.local_entry ||
+        called.name.ends_with("@plt")) {
+      return {};
+    }
+    return make_reason(ReasonCode::no_unwind_info,
+                       "frames may be missing: {:#x} has no unwind info, and the next frame called another function",
+                       callee.pc());
   }
 
-  /// A PDB's frame data goes on describing a frame that the epilogue has taken down, and would skip the caller. That is
-  /// so at a `ret`, and at the jump of a tail call after `pop ebp`.
-  bool has_left_x86_frame(const Callee& callee) {
-    if (machine_.cpu != Cpu::x86 || !callee.is_interrupted) return false;
-    const std::string_view code = as_text(target_.code_from(callee.pc() - 1));
-    return code.size() >= 2 && (code[1] == '\xc3' || code[1] == '\xc2' || code.starts_with("\x5d\xe9"));
+  /// A thread that has just come out of `clone` still has its parent's link register and frame pointer. Only the result
+  /// of 0 shows that it is the child.
+  bool is_new_thread(const Callee& callee) {
+    return callee.is_interrupted && callee.registers.find(processor_.system_call_result) == 0 &&
+           std::ranges::any_of(processor_.system_calls,
+                               [&](std::string_view call) {
+                                 return as_text(target_.code_from(callee.pc() - call.size())).starts_with(call);
+                               }) &&
+           target_.starts_thread(callee.pc(), /*returns_to_zero=*/false);
   }
 
   /// Throws if the rules lead to no code.
   std::optional<Step> step_by_rules(const Callee& callee) {
-    if (target_.is_signal_return(callee.pc())) {
+    const u64 pc = registers_.get(processor_.program_counter);
+    std::optional<Step> step;
+    if (special_return(pc) == Transfer::signal) {
+      walk_.frames.back().address = pc;
       walk_.frames.back().is_signal_frame = true;
-      return step_through_signal(callee);
+      return Step{processor_.return_from_exception(registers_, callee.memory), Transfer::signal};
     }
-    auto step =
-        has_left_x86_frame(callee) ? step_by_returning(callee, callee.registers) : target_.step_by_unwind_info(callee);
-    if (step && step->kind == Step::Kind::signal) walk_.frames.back().is_signal_frame = true;
-    if (!step || step->kind != Step::Kind::call) return step;
-    const u64 address = without_signature(target_, pc_of(*step));
-    step->caller.set(machine_.program_counter, address);
-    returns_to_zero_ = address == 0 && !callee.is_interrupted;
-    if (judge_return_address(target_, address) != Verdict::other) return step;
-    const bool is_code = target_.place_of(address) != Target::Place::not_code;
-    // makecontext() and Go write the first return address of a new stack by hand.
-    if (!is_code || (target_.function_start(address) != address && !target_.starts_thread(address, false))) {
-      fail(ReasonCode::bad_stack, "the return address {:#x} {}, so the stack may have been overwritten", address,
-           is_code ? "follows no call" : "is in no image's code");
+    if (const SignalFrame* frame = signal_frame_at(target_, pc)) {
+      walk_.frames.back().is_signal_frame = true;
+      return step_through_signal(*frame, callee);
     }
-    step->kind = Step::Kind::interruption;
+    if (callee.is_interrupted && processor_.rule_at_exit != nullptr) {
+      const auto rule = processor_.rule_at_exit(target_.code_from(callee.pc() - 1), registers_);
+      if (rule) step = step_by_rule(*rule, callee);
+    }
+    if (!step) step = target_.step_by_unwind_info(callee);
+    if (!step) step = step_from_omitted_leaf(target_, callee);
+    if (!step) return step;
+    if (step->transfer == Transfer::signal) walk_.frames.back().is_signal_frame = true;
+    if (switches_stack(step->transfer)) settle_stack_switch(callee, *step);
+    if (step->transfer == Transfer::call) check_return_address(callee, *step);
     return step;
   }
 
-  void add_caller(const Found& found) {
+  /// Where the callee may or may not have changed stacks yet, a step holds only if it leads to a call of the callee.
+  void settle_stack_switch(const Callee& callee, Step& step) {
+    const auto address = step.caller.find(processor_.program_counter);
+    if (step.transfer == Transfer::stack_switch) {
+      if (address && calls_function_at(target_, *address, callee.lookup_address())) step.transfer = Transfer::call;
+      return;
+    }
+    // A goroutine that did not ask for more stack is one that the scheduler has gone on to.
+    const std::optional<Call> call = address ? call_before(target_, *address) : std::nullopt;
+    const bool has_asked =
+        call && call->target && target_.function_at(*call->target).name.starts_with("runtime.morestack");
+    step.transfer = has_asked ? Transfer::call : Transfer::end;
+  }
+
+  void check_return_address(const Callee& callee, Step& step) {
+    const u64 pointer = without_signature(target_, registers_, pc_of(step));
+    const u64 address = processor_.instruction_address(pointer);
+    step.caller.set(processor_.program_counter, pointer);
+    returns_to_zero_ = address == 0 && !callee.is_interrupted;
+    if (address == 0 && !goes_on_above(step)) {
+      step.transfer = Transfer::end;
+      return;
+    }
+    const bool is_code = target_.place_of(address) != Target::Place::not_code;
+    // Wine's dispatcher has no machine frame, so its rule gives the faulting instruction as a return address.
+    if (target_.dispatches_exception(callee.lookup_address()) && address != 0) {
+      step.transfer = Transfer::interruption;
+      return;
+    }
+    if (judge(pointer) != Verdict::other) return;
+    // makecontext() and Go write the first return address of a new stack by hand.
+    if (!is_code || (target_.function_at(address).start != address && !target_.starts_thread(address, false))) {
+      fail(ReasonCode::bad_stack, "the return address {:#x} {}, so the stack may have been overwritten", address,
+           is_code ? "follows no call" : "is in no image's code");
+    }
+    step.transfer = Transfer::interruption;
+  }
+
+  /// A fiber's stack ends with a return address of 0, but an overflowing memset() writes one too. That leaves the
+  /// outer frames in place, or else a long run of zeros.
+  bool goes_on_above(const Step& step) {
+    constexpr u64 searched_words = 256;
+    const u64 start = step.caller.find(processor_.stack_pointer).value_or(depths_.back());
+    bool is_all_zero = true;
+    for (u64 index = 0; index < searched_words; ++index) {
+      const auto word = target_.memory().find_word(start + index * processor_.word_size);
+      if (!word) return false;
+      is_all_zero &= *word == 0;
+      const u64 address = without_signature(target_, registers_, *word);
+      const Verdict verdict = *word != 0 ? judge_return_address(target_, address) : Verdict::other;
+      if (verdict == Verdict::return_address) return true;
+      if (verdict == Verdict::unchecked && is_inside_listed_function(target_, address)) return true;
+    }
+    return is_all_zero;
+  }
+
+  void add_frame(const Found& found) {
     if (walk_.frames.size() >= options_.most_frames)
       fail(ReasonCode::over_limit, "the stack has over {} frames", options_.most_frames);
     const Step& step = found.step;
-    const bool is_interrupted = step.kind != Step::Kind::call;
-    const WalkedFrame frame{.address = pc_of(step),
+    Registers registers = step.caller;
+    for (const u8 number : {processor_.stack_pointer, processor_.frame_pointer}) {
+      if (const auto pointer = registers.find(number)) registers.set(number, processor_.without_tag(*pointer));
+    }
+    const bool is_first = walk_.frames.empty();
+    const auto sp = registers.find(processor_.stack_pointer);
+    const WalkedFrame frame{.address = processor_.instruction_address(pc_of(step)),
                             .found_by = found.method,
-                            .is_interrupted = is_interrupted,
-                            .is_guess = found.method == FoundBy::scan || walk_.frames.back().is_guess,
-                            .stack_pointer = step.caller.find(machine_.stack_pointer).value_or(0)};
-    if (step.kind == Step::Kind::signal && !walk_.interrupted) walk_.interrupted = step.caller;
-    const u64 depth = step.caller.find(machine_.stack_pointer)
-                          .value_or(step.return_slot ? *step.return_slot + machine_.word_size : depths_.back());
-    if (depth <= depths_.back()) check_for_loop(frame.address, depth);
+                            .is_interrupted = step.transfer != Transfer::call,
+                            .is_guess = found.method == FoundBy::scan || (!is_first && walk_.frames.back().is_guess),
+                            .follows_gap = static_cast<bool>(found.gap),
+                            .stack_pointer = sp.value_or(0)};
+    const u64 depth = sp ? *sp : step.return_slot ? *step.return_slot + processor_.word_size : depths_.back();
+    if (!is_first && depth <= depths_.back()) check_for_loop(frame.address, depth);
+    if (step.transfer == Transfer::signal && !walk_.interrupted) walk_.interrupted = step.caller;
+    if (!walk_.gap) walk_.gap = found.gap;
     walk_.frames.push_back(frame);
     depths_.push_back(depth);
-    registers_ = step.caller;
+    registers_ = registers;
     argument_size_ = step.parameter_size;
-    // A call overwrites the link register.
-    if (machine_.cpu == Cpu::arm64 && !is_interrupted) registers_.set(arm64::lr, std::nullopt);
   }
 
   /// Every loop has a step that does not lead up the stack. A sound stack has few, so each can afford a search.
@@ -156,7 +266,7 @@ class Walker {
   }
 
   Target& target_;
-  const Machine& machine_;
+  const Processor& processor_;
   const WalkOptions& options_;
   Walk walk_;
   /// For each frame: its stack pointer, or the least that it can be.
@@ -181,7 +291,7 @@ std::string_view name_of(FoundBy method) {
 }
 
 Walk walk_stack(Target& target, const Registers& context, const WalkOptions& options) {
-  return Walker(target, context, options).run();
+  return Walker(target, options).run(context);
 }
 
 }  // namespace inspect::unwind

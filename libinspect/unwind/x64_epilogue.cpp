@@ -1,25 +1,24 @@
 #include "unwind/x64_epilogue.h"
 
-#include <utility>
+#include <algorithm>
 
 namespace inspect::unwind {
 namespace {
 
 class X64Epilogue {
  public:
-  X64Epilogue(Bytes code, const Callee& callee) : code_(code), callee_(callee) {}
+  X64Epilogue(Bytes code, u64 offset) : code_(code), offset_(offset) {}
 
-  std::optional<Step> finish(const std::function<bool(u64)>& leaves_function) {
+  std::optional<FrameRule> read(const std::function<bool(u64)>& leaves_function) {
     take_adjustment();
-    std::vector<unsigned> popped;
-    while (popped.size() < x64::by_encoding.size() && take_pop(popped)) {
+    while (pop_count_ < popped_.size() && take_pop()) {
     }
     if (!is_at_exit(leaves_function)) return std::nullopt;
-    Registers registers = callee_.registers;
-    u64 sp = registers.get(base_register_) + adjustment_;
-    for (const unsigned number : popped) registers.set(number, callee_.memory.find_word(std::exchange(sp, sp + 8)));
-    registers.set(x64::rsp, sp);
-    return step_by_returning(callee_, registers);
+    FrameRule rule;
+    rule.cfa = Location::value(base_register_, adjustment_);
+    for (const u8 number : std::span(popped_).first(pop_count_)) rule.pop(number, 8);
+    rule.pop_return_address(8);
+    return rule;
   }
 
  private:
@@ -45,10 +44,10 @@ class X64Epilogue {
     next_ += is_long ? 7 : 4;
   }
 
-  bool take_pop(std::vector<unsigned>& popped) {
+  bool take_pop() {
     const size_t prefixes = byte(0) == 0x41 ? 1 : 0;
     if ((byte(prefixes) & 0xf8) != 0x58) return false;
-    popped.push_back(x64::by_encoding[8 * prefixes + (byte(prefixes) & 7)]);
+    popped_[pop_count_++] = x64::by_encoding[8 * prefixes + (byte(prefixes) & 7)];
     next_ += prefixes + 1;
     return true;
   }
@@ -61,22 +60,49 @@ class X64Epilogue {
     const bool is_jump_to_import = byte(0) == 0xff && byte(1) == 0x25;
     if (is_return || is_marked_jump || is_jump_to_import) return true;
     const bool is_long = byte(0) == 0xe9;
-    return (is_long || byte(0) == 0xeb) &&
-           leaves_function(callee_.pc() + next_ + (is_long ? 5 : 2) + operand(1, is_long));
+    return (is_long || byte(0) == 0xeb) && leaves_function(offset_ + next_ + (is_long ? 5 : 2) + operand(1, is_long));
   }
 
   Bytes code_;
-  const Callee& callee_;
+  u64 offset_;
   size_t next_ = 0;
-  unsigned base_register_ = x64::rsp;
+  std::array<u8, 16> popped_{};
+  size_t pop_count_ = 0;
+  u8 base_register_ = x64::rsp;
   u64 adjustment_ = 0;
 };
 
+/// The bytes of `ret` are also the operands of the commonest instructions, such as `mov rbx, rax`.
+bool is_operand_like_return(Bytes code, size_t index) {
+  constexpr std::array<u8, 10> opcodes{0x01, 0x31, 0x33, 0x39, 0x81, 0x83, 0x85, 0x89, 0x8b, 0xb6};
+  return index > 0 && (code[index] & 0xfe) == 0xc2 && std::ranges::find(opcodes, code[index - 1]) != opcodes.end();
+}
+
 }  // namespace
 
-std::optional<Step> finish_x64_epilogue(Bytes code, const Callee& callee,
-                                        const std::function<bool(u64)>& leaves_function) {
-  return X64Epilogue(code, callee).finish(leaves_function);
+std::optional<FrameRule> read_x64_epilogue(Bytes code, u64 offset, const std::function<bool(u64)>& leaves_function) {
+  return X64Epilogue(code, offset).read(leaves_function);
+}
+
+void list_x64_rules(const Processor& processor, Bytes code, AddressRange offsets, const FrameRule& body,
+                    const std::function<std::optional<FrameRule>(u64 offset)>& edge_at, RuleSink& sink) {
+  bool is_in_body = false;
+  for (size_t index = 0; index < code.size() && offsets.begin + index < offsets.end; ++index) {
+    const u64 offset = offsets.begin + index;
+    const auto edge = is_operand_like_return(code, index) ? std::nullopt : edge_at(offset);
+    // An unwinder looks a caller up by the last byte of its call. A call to a place within reach ends with 0 or 0xff.
+    const auto call = edge ? processor.call_before(code.first(index + 1), offset + 1) : std::nullopt;
+    if (edge && !(call && call->may_be_indirect)) {
+      sink.add_rule({offset, offset + 1}, *edge);
+      is_in_body = false;
+      // What follows the prefix of a push or a pop starts no instruction.
+      if (code[index] == 0x41) ++index;
+    } else if (!is_in_body) {
+      sink.add_rule({offset, offsets.end}, body);
+      is_in_body = true;
+    }
+  }
+  if (code.empty()) sink.add_rule(offsets, body);
 }
 
 }  // namespace inspect::unwind

@@ -5,9 +5,14 @@
 
 namespace inspect::unwind {
 
-/// Carries out `code`, which starts at the callee's `pc`, if it is the rest of an epilogue: one adjustment of the stack
-/// pointer, pops, and a return or a tail call. `leaves_function` tells a tail call from a jump, by its target.
-std::optional<Step> finish_x64_epilogue(Bytes code, const Callee& callee,
-                                        const std::function<bool(u64 target)>& leaves_function);
+/// The rule at the start of `code`, which is at `offset`, if that is the rest of an epilogue: one adjustment of the
+/// stack pointer, pops, and a return or a tail call. `leaves_function` tells a tail call from a jump, by its target.
+std::optional<FrameRule> read_x64_epilogue(Bytes code, u64 offset,
+                                           const std::function<bool(u64 target)>& leaves_function);
+
+/// Lists the rules from `offsets.begin`, where `code` starts. Instructions are not decoded, so `edge_at` is asked at
+/// each byte for a rule that replaces `body`.
+void list_x64_rules(const Processor& processor, Bytes code, AddressRange offsets, const FrameRule& body,
+                    const std::function<std::optional<FrameRule>(u64 offset)>& edge_at, RuleSink& sink);
 
 }  // namespace inspect::unwind

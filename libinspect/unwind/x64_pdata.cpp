@@ -1,12 +1,12 @@
 // Each entry of `.pdata` points to a list of unwind codes, which undo the prologue's instructions from last to first.
 
+#include <algorithm>
 #include <utility>
 
 #include "support/error.h"
 #include "unwind/limits.h"
 #include "unwind/sorted_table.h"
 #include "unwind/sources.h"
-#include "unwind/windows_leaf.h"
 #include "unwind/x64_epilogue.h"
 
 namespace inspect::unwind {
@@ -76,29 +76,56 @@ X64Code read_x64_code(Reader& in) {
 
 class X64PdataSource final : public Source {
  public:
-  X64PdataSource(Bytes table, ImageBytes image, u64 base)
-      : table_(table, ByteOrder::little, ".pdata"), image_(std::move(image)), base_(base) {}
+  X64PdataSource(const Processor& processor, Bytes table, ImageBytes image)
+      : processor_(processor), table_(table, ByteOrder::little, ".pdata"), image_(std::move(image)) {}
 
-  std::optional<Step> step(const Callee& callee) override {
-    const auto function = function_at(callee.lookup_address() - base_);
-    if (!function) return step_from_windows_leaf(callee);
-    X64UnwindInfo info = read_info(*function);
-    u64 progress = callee.pc() - base_ - function->begin;
-    if (callee.is_interrupted && progress >= info.prologue_size) {
-      const auto leaves_function = [&](u64 target) { return starts_function(target - base_); };
-      if (auto step = finish_x64_epilogue(image_(callee.pc() - base_), callee, leaves_function)) return step;
+  std::optional<Rule> rule_at(u64 offset, bool is_interrupted) const override {
+    const auto function = function_at(offset);
+    if (!function) return std::nullopt;
+    const X64UnwindInfo info = read_info(*function);
+    const u64 progress = offset - function->begin;
+    if (is_interrupted && progress >= info.prologue_size) {
+      if (const auto rule = read_x64_epilogue(image_(offset), offset, leaves_function_)) return *rule;
     }
-    Registers registers = callee.registers;
+    return rule_after(info, progress);
+  }
+
+  void list(RuleSink& sink) const override {
+    for (Reader in = table_; in.remaining() >= 12;) {
+      const RuntimeFunction function = RuntimeFunction::read(in.take(12));
+      sink.add_function({function.begin, function.end}, [&] {
+        const X64UnwindInfo info = read_info(function);
+        for (u64 progress = 0; progress < info.prologue_size; ++progress) {
+          if (progress == 0 || std::ranges::find(info.codes, progress, &X64Code::offset) != info.codes.end())
+            sink.add_rule({function.begin + progress, function.end}, rule_after(info, progress));
+        }
+        const u64 body = u64{function.begin} + info.prologue_size;
+        const Bytes code = image_(body);
+        const auto epilogue_at = [&](u64 offset) {
+          return read_x64_epilogue(code.subspan(offset - body), offset, leaves_function_);
+        };
+        list_x64_rules(processor_, code, {body, function.end}, rule_after(info, info.prologue_size), epilogue_at, sink);
+      });
+    }
+  }
+
+ private:
+  FrameRule rule_after(X64UnwindInfo info, u64 progress) const {
+    FrameRule rule;
+    rule.cfa = Location::value(x64::rsp);
     for (unsigned depth = 0; depth < limits::unwind_nesting; ++depth) {
-      if (undo(info, progress, callee.memory, registers)) return Step{registers, Step::Kind::interruption};
-      if (!info.parent) return step_by_returning(callee, registers);
+      undo(info, progress, rule);
+      if (rule.transfer == Transfer::interruption) return rule;
+      if (!info.parent) {
+        rule.pop_return_address(8);
+        return rule;
+      }
       info = read_info(*info.parent);
       progress = ~u64{0};
     }
     fail("its chain of unwind records has no end");
   }
 
- private:
   std::optional<RuntimeFunction> function_at(u64 rva) const {
     const auto record = last_record_up_to(table_, 12, rva);
     if (!record) return std::nullopt;
@@ -129,45 +156,44 @@ class X64PdataSource final : public Source {
     return info;
   }
 
-  /// Undoes the instructions that end within `progress` bytes. Returns whether the processor itself pushed the frame.
-  static bool undo(const X64UnwindInfo& info, u64 progress, const Memory& memory, Registers& registers) {
+  /// Undoes the instructions that end within `progress` bytes, with the rule's `cfa` as the stack pointer.
+  static void undo(const X64UnwindInfo& info, u64 progress, FrameRule& rule) {
     const auto has_run = [&](const X64Code& code) { return progress >= info.prologue_size || code.offset <= progress; };
     const auto sets_frame = [&](const X64Code& code) { return code.operation == uwop::set_fpreg && has_run(code); };
     const bool has_frame =
         info.frame_register != x64::rax && (info.parent || std::ranges::any_of(info.codes, sets_frame));
-    u64 sp = registers.get(x64::rsp);
-    const u64 frame = has_frame ? registers.get(info.frame_register) - info.frame_offset : sp;
+    const Location frame = has_frame ? Location::value(info.frame_register, -info.frame_offset) : rule.cfa;
     for (const X64Code& code : info.codes) {
       if (!has_run(code)) continue;
       const unsigned number = x64::by_encoding[code.info];
       switch (code.operation) {
-        case uwop::push_nonvol: registers.set(number, memory.find_word(std::exchange(sp, sp + 8))); break;
+        case uwop::push_nonvol: rule.pop(number, 8); break;
         case uwop::alloc_small:
-        case uwop::alloc_large: sp += code.operand; break;
-        case uwop::set_fpreg: sp = frame; break;
+        case uwop::alloc_large: rule.cfa.offset += code.operand; break;
+        case uwop::set_fpreg: rule.cfa = frame; break;
         case uwop::save_nonvol:
-        case uwop::save_nonvol_far: registers.set(number, memory.find_word(frame + code.operand)); break;
+        case uwop::save_nonvol_far: rule.set(number, frame.word_at(code.operand)); break;
         case uwop::push_machframe:
-          if (code.info != 0) sp += 8;  // an error code
-          registers.set(x64::rip, memory.read_word(sp));
-          registers.set(x64::rsp, memory.read_word(sp + 24));
-          return true;
+          if (code.info != 0) rule.cfa.offset += 8;  // an error code
+          rule.return_address = rule.cfa.word_at();
+          rule.cfa = rule.cfa.word_at(24);
+          rule.transfer = Transfer::interruption;
+          return;
         default: break;
       }
     }
-    registers.set(x64::rsp, sp);
-    return false;
   }
 
+  const Processor& processor_;
   Reader table_;
   ImageBytes image_;
-  u64 base_;
+  const std::function<bool(u64)> leaves_function_ = [this](u64 target) { return starts_function(target); };
 };
 
 }  // namespace
 
-SourcePtr open_x64_pdata(Bytes table, ImageBytes image, u64 base) {
-  return std::make_unique<X64PdataSource>(table, std::move(image), base);
+SourcePtr open_x64_pdata(const Processor& processor, Bytes table, ImageBytes image) {
+  return std::make_unique<X64PdataSource>(processor, table, std::move(image));
 }
 
 }  // namespace inspect::unwind

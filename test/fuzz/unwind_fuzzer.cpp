@@ -1,6 +1,8 @@
-// The unwind info of any binary, PDB or Breakpad file, run from many of its addresses on a stack that leads back there.
+// The unwind info of any binary, PDB or Breakpad file, run from many of its addresses on a stack that leads back there,
+// and listed as Breakpad's records.
 #include "dumps/image_unwinder.h"
 #include "fuzz_input.h"
+#include "unwind/stack_records.h"
 
 using namespace inspect;
 
@@ -14,7 +16,7 @@ u64 code_start(const Binary& binary) {
   return code != binary.sections().end() ? code->address : 0x1000;
 }
 
-void unwind_with(const BinaryPtr& binary, const unwind::Machine& machine) {
+void unwind_with(const BinaryPtr& binary, const unwind::Processor& processor) {
   const u64 code = code_start(*binary);
   std::vector<u64> words(1024);
   for (size_t index = 0; index < words.size(); ++index)
@@ -23,25 +25,27 @@ void unwind_with(const BinaryPtr& binary, const unwind::Machine& machine) {
 
   Dump dump{.path = "/nonexistent/dump", .arch = binary->arch(), .image_format = binary->image_format()};
   dump.images.push_back({.logged = {.identity = binary->identity()}, .range = {binary->image_base(), code + 0x10000}});
-  dump.memory =
-      unwind::Memory({{{stack_address, stack_address + stack.size()}, {stack}}}, ByteOrder::little, machine.word_size);
+  dump.memory = unwind::Memory({{{stack_address, stack_address + stack.size()}, {stack}}}, ByteOrder::little,
+                               processor.word_size);
   DumpImages images(dump, {.given = {binary}});
-  ImageUnwinder unwinder(images, dump.images[0]);
+  ImageUnwinder unwinder(processor, images, dump.images[0]);
   unwind::Registers registers;
   for (unsigned number = 0; number < unwind::Registers::count; ++number) registers.set(number, stack_address + 64);
   for (u64 offset = 0; offset < 0x400; offset += 1 + offset / 32) {
-    registers.set(machine.program_counter, code + offset);
+    registers.set(processor.program_counter, code + offset);
     ignoring_damage(
-        [&] { unwinder.step({machine, dump.memory, registers, offset % 3 != 0, 0, [](u64) { return true; }}); });
+        [&] { unwinder.step({processor, dump.memory, registers, offset % 3 != 0, 0, [](u64) { return true; }}); });
   }
+  if (const Module* module = images.find(dump.images[0]).module)
+    unwind::write_stack_records(*module, [](std::string_view /*lines*/) {});
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   for (const BinaryPtr& binary : fuzz::open_input({data, size})) {
-    if (const unwind::Machine* machine = unwind::Machine::of(binary->arch()))
-      ignoring_damage([&] { unwind_with(binary, *machine); });
+    if (const unwind::Processor* processor = unwind::Processor::of(binary->arch()))
+      ignoring_damage([&] { unwind_with(binary, *processor); });
   }
   return 0;
 }

@@ -2,6 +2,7 @@
 // from the image's base. One pass notes where each record is.
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "base/line_source.h"
@@ -57,10 +58,16 @@ class File {
 
   /// The rules of the STACK CFI records in force at `offset`, in order: a later rule replaces an earlier one.
   std::vector<std::string_view> call_frame_rules(u64 offset) const;
+  /// The text from each STACK CFI INIT record onwards.
+  const RangeIndex<std::string_view>& call_frames() const { return records().call_frames; }
   bool has_call_frame_rules() const { return !records().call_frames.entries().empty(); }
 
   /// The fields after `STACK WIN` of the innermost record that covers `offset`. Empty if none does.
   std::string_view windows_frame(u64 offset) const;
+  /// All of those records, of the newer kind and of the older.
+  std::array<const RangeIndex<std::string_view>*, 2> windows_frames() const {
+    return {&records().frame_data, &records().fpo_data};
+  }
 
  private:
   class Scanner;

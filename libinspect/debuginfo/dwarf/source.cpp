@@ -43,7 +43,7 @@ class UnitPart final : public LineSource {
   mutable UnitLookup::Run last_run_;
 };
 
-class DwarfSource final : public LineSource {
+class DwarfSource final : public LineSource, public CallSource {
  public:
   DwarfSource(std::string file_name, const DebugSections& sections, std::unique_ptr<const ImageContext> image)
       : file_name_(std::move(file_name)), image_(std::move(image)), files_(sections, *image_), units_(files_) {}
@@ -100,6 +100,20 @@ class DwarfSource final : public LineSource {
       start = ImageAddress{function.start};
     }
     return start;
+  }
+
+  std::optional<FunctionCalls> calls_of(ImageAddress address) const override {
+    const auto find_among = [&](const UnitIndex::Claims& claims) {
+      std::optional<FunctionCalls> calls;
+      for (const auto* claim = claims.ranges.find(address.value); claim != nullptr && !calls;
+           claim = claims.ranges.find_next(claim, address.value)) {
+        calls = units_.lookup(claims.units[claim->value]).calls_of(address.value, claim->range.begin == 0);
+      }
+      return calls;
+    };
+    const bool is_listed = units_.listed().ranges.find(address.value) != nullptr;
+    if (is_listed) return find_among(units_.listed());
+    return units_.is_in_no_unit(address.value) ? std::nullopt : find_among(units_.complete());
   }
 
   bool defines_function(std::string_view name) const override { return !definitions_of(name).empty(); }

@@ -1,6 +1,7 @@
 #include "debuginfo/dwarf/unit_lookup.h"
 
 #include "debuginfo/dwarf/definitions.h"
+#include "debuginfo/dwarf/function_calls.h"
 #include "debuginfo/dwarf/languages.h"
 
 namespace inspect::dwarf {
@@ -91,6 +92,13 @@ UnitLookup::FunctionMatch UnitLookup::find_function(u64 address, bool is_doubted
       match = find_function_in(functions(Thoroughness::everything), address, is_doubted);
   }
   return match;
+}
+
+std::optional<FunctionCalls> UnitLookup::calls_of(u64 address, bool is_doubted) const {
+  const FunctionMatch match = find_function(address, is_doubted);
+  // The entries of folded functions have the same addresses, and may not be those of the function that ran.
+  if (match.function == nullptr || match.is_shared) return std::nullopt;
+  return read_function_calls(entries(), *match.function);
 }
 
 const UnitLookup::SequenceEntry* UnitLookup::find_sequence(u64 address, const FunctionMatch& match) const {

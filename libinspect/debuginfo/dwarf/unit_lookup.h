@@ -1,6 +1,7 @@
 // Answers for the addresses of one unit, joining its functions, their inlined calls and its line table.
 #pragma once
 
+#include "base/described_calls.h"
 #include "base/line_source.h"
 #include "debuginfo/dwarf/function_index.h"
 #include "debuginfo/dwarf/line_table.h"
@@ -22,6 +23,8 @@ class UnitLookup {
 
   /// Adds no frames if the unit has nothing live there. `is_doubted` says that the unit's claim starts at address 0.
   void find(const Question& question, bool is_doubted, Answer& answer) const;
+
+  std::optional<FunctionCalls> calls_of(u64 address, bool is_doubted) const;
 
   using SequenceEntry = RangeIndex<LineSequence>::Entry;
 

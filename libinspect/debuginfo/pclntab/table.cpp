@@ -82,12 +82,12 @@ Table::InlinedCall Table::inlined_call(u32 tree, u32 index) const {
 }
 
 /// A program is pairs of a change of value and the length of code that has it. Gives nothing past its end, and where
-/// the value is -1.
-std::optional<u32> Table::value_at(u32 program, u64 offset) const {
+/// the value is -1. `end` becomes the offset where that code ends.
+std::optional<u32> Table::value_at(u32 program, u64 offset, u64& end) const {
   if (program == 0) return std::nullopt;
   Reader in = programs_.at(program);
   u32 value = none;
-  u64 end = 0;
+  end = 0;
   for (bool is_first = true; end <= offset; is_first = false) {
     const auto change = static_cast<u32>(in.read_uleb());
     if (change == 0 && !is_first) return std::nullopt;
@@ -165,10 +165,11 @@ std::optional<StackFrame> Table::stack_frame_at(u64 offset) const {
   const auto next = std::ranges::upper_bound(indexes, offset, {}, [&](u32 index) { return u64{start_of(index)}; });
   if (next == indexes.begin()) return std::nullopt;
   const Function found = function(next[-1]);
-  const auto size = value_at(found.stack_program, offset - start_of(next[-1]));
+  u64 end = 0;
+  const auto size = value_at(found.stack_program, offset - start_of(next[-1]), end);
   if (!size) return std::nullopt;
   return StackFrame{name_at(found.name), *size, (found.flags & top_frame_flag) != 0,
-                    (found.flags & writes_stack_pointer_flag) != 0};
+                    (found.flags & writes_stack_pointer_flag) != 0, start_of(next[-1]) + end};
 }
 
 }  // namespace inspect::pclntab

@@ -41,6 +41,8 @@ struct StackFrame {
   bool is_top_frame = false;
   /// It changes stacks, so `size` means nothing.
   bool writes_stack_pointer = false;
+  /// The code offset up to which all this holds.
+  u64 end = 0;
 };
 
 /// Code offsets count from the start of Go's code, `runtime.text`.
@@ -85,7 +87,11 @@ class Table {
   bool has_first_lines() const { return header_.magic == magic::go_1_20; }
   Function function(u64 index) const;
   InlinedCall inlined_call(u32 tree, u32 index) const;
-  std::optional<u32> value_at(u32 program, u64 offset) const;
+  std::optional<u32> value_at(u32 program, u64 offset, u64& end) const;
+  std::optional<u32> value_at(u32 program, u64 offset) const {
+    u64 end = 0;
+    return value_at(program, offset, end);
+  }
   Frame place_at(const Function& function, u64 offset) const;
   bool is_start_of_name(u32 offset) const;
   void check_inlined_calls(const Function& function, u64 size) const;

@@ -44,6 +44,19 @@ AddressMap::AddressMap(const File& file)
 
 std::optional<u32> AddressMap::linked_rva(u64 rva) const { return translate(to_linked_, rva); }
 
+std::vector<AddressRange> AddressMap::ranges_of_linked(AddressRange linked) const {
+  std::vector<AddressRange> ranges;
+  const u64 count = from_linked_.size() / 8;
+  u64 next = count_before(count, [&](u64 index) { return from_linked_.u32_at(8 * index) <= linked.begin; });
+  for (; linked.begin < linked.end; ++next) {
+    const u64 end =
+        next < count ? std::clamp<u64>(from_linked_.u32_at(8 * next), linked.begin, linked.end) : linked.end;
+    if (const auto rva = translate(from_linked_, linked.begin)) ranges.push_back({*rva, *rva + end - linked.begin});
+    linked.begin = end;
+  }
+  return ranges;
+}
+
 std::optional<Place> AddressMap::place_of(u64 rva) const {
   const auto linked = linked_rva(rva);
   if (!linked) return std::nullopt;

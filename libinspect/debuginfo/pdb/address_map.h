@@ -2,6 +2,7 @@
 // Windows, leaves the symbols as they were and adds a table for each direction: the OMAP.
 #pragma once
 
+#include "base/address.h"
 #include "debuginfo/pdb/file.h"
 
 namespace inspect::pdb {
@@ -27,6 +28,8 @@ class AddressMap {
   std::optional<u32> rva_of(Place place) const;
   /// The RVA that the code had when it was linked, which is what the tables of frames hold.
   std::optional<u32> linked_rva(u64 rva) const;
+  /// The other way: the pieces that such code is in now.
+  std::vector<AddressRange> ranges_of_linked(AddressRange linked) const;
 
  private:
   Piece headers_;

@@ -135,6 +135,7 @@ constexpr Processor arm_processor{
     .program_counter = arm::pc,
     .link_register = arm::lr,
     .status_register = arm::cpsr,
+    .return_slot_depth = 4,
     .instruction_set_mask = 1,
     .call_before = arm_call_before,
     .rule_after_prologue = arm_rule_after_prologue,

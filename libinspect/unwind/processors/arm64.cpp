@@ -79,6 +79,7 @@ constexpr Processor arm64_processor{
     .frame_pointer = arm64::fp,
     .link_register = arm64::lr,
     .returns_by_link_register = true,
+    .plt_push_size = 16,
     .frame_record = FrameRecord{{}, Location::saved(arm64::fp, 8), Location::saved(arm64::fp)},
     // The processor ignores the top byte, which MTE, HWASan and Swift's async frames use.
     .tag_mask = u64{0xff} << 56,

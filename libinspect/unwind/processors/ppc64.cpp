@@ -71,6 +71,7 @@ constexpr Processor ppc64le_processor{
     .link_register = ppc::lr,
     .returns_by_link_register = true,
     .local_entry = 8,
+    .return_slot_depth = -16,
     .frame_record = FrameRecord{Location::saved(ppc::r1), Location::saved(Location::cfa, 16), Location::saved(ppc::r1)},
     .call_before = ppc_call_before,
     .system_calls = ppc_system_calls,

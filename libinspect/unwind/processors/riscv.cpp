@@ -76,6 +76,7 @@ constexpr Processor describe_riscv(std::string_view arch) {
       .frame_pointer = riscv::s0,
       .link_register = riscv::ra,
       .returns_by_link_register = true,
+      .return_slot_depth = sizeof(Word),
       .frame_record = FrameRecord{Location::value(riscv::s0), Location::saved(riscv::s0, -size),
                                   Location::saved(riscv::s0, -2 * size)},
       .call_before = riscv_call_before<Word>,

@@ -166,6 +166,7 @@ constexpr Processor x86_processor{
     .stack_pointer = x86::esp,
     .program_counter = x86::eip,
     .frame_pointer = x86::ebp,
+    .return_slot_depth = 4,
     .frame_record = x86_frame_record(x86::ebp, 4),
     .call_before = x86_call_before<u32>,
     .rule_after_prologue = x86_rule_after_pushes<4>,
@@ -188,6 +189,7 @@ constexpr Processor x64_processor{
     .stack_pointer = x64::rsp,
     .program_counter = x64::rip,
     .frame_pointer = x64::rbp,
+    .return_slot_depth = 8,
     .frame_record = x86_frame_record(x64::rbp, 8),
     // Linear address masking frees these bits, and Swift marks an async frame with bit 60.
     .tag_mask = u64{0x3f} << 57,

@@ -8,6 +8,7 @@
 #include "stack/stack_formats.h"
 #include "support/path.h"
 #include "support/text.h"
+#include "unwind/processor.h"
 
 namespace xinspect::stack_command {
 namespace {
@@ -118,7 +119,7 @@ int run(const Arguments& arguments) {
   const auto& dump = keep_until_exit<Dump>(open_dump_or_advise(paths[0]));
   files.given = open_binaries({paths.begin() + 1, paths.end()}, files.search.options());
   auto& images = keep_until_exit<DumpImages>(dump, files);
-  if (unwind::Machine::of(dump.arch) == nullptr) {
+  if (unwind::Processor::of(dump.arch) == nullptr) {
     // What can be read of the dump still says which files to take to a debugger. Stacks then refuses it.
     Json item{{"path", dump.path}, {"arch", dump.arch.name()}};
     describe_dump(dump, json ? &item : nullptr);
