@@ -1,8 +1,10 @@
 #include "debug_report/report.h"
 
 #include <algorithm>
+#include <set>
 
 #include "formats/macho/file.h"
+#include "locate/debug_map_objects.h"
 #include "locate/links.h"
 
 namespace inspect {
@@ -42,6 +44,20 @@ void count_map_objects(const Search& search, DebugReport& result) {
     ++result.map_objects.wanted;
     result.map_objects.usable += home.status == HomeStatus::found || is_forced ? 1 : 0;
   }
+}
+
+bool is_map_exact(const Search& search, const std::vector<Home>& homes) {
+  std::set<std::string_view> found;
+  for (const Home& home : homes) {
+    if (home.kind == HomeKind::debug_map && home.status == HomeStatus::found) found.insert(home.path);
+  }
+  if (found.empty()) return false;
+  const DebugMapObjects objects(search);
+  std::set<std::pair<std::string, u64>> seen;
+  return std::ranges::all_of(objects.map().objects(), [&](const stabs::MapObject& object) {
+    const std::string name = Origin{.path = std::string(object.path), .member = std::string(object.member)}.name();
+    return found.contains(name) && seen.emplace(name, object.timestamp).second;
+  });
 }
 
 std::vector<SectionSize> sum_sections(const std::vector<Home>& homes) {
@@ -104,6 +120,18 @@ const Home* DebugReport::find(HomeKind kind, HomeStatus status) const {
   return found == homes.end() ? nullptr : &*found;
 }
 
+const Home* DebugReport::find(Home::Objection objection) const {
+  const auto found = std::ranges::find(homes, objection, &Home::objection);
+  return found == homes.end() ? nullptr : &*found;
+}
+
+bool DebugReport::has_lost_files() const {
+  if (!damage.empty()) return true;
+  if (!sources.empty()) return !are_sources_usable() || split_units.lost() != 0 || supplements.lost() != 0;
+  const Home* failure = most_telling_failure(homes);
+  return map_objects.wanted != 0 || (failure != nullptr && failure->is_turned_down());
+}
+
 bool DebugReport::is_go() const { return std::ranges::find(homes, HomeKind::pclntab, &Home::kind) != homes.end(); }
 
 bool DebugReport::has_zdebug() const {
@@ -125,6 +153,7 @@ bool DebugReport::are_sources_usable() const {
 }
 
 bool DebugReport::is_complete() const {
+  if (lacks_coverage()) return false;
   if (rests_on_index()) return index->provenance.is_complete && !lacks_main;
   return is_usable() && damage.empty() && split_units.lost() == 0 && supplements.lost() == 0 && !lacks_main;
 }
@@ -158,10 +187,18 @@ DebugReport make_debug_report(const Module& module, unsigned threads) {
   }
   result.mini_debug_info_problem = module.dwarf_homes().mini_debug_info_problem();
   count_map_objects(module.search(), result);
+  result.is_map_exact = is_map_exact(module.search(), result.homes);
   result.lacks_main = result.is_usable() && lacks_main(module);
   result.sections = sum_sections(result.homes);
   result.segment = describe_segment(result.binary);
   return result;
+}
+
+void add_coverage(const Module& module, unsigned threads, double least_percent, DebugReport& report) {
+  if (!report.is_usable()) return;
+  report.coverage =
+      measure_coverage(module, report.rests_on_index() ? SourceKind::none : report.best_source(), threads);
+  report.least_coverage = least_percent;
 }
 
 }  // namespace inspect

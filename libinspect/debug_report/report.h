@@ -1,6 +1,7 @@
 // What the search's record means: where a binary's debug info is, who can read it there, and what would improve it.
 #pragma once
 
+#include "debug_report/coverage.h"
 #include "symbolize/module.h"
 
 namespace inspect {
@@ -46,12 +47,18 @@ struct DebugReport {
   /// The home of the main DWARF, if there is one.
   std::optional<Home> dwarf;
   Tally map_objects;
+  /// Every object is where the map says, and has a name and date of its own, so dsymutil finds them by itself.
+  bool is_map_exact = false;
   Tally split_units;
   Tally supplements;
   /// The debug file is from the same build, but its bytes have changed since the link to it was made.
   bool has_stale_crc = false;
   /// There are lines, but not for `main`, so they may be only those of libraries.
   bool lacks_main = false;
+  /// Measured only by add_coverage(), since it takes a lookup for each function.
+  std::optional<Coverage> coverage;
+  /// The share of the functions, in percent, that must have lines.
+  double least_coverage = 100;
   /// Why the MiniDebugInfo cannot be unpacked.
   Reason mini_debug_info_problem;
 
@@ -63,7 +70,15 @@ struct DebugReport {
   /// The first home of this kind and status, or null.
   const Home* find(HomeKind kind, HomeStatus status = HomeStatus::found) const;
 
+  /// The first home with this objection, or null.
+  const Home* find(Home::Objection objection) const;
+
   bool is_go() const;
+
+  /// Whether debug info that the binary points to is missing, damaged or of another build.
+  bool has_lost_files() const;
+
+  bool lacks_coverage() const { return coverage && coverage->percent() < least_coverage; }
 
   /// Whether the index has lines, and the debug info at hand has none or has lost some that the index has.
   bool rests_on_index() const;
@@ -86,5 +101,8 @@ struct DebugReport {
 
 /// Tries every home. The result borrows from `module`.
 DebugReport make_debug_report(const Module& module, unsigned threads);
+
+/// Makes is_complete() depend on whether the code has lines.
+void add_coverage(const Module& module, unsigned threads, double least_percent, DebugReport& report);
 
 }  // namespace inspect

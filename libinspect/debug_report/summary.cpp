@@ -13,6 +13,9 @@ std::string short_path(const Home& home) {
 
 std::string why_none(const DebugReport& found) {
   if (found.binary.is_managed()) return "There are no lines: this is a .NET assembly, which is not read";
+  if (const Home* outside = found.find(Home::Objection::outside))
+    return fmt::format("The debug info does not ship: it is in {}, outside the folders that were named",
+                       short_path(*outside));
   if (!found.damage.empty()) return "There are no lines, because the debug info is damaged: " + found.damage.front();
   if (found.dwarf)
     return fmt::format("There are no lines: the DWARF in {} has no line table", short_path(*found.dwarf));
@@ -66,6 +69,10 @@ std::string place_of(const DebugReport& found) {
 
 /// What is wrong with debug info that gives some lines. Empty if nothing is.
 std::string shortfall_of(const DebugReport& found) {
+  const Home* outside = found.find(Home::Objection::outside);
+  if (outside != nullptr && found.has_lost_files()) return outside->verdict();
+  if (const Home* object = found.find(Home::Objection::recompiled); object != nullptr && !found.is_usable())
+    return object->verdict();
   if (!found.is_usable())
     return fmt::format("{} of them cannot be used, so part of the code has no lines", found.map_objects.lost());
   if (!found.damage.empty()) return "the rest is damaged: " + found.damage.front();
@@ -76,6 +83,7 @@ std::string shortfall_of(const DebugReport& found) {
   if (found.supplements.lost() != 0)
     return "the dwz file cannot be used, so there are lines without all of their names";
   if (found.lacks_main) return "it has no lines for main, and may cover only libraries";
+  if (found.lacks_coverage()) return describe(*found.coverage);
   if (found.best_source() != SourceKind::dwarf || !found.has_zdebug()) return {};
   if (found.binary.format() == Format::macho) return "it is packed in a way that Apple's tools cannot read";
   return "it is packed in a way that LLVM's tools cannot read";
@@ -87,7 +95,10 @@ std::string summary_of(const DebugReport& found) {
   if (found.rests_on_index()) {
     return fmt::format("Lines are in {}, which was {}{}.",
                        found.travels() ? "this index" : "the index " + found.index->file->name(),
-                       describe_origin(found.index->provenance), found.lacks_main ? ", but it has none for main" : "");
+                       describe_origin(found.index->provenance),
+                       found.lacks_main         ? ", but it has none for main"
+                       : found.lacks_coverage() ? ", but " + describe(*found.coverage)
+                                                : "");
   }
   if (found.sources.empty()) return why_none(found) + ".";
   const std::string shortfall = shortfall_of(found);

@@ -71,6 +71,10 @@ Candidates::Tried Candidates::judge_path(HomeKind kind, const std::string& path,
 }
 
 void Candidates::add(Tried tried) {
+  if (tried.file != nullptr && !context().admits(tried.file->path())) {
+    tried.file = nullptr;
+    if (tried.home.status == HomeStatus::found) tried.home = outside_home(tried.home.kind, tried.home.path);
+  }
   if (tried.home.status == HomeStatus::found) match_ = tried_.size();
   tried_.push_back(std::move(tried));
 }

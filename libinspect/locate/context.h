@@ -23,8 +23,14 @@ class SearchContext {
   /// The same folders and servers under other options.
   SearchContext with(SearchOptions options) const;
 
+  /// The same, for searches that may use no file outside these files and folders.
+  SearchContext confined_to(const std::vector<std::string>& places) const;
+  bool admits(const std::string& path) const;
+
  private:
   std::shared_ptr<const SearchOptions> options_;
+  /// Real paths, each with a final slash. Null if the searches may go anywhere.
+  std::shared_ptr<const std::vector<std::string>> confines_;
   std::shared_ptr<FolderIndexes> folders_;
   std::shared_ptr<Servers> servers_;
 };

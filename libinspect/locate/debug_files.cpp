@@ -77,7 +77,10 @@ Wanted debug_file_of(const Binary& binary, const std::optional<DebugLink>& link)
   };
   const auto defect = [](const Binary& file) -> std::string {
     if (file.has_dwarf()) return {};
-    return file.kind() == FileKind::debug_info ? "has no DWARF: the code was compiled without -g" : "has no DWARF";
+    if (file.kind() != FileKind::debug_info) return "has no DWARF";
+    return file.format() == Format::macho
+               ? "has no DWARF: dsymutil was given no objects that have any, or could not open them"
+               : "has no DWARF: the code was compiled without -g";
   };
   return {binary.image_format(), binary.identity(), difference, defect};
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "locate/file_keys.h"
+#include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "object/bundle.h"
 #include "object/stab_table.h"
@@ -24,9 +26,7 @@ std::string with_member(std::string_view path, std::string_view member) {
 ObjectVerdict make_verdict(std::string path, HomeStatus status, std::string cause) {
   std::string detail;
   switch (status) {
-    case HomeStatus::found:
-      detail = cause.empty() ? "" : "has changed its timestamp since the link, but not its code";
-      break;
+    case HomeStatus::found: break;
     case HomeStatus::mismatch: detail = "is stale: " + cause; break;
     case HomeStatus::unreadable: detail = "cannot be read: " + cause; break;
     case HomeStatus::missing: detail = cause.empty() ? "is missing" : "is missing: " + cause;
@@ -57,6 +57,19 @@ std::string why_missing(const stabs::MapObject& listed) {
   return is_lto ? "the linker keeps what LTO compiles only if it is given -object_path_lto" : "";
 }
 
+/// Of several places' verdicts, the one that is worth most is reported.
+int worth_of(const ObjectVerdict& verdict) {
+  if (verdict.is_trusted()) return 4;
+  if (verdict.doubt) return 3;
+  if (verdict.home.objection == Home::Objection::outside) return 2;
+  return verdict.home.status != HomeStatus::missing ? 1 : 0;
+}
+
+bool has_listed_symbol(const ObjectVerdict& verdict) {
+  return verdict.atoms.empty() || !verdict.object->commons().empty() ||
+         std::ranges::any_of(verdict.atoms, [](const macho::Atom* atom) { return atom != nullptr; });
+}
+
 }  // namespace
 
 DebugMapObjects::DebugMapObjects(const Search& search) : search_(search) {
@@ -77,10 +90,30 @@ std::vector<std::string> DebugMapObjects::places_to_look(std::string_view record
   add(relative);
   add(join_path(directory_of(search_.binary().path()), relative));
   for (const std::string& folder : search_.options().debug_dirs) {
-    add(join_path(folder, relative));
-    add(join_path(folder, base_name(relative)));
+    // Each ending of the path, longest first. This also leads through links to folders, such as `bazel-out`.
+    for (std::string_view ending = relative; !ending.empty();) {
+      if (std::string place = join_path(folder, ending); exists(place)) add(std::move(place));
+      ending.remove_prefix(std::min(ending.find_first_not_of('/', ending.find('/')), ending.size()));
+    }
   }
   return places;
+}
+
+/// Those that share the longest ending with the recorded path come first.
+std::vector<std::string> DebugMapObjects::namesakes_in_debug_dirs(std::string_view recorded) const {
+  constexpr size_t most_namesakes = 64;
+  const std::string_view name = base_name(recorded);
+  std::vector<std::string> paths;
+  for (const std::string& folder : search_.options().debug_dirs) {
+    for (std::string& path : search_.context().folders().files_called(folder, name_key(name))) {
+      if (base_name(path) == name) paths.push_back(std::move(path));
+    }
+  }
+  std::ranges::stable_sort(paths, std::greater(), [&](const std::string& path) {
+    return std::mismatch(path.rbegin(), path.rend(), recorded.rbegin(), recorded.rend()).first - path.rbegin();
+  });
+  paths.resize(std::min(paths.size(), most_namesakes));
+  return paths;
 }
 
 std::optional<std::string> DebugMapObjects::find_file(std::string_view recorded) const {
@@ -122,6 +155,18 @@ const ObjectFile* DebugMapObjects::open(const std::string& path) const {
   return file.get(read).get();
 }
 
+void DebugMapObjects::check_dates(const stabs::MapObject& listed, ObjectVerdict& verdict) const {
+  const Binary& image = search_.binary();
+  const auto siblings = [&] { return sibling_dates_.get([&] { return read_sibling_dates(map_, image); }); };
+  std::string evidence = why_recompiled(verdict.object->binary(), listed, image, siblings);
+  if (evidence.empty()) return;
+  verdict.cause = "it " + evidence;
+  verdict.home.status = HomeStatus::mismatch;
+  verdict.home.objection = Home::Objection::recompiled;
+  verdict.home.detail = std::move(evidence);
+  verdict.doubt = verdict.home.reason();
+}
+
 ObjectVerdict DebugMapObjects::judge_at(const std::string& path, const stabs::MapObject& listed) const {
   const std::string name = with_member(path, listed.member);
   const ObjectFile* file = open(path);
@@ -139,7 +184,10 @@ ObjectVerdict DebugMapObjects::judge_at(const std::string& path, const stabs::Ma
     verdict.atoms = std::move(match.atoms);
     verdict.has_namesakes = file->repeats(listed.member);
     verdict.is_shadowed = verdict.has_namesakes && file->is_shadowed(*candidate);
-    if (is_fresh) return verdict;
+    if (is_fresh) {
+      check_dates(listed, verdict);
+      return verdict;
+    }
     if (!first_stale) first_stale = std::move(verdict);
   }
   if (first_stale) return std::move(*first_stale);
@@ -171,15 +219,23 @@ ObjectVerdict DebugMapObjects::judge(const stabs::MapObject& listed) const {
     } catch (const Error& error) {
       verdict = make_verdict(with_member(path, is_dsym ? "" : listed.member), HomeStatus::unreadable, error.what());
     }
-    const HomeStatus status = verdict.home.status;
-    const bool says_more = !best || (best->home.status == HomeStatus::missing && status != HomeStatus::missing);
-    if (status == HomeStatus::found || says_more) best = std::move(verdict);
-    return status == HomeStatus::found;
+    if (verdict.object != nullptr && !search_.context().admits(path)) {
+      if (!verdict.is_trusted()) return false;
+      verdict = {.home = outside_home(HomeKind::debug_map, verdict.home.path)};
+    }
+    if (!best || worth_of(verdict) > worth_of(*best)) best = std::move(verdict);
+    return best->is_trusted();
   };
   // With no N_OSO, the path is the library's own install name.
   if (listed.path != listed.library) {
     for (const std::string& path : places_to_look(listed.path)) {
       if (is_found_at(path, false)) return std::move(*best);
+    }
+    // A build has many objects of one name, so one that is found by that alone must show that it is the right one.
+    for (const std::string& path : namesakes_in_debug_dirs(listed.path)) {
+      ObjectVerdict before = *best;
+      if (is_found_at(path, false) && has_listed_symbol(*best)) return std::move(*best);
+      if (!best->doubt) best = std::move(before);
     }
   }
   if (!listed.library.empty()) {

@@ -1,6 +1,7 @@
 // A Mach-O image's debug map, with each of its objects looked for on disk and judged when it is first needed.
 #pragma once
 
+#include "locate/debug_map_dates.h"
 #include "locate/debug_map_files.h"
 #include "locate/search.h"
 
@@ -11,6 +12,8 @@ struct ObjectVerdict {
   Home home{.kind = HomeKind::debug_map};
   /// What the status alone does not say; often nothing.
   std::string cause;
+  /// Set for a stale object that has the binary's code. A lookup gives its lines, with this mark.
+  Reason doubt;
   /// Null if none was found, or it could not be read.
   const ObjectCandidate* object = nullptr;
   /// For each of the map's symbols, the object's own; null if it has none. Empty if there is no object.
@@ -24,8 +27,10 @@ struct ObjectVerdict {
   /// The file is the dSYM of the mergeable library that brought the object.
   bool is_library_dsym() const { return object != nullptr && object->binary().kind() == FileKind::debug_info; }
 
-  /// The code is the same, but the map records another date.
-  bool is_redated() const { return home.status == HomeStatus::found && !cause.empty(); }
+  bool is_trusted() const { return home.status == HomeStatus::found; }
+
+  /// The map records another date, as it does for any copy.
+  bool is_redated() const { return is_trusted() && !cause.empty(); }
 };
 
 /// Safe to use from several threads.
@@ -58,16 +63,19 @@ class DebugMapObjects {
 
   Globals read_globals() const;
   std::vector<std::string> places_to_look(std::string_view recorded) const;
+  std::vector<std::string> namesakes_in_debug_dirs(std::string_view recorded) const;
   const std::vector<std::string>& dsyms_of_library(std::string_view library) const;
   const ObjectFile* open(const std::string& path) const;
   ObjectVerdict judge(const stabs::MapObject& listed) const;
   ObjectVerdict judge_library_dsym(const std::string& path, const stabs::MapObject& listed) const;
+  void check_dates(const stabs::MapObject& listed, ObjectVerdict& verdict) const;
   ObjectVerdict judge_at(const std::string& path, const stabs::MapObject& listed) const;
 
   const Search& search_;
   stabs::DebugMap map_;
   std::vector<Lazy<ObjectVerdict>> verdicts_;
   Lazy<Globals> globals_;
+  Lazy<SiblingDates> sibling_dates_;
 
   mutable std::mutex files_mutex_;
   mutable std::unordered_map<std::string, Lazy<std::unique_ptr<ObjectFile>>> files_;

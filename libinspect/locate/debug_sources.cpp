@@ -4,6 +4,7 @@
 #include <set>
 
 #include "locate/breakpad_homes.h"
+#include "locate/debug_map_dates.h"
 #include "locate/debug_map_objects.h"
 #include "locate/dwarf_homes.h"
 #include "locate/folders.h"
@@ -86,7 +87,8 @@ const Binary* usable_object(const DebugMapObjects& objects, size_t index) {
   return verdict.home.status == HomeStatus::found ? &verdict.object->binary() : nullptr;
 }
 
-/// An object that has been rebuilt with other code is of no use to this binary, and does not count.
+/// An object that has been rebuilt with other code is of no use to this binary, and does not count. Nor does one that
+/// differs and is newer than the binary: only a later link could have made its lines the binary's.
 InfoAtHand compare_debug_map(const Search& search, const index::Provenance& provenance) {
   const DebugMapObjects objects(search);
   const KnownSources known(provenance, SourceKind::debug_map);
@@ -96,8 +98,11 @@ InfoAtHand compare_debug_map(const Search& search, const index::Provenance& prov
     if (path && known.has_mark(change_mark(*path))) {
       at_hand.exists = true;
     } else if (const Binary* object = usable_object(objects, index)) {
-      if (!known.has(*object)) return {true, object->name()};
-      at_hand.exists = true;
+      if (known.has(*object)) {
+        at_hand.exists = true;
+      } else if (!is_dated_after_link(*object, objects.map().objects()[index], search.binary())) {
+        return {true, object->name()};
+      }
     }
   }
   return at_hand;

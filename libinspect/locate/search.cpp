@@ -38,6 +38,13 @@ Home found_home(HomeKind kind, const Binary& file) {
   return home;
 }
 
+Home outside_home(HomeKind kind, std::string path) {
+  return {.kind = kind,
+          .path = std::move(path),
+          .detail = "is outside the folders that were named",
+          .objection = Home::Objection::outside};
+}
+
 void Search::record(Home home) {
   const std::lock_guard lock(mutex_);
   homes_.push_back(std::move(home));

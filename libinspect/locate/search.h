@@ -47,6 +47,16 @@ struct Home {
   /// The file here, if it is in use and the search keeps it open.
   const Binary* file = nullptr;
 
+  /// Why a file that fits the binary is not `found`.
+  enum class Objection {
+    none,
+    /// The search is confined to some folders, and it lies in none of them.
+    outside,
+    /// It is a debug map's object with the binary's code, and was compiled again after the link.
+    recompiled,
+  };
+  Objection objection = Objection::none;
+
   /// Something was there, and is not in use.
   bool is_turned_down() const {
     return file == nullptr && (status == HomeStatus::mismatch || status == HomeStatus::unreadable);
@@ -58,6 +68,9 @@ struct Home {
 
 /// The record of a file that is in use, with the way that its DWARF is packed.
 Home found_home(HomeKind kind, const Binary& file);
+
+/// The record of a file that would do, if the search were not confined.
+Home outside_home(HomeKind kind, std::string path);
 
 /// What best explains a search that found nothing: a file from another build, a damaged one, or one that the binary
 /// names and that is missing. Null if nothing suggests that there ever was debug info.

@@ -241,7 +241,7 @@ class DebugMapSource final : public LineSource {
       search.record(verdict.home);
       const bool is_forced = verdict.home.status == HomeStatus::mismatch && verdict.object != nullptr &&
                              search.options().allow_mismatch && verdict.object->binary().has_dwarf();
-      if (verdict.is_redated() || is_forced) {
+      if (is_forced && !verdict.doubt) {
         search.warn(fmt::format("{} {}; using it", verdict.home.path, verdict.home.detail));
       }
       if (verdict.is_library_dsym() && verdict.home.status == HomeStatus::found) {
@@ -249,7 +249,7 @@ class DebugMapSource final : public LineSource {
             fmt::format("the debug map has no UUID for {}, so only its functions' names and sizes were compared",
                         verdict.home.path));
       }
-      return verdict.home.status == HomeStatus::found || is_forced;
+      return verdict.is_trusted() || verdict.doubt || is_forced;
     });
   }
 
@@ -285,6 +285,7 @@ class DebugMapSource final : public LineSource {
     } else if (const std::optional<AddressRange> own = range_in_object(entry)) {
       try {
         ask(passing != nullptr ? passing->dwarf_of(verdict.object->binary()) : dwarf_of(entry.object), *own);
+        if (verdict.doubt && has_place(answer)) answer.doubt = &verdict.doubt;
       } catch (const Error& error) {
         answer.clear();
         answer.reason = error.reason();

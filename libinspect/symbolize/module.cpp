@@ -67,6 +67,13 @@ void answer_in_order(const Module& module, std::span<const ImageAddress> address
   });
 }
 
+/// An index or a symbol file has no way to mark a line as doubtful, so it gets only the function's name.
+void withhold_doubtful_lines(const SearchOptions& options, Answer& answer) {
+  if (answer.doubt == nullptr || answer.frames.empty() || options.allow_mismatch) return;
+  answer.frames = {Frame{.function = answer.frames.back().function}};
+  answer.reason = *answer.doubt;
+}
+
 }  // namespace
 
 Module::Module(BinaryPtr binary, SearchContext context)
@@ -178,7 +185,7 @@ bool Module::find_in_index(const Question& question, Answer& answer) const {
     // With no debug info to go on from, the damage is why there is no line.
     if (!has_place(direct) && !index()->found().has_source_at_hand) direct.reason = answer.reason;
     answer = std::move(direct);
-  } else if (has_place(answer) ? has_place(direct) && !direct.reason
+  } else if (has_place(answer) ? has_place(direct) && !direct.reason && direct.doubt == nullptr
                                : has_place(direct) || direct.frames.size() > answer.frames.size()) {
     answer = std::move(direct);
   }
@@ -201,11 +208,14 @@ bool Module::find_in_part(const Question& question, const LineSource* part, Answ
   }
   answer.source = openers[best_source()].kind;
   finish_code(question, answer);
+  withhold_doubtful_lines(search_.options(), answer);
   return true;
 }
 
 void Module::find_as_recorded(const Question& question, const LineSource* part, Answer& answer) const {
-  if (!find_in_part(question, part, answer) && is_in_image(question.address, answer)) find_in_sources(question, answer);
+  if (find_in_part(question, part, answer) || !is_in_image(question.address, answer)) return;
+  find_in_sources(question, answer);
+  withhold_doubtful_lines(search_.options(), answer);
 }
 
 Module::Run Module::find_run(const Question& question, const LineSource* part, Answer& answer) const {
@@ -220,6 +230,7 @@ Module::Run Module::find_run(const Question& question, const LineSource* part, A
     stop_at_change(*part);
   } else if (is_in_image(address, answer)) {
     find_in_sources(question, answer);
+    withhold_doubtful_lines(search_.options(), answer);
     const Section* section = binary().section_at(address);
     for (size_t index = 0; index < source_count; ++index) {
       const auto* opened = sources_[index].peek();

@@ -7,10 +7,10 @@ import shutil
 import pytest
 from homes import ELF, KEEP, LINK, MACHO, SOURCE, answers_in_greet, has_inlined_call, make, readers, split, where
 from macho_support import cc, link
-from support import APPLE, build, frames, symbolize, tool, xinspect
+from support import APPLE, XINSPECT, build, frames, symbolize, tool, xinspect
 
 # Debian's plain names are for an older LLVM.
-PROGRAMS = {"dsymutil": "dsymutil-22", "llvm-dwp": "llvm-dwp-22"}
+PROGRAMS = {"dsymutil": "dsymutil-22", "llvm-dwp": "llvm-dwp-22", "xinspect": XINSPECT}
 
 
 def advice(folder, *flags, status=0, name="prog"):

@@ -1,6 +1,5 @@
 """Lookups through a debug map, held against the dSYM that dsymutil makes from the same map."""
 
-import os
 import re
 import shutil
 
@@ -194,17 +193,6 @@ def test_allow_mismatch_still_takes_no_line_from_an_object_that_lacks_the_symbol
     assert frames(value) == [("value", None, 0)] and "lacks it" in value["reason"]
     assert frames(main) == [("main", "a.c", marked_line(TWO, "main"))]
     assert "is stale" in xinspect("symbolize", "--allow-mismatch", program, "main").stderr
-
-
-def test_a_new_timestamp_alone_gives_one_warning(tmp_path):
-    program = link_two(tmp_path, "ld64")
-    assert xinspect("symbolize", program, "value", "main").stderr == ""
-    os.utime(tmp_path / "a.o", (1700000000, 1700000000))
-    result = xinspect("symbolize", program, "value", "main", "other")
-    assert result.stdout.count("a.c:") == 2
-    assert len(result.stderr.splitlines()) == 1 and "a.o" in result.stderr and "timestamp" in result.stderr
-    # The object is not opened for an address that lies in another.
-    assert xinspect("symbolize", program, "other").stderr == ""
 
 
 def test_statics_keep_their_names_after_ld_x(tmp_path):

@@ -1,10 +1,11 @@
 #include "commands/debug_info_fixes.h"
 
 #include <algorithm>
-#include <set>
 
 #include "cli/advice.h"
 #include "locate/debuginfod.h"
+#include "locate/folders.h"
+#include "shipping/copy_check.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -44,7 +45,8 @@ bool is_lto_object(const Home& home) {
 void fix_lost_objects(const DebugReport& found, Fixes& fixes) {
   const auto any_object = [&](HomeStatus status, bool is_lto) {
     return std::ranges::any_of(found.homes, [&](const Home& home) {
-      return home.kind == HomeKind::debug_map && home.status == status && is_lto_object(home) == is_lto;
+      return home.kind == HomeKind::debug_map && home.status == status && is_lto_object(home) == is_lto &&
+             home.objection != Home::Objection::outside;
     });
   };
   if (any_object(HomeStatus::missing, true)) {
@@ -62,31 +64,89 @@ void fix_lost_objects(const DebugReport& found, Fixes& fixes) {
   }
 }
 
-/// dsymutil looks for a mergeable library's dSYM only in the folders that it is given.
-std::string dsym_search_flags(const DebugReport& found) {
-  std::set<std::string> flags;
-  for (const Home& home : found.homes) {
-    const size_t end = home.path.rfind(".dSYM/Contents/Resources/DWARF/");
-    if (home.kind != HomeKind::debug_map || home.status != HomeStatus::found || end == std::string::npos) continue;
-    const std::string folder(directory_of(std::string_view(home.path).substr(0, end)));
-    flags.insert(fmt::format("-D {} ", argument(folder.empty() ? "." : folder)));
+/// `xinspect SUBCOMMAND FILE -o OUTPUT`, with the flags by which this search found things.
+std::string shipping_command(std::string_view subcommand, const DebugReport& found, const SearchOptions& options,
+                             const std::string& output) {
+  std::string flags;
+  for (const std::string& folder : options.debug_dirs) {
+    const auto is_inside = [&](const Home& home) {
+      return home.status == HomeStatus::found && home.path.starts_with(folder);
+    };
+    if (std::ranges::any_of(found.homes, is_inside)) flags += " --debug-dir " + argument(folder);
   }
-  return join(flags, "");
+  for (const PrefixMapping& mapping : options.prefix_map)
+    flags += " " + shell_quote(fmt::format("--prefix-map={}={}", mapping.from, mapping.to));
+  if (options.allow_mismatch) flags += " --allow-mismatch";
+  return fmt::format("`xinspect {}{} {} -o {}`", subcommand, flags, argument(found.binary.path()), argument(output));
 }
 
-void fix_debug_map(const DebugReport& found, Fixes& fixes) {
+std::string embed_command(const DebugReport& found, const SearchOptions& options) {
+  return shipping_command("embed", found, options, found.binary.path() + ".with-dwarf");
+}
+
+/// How many sections dsymutil will make is not known yet, so there must be room for all that it may.
+bool has_room_for_dwarf(const Binary& binary) {
+  constexpr u64 most_sections = 18;
+  const macho::File& file = *binary.macho();
+  const shipping::RecordLayout layout(file.header());
+  return shipping::end_of_commands(file) + layout.segment_size + most_sections * layout.section_size <=
+         shipping::start_of_contents(file);
+}
+
+/// A dSYM is known by its bundle.
+std::string bundle_or_file(const Home& home) {
+  return home.path.substr(0, home.path.rfind("/Contents/Resources/DWARF/"));
+}
+
+void fix_debug_map(const DebugReport& found, const SearchOptions& options, Fixes& fixes) {
   fix_lost_objects(found, fixes);
-  std::string fix;
+  const std::string_view then = fixes.empty() ? "" : "then ";
+  const std::string& path = found.binary.path();
   if (found.binary.kind() == FileKind::object) {
     // `ld -r` makes an object with a debug map. dsymutil refuses an archive, and nothing looks for an object's dSYM.
-    fix = "keep the objects that the map names until the final link, and make a dSYM of the program";
+    fixes.push_back(fmt::format(
+        "{}keep the objects that the map names until the final link, and make a dSYM of the program", then));
   } else if (!is_plain_file(found.binary)) {
-    fix = "make a dSYM of the binary before it is packed, and keep it";
+    fixes.push_back(fmt::format("{}make a dSYM of the binary before it is packed, and keep it", then));
+  } else if (found.dwarf) {
+    const std::string bundle = bundle_or_file(*found.dwarf);
+    fixes.push_back(fmt::format("{}run {} to make the dSYM again, with every object", then,
+                                shipping_command("export --format dsym", found, options,
+                                                 bundle != found.dwarf->path ? bundle : path + ".dSYM")));
   } else {
-    fix = fmt::format("run `dsymutil {}{}`, and keep the dSYM that it makes", dsym_search_flags(found),
-                      argument(found.binary.path()));
+    const std::string command = found.is_map_exact
+                                    ? fmt::format("`dsymutil {}`", argument(path))
+                                    : shipping_command("export --format dsym", found, options, path + ".dSYM");
+    fixes.push_back(fmt::format("{}run {}, and keep the dSYM that it makes", then, command));
+    if (has_room_for_dwarf(found.binary))
+      fixes.push_back(fmt::format("or run {} for a copy that carries its DWARF", embed_command(found, options)));
   }
-  fixes.push_back(fixes.empty() ? fix : "then " + fix);
+}
+
+std::string dwp_advice(const DebugReport& found) {
+  return fmt::format("run `llvm-dwp -e {} -o {}` to gather the .dwo files into one", argument(found.dwarf->path),
+                     argument(found.binary.path() + ".dwp"));
+}
+
+/// The debug info exists, and the release lacks it.
+void fix_outside(const DebugReport& found, const Home& outside, const SearchOptions& options, Fixes& fixes) {
+  if (outside.kind == HomeKind::debug_map) return fix_debug_map(found, options, fixes);
+  const std::string folder(directory_of(found.binary.path()));
+  fixes.push_back(outside.kind == HomeKind::dwo
+                      ? dwp_advice(found)
+                      : fmt::format("run `cp -RL {} {}` to put it with the release",
+                                    argument(bundle_or_file(Home{.path = real_path(outside.path)})),
+                                    argument(folder.empty() ? "." : folder)));
+  add_flags(fixes, {"--debug-dir DIR"}, " instead, if the folder that holds it is kept with the release");
+}
+
+void fix_coverage(const DebugReport& found, const SearchOptions& options, Fixes& fixes) {
+  if (found.coverage->lacks_mapped_function && found.dwarf && found.dwarf->kind == HomeKind::dsym)
+    return fix_debug_map(found, options, fixes);
+  fixes.emplace_back(found.dwarf && found.dwarf->kind == HomeKind::dsym
+                         ? "compile those functions' sources with -g, and make the dSYM while all of the objects exist"
+                         : "compile those functions' sources with -g");
+  add_flags(fixes, {"--min-coverage PERCENT"}, " instead, if they come from a library that has no debug info");
 }
 
 std::string_view build_flags(Format format) {
@@ -132,12 +192,14 @@ void fix_absence(const DebugReport& found, Fixes& fixes) {
                               is_linked ? build_flags(found.binary.image_format()) : "compile with -g"));
 }
 
-void fix_dwarf(const DebugReport& found, Fixes& fixes) {
+void fix_dwarf(const DebugReport& found, const SearchOptions& options, Fixes& fixes) {
   const std::string binary = argument(found.binary.path());
   const std::string holder = argument(found.dwarf->path);
   const bool can_run_tools = is_plain_file(found.binary) && is_plain_file(*found.dwarf->file);
   if (found.has_zdebug() && found.is_go()) {
     fixes.emplace_back("build with `go build -ldflags=-compressdwarf=false`, which leaves the DWARF plain");
+    if (found.binary.format() == Format::macho && can_run_tools && found.dwarf->file == &found.binary)
+      fixes.push_back(fmt::format("or run {} for a copy with plain DWARF", embed_command(found, options)));
   } else if (found.has_zdebug() && found.binary.format() != Format::macho && can_run_tools) {
     fixes.push_back(fmt::format("run `objcopy --decompress-debug-sections {}`, which leaves the DWARF plain", holder));
   }
@@ -152,28 +214,30 @@ void fix_dwarf(const DebugReport& found, Fixes& fixes) {
     add_flags(fixes, {"--debug-dir DIR", "--prefix-map OLD=NEW"}, " if this build's .dwo or .dwp files were kept");
     add_last_resort(fixes, count, "build again, and keep the .dwo files");
   } else if (found.find(HomeKind::dwo) != nullptr && found.binary.kind() != FileKind::object && can_run_tools) {
-    fixes.push_back(fmt::format("run `llvm-dwp -e {} -o {}` to gather the .dwo files into one", holder,
-                                argument(found.binary.path() + ".dwp")));
+    fixes.push_back(dwp_advice(found));
   }
 }
 
 }  // namespace
 
-std::vector<std::string> fixes_for(const DebugReport& found) {
+std::vector<std::string> fixes_for(const DebugReport& found, const SearchOptions& options) {
   Fixes fixes;
   const SourceKind best = found.best_source();
-  if (found.rests_on_index()) {
+  const Home* outside = found.find(Home::Objection::outside);
+  if (outside != nullptr && !found.rests_on_index() && (found.sources.empty() || found.has_lost_files())) {
+    fix_outside(found, *outside, options, fixes);
+  } else if (found.rests_on_index()) {
     if (!found.index->provenance.is_complete)
       fixes.emplace_back("run `xinspect store add` again where all of the debug info is");
   } else if (best == SourceKind::dwarf) {
-    fix_dwarf(found, fixes);
+    fix_dwarf(found, options, fixes);
   } else if (found.binary.is_managed()) {
     fixes.emplace_back("use a .NET debugger, with the assembly's own PDB");
   } else if (found.is_go()) {
     // Go's linker leaves no debug map, so dsymutil has nothing to read.
     fixes.emplace_back("build with `go build` and no -s or -w in -ldflags, which drop the DWARF");
   } else if (found.map_objects.wanted != 0) {
-    fix_debug_map(found, fixes);
+    fix_debug_map(found, options, fixes);
   } else if (best == SourceKind::stabs) {
     fixes.emplace_back("compile with -g in place of -gstabs, for DWARF");
   } else if (best == SourceKind::none && found.find(HomeKind::pdb) != nullptr) {
@@ -183,7 +247,11 @@ std::vector<std::string> fixes_for(const DebugReport& found) {
   } else if (best == SourceKind::none) {
     fix_absence(found, fixes);
   }
-  if (found.lacks_main) fixes.emplace_back("compile the program's own sources with -g");
+  if (found.lacks_coverage() && (!found.lacks_main || found.coverage->lacks_mapped_function)) {
+    fix_coverage(found, options, fixes);
+  } else if (found.lacks_main) {
+    fixes.emplace_back("compile the program's own sources with -g");
+  }
   return fixes;
 }
 

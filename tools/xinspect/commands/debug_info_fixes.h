@@ -6,6 +6,6 @@
 namespace xinspect {
 
 /// Each is a command or a change to the build, with what it is for. Empty if nothing needs fixing.
-std::vector<std::string> fixes_for(const inspect::DebugReport& found);
+std::vector<std::string> fixes_for(const inspect::DebugReport& found, const inspect::SearchOptions& options);
 
 }  // namespace xinspect

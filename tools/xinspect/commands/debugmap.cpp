@@ -108,7 +108,7 @@ void print_text(const DebugMapObjects& objects, bool with_symbols) {
     print(Tone::faint, "           from {}, {}, {}", object.source.empty() ? "an unnamed source" : object.source,
           date_text(object.timestamp), count_of(object.symbols.size(), "symbol"));
     if (!object.library.empty()) print(Tone::faint, "           merged from {}", object.library);
-    if (!verdict.cause.empty()) print(tone, "           {}", verdict.cause);
+    if (!verdict.cause.empty() && !verdict.is_trusted()) print(tone, "           {}", verdict.cause);
     if (with_symbols) print_symbols(objects, index);
   }
   print("  {}: {} ok, {} stale, {} missing", count_of(objects.map().objects().size(), "object"), counts["ok"],
@@ -120,17 +120,11 @@ void print_text(const DebugMapObjects& objects, bool with_symbols) {
 /// Warns of what the chosen layout has no place for.
 Status review(const DebugMapObjects& objects, bool names_each_failure) {
   Status status = status_ok;
-  std::vector<const Home*> redated;
   for (size_t index = 0; index < objects.map().objects().size(); ++index) {
     const ObjectVerdict& verdict = objects.verdict(index);
-    if (verdict.is_redated()) redated.push_back(&verdict.home);
-    if (verdict.home.status == HomeStatus::found) continue;
+    if (verdict.is_trusted()) continue;
     status = status_problem_found;
-    if (names_each_failure) warn(verdict.home.path + " " + verdict.home.detail);
-  }
-  if (!redated.empty()) {
-    warn(fmt::format("{} {}{}", redated[0]->path, redated[0]->detail,
-                     redated.size() == 1 ? "" : fmt::format(" (and {} more)", redated.size() - 1)));
+    if (names_each_failure) warn(verdict.home.verdict());
   }
   return status;
 }
@@ -189,6 +183,15 @@ int run(const Arguments& arguments) {
   options.search = search.options();
 
   bool is_first = true;
+  if (options.format == "yaml") {
+    options.report.on_file = [](const std::vector<BinaryPtr>& binaries) {
+      if (binaries.size() < 2 || !binaries[0]->origin().slice) return;
+      warn(
+          fmt::format("{0} has {1} slices, and `dsymutil -y` reads only the first map; choose one with --arch, or run "
+                      "`xinspect export --format dsym`, which does them all",
+                      binaries[0]->path(), binaries.size()));
+    };
+  }
   return run_report(options.report, [&](const BinaryPtr& binary, Json& item) {
     if (options.is_text()) {
       if (!std::exchange(is_first, false)) print("");

@@ -25,7 +25,9 @@ class Reporter {
       complain(with_advice(error.reason()));
     }
     if (options_.on_file) options_.on_file(contents.binaries);
-    for (const BinaryPtr& binary : contents.binaries) add_binary(binary, describe);
+    for (const BinaryPtr& binary : contents.binaries) {
+      if (!is_excluded(binary->name())) add_binary(binary, describe);
+    }
     for (const std::string& member : contents.skipped) warn(member);
     for (const std::string& problem : contents.problems) complain(problem);
     if (contents.is_package && contents.binaries.empty() && contents.problems.empty())
@@ -47,12 +49,18 @@ class Reporter {
     Problems problems;
     const FolderListing files = binary_files_under(folder, problems);
     Counts counts{.other_files = files.others};
-    for (const std::string& path : files.paths) add_listed_file(path, rules, counts);
+    for (const std::string& path : files.paths) {
+      if (!is_excluded(path)) add_listed_file(path, rules, counts);
+    }
     // These come last, where a long list cannot hide them.
     problems.insert(problems.end(), counts.damage.begin(), counts.damage.end());
     for (const std::string& problem : problems) complain(problem);
 
-    if (counts.covered == 0 && problems.empty()) complain(fmt::format("{}: holds no {}", folder, rules.subject));
+    if (counts.covered == 0 && problems.empty()) {
+      // A folder of debug files may be named beside the programs that they belong to.
+      const std::string complaint = fmt::format("{}: holds no {}", folder, rules.subject);
+      counts.other_kinds != 0 ? complaints_if_empty_.push_back(complaint) : complain(complaint);
+    }
     std::vector<std::string> skipped;
     if (counts.other_files > 0) skipped.push_back(count_of(counts.other_files, "file") + " with no code");
     if (counts.other_kinds > 0) skipped.push_back(count_of(counts.other_kinds, "object or debug file"));
@@ -61,7 +69,17 @@ class Reporter {
     skipped_ = skipped_.value_or(0) + counts.other_files + counts.other_kinds + counts.other_archs;
   }
 
+  bool is_excluded(const std::string& name) {
+    const bool is = options_.excludes && options_.excludes(name);
+    has_excluded_ |= is;
+    return is;
+  }
+
   Status finish() {
+    if (items_.empty()) {
+      for (const std::string& complaint : complaints_if_empty_) complain(complaint);
+      if (has_excluded_ && errors_.empty()) complain("every file was excluded");
+    }
     Json document{{"files", std::move(items_)}, {"errors", std::move(errors_)}};
     if (skipped_) document["skipped"] = *skipped_;
     if (options_.json) print_json(document);
@@ -81,6 +99,7 @@ class Reporter {
   void complain(const std::string& text) {
     report(text);
     errors_.push_back(text);
+    if (options_.on_error) options_.on_error(text);
     status_ = status_failed;
   }
 
@@ -108,6 +127,7 @@ class Reporter {
     }
     counts.other_files += contents.other_members;
     for (const BinaryPtr& binary : contents.binaries) {
+      if (is_excluded(binary->name())) continue;
       // What a damaged file is cannot be trusted, so it is never skipped for its kind.
       if (const std::string damage = damage_in(*binary); !damage.empty()) {
         contents.problems.push_back(binary->name() + ": " + damage);
@@ -136,6 +156,8 @@ class Reporter {
   Json errors_ = Json::array();
   /// Set once a folder has been read.
   std::optional<u64> skipped_;
+  std::vector<std::string> complaints_if_empty_;
+  bool has_excluded_ = false;
 };
 
 }  // namespace
@@ -150,6 +172,7 @@ Status run_report(const ReportOptions& options, const BinaryReport& describe, co
                   const DumpReport& describe_dump) {
   Reporter reporter(options);
   for (const std::string& path : options.paths) {
+    if (!is_folder(path) && reporter.is_excluded(path)) continue;
     if (folders.describe && is_folder(path) && !is_bundle(path)) {
       reporter.add_folder(path, folders);
     } else if (describe_dump && is_dump_file(path)) {

@@ -4,6 +4,7 @@
 
 #include "cli/search_flags.h"
 #include "commands/debug_info_fixes.h"
+#include "commands/gate.h"
 #include "commands/report.h"
 #include "debug_report/readers.h"
 #include "debug_report/summary.h"
@@ -24,7 +25,7 @@ std::vector<std::string_view> answers_of(const Abilities& abilities) {
   return answers;
 }
 
-void add_json(const DebugReport& found, Json& item) {
+void add_json(const DebugReport& found, const std::vector<std::string>& fixes, Json& item) {
   item["format"] = name_of(found.binary.format());
   item["id"] = json_text_or_null(found.binary.identity().text());
   item["summary"] = summary_of(found);
@@ -57,7 +58,10 @@ void add_json(const DebugReport& found, Json& item) {
     item["readers"].push_back(
         {{"tool", reader.tool}, {"reads", reader.reads}, {"why", reader.why}, {"evidence", reader.evidence}});
   }
-  item["fixes"] = fixes_for(found);
+  item["coverage"] = !found.coverage
+                         ? Json()
+                         : Json{{"functions", found.coverage->functions}, {"uncovered", found.coverage->uncovered}};
+  item["fixes"] = fixes;
 }
 
 /// A label goes only on the first of its lines.
@@ -105,7 +109,7 @@ void print_readers(const DebugReport& found) {
   print_labelled("not by", others);
 }
 
-void print_report(const DebugReport& found) {
+void print_report(const DebugReport& found, const std::vector<std::string>& fixes) {
   print(Tone::strong, "{}", headline(found.binary));
   print(found.is_complete() ? Tone::good : Tone::bad, "{}", summary_of(found));
   print("");
@@ -117,16 +121,19 @@ void print_report(const DebugReport& found) {
   if (!found.sources.empty()) print_labelled("travels", {found.travels() ? "yes" : "no: it is in other files"});
   if (found.segment) print_labelled("__DWARF", {describe(*found.segment)});
   print_readers(found);
-  print_labelled(found.is_complete() ? "to improve" : "to fix", fixes_for(found));
+  print_labelled(found.is_complete() ? "to improve" : "to fix", fixes);
+}
+
+std::string name_with_slice(const Binary& binary) {
+  return binary.origin().slice ? fmt::format("{} ({})", binary.name(), binary.arch().name()) : binary.name();
 }
 
 void print_one_line(const DebugReport& found) {
-  const Binary& binary = found.binary;
-  print(found.is_complete() ? Tone::plain : Tone::bad, "{:<9}{}{}: {}",
+  print(found.is_complete() ? Tone::plain : Tone::bad, "{:<9}{}: {}",
         found.is_complete() ? "ok"
         : found.is_usable() ? "partial"
                             : "MISSING",
-        binary.name(), binary.origin().slice ? " (" + binary.arch().name() + ")" : "", summary_of(found));
+        name_with_slice(found.binary), summary_of(found));
 }
 
 /// What a release ships to be run. A kernel module is an object file.
@@ -140,40 +147,55 @@ bool is_program(const Binary& binary) {
 int run(const Arguments& arguments) {
   ReportOptions options;
   SearchFlags search_flags;
-  bool is_strict = false;
+  Gate gate;
   std::string sysroot;
   Parser parser("where-is-dwarf", "xinspect where-is-dwarf ./server dist/");
   options.declare(parser, "Binaries, archives, bundles, packages or dumps; a folder gives one line for each program");
-  parser.flag("--strict", is_strict, "Also exit 1 if there are lines but part of the debug info is missing");
+  gate.declare(parser);
   parser.text("--sysroot", "DIR", sysroot, "For a dump: a copy of the crashed machine's files");
   search_flags.declare(parser);
   if (!parser.parse(arguments)) return status_ok;
-  const SearchContext search(search_flags.options());
+  const SearchContext search = gate.start(options, search_flags.options());
 
   bool is_first = true;
   const auto describe = [&](const BinaryPtr& binary, Json& item, bool is_brief) {
     const Module module(binary, search);
-    const DebugReport found = make_debug_report(module, available_threads());
+    if (gate.is_confined()) module.search().stay_offline();
+    DebugReport found = make_debug_report(module, available_threads());
+    if (is_program(*binary) || binary->kind() == FileKind::debug_info)
+      add_coverage(module, available_threads(), gate.least_coverage(), found);
+    const std::vector<std::string> fixes = fixes_for(found, search.options());
+    const bool passes = gate.is_strict() ? found.is_complete() : found.is_usable();
+    gate.record({name_with_slice(*binary), passes ? JunitCase::Result::passed : JunitCase::Result::failure,
+                 summary_of(found), fixes});
     if (options.json) {
-      add_json(found, item);
+      add_json(found, fixes, item);
     } else if (is_brief) {
       print_one_line(found);
+      if (gate.is_strict() && !passes) print_labelled("to fix", fixes);
     } else {
       if (!is_first) print("");
-      print_report(found);
+      print_report(found, fixes);
     }
     is_first = false;
     // run_report() tells of the binary's own damage.
     if (binary->problems().empty()) print_warnings(module.search());
-    return (is_strict ? found.is_complete() : found.is_usable()) ? status_ok : status_problem_found;
+    return passes ? status_ok : status_problem_found;
   };
   const auto in_full = [&](const BinaryPtr& binary, Json& item) { return describe(binary, item, false); };
   const auto briefly = [&](const BinaryPtr& binary, Json& item) { return describe(binary, item, true); };
   const auto for_dump = [&](const Dump& dump, Json& item) {
     if (!std::exchange(is_first, false) && !options.json) print("");
-    return report_dump_images(dump, {.search = search, .sysroot = sysroot}, is_strict, options.json ? &item : nullptr);
+    const Status status = report_dump_images(dump, {.search = search, .sysroot = sysroot}, gate.is_strict(),
+                                             options.json ? &item : nullptr);
+    gate.record({item["path"].get<std::string>(),
+                 status == status_ok ? JunitCase::Result::passed : JunitCase::Result::failure,
+                 status == status_ok ? "Every image has its debug info." : "An image lacks its debug info."});
+    return status;
   };
-  return run_report(options, in_full, {briefly, is_program, "executable or library"}, for_dump);
+  const Status status = run_report(options, in_full, {briefly, is_program, "executable or library"}, for_dump);
+  gate.finish();
+  return status;
 }
 
 const Registration registration({"where-is-dwarf", "Say where debug info is, who can read it, and how to fix it", run});
