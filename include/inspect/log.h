@@ -9,12 +9,12 @@
 #include <string_view>
 #include <vector>
 
-#include "inspect/error.h"
-#include "inspect/search.h"
+#include "inspect/session.h"
 
 namespace inspect {
 
 struct LogOptions {
+  /// For a LogSymbolizer that is given no session, and so makes its own.
   SearchOptions search;
   /// Binaries and debug files to try before the paths that the log records.
   std::vector<std::string> binaries;
@@ -30,6 +30,9 @@ struct LogOptions {
   bool json = false;
   bool inlines = true;
   bool demangle = true;
+  /// As in ProcessOptions.
+  std::string sysroot;
+  bool opens_recorded_paths = true;
 };
 
 /// How one log fared. All is well if `unnamed` is 0 and there are no problems.
@@ -41,14 +44,19 @@ struct LogOutcome {
   std::vector<Reason> problems;
 };
 
-/// Takes one log after another, and keeps their images open. Use it from one thread at a time.
+/// Takes one log after another, and keeps their images open. Each log is a process of its own, so a doubt about one
+/// does not reach the next. Use it from one thread at a time.
 class INSPECT_API LogSymbolizer {
  public:
   /// Throws Error if one of the binaries, or the memory map, cannot be read.
   explicit LogSymbolizer(const LogOptions& options);
+  LogSymbolizer(const Session& session, const LogOptions& options);
   LogSymbolizer(LogSymbolizer&&) noexcept;
   LogSymbolizer& operator=(LogSymbolizer&&) noexcept;
   ~LogSymbolizer();
+
+  /// Says when the log was last written, in seconds since 1970, before its first line. See ProcessOptions::written.
+  void set_date(std::int64_t written);
 
   /// Takes the next line, in UTF-8 and with its line ending, and appends to `out` whatever is ready.
   /// Throws Error if the first line shows a binary file.
@@ -57,6 +65,9 @@ class INSPECT_API LogSymbolizer {
   /// A report that lists its images last is held until they come. If no line comes within this time, call release().
   std::optional<std::chrono::milliseconds> hold_timeout() const;
   void release(std::string& out);
+
+  /// Call it after waiting for a live log's next line, so that the files which have come meanwhile are found at once.
+  void look_again();
 
   /// Ends the log. The next line starts another.
   LogOutcome finish(std::string& out);
@@ -71,5 +82,16 @@ class INSPECT_API LogSymbolizer {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+struct SymbolizedLog {
+  std::string text;
+  LogOutcome outcome;
+  /// As LogSymbolizer has them.
+  std::vector<Reason> shortfalls;
+  std::vector<std::string> warnings;
+};
+
+/// One whole log, in UTF-8. Throws Error if it is a binary file, or one of the binaries cannot be read.
+INSPECT_API SymbolizedLog symbolize_log(const Session& session, std::string_view text, const LogOptions& options = {});
 
 }  // namespace inspect

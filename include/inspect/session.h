@@ -73,6 +73,20 @@ struct LookupOptions {
   bool declaration = false;
   bool folded = false;
   bool symbol_file = false;
+  /// Gives only the outermost function if this is off.
+  bool inlines = true;
+  /// Fills Result::sources with this many lines on each side of each frame's.
+  std::optional<unsigned> source_lines;
+};
+
+/// The source text around a frame's line.
+struct SourceExcerpt {
+  /// The frame's line, and the number of the first of `lines`.
+  std::uint32_t line = 0;
+  std::uint32_t first_line = 0;
+  std::vector<std::string> lines;
+  /// Why there are none.
+  Reason problem;
 };
 
 /// One function at an address, or a variable. What is unknown is empty or 0.
@@ -115,6 +129,21 @@ struct Result {
   std::vector<std::string_view> folded;
   /// For a local ELF symbol with no line, or a local variable, the source file that the symbol table lists it under.
   std::string_view symbol_file;
+  /// One for each frame, if they were asked for.
+  std::vector<SourceExcerpt> sources;
+  /// The address is that of the stub which signal handlers return to. Only a log's frames are tested for this.
+  bool is_signal_return = false;
+
+  /// How far the address lies into its function or variable. Nothing if that is unknown, or it lies before the start.
+  std::optional<std::uint64_t> offset() const {
+    if (!start || !address || address->value < start->value) return std::nullopt;
+    return address->value - start->value;
+  }
+
+  /// `frame` is one of `frames`. Null if it has no line, or no source was asked for.
+  const SourceExcerpt* source_of(const ResultFrame& frame) const {
+    return !sources.empty() && frame.line != 0 ? &sources.at(static_cast<std::size_t>(&frame - frames.data())) : nullptr;
+  }
 };
 
 /// One place where debug info was looked for. `kind` and `status` are spelt as in `xinspect where-is-dwarf --json`.
@@ -203,9 +232,18 @@ struct SessionOptions {
   std::uint64_t most_file_bytes = std::uint64_t{8} << 30;
   /// Whether a path may name a pipe, which is read to its end. Leave it off for paths that come from an input.
   bool reads_pipes = false;
+  /// Whether files may come, go or change while the session lasts. Turning it off saves a batch from checking.
+  bool watches_files = true;
+  /// Whether the host may change its working folder. If so, each relative path is made absolute when it is given.
+  bool may_change_folder = true;
 };
 
-/// Opens images, and keeps them for the next time that they are asked for. Safe to share among threads.
+class SessionState;
+struct Stack;
+struct StackOptions;
+
+/// Owns all that outlasts one report: the open images, what is known of the search's folders, and the connections to
+/// its servers. log.h, stack.h and process.h read crashes with one. Safe to share among threads.
 class INSPECT_API Session {
  public:
   explicit Session(SessionOptions options = {});
@@ -221,9 +259,13 @@ class INSPECT_API Session {
   /// Throws Error if there is none.
   Image find(std::string_view identity) const;
 
+  /// The named frames of a core's or a minidump's threads; see stack.h. Throws Error if the dump cannot be read.
+  Stack stack(const std::string& path) const;
+  Stack stack(const std::string& path, const StackOptions& options) const;
+
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  friend struct ApiAccess;
+  std::shared_ptr<SessionState> state_;
 };
 
 }  // namespace inspect

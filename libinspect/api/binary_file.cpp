@@ -1,4 +1,4 @@
-#include "api/access.h"
+#include "images/access.h"
 #include "inspect/binary.h"
 #include "object/open.h"
 

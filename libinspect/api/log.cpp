@@ -3,7 +3,6 @@
 #include <set>
 #include <utility>
 
-#include "object/open.h"
 #include "traces/log_rewriter.h"
 #include "traces/log_summary.h"
 #include "traces/scan.h"
@@ -11,19 +10,6 @@
 
 namespace inspect {
 namespace {
-
-std::vector<BinaryPtr> open_given(const LogOptions& options, Problems& problems) {
-  std::vector<std::string> paths = options.binaries;
-  if (!options.search.debug_file.empty()) paths.push_back(options.search.debug_file);
-  std::vector<BinaryPtr> binaries;
-  for (const std::string& path : paths) {
-    const Contents contents = open_all(path, {.arch = Arch(options.arch)});
-    problems.insert(problems.end(), contents.problems.begin(), contents.problems.end());
-    binaries.insert(binaries.end(), contents.binaries.begin(), contents.binaries.end());
-  }
-  if (options.load_address && binaries.empty()) fail("a load address needs the binary that was loaded there");
-  return binaries;
-}
 
 ImageMap read_maps(std::string_view text) {
   ImageMap images;
@@ -38,98 +24,135 @@ bool is_binary_byte(char byte) { return (byte > '\0' && byte < '\a') || (byte > 
 }  // namespace
 
 struct LogSymbolizer::State {
-  explicit State(const LogOptions& settings)
-      : options(settings),
-        search(settings.search),
-        maps(read_maps(settings.maps)),
-        namer({.given = open_given(settings, warnings),
-               .arch = settings.arch,
-               .search = search,
-               .inlines = settings.inlines,
-               .demangle = settings.demangle,
-               .load_address = settings.load_address,
-               .source_lines = settings.source_lines}) {}
+  State(std::shared_ptr<SessionState> owner, const LogOptions& settings)
+      : options(settings), maps(read_maps(settings.maps)), session(std::move(owner)) {
+    ProcessState first(session, ProcessOptions{settings.binaries, settings.arch, settings.sysroot, settings.opens_recorded_paths});
+    places = first.places();
+    warnings = first.take_warnings();
+    if (options.load_address && places.named.empty()) fail("a load address needs the binary that was loaded there");
+  }
 
   LogRewriter& current() {
     if (rewriter) return *rewriter;
-    rewriter.emplace(namer, options.json ? ips::Layout::json : ips::Layout::text);
+    process.emplace(session, places);
+    rewriter.emplace(*process, options);
     rewriter->set_process_images(maps);
+    outcome = {};
     sampled = binary_bytes = 0;
     return *rewriter;
   }
 
-  LogOptions options;
-  SearchContext search;
-  Problems warnings;
-  std::set<std::string> given_warnings;
-  ImageMap maps;
-  ImageNamer namer;
+  /// Adds the process's frames and doubts to the log's outcome, and to the summary of all the logs.
+  void close_process() {
+    for (const ImageRecord& record : process->records()) {
+      outcome.frames += record.frames;
+      outcome.unnamed += record.unnamed;
+      const auto is_same = [&](const Reason& known) { return known.text == record.doubt.text; };
+      if (record.doubt && std::ranges::none_of(outcome.problems, is_same)) outcome.problems.push_back(record.doubt);
+    }
+    summary.add(*process);
+    std::ranges::move(process->take_warnings(), std::back_inserter(warnings));
+  }
 
+  const LogOptions options;
+  const ImageMap maps;
+  const std::shared_ptr<SessionState> session;
+  ReportPlaces places;
+  LogSummary summary;
+  std::vector<std::string> warnings;
+  std::set<std::string> given_warnings;
+
+  // Of the log that is being read.
+  std::optional<ProcessState> process;
   std::optional<LogRewriter> rewriter;
-  /// Of the start of the log.
+  LogOutcome outcome;
+  /// Of its start.
   size_t sampled = 0;
   size_t binary_bytes = 0;
-  /// Each image's frames, and its unnamed ones, before this log.
-  std::vector<std::pair<u64, u64>> earlier_counts;
 };
 
-LogSymbolizer::LogSymbolizer(const LogOptions& options) : state_(std::make_unique<State>(options)) {}
+LogSymbolizer::LogSymbolizer(const LogOptions& options)
+    : LogSymbolizer(Session({.search = options.search, .reads_pipes = true}), options) {}
+LogSymbolizer::LogSymbolizer(const Session& session, const LogOptions& options)
+    : state_(std::make_unique<State>(ApiAccess::unwrap(session), options)) {}
 LogSymbolizer::LogSymbolizer(LogSymbolizer&&) noexcept = default;
 LogSymbolizer& LogSymbolizer::operator=(LogSymbolizer&&) noexcept = default;
 LogSymbolizer::~LogSymbolizer() = default;
 
+void LogSymbolizer::set_date(std::int64_t written) {
+  state_->current();
+  state_->process->places().written = written;
+}
+
 void LogSymbolizer::add(std::string_view line, std::string& out) {
   constexpr size_t sample_size = 4096;
-  LogRewriter& rewriter = state_->current();
-  if (state_->sampled < sample_size) {
-    if (const Reason reason = state_->sampled == 0 ? why_no_log(line) : Reason()) throw Error(reason);
+  State& state = *state_;
+  LogRewriter& rewriter = state.current();
+  if (state.sampled < sample_size) {
+    if (const Reason reason = state.sampled == 0 ? why_no_log(line) : Reason()) throw Error(reason);
     const std::string_view sample = line.substr(0, sample_size);
-    state_->sampled += sample.size();
-    state_->binary_bytes += std::ranges::count_if(sample, is_binary_byte);
+    state.sampled += sample.size();
+    state.binary_bytes += std::ranges::count_if(sample, is_binary_byte);
   }
   rewriter.add(line, out);
+  state.process->release_idle_images();
+  // A log that never ends may describe images without end. No record is in use between two lines.
+  constexpr size_t most_records = 16'384;
+  if (state.process->records().size() > most_records) {
+    state.close_process();
+    *state.process = ProcessState(state.session, state.process->places());
+  }
 }
 
 std::optional<std::chrono::milliseconds> LogSymbolizer::hold_timeout() const {
   return state_->rewriter ? state_->rewriter->hold_timeout() : std::nullopt;
 }
 
-void LogSymbolizer::release(std::string& out) { state_->current().release(out); }
-
-LogOutcome LogSymbolizer::finish(std::string& out) {
-  release(out);
-  LogOutcome outcome{.problems = state_->rewriter->problems()};
-  state_->rewriter.reset();
-
-  const auto& tallies = state_->namer.tallies();
-  state_->earlier_counts.resize(tallies.size());
-  for (size_t index = 0; index < tallies.size(); ++index) {
-    const ImageNamer::Tally& tally = tallies[index];
-    const auto [frames, unnamed] = std::exchange(state_->earlier_counts[index], {tally.frames, tally.unnamed});
-    outcome.frames += tally.frames - frames;
-    outcome.unnamed += tally.unnamed - unnamed;
-    if (!tally.is_doubtful || tally.module == nullptr || (tally.frames == frames && frames > 0)) continue;
-    outcome.problems.push_back(make_reason(ReasonCode::other_build,
-                                           "{} seems to be from another build: the log's frames do not fit its code",
-                                           tally.module->binary().name()));
-  }
-  // Random bytes have one of these in 15, and a serial console's noise has far fewer.
-  constexpr size_t text_ratio = 40;
-  if (outcome.frames == 0 && state_->binary_bytes > std::max<size_t>(state_->sampled / text_ratio, 4)) {
-    outcome.problems.push_back({ReasonCode::unsupported, "this is binary data of an unknown kind, and not a log"});
-  }
-  return outcome;
+void LogSymbolizer::release(std::string& out) {
+  state_->current().release(out);
+  look_again();
 }
 
-std::vector<Reason> LogSymbolizer::shortfalls() const { return shortfalls_of(state_->namer, state_->search); }
+void LogSymbolizer::look_again() {
+  if (state_->process) state_->process->look_again();
+}
+
+LogOutcome LogSymbolizer::finish(std::string& out) {
+  State& state = *state_;
+  state.current().release(out);
+  std::ranges::move(state.rewriter->problems(), std::back_inserter(state.outcome.problems));
+  state.close_process();
+  state.rewriter.reset();
+  state.process.reset();
+  // Random bytes have one of these in 15, and a serial console's noise has far fewer.
+  constexpr size_t text_ratio = 40;
+  if (state.outcome.frames == 0 && state.binary_bytes > std::max<size_t>(state.sampled / text_ratio, 4)) {
+    state.outcome.problems.push_back({ReasonCode::unsupported, "this is binary data of an unknown kind, and not a log"});
+  }
+  return std::move(state.outcome);
+}
+
+std::vector<Reason> LogSymbolizer::shortfalls() const {
+  LogSummary summary = state_->summary;
+  if (state_->process) summary.add(*state_->process);
+  return summary.shortfalls(state_->session->search());
+}
 
 std::vector<std::string> LogSymbolizer::take_warnings() {
   std::vector<std::string> warnings = std::exchange(state_->warnings, {});
-  for (const ImageNamer::Tally& tally : state_->namer.tallies())
-    std::ranges::move(warnings_about(tally), std::back_inserter(warnings));
-  for (const Reason& problem : state_->namer.name_problems()) warnings.push_back(problem.text);
+  if (state_->process) std::ranges::move(state_->process->take_warnings(), std::back_inserter(warnings));
   std::erase_if(warnings, [&](const std::string& warning) { return !state_->given_warnings.insert(warning).second; });
   return warnings;
+}
+
+SymbolizedLog symbolize_log(const Session& session, std::string_view text, const LogOptions& options) {
+  LogSymbolizer symbolizer(session, options);
+  SymbolizedLog log;
+  while (!text.empty()) symbolizer.add(scan::line(text), log.text);
+  log.outcome = symbolizer.finish(log.text);
+  log.shortfalls = symbolizer.shortfalls();
+  log.warnings = symbolizer.take_warnings();
+  return log;
 }
 
 }  // namespace inspect

@@ -1,8 +1,8 @@
 #include <map>
 #include <stdexcept>
 
-#include "api/access.h"
-#include "api/results.h"
+#include "images/access.h"
+#include "images/results.h"
 #include "support/parallel.h"
 #include "symbolize/batch.h"
 #include "symbolize/places.h"

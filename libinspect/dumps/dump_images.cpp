@@ -2,16 +2,21 @@
 
 #include "dumps/image_fit.h"
 #include "formats/elf/file.h"
-#include "locate/folders.h"
-#include "object/breakpad_binary.h"
 #include "object/open.h"
 #include "support/path.h"
 #include "support/text.h"
 
 namespace inspect {
 
-DumpImages::DumpImages(const Dump& dump, ImageNamer::Options options)
-    : dump_(dump), options_(options), namer_(std::move(options)), outcomes_(dump.images.size()) {}
+DumpImages::DumpImages(const Dump& dump, std::shared_ptr<SessionState> session, const ProcessOptions& options)
+    : dump_(dump), process_(std::move(session), options) {
+  ReportPlaces& places = process_.places();
+  if (dump.file != nullptr && dump.file->stamp()) {
+    if (options.opens_recorded_paths) places.folder = std::string(directory_of(process_.session().anchored(dump.path)));
+    if (!places.written) places.written = dump.file->modified();
+  }
+  for (const DumpImage& image : dump.images) records_.push_back(&process_.add_record(image.logged));
+}
 
 /// The kernel maps the whole file of its vDSO, which is nowhere on disk.
 BinaryPtr DumpImages::file_in_dump(const DumpImage& image) const {
@@ -26,27 +31,6 @@ BinaryPtr DumpImages::file_in_dump(const DumpImage& image) const {
   return binary != nullptr && binary->problems().empty() ? binary : nullptr;
 }
 
-std::vector<BinaryPtr> DumpImages::files_at(const std::string& path) const {
-  Contents contents;
-  if (FileStamp::of(path)) ignoring_damage([&] { contents = open_all(path, {.origin = PathOrigin::recorded}); });
-  return contents.is_archive ? std::vector<BinaryPtr>() : contents.binaries;
-}
-
-std::string DumpImages::path_beside_dump(const DumpImage& image) const {
-  return join_path(directory_of(dump_.path), base_name(image.logged.path));
-}
-
-/// A dump is often sent with its program. Files that the user named still come first.
-BinaryPtr DumpImages::file_beside_dump(const DumpImage& image) const {
-  const auto is_its_build = [&](const BinaryPtr& file) {
-    return is_same_build(file->identity(), image.logged.identity);
-  };
-  if (std::ranges::any_of(options_.given, is_its_build)) return nullptr;
-  const std::vector<BinaryPtr> files = files_at(path_beside_dump(image));
-  const auto match = std::ranges::find_if(files, is_its_build);
-  return match == files.end() ? nullptr : *match;
-}
-
 /// The loader's name for itself lies in the program's `.interp`, which QEMU leaves out of its cores.
 std::string DumpImages::loader_path() {
   const auto program = std::ranges::find_if(
@@ -58,83 +42,30 @@ std::string DumpImages::loader_path() {
   return std::string(until_nul(as_text(binary->elf()->loaded_bytes_from(interpreter->address))));
 }
 
-BinaryPtr DumpImages::find_unidentified(const DumpImage& image, Reason& doubt) {
-  const std::string path = image.is_loader && image.logged.path.empty() ? loader_path() : image.logged.path;
-  const std::string_view name = base_name(path);
-  const bool can_tell = can_tell_builds_apart(dump_, image);
-  const bool has_landmark = can_tell || image.entry_address || image.dynamic_address;
-  std::vector<BinaryPtr> files;
-  std::ranges::copy_if(options_.given, std::back_inserter(files),
-                       [&](const BinaryPtr& file) { return has_landmark || base_name(file->path()) == name; });
-  const auto add_files_at = [&](const std::string& place) {
-    std::ranges::copy(files_at(place), std::back_inserter(files));
-  };
-  if (!options_.sysroot.empty()) add_files_at(options_.sysroot + "/" + path);
-  for (const std::string& folder : options_.search.options().debug_dirs) add_files_at(join_path(folder, name));
-  // Otherwise only the user's word speaks for a file, and these may have been rebuilt since.
-  if (can_tell) add_files_at(remap_path(options_.search.options(), path));
-  if (can_tell) add_files_at(path_beside_dump(image));
-
-  doubt = {ReasonCode::image_missing,
-           can_tell ? "no file was found" : "the dump has no identity for it; name its file on the command line"};
-  BinaryPtr other_build;
-  for (const BinaryPtr& file : files) {
-    std::string difference = "it is damaged";
-    ignoring_damage([&] { difference = image_difference(dump_, image, *file); });
-    if (difference.empty()) {
-      const bool is_proven = image.logged.timestamp.value_or(0) != 0;
-      doubt = is_proven ? Reason()
-                        : make_reason(
-                              ReasonCode::no_identity,
-                              "the dump has no identity for {}, so only its layout shows that it is the build that ran",
-                              file->path());
-      return file;
-    }
-    const bool is_meant =
-        base_name(file->path()) == name || (image.entry_address && file->kind() == FileKind::executable);
-    if (!is_meant || other_build != nullptr) continue;
-    other_build = file;
-    doubt = make_reason(ReasonCode::other_build, "{} is from another build: {}", file->path(), difference);
+/// Most of a dump's images are never wanted, so what the dump's memory adds to a description is read only now.
+ImageRecord& DumpImages::resolved(const DumpImage& image) {
+  using Strength = ImageLayout::Strength;
+  ImageRecord& record = *records_[index_of(image)];
+  if (record.resolution) return record;
+  ImageDescription& description = record.description;
+  description.file = file_in_dump(image);
+  description.is_file_checked = true;
+  if (image.is_loader && description.path.empty()) description.path = loader_path();
+  if (!description.identity) {
+    const bool has_landmarks = image.entry_address || image.dynamic_address;
+    description.layout = {[this, &image](const Binary& file) { return image_difference(dump_, image, file); },
+        can_tell_builds_apart(dump_, image) ? Strength::contents : has_landmarks ? Strength::landmarks : Strength::none,
+        image.entry_address && !image.is_loader};
   }
-  return options_.search.options().allow_mismatch ? other_build : nullptr;
+  process_.resolve(record);
+  return record;
 }
 
-const DumpImages::Outcome& DumpImages::find(const DumpImage& image) {
-  using Status = Outcome::Status;
-  Outcome& outcome = outcomes_[index_of(image)];
-  if (outcome.status != Status::unused) return outcome;
-  outcome.logged = image.logged;
-  BinaryPtr file = file_in_dump(image);
-  if (file == nullptr) file = image.logged.identity ? file_beside_dump(image) : find_unidentified(image, outcome.doubt);
-  outcome.logged.file = file;
-  outcome.logged.is_file_checked = true;
-  if (file != nullptr && !image.logged.identity) {
-    outcome.logged.path = file->name();
-    outcome.logged.identity = file->identity();
-  }
-  if (file != nullptr || image.logged.identity) {
-    const ImageNamer::Tally& tally = namer_.find(outcome.logged);
-    outcome.module = tally.module;
-    if (!outcome.doubt) outcome.doubt = tally.doubt;
-  }
-  const bool is_other_build = outcome.doubt.code == ReasonCode::other_build;
-  outcome.status = is_other_build ? Status::mismatch : outcome.module != nullptr ? Status::found : Status::missing;
-  return outcome;
-}
-
-const Binary* DumpImages::code_of(const DumpImage& image) {
-  const Outcome& outcome = find(image);
-  return outcome.module == nullptr ? nullptr : namer_.code_of(outcome.logged);
-}
-
-Naming DumpImages::name(const DumpImage& image, u64 address, bool is_return_address) {
-  const Outcome& outcome = find(image);
-  if (outcome.module == nullptr) return {.reason = outcome.doubt};
-  const Binary& binary = outcome.module->binary();
-  return namer_.name(outcome.logged, {.base = LoggedFrame::Base::image_offset,
-                                      .value = address - image.slide_of(binary) - binary.image_base(),
-                                      .runtime_address = address,
-                                      .is_return_address = is_return_address});
+Result DumpImages::name(const DumpImage& image, u64 address, bool is_return_address, const LookupOptions& options) {
+  ImageRecord& record = resolved(image);
+  const Binary* file = record.module() != nullptr ? &record.module()->binary() : nullptr;
+  const u64 header = file != nullptr ? image.slide_of(*file) + file->image_base() : image.range.begin;
+  return process_.name(record, {.base = FrameDescription::Base::image_offset, .value = address - header, .runtime_address = address, .site = site_of_frame(is_return_address)}, options);
 }
 
 std::string DumpImages::describe_binary(const DumpImage& image) const {
@@ -150,17 +81,6 @@ std::string DumpImages::describe_debug_info(const DumpImage& image) const {
   if (!logged.pdb_name.empty()) return fmt::format("{0}/{1}/{0}", logged.pdb_name, logged.identity.text());
   return fmt::format("the {} with {}", dump_.image_format == Format::macho ? "dSYM" : "debug file",
                      logged.identity.describe());
-}
-
-std::string_view name_of(DumpImages::Outcome::Status status) {
-  using Status = DumpImages::Outcome::Status;
-  switch (status) {
-    case Status::unused: return "unused";
-    case Status::found: return "found";
-    case Status::missing: return "missing";
-    case Status::mismatch: return "mismatch";
-  }
-  return {};
 }
 
 }  // namespace inspect

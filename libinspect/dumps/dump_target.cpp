@@ -25,7 +25,7 @@ ImageUnwinder* DumpTarget::unwinder_at(u64 address) {
 
 DumpTarget::PlacedModule DumpTarget::module_at(u64 address) {
   const DumpImage* image = images_.at(address);
-  const Module* module = image != nullptr ? images_.find(*image).module : nullptr;
+  const Module* module = image != nullptr ? images_.find(*image).module() : nullptr;
   return module != nullptr ? PlacedModule{module, image->slide_of(module->binary())} : PlacedModule();
 }
 
@@ -126,21 +126,21 @@ Reason DumpTarget::why_no_unwind_info(u64 address) {
   if (place_of(address) == Place::not_code)
     return make_reason(ReasonCode::bad_stack, "{:#x} is in no image's code, and nothing shows what led there", address);
   if (image == nullptr) return make_reason(code, "{:#x} is in generated code, which has no unwind info", address);
-  const DumpImages::Outcome& outcome = images_.find(*image);
+  const ImageRecord& record = images_.find(*image);
   const bool needs_pdb = dump_.image_format == Format::pe && processor_->pe_table == unwind::TableKind::x86_frame_data;
   const std::string wanted = needs_pdb ? images_.describe_debug_info(*image) : images_.describe_binary(*image);
-  if (outcome.module == nullptr)
-    return make_reason(outcome.doubt.code, "unwinding needs {}: {}", wanted, outcome.doubt.text);
+  if (record.module() == nullptr)
+    return make_reason(record.reason().code, "unwinding needs {}: {}", wanted, record.reason().text);
   if (!needs_pdb && images_.code_of(*image) == nullptr) {
     return make_reason(code, "unwinding needs {}: {} has no unwind info for this code", wanted,
-                       outcome.module->binary().name());
+                       record.module()->binary().name());
   }
   Reason reason = make_reason(code, "{} has no unwind info for {:#x}", image->name(),
-                              address - image->slide_of(outcome.module->binary()));
+                              address - image->slide_of(record.module()->binary()));
   const auto is_debug_info = [](const Home& home) {
     return home.file != nullptr && home.kind != HomeKind::minidebuginfo;
   };
-  if (image->logged.identity && std::ranges::none_of(outcome.module->search().homes(), is_debug_info)) {
+  if (image->logged.identity && std::ranges::none_of(record.module()->search().homes(), is_debug_info)) {
     reason.text += fmt::format("; {} may have some", images_.describe_debug_info(*image));
   }
   return reason;

@@ -12,7 +12,7 @@ ImageUnwinder::ImageUnwinder(const unwind::Processor& processor, DumpImages& ima
       image_(image),
       rules_(processor,
              {.format = dump_.image_format,
-              .module = images.find(image).module,
+              .module = images.find(image).module(),
               .code = images.code_of(image),
               .dumped_bytes = [this](u64 offset) { return dump_.memory.bytes_from(base_ + offset); },
               .open_dumped_table = [this](unwind::ImageBytes bytes) { return open_dumped_table(std::move(bytes)); }}),

@@ -11,7 +11,7 @@
 #include "formats/macho/file.h"
 #include "support/path.h"
 #include "support/text.h"
-#include "traces/frames.h"
+#include "locate/image_description.h"
 #include "unwind/processor.h"
 
 namespace inspect {

@@ -8,7 +8,7 @@
 #include "dumps/readers.h"
 #include "support/path.h"
 #include "support/text.h"
-#include "traces/frames.h"
+#include "locate/image_description.h"
 
 namespace inspect {
 namespace {

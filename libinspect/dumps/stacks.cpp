@@ -21,7 +21,7 @@ namespace {
 bool ThreadStack::is_complete() const {
   for (size_t index = 0; index < sites.size(); ++index) {
     const unwind::WalkedFrame& frame = walk.frames[index];
-    if (frame.is_guess || (!frame.is_signal_frame && sites[index]->naming.frames.empty())) return false;
+    if (frame.is_guess || sites[index]->result.match == Match::doubtful || (!frame.is_signal_frame && sites[index]->result.frames.empty())) return false;
   }
   return !walk.stopped;
 }
@@ -38,8 +38,8 @@ Stacks::Stacks(DumpImages& images, const StackOptions& options) {
   }
   read_debug_info(images);
   for (auto& [key, site] : sites_) {
-    site.naming = site.image != nullptr ? images.name(*site.image, key.first, key.second)
-                                        : Naming{.reason = {ReasonCode::outside_image, "the address is in no image"}};
+    site.result = site.image != nullptr ? images.name(*site.image, key.first, key.second, options.lookup)
+                                        : Result{.reason = {ReasonCode::outside_image, "the address is in no image"}};
   }
 }
 
@@ -64,11 +64,11 @@ void Stacks::walk_threads(DumpImages& images, const StackOptions& options) {
 }
 
 /// Unpacking debug info is most of the time taken, and each image's is its own. A module keeps what it has read, so
-/// asking the modules side by side leaves little for the namer, which works on one thread.
+/// asking the modules side by side leaves little for the process, which works on one thread.
 void Stacks::read_debug_info(DumpImages& images) const {
   std::map<const Module*, std::vector<ImageAddress>> addresses;
   for (const auto& [key, site] : sites_) {
-    const Module* module = site.image != nullptr ? images.find(*site.image).module : nullptr;
+    const Module* module = site.image != nullptr ? images.find(*site.image).module() : nullptr;
     if (module == nullptr) continue;
     addresses[module].push_back({key.first - (key.second ? 1 : 0) - site.image->slide_of(module->binary())});
   }

@@ -12,7 +12,7 @@ namespace inspect {
 struct FrameSite {
   /// Null if the address is in no image.
   const DumpImage* image = nullptr;
-  Naming naming;
+  Result result;
 };
 
 struct ThreadStack {
@@ -29,6 +29,7 @@ struct StackOptions {
   /// Only the thread with this ID.
   std::optional<u64> thread;
   bool scan = false;
+  LookupOptions lookup{.folded = true};
 };
 
 /// Borrows from `images`.

@@ -2,20 +2,14 @@
 
 #include <array>
 
-#include "formats/coff/file.h"
 #include "formats/elf/dynamic.h"
 #include "object/breakpad_binary.h"
-#include "object/index_binary.h"
 #include "support/path.h"
 #include "support/text.h"
 
 namespace inspect {
 
-std::string identity_key(const Identity& identity) { return "identity " + build_key(identity); }
-
-std::string breakpad_key(std::string_view breakpad_id) { return "breakpad " + to_lower(breakpad_id); }
-
-std::string pe_key(u32 timestamp, u32 size_of_image) { return fmt::format("pe {:x} {:x}", timestamp, size_of_image); }
+std::string identity_key(const Identity& identity) { return std::string(identity_key_start) + build_key(identity); }
 
 std::string name_key(std::string_view name) {
   std::string stem = to_lower(name.substr(0, name.find('.', 1)));
@@ -25,16 +19,11 @@ std::string name_key(std::string_view name) {
 
 std::vector<std::string> keys_of(const Binary& binary) {
   std::vector<std::string> keys;
-  if (const Identity identity = binary.identity() ? binary.identity() : text_hash_of(binary)) {
+  if (const Identity identity = binary.identity() ? binary.identity() : text_hash_of(binary))
     keys.push_back(identity_key(identity));
-    keys.push_back(breakpad_key(breakpad_id(identity)));
-  }
-  if (binary.image_format() == Format::pe) {
-    const ImageNames names = image_names_of(binary);
-    keys.push_back(pe_key(names.timestamp, names.image_size));
-  }
   if (const std::string_view soname = soname_of(binary); !soname.empty()) keys.push_back(name_key(soname));
   if (!binary.origin().member.empty()) keys.push_back(name_key(base_name(binary.origin().member)));
+  if (!binary.origin().member.empty() && binary.path().ends_with(".apk")) keys.emplace_back(apk_member_key);
   return keys;
 }
 
@@ -64,6 +53,11 @@ std::string_view soname_of(const Binary& binary) {
     if (offset && *offset < table.strings().size()) soname = until_nul(as_text(table.strings().subspan(*offset)));
   });
   return soname;
+}
+
+bool is_shared_library_name(std::string_view path) {
+  const std::string_view name = base_name(path);
+  return name.ends_with(".so") || name.find(".so.") != std::string_view::npos;
 }
 
 }  // namespace inspect

@@ -5,9 +5,11 @@
 
 namespace inspect {
 
+inline constexpr std::string_view identity_key_start = "identity ";
 std::string identity_key(const Identity& identity);
-std::string breakpad_key(std::string_view breakpad_id);
-std::string pe_key(u32 timestamp, u32 size_of_image);
+
+/// The key of every library in an APK.
+inline constexpr std::string_view apk_member_key = "apk";
 
 /// Equal for all the spellings of a name that a log may have: any case or punctuation, and any extension.
 std::string name_key(std::string_view name);
@@ -20,5 +22,8 @@ Identity text_hash_of(const Binary& binary);
 
 /// Empty unless it is an ELF library that has one.
 std::string_view soname_of(const Binary& binary);
+
+/// `libz.so` or `libz.so.1`, and not `main.sock`.
+bool is_shared_library_name(std::string_view path);
 
 }  // namespace inspect

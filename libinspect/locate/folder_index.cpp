@@ -80,7 +80,7 @@ class FolderIndexes::Index {
     std::vector<BinaryPtr> matches = open_matches(key);
     // A stripped copy is often uploaded before its debug file, and a second build may have come under the same name.
     const auto is_debug_info = [](const BinaryPtr& file) { return file->has_dwarf() || file->format() == Format::pdb; };
-    if (!key.starts_with(name_key({})) && std::ranges::any_of(matches, is_debug_info)) return matches;
+    if (key.starts_with(identity_key_start) && std::ranges::any_of(matches, is_debug_info)) return matches;
     update_listing(generation);
     return read_new_files() ? open_matches(key) : matches;
   }

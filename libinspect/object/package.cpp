@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/reader.h"
 #include "formats/elf/file.h"
 #include "formats/macho/file.h"
 #include "formats/macho/universal.h"
@@ -97,6 +98,29 @@ void for_each_packaged_binary(const Origin& package, const std::string& wanted, 
   attempt(contents.problems, [&] {
     with_context(package.path, [&] { PackageWalk(package, wanted, contents, add).add_members(package.bytes, "", 0); });
   });
+}
+
+std::string stored_member_at(Bytes zip, u64 offset) {
+  using namespace std::string_view_literals;
+  const auto field = [&](u64 place, unsigned size) {
+    Reader in(zip, ByteOrder::little, "a zip file's directory");
+    in.seek(place);
+    return in.read_sized(size);
+  };
+  const size_t end_record = as_text(zip).rfind("PK\5\6"sv);
+  if (end_record == std::string_view::npos) return {};
+  constexpr u64 directory_entry_size = 46, local_header_size = 30;
+  u64 entry = field(end_record + 16, 4);
+  for (u64 left = field(end_record + 10, 2); left > 0; --left) {
+    const u64 name_size = field(entry + 28, 2);
+    const u64 header = field(entry + 42, 4);
+    const u64 start = header + local_header_size + field(header + 26, 2) + field(header + 28, 2);
+    const bool is_stored = field(entry + 10, 2) == 0;
+    if (is_stored && offset >= start && offset - start < field(entry + 24, 4))
+      return std::string(as_text(zip).substr(entry + directory_entry_size, name_size));
+    entry += directory_entry_size + name_size + field(entry + 30, 2) + field(entry + 32, 2);
+  }
+  return {};
 }
 
 std::vector<BinaryPtr> main_binary_of_ipa(const std::vector<BinaryPtr>& members) {

@@ -19,6 +19,10 @@ bool may_hold_binaries(Bytes file);
 void for_each_packaged_binary(const Origin& package, const std::string& wanted, Contents& contents,
                               const std::function<void(const Origin&)>& add);
 
+/// The name of the zip file's member that is stored whole over this offset, as Android maps a library from its APK.
+/// Empty if there is none. Throws Error on damage.
+std::string stored_member_at(Bytes zip, u64 offset);
+
 /// The slices of an IPA's main executable. Empty for any other package.
 std::vector<BinaryPtr> main_binary_of_ipa(const std::vector<BinaryPtr>& members);
 

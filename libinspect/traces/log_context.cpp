@@ -15,11 +15,34 @@ constexpr size_t deferred_overhead = 400;
 
 }  // namespace
 
+LogContext::LogContext(ProcessState& process, const LogOptions& options)
+    : process_(process), options_(options),
+      lookup_{.names = options.demangle ? NameStyle::full : NameStyle::linkage, .folded = true, .inlines = options.inlines, .source_lines = options.source_lines} {}
+
+Result LogContext::name(const ImageDescription& image, const FrameDescription& frame) {
+  Result result = process_.name(process_.record_of(image), frame, lookup_);
+  if (options_.json && !(frame.is_optional && result.frames.empty())) write_json(image, frame, result);
+  return result;
+}
+
+void LogContext::write_json(const ImageDescription& image, const FrameDescription& frame, const Result& result) {
+  JsonWriter json(json_);
+  json.begin_object().key("image").text_or_null(image.path).key("id").text_or_null(image.identity.text());
+  json.key("address").address_or_null(frame.runtime_address).key("symbol").text_or_null(frame.symbol);
+  json.key("offset").address_or_null(frame.base == FrameDescription::Base::unknown ? std::nullopt : std::optional(frame.value));
+  write_frames(json, result);
+  if (image.has_inferred_base) json.key("inferred_base").boolean(true);
+  if (result.match == Match::doubtful) json.key("doubtful").boolean(true);
+  if (result.reason) json.key("reason").text(result.reason.text).key("reason_code").text(name_of(result.reason.code));
+  json.end_object();
+  json_ += '\n';
+}
+
 void LogContext::emit(std::string_view text) {
   std::string& target = held_.empty() ? finished_ : held_.back().following;
   const size_t before = target.size();
-  if (recorder_ != nullptr) {
-    recorder_->drain(target);
+  if (options_.json) {
+    target += take_json();
   } else {
     target += text;
   }
@@ -86,17 +109,17 @@ bool LogContext::is_same_image(u64 one, u64 other) const {
   return mapping_at(one) != nullptr && mapping_at(one) == mapping_at(other);
 }
 
-Naming LogContext::name_address(LoggedFrame frame, std::string_view path) {
+Result LogContext::name_address(FrameDescription frame, std::string_view path) {
   for (const ImageMap* images : {&report_images_, &process_images_}) {
-    if (const ImageDescription* image = images->place(frame)) return namer_.name(*image, frame);
+    if (const ImageDescription* image = images->place(frame)) return name(*image, frame);
   }
-  frame.base = LoggedFrame::Base::unknown;
-  return namer_.name({.path = std::string(path)}, frame);
+  frame.base = FrameDescription::Base::unknown;
+  return name({.path = std::string(path)}, frame);
 }
 
 void LogContext::place_bare_addresses() {
   std::erase_if(bare_addresses_, [&](const BareAddress& bare) { return mapping_at(bare.address) != nullptr; });
-  if (!bare_addresses_.empty()) namer_.place(bare_addresses_, report_images_);
+  if (!bare_addresses_.empty()) place(bare_addresses_, report_images_);
   bare_addresses_.clear();
 }
 

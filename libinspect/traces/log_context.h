@@ -5,9 +5,12 @@
 #include <chrono>
 #include <deque>
 #include <functional>
+#include <utility>
 
-#include "traces/frame_recorder.h"
-#include "traces/image_map.h"
+#include "images/process_state.h"
+#include "inspect/log.h"
+#include "traces/frame_text.h"
+#include "images/image_map.h"
 
 namespace inspect {
 
@@ -25,10 +28,17 @@ class LogContext {
   /// Writes a deferred line. Views of the line's text stay valid until it has run.
   using Writer = std::function<void(const LogLine& line, std::string& out)>;
 
-  /// With a `recorder`, which is then the namer too, the output is its JSON and none of the log's text.
-  LogContext(FrameNamer& namer, FrameRecorder* recorder) : namer_(namer), recorder_(recorder) {}
+  /// Both must outlive the context. If the options ask for JSON, the output is a line of it for each frame that is
+  /// named, and none of the log's text.
+  LogContext(ProcessState& process, const LogOptions& options);
 
-  FrameNamer& namer() { return namer_; }
+  Result name(const ImageDescription& image, const FrameDescription& frame);
+
+  /// Adds to `images` those that the user's files show to lie under these addresses.
+  void place(std::span<const BareAddress> addresses, ImageMap& images) { process_.place(addresses, options_.load_address, images); }
+
+  /// The JSON of the frames that have been named since the last line was written.
+  std::string take_json() { return std::exchange(json_, {}); }
 
   /// From the report that is held, and forgotten when that is released.
   ImageMap& report_images() { return report_images_; }
@@ -64,7 +74,7 @@ class LogContext {
   void note_image_row();
 
   /// Names a frame by its run-time address, wherever a map or the user's files place it.
-  Naming name_address(LoggedFrame frame, std::string_view path);
+  Result name_address(FrameDescription frame, std::string_view path);
 
   /// Whether the two addresses are known to lie in one image.
   bool is_same_image(u64 one, u64 other) const;
@@ -97,13 +107,16 @@ class LogContext {
     std::string following;
   };
 
+  void write_json(const ImageDescription& image, const FrameDescription& frame, const Result& result);
   void emit(std::string_view text);
   void count_held(size_t bytes);
   void place_bare_addresses();
   const ImageMap::Mapping* mapping_at(u64 address) const;
 
-  FrameNamer& namer_;
-  FrameRecorder* recorder_;
+  ProcessState& process_;
+  const LogOptions& options_;
+  LookupOptions lookup_;
+  std::string json_;
   ImageMap report_images_;
   ImageDescription main_image_;
   ImageMap process_images_;

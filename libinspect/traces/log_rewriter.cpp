@@ -92,14 +92,17 @@ std::optional<std::string> LogRewriter::rewrite_json(const Gathering& report) {
     if (body.is_over_limit() || report.raw.size() > longest_report || (!is_payload && !body.is_shallow()))
       fail(ReasonCode::over_limit, "it is larger or deeper than the ceilings allow");
     std::optional<std::string> rewritten = is_payload
-                                               ? metrickit::rewrite(body.closed_text(), frame_namer())
-                                               : ips::rewrite(report.header, body.closed_text(), namer_, layout_);
+                                               ? metrickit::rewrite(body.closed_text(), text_.context())
+                                               : ips::rewrite(report.header, body.closed_text(), text_.context(), layout_);
+    // An `.ips` report is its own JSON.
+    std::string frames = text_.context().take_json();
     if (!rewritten) fail("it is cut off, damaged, or lists no threads and images");
     if (!body.is_complete())
       note_problem(make_reason(ReasonCode::bad_input, "{} is cut off; what is left of it is shown", kind));
-    if (is_payload && layout_ == ips::Layout::json) recorder_.drain(rewritten.emplace());
+    if (is_payload && layout_ == ips::Layout::json) return frames;
     return rewritten;
   } catch (const Error& error) {
+    text_.context().take_json();
     note_problem(make_reason(error.code(), "{} is left as it was: {}", kind, error.what()));
     return std::nullopt;
   }

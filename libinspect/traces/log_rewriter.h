@@ -2,7 +2,6 @@
 #pragma once
 
 #include "support/error.h"
-#include "traces/frame_recorder.h"
 #include "traces/json/extent.h"
 #include "traces/json/ips.h"
 #include "traces/text_log.h"
@@ -12,11 +11,7 @@ namespace inspect {
 class LogRewriter {
  public:
   /// As JSON, the output is one line for each `.ips` report and for each frame outside one, and no other text.
-  LogRewriter(FrameNamer& namer, ips::Layout layout)
-      : namer_(namer),
-        layout_(layout),
-        recorder_(namer),
-        text_(frame_namer(), layout == ips::Layout::json ? &recorder_ : nullptr) {}
+  LogRewriter(ProcessState& process, const LogOptions& options) : layout_(options.json ? ips::Layout::json : ips::Layout::text), text_(process, options) {}
 
   /// `raw` has its line ending, unless it is the last line or a piece of a long one.
   void add(std::string_view raw, std::string& out);
@@ -54,11 +49,8 @@ class LogRewriter {
   void end_report(std::string& out);
   std::optional<std::string> rewrite_json(const Gathering& report);
   void note_problem(Reason problem);
-  FrameNamer& frame_namer() { return layout_ == ips::Layout::json ? recorder_ : namer_; }
 
-  FrameNamer& namer_;
   ips::Layout layout_;
-  FrameRecorder recorder_;
   TextLog text_;
   std::optional<Gathering> gathering_;
   bool is_inside_line_ = false;

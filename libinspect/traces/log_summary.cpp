@@ -47,22 +47,39 @@ bool looks_like_utf16(std::string_view start) {
 
 }  // namespace
 
-std::vector<Reason> shortfalls_of(const ImageNamer& namer, const SearchContext& search) {
+void LogSummary::add(const ProcessState& process) {
+  // Nobody reads a longer list, and a log that never ends must not fill the memory with one.
+  constexpr size_t most_images = 10'000;
+  for (const ImageRecord& record : process.records()) {
+    const ImageDescription& image = record.description;
+    const std::string key = image.identity ? image.identity.text() : image.path + std::string(image.why_unidentified);
+    if (record.frames == 0 || (images_.size() == most_images && !by_key_.contains(key))) continue;
+    const auto [entry, is_new] = by_key_.try_emplace(key, images_.size());
+    if (is_new) images_.push_back({.label = label_of(image), .is_system_image = is_system_image(image), .is_unidentified = record.status() == ImageStatus::missing && !image.why_unidentified.empty()});
+    Counts& counts = images_[entry->second];
+    if (!counts.reason || (counts.unnamed == 0 && record.unnamed > 0)) counts.reason = record.shortfall;
+    counts.frames += record.frames;
+    counts.unnamed += record.unnamed;
+    counts.with_lines += record.with_lines;
+  }
+}
+
+std::vector<Reason> LogSummary::shortfalls(const SearchContext& search) const {
   std::vector<Reason> shortfalls;
   std::vector<std::string> unlisted;
-  for (const ImageNamer::Tally& tally : namer.tallies()) {
+  for (const Counts& image : images_) {
     const auto add = [&](std::string_view what, u64 count) {
-      shortfalls.push_back(make_reason(tally.reason ? tally.reason.code : ReasonCode::no_line, "{}: no {} for {}: {}",
-                                       label_of(tally.image), what, count_of(count, "frame"), tally.reason.text));
+      shortfalls.push_back(make_reason(image.reason ? image.reason.code : ReasonCode::no_line, "{}: no {} for {}: {}",
+                                       image.label, what, count_of(count, "frame"), image.reason.text));
     };
-    if (tally.unnamed > 0) {
-      add("name", tally.unnamed);
-    } else if (tally.frames == 0 || tally.with_lines > 0 || is_system_image(tally.image)) {
+    if (image.unnamed > 0) {
+      add("name", image.unnamed);
+    } else if (image.with_lines > 0 || image.is_system_image) {
       continue;
-    } else if (tally.module == nullptr && !tally.image.why_unidentified.empty()) {
-      unlisted.push_back(label_of(tally.image));
+    } else if (image.is_unidentified) {
+      unlisted.push_back(image.label);
     } else {
-      add("line", tally.frames);
+      add("line", image.frames);
     }
   }
   if (!unlisted.empty()) {
@@ -74,20 +91,6 @@ std::vector<Reason> shortfalls_of(const ImageNamer& namer, const SearchContext& 
   for (const std::string& problem : search.folders().unreadable_under(search.options().debug_dirs))
     shortfalls.push_back({ReasonCode::unreadable_file, problem});
   return shortfalls;
-}
-
-std::vector<std::string> warnings_about(const ImageNamer::Tally& tally) {
-  if (tally.module == nullptr || tally.frames == 0) return {};
-  std::vector<std::string> warnings = tally.module->search().take_warnings();
-  if (!tally.inferred_bases.empty()) {
-    warnings.push_back(
-        fmt::format("the log does not say where {} was loaded; {:#x} was inferred, as the one address that puts every "
-                    "return address after a call",
-                    tally.module->binary().name(), tally.inferred_bases.back()));
-  } else if (tally.doubt && !tally.is_doubtful) {
-    warnings.push_back(tally.doubt.text);
-  }
-  return warnings;
 }
 
 Reason why_no_log(std::string_view start) {

@@ -36,7 +36,7 @@ constexpr u32 unknown_frames_bit = 1U << format_makers.size();
 
 }  // namespace
 
-TextLog::TextLog(FrameNamer& namer, FrameRecorder* recorder) : context_(namer, recorder) {
+TextLog::TextLog(ProcessState& process, const LogOptions& options) : context_(process, options) {
   for (const auto make : format_makers) {
     const u32 bit = 1U << formats_.size();
     for (const std::string_view mark : formats_.emplace_back(make())->marks()) marks_.add(mark, bit);

@@ -10,7 +10,7 @@ namespace inspect {
 class TextLog {
  public:
   /// See LogContext.
-  TextLog(FrameNamer& namer, FrameRecorder* recorder);
+  TextLog(ProcessState& process, const LogOptions& options);
 
   void add(const LogLine& line, std::string& out);
 

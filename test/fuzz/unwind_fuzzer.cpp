@@ -27,7 +27,8 @@ void unwind_with(const BinaryPtr& binary, const unwind::Processor& processor) {
   dump.images.push_back({.logged = {.identity = binary->identity()}, .range = {binary->image_base(), code + 0x10000}});
   dump.memory = unwind::Memory({{{stack_address, stack_address + stack.size()}, {stack}}}, ByteOrder::little,
                                processor.word_size);
-  DumpImages images(dump, {.given = {binary}});
+  DumpImages images(dump, std::make_shared<SessionState>(SessionOptions{.watches_files = false}), {});
+  images.process().places().named = {binary};
   ImageUnwinder unwinder(processor, images, dump.images[0]);
   unwind::Registers registers;
   for (unsigned number = 0; number < unwind::Registers::count; ++number) registers.set(number, stack_address + 64);

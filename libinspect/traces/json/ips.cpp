@@ -24,7 +24,7 @@ ImageDescription logged_image(const Json& image) {
 /// Names the frames of one report in place.
 class ReportNamer {
  public:
-  ReportNamer(Json& body, FrameNamer& namer, Layout layout) : body_(body), namer_(namer), layout_(layout) {}
+  ReportNamer(Json& body, LogContext& log, Layout layout) : body_(body), log_(log), layout_(layout) {}
 
   void name_all() {
     name_text_backtraces();
@@ -41,27 +41,28 @@ class ReportNamer {
   }
 
   /// Fills the members that Apple's own symbolication does. An inlined frame is one more element, marked "inline".
-  void append_named(Json& frames, Json original, const Naming& naming) {
+  void append_named(Json& frames, Json original, const Result& result, std::string_view reported_name) {
     constexpr size_t bytes_in_members = 600;
     const Json place{{"imageIndex", number_at(original, "imageIndex").value_or(0)},
                      {"imageOffset", member(original, "imageOffset")},
                      {"inline", true}};
-    for (const Frame& frame : naming.frames) {
-      const bool is_outermost = &frame == &naming.frames.back();
-      const std::string excerpt = layout_ == Layout::text ? excerpt_of(naming, frame) : "";
+    for (const ResultFrame& frame : result.frames) {
+      const bool is_outermost = &frame == &result.frames.back();
+      const std::string excerpt = layout_ == Layout::text ? excerpt_of(result, frame) : "";
       charge(bytes_in_members + frame.function.size() + frame.file.size() + excerpt.size());
       Json& named = is_outermost ? frames.emplace_back(std::exchange(original, {})) : frames.emplace_back(place);
       named["symbol"] = frame.function;
       named.erase("symbolLocation");
-      if (is_outermost && naming.offset) named["symbolLocation"] = *naming.offset;
-      if (is_outermost && !naming.reported_name.empty()) named["reportedSymbol"] = naming.reported_name;
+      if (is_outermost && result.offset()) named["symbolLocation"] = *result.offset();
+      if (is_outermost && !reported_name.empty()) named["reportedSymbol"] = reported_name;
+      named["match"] = name_of(result.match);
       if (!excerpt.empty()) named[excerpt_key] = excerpt;
       if (frame.file.empty()) continue;
       named["sourceFile"] = frame.file;
       named["sourceLine"] = frame.line;
     }
-    for (const std::string_view name : naming.folded) charge(bytes_in_members + name.size());
-    if (!naming.folded.empty()) frames.back()["folded"] = naming.folded;
+    for (const std::string_view name : result.folded) charge(bytes_in_members + name.size());
+    if (!result.folded.empty()) frames.back()["folded"] = result.folded;
   }
 
   /// A thread's first frame is the instruction that was running; all others are return addresses.
@@ -72,19 +73,20 @@ class ReportNamer {
     for (Json& frame : owner[key]) {
       const std::optional<u64> offset = number_at(frame, "imageOffset");
       const std::string symbol = text_at(frame, "symbol");
-      Naming naming;
+      Result result;
+      std::string_view reported_name;
       if (offset && !frame.contains("sourceFile") && !frame.contains("inline")) {
-        naming = namer_.name(logged_image(image_of(body_, frame)), {.base = LoggedFrame::Base::image_offset,
+        result = log_.name(logged_image(image_of(body_, frame)), {.base = FrameDescription::Base::image_offset,
                                                                     .value = *offset,
-                                                                    .is_return_address = !is_first,
+                                                                    .site = site_of_frame(!is_first),
                                                                     .has_name = frame.contains("symbol")});
-        apple::keep_reported_name(naming, symbol, number_at(frame, "symbolLocation"));
+        reported_name = apple::keep_reported_name(result, symbol, number_at(frame, "symbolLocation"));
       }
       is_first = is_first && frame.contains("inline");
-      if (naming.frames.empty()) {
+      if (result.frames.empty()) {
         named.push_back(std::move(frame));
       } else {
-        append_named(named, std::move(frame), naming);
+        append_named(named, std::move(frame), result, reported_name);
       }
     }
     owner[key] = std::move(named);
@@ -102,7 +104,7 @@ class ReportNamer {
         const size_t before = named.size();
         const LogLine line(scan::line(rest));
         if (const auto frame = line.may_hold_frame() ? apple::parse_frame_line(line.text()) : std::nullopt) {
-          apple::append_frame_line(named, line, *frame, /*is_return_address=*/true, images, {}, namer_);
+          apple::append_frame_line(named, line, *frame, /*is_return_address=*/true, images, {}, log_);
         } else {
           named += line.raw();
         }
@@ -113,7 +115,7 @@ class ReportNamer {
   }
 
   Json& body_;
-  FrameNamer& namer_;
+  LogContext& log_;
   Layout layout_;
   size_t added_bytes_ = 0;
 };
@@ -128,11 +130,11 @@ std::optional<ImageDescription> parse_header(std::string_view text) {
   return ImageDescription{text_at(header, "name"), parse_identity(Identity::Kind::uuid, text_at(header, "slice_uuid"))};
 }
 
-std::optional<std::string> rewrite(std::string_view header, std::string_view body_text, FrameNamer& namer,
+std::optional<std::string> rewrite(std::string_view header, std::string_view body_text, LogContext& log,
                                    Layout layout) {
   Json body = parse(body_text);
   if (list_at(body, "usedImages").empty() || list_at(body, "threads").empty()) return std::nullopt;
-  ReportNamer(body, namer, layout).name_all();
+  ReportNamer(body, log, layout).name_all();
   if (layout == Layout::text) return as_text(body);
   if (!header.empty()) body["header"] = parse(header);
   return body.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";

@@ -1,7 +1,7 @@
 // Apple's `.ips` crash reports: a line of JSON as a header, then a JSON body.
 #pragma once
 
-#include "traces/frames.h"
+#include "traces/log_context.h"
 
 namespace inspect::ips {
 
@@ -12,6 +12,6 @@ std::optional<ImageDescription> parse_header(std::string_view text);
 
 /// The report with its frames named, or nothing if `body` is no crash report with a list of images.
 /// As JSON it is one line: the body, with the header, if there is one, as "header". Throws Error over a ceiling.
-std::optional<std::string> rewrite(std::string_view header, std::string_view body, FrameNamer& namer, Layout layout);
+std::optional<std::string> rewrite(std::string_view header, std::string_view body, LogContext& log, Layout layout);
 
 }  // namespace inspect::ips

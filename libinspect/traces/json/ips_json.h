@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "traces/frames.h"
+#include "traces/log_context.h"
 
 namespace inspect::ips {
 

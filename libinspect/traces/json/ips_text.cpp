@@ -152,14 +152,17 @@ class Writer {
     const std::string file = text_at(frame, "sourceFile");
     const auto source_line = static_cast<u32>(number_at(frame, "sourceLine").value_or(0));
     const std::string reported = text_at(frame, "reportedSymbol");
-    Naming naming{.frames = {{.function = symbol, .file = file, .line = source_line}},
-                  .offset = number_at(frame, "symbolLocation"),
-                  .reported_name = reported};
+    Result result{.frames = {{.function = symbol, .file = file, .line = source_line}}};
+    if (text_at(frame, "match") == name_of(Match::doubtful)) result.match = Match::doubtful;
+    if (const std::optional<u64> offset = number_at(frame, "symbolLocation")) {
+ result.start = FileAddress{0};
+ result.address = FileAddress{*offset};
+ }
     for (const Json& name : list_at(frame, "folded")) {
-      if (name.is_string()) naming.folded.emplace_back(name.get_ref<const std::string&>());
+      if (name.is_string()) result.folded.emplace_back(name.get_ref<const std::string&>());
     }
-    if (frame.contains("inline")) naming.frames.emplace_back();
-    line(apple::describe_frame(naming, naming.frames.front()));
+    if (frame.contains("inline")) result.frames.emplace_back();
+    line(apple::describe_frame(result, result.frames.front(), reported));
   }
 
   void write_registers(u64 thread, const Json& state) {

@@ -32,7 +32,7 @@ bool starts_at_outermost(const Json& root) {
 
 class PayloadWriter {
  public:
-  explicit PayloadWriter(FrameNamer& namer) : namer_(namer) {}
+  explicit PayloadWriter(LogContext& log) : log_(log) {}
 
   /// The payload may be whole, or one diagnostic, or only its tree.
   std::optional<std::string> write(const Json& payload) {
@@ -97,11 +97,11 @@ class PayloadWriter {
     if (!image.identity) image.why_unidentified = "the payload gives it no UUID";
     const u64 offset = image_offset_of(frame);
     const std::optional<u64> address = number_at(frame, "address");
-    const Naming naming = namer_.name(image, {.base = LoggedFrame::Base::image_offset,
+    const Result result = log_.name(image, {.base = FrameDescription::Base::image_offset,
                                               .value = offset,
                                               .runtime_address = address,
-                                              .is_return_address = is_return_address});
-    auto texts = each_frame(naming, [&](const Frame& named) { return apple::describe_frame(naming, named); });
+                                              .site = site_of_frame(is_return_address)});
+    auto texts = each_frame(result, [&](const ResultFrame& named) { return apple::describe_frame(result, named); });
     if (texts.empty()) texts.push_back({fmt::format("<{}> + {}", image.identity.text(), offset)});
     if (is_outermost_first) std::ranges::reverse(texts);
     const u64 samples = number_at(frame, "sampleCount").value_or(1);
@@ -112,16 +112,16 @@ class PayloadWriter {
     }
   }
 
-  FrameNamer& namer_;
+  LogContext& log_;
   std::string out_;
   bool has_tree_ = false;
 };
 
 }  // namespace
 
-std::optional<std::string> rewrite(std::string_view text, FrameNamer& namer) {
+std::optional<std::string> rewrite(std::string_view text, LogContext& log) {
   const Json payload = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  return payload.is_object() ? PayloadWriter(namer).write(payload) : std::nullopt;
+  return payload.is_object() ? PayloadWriter(log).write(payload) : std::nullopt;
 }
 
 }  // namespace inspect::metrickit

@@ -12,10 +12,11 @@ using std::string_view;
 
 class Format final : public TraceFormat {
  public:
-  std::vector<string_view> marks() const override { return {" pc "}; }
+  std::vector<string_view> marks() const override { return {" pc ", "ABI: '"}; }
 
   bool read(const LogLine& line, LogContext& log) override {
     string_view rest = line.text();
+    if (string_view abi = rest; scan::past(abi, "ABI: '")) abi_ = scan::field(abi, '\'');
     if (!scan::frame_number(rest, "pc ")) return false;
     scan::spaced(rest, "pc");
     // Google Play's console adds the `0x`.
@@ -27,8 +28,12 @@ class Format final : public TraceFormat {
     rest = trim(rest);
     ImageDescription image{std::string(rest.substr(0, rest.find(" (")))};
     rest.remove_prefix(image.path.size());
-    for (const string_view remark : {" (deleted)", " (offset 0x"}) {
-      if (rest.starts_with(remark) && !scan::past(rest, ")")) rest = {};
+    image.arch = abi_of(image.path);
+    image.is_deleted = scan::literal(rest, " (deleted)");
+    if (scan::literal(rest, " (offset ")) {
+      const std::optional<u64> offset = scan::hex(rest);
+      if (image.path.ends_with(".apk")) image.package_offset = offset;
+      if (!scan::past(rest, ")")) rest = {};
     }
     const size_t label = rest.find(" (BuildId");
     const bool has_name = label != 0 && rest.substr(0, label).ends_with(')');
@@ -37,9 +42,21 @@ class Format final : public TraceFormat {
       image.identity = parse_identity(Identity::Kind::build_id, scan::field(rest, ')'));
     if (!is_whole) image.why_unidentified = "the line is cut off before the end of its build ID";
     if (image.path.starts_with('<') || image.path.starts_with('[')) image.why_unidentified = "the code is in no file";
-    append_described(log.out(), line, "", log.namer().name(image, {.value = *address, .has_name = has_name}));
+    append_described(log.out(), line, "", log.name(image, {.value = *address, .has_name = has_name}));
     return true;
   }
+
+ private:
+  /// An emulator may run an Arm library in a process of another ABI, so the library's own folder has the last word.
+  std::string abi_of(string_view path) const {
+    for (const auto& [folder, abi] : {std::pair{"/lib/arm64", "arm64"}, {"/lib/arm", "arm"}, {"/lib/x86_64/", "x86_64"}, {"/lib/x86/", "x86"}}) {
+      if (path.starts_with("/data/") && scan::contains(path, folder)) return abi;
+    }
+    return abi_;
+  }
+
+  /// From the tombstone's header.
+  std::string abi_;
 };
 
 }  // namespace

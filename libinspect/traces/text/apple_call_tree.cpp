@@ -67,16 +67,16 @@ std::optional<TreeFrame> parse_tree_frame(string_view line) {
   return frame.depth > 0 || !frame.placeholder.empty() ? std::optional(frame) : std::nullopt;
 }
 
-Naming name_frame(const TreeFrame& frame, bool is_caller, LogContext& log) {
+Result name_frame(const TreeFrame& frame, bool is_caller, LogContext& log) {
   const ImageMap::Mapping* row = log.report_images().at(frame.load_address.value_or(frame.address));
   const u64 load_address = frame.load_address.value_or(row != nullptr ? row->range.begin : 0);
-  const LoggedFrame logged{.base = load_address != 0 ? LoggedFrame::Base::image_offset : LoggedFrame::Base::unknown,
+  const FrameDescription logged{.base = load_address != 0 ? FrameDescription::Base::image_offset : FrameDescription::Base::unknown,
                            .value = frame.address - load_address,
                            .runtime_address = frame.address,
-                           .is_return_address = is_caller,
+                           .site = site_of_frame(is_caller),
                            .has_name = frame.placeholder.empty()};
-  if (row != nullptr && row->range.begin == load_address) return log.namer().name(*row->image, logged);
-  return log.namer().name(
+  if (row != nullptr && row->range.begin == load_address) return log.name(*row->image, logged);
+  return log.name(
       {.path = std::string(frame.image),
        .why_unidentified = "the report has no row for it under Binary Images, so its UUID is unknown"},
       logged);
@@ -96,9 +96,9 @@ class Format final : public TraceFormat {
     last_line_ = log.line_number();
     is_last_a_caller_ = std::make_shared<bool>(false);
     log.defer([&log, frame, is_caller = is_last_a_caller_](const LogLine& held, std::string& out) {
-      const Naming naming = frame->has_line ? Naming() : name_frame(*frame, *is_caller, log);
+      const Result result = frame->has_line ? Result() : name_frame(*frame, *is_caller, log);
       const char* lead = frame->placeholder.empty() ? " in " : "";
-      auto texts = each_frame(naming, [&](const Frame& named) { return lead + apple::describe_frame(naming, named); });
+      auto texts = each_frame(result, [&](const ResultFrame& named) { return lead + apple::describe_frame(result, named); });
       std::ranges::reverse(texts);
       held.append_each(out, frame->placeholder.empty() ? held.end() : frame->placeholder, texts);
     });

@@ -131,21 +131,20 @@ std::vector<u64> parse_address_list(string_view text, string_view& list) {
   return addresses;
 }
 
-void keep_reported_name(Naming& naming, string_view name, std::optional<u64> offset) {
-  if (naming.frames.empty() || name.empty()) return;
-  const bool is_same_function = !offset || !naming.offset || *offset == *naming.offset;
-  if (is_same_function) {
-    naming.frames.back().function = name;
-  } else if (name != naming.frames.back().function) {
-    naming.reported_name = name;
-  }
+string_view keep_reported_name(Result& result, string_view name, std::optional<u64> offset) {
+  if (result.frames.empty() || name.empty()) return {};
+  const bool is_same_function = !offset || !result.offset() || offset == result.offset();
+  if (is_same_function) result.frames.back().function = name;
+  return name != result.frames.back().function ? name : string_view();
 }
 
-std::string describe_frame(const Naming& naming, const Frame& frame) {
+std::string describe_frame(const Result& result, const ResultFrame& frame, string_view reported_name) {
   std::string text = printable(frame.function);
-  if (naming.offset && &frame == &naming.frames.back()) text += fmt::format(" + {}", *naming.offset);
+  if (result.offset() && &frame == &result.frames.back()) text += fmt::format(" + {}", *result.offset());
   if (!frame.file.empty()) text += fmt::format(" ({}:{})", printable(base_name(frame.file)), frame.line);
-  return text + remark_on(naming, frame);
+  text += remark_on(result, frame);
+  if (!reported_name.empty() && &frame == &result.frames.back()) text += " [reported as " + printable(reported_name) + "]";
+  return text;
 }
 
 std::string frame_columns(u64 index, string_view image, u64 address) {

@@ -1,7 +1,9 @@
 // The lines of an Apple text crash report. Each may follow a prefix, such as a timestamp.
 #pragma once
 
-#include "traces/frames.h"
+#include "locate/image_description.h"
+#include "base/address.h"
+#include "traces/frame_text.h"
 
 namespace inspect::apple {
 
@@ -44,11 +46,11 @@ Heading parse_heading(std::string_view text);
 std::vector<u64> parse_address_list(std::string_view text, std::string_view& list);
 
 /// A report that was named on the device has Swift's and Objective-C's names in full. So its own name stays, unless
-/// its offset shows that it is only that of the nearest symbol which was not stripped.
-void keep_reported_name(Naming& naming, std::string_view name, std::optional<u64> offset);
+/// its offset shows that it is only that of the nearest symbol which was not stripped. It is then returned.
+std::string_view keep_reported_name(Result& result, std::string_view name, std::optional<u64> offset);
 
 /// As Apple's tools write it: `greet + 20 (hello.c:4)`.
-std::string describe_frame(const Naming& naming, const Frame& frame);
+std::string describe_frame(const Result& result, const ResultFrame& frame, std::string_view reported_name = {});
 
 /// The columns before a frame's description.
 std::string frame_columns(u64 index, std::string_view image, u64 address);

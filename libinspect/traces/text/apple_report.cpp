@@ -22,12 +22,12 @@ u64 without_signature(u64 address, const ImageMap& images) {
   return address;
 }
 
-Naming name_frame(const FrameLine& line, bool is_return_address, const ImageMap& images,
-                  const ImageDescription& main_image, FrameNamer& namer) {
+Result name_frame(const FrameLine& line, bool is_return_address, const ImageMap& images,
+                  const ImageDescription& main_image, LogContext& log, std::string_view& reported_name) {
   const u64 address = without_signature(line.address, images);
-  LoggedFrame frame{.base = LoggedFrame::Base::image_offset,
+  FrameDescription frame{.base = FrameDescription::Base::image_offset,
                     .runtime_address = address,
-                    .is_return_address = is_return_address,
+                    .site = site_of_frame(is_return_address),
                     .has_name = !line.name.empty()};
   const ImageMap::Mapping* row = images.at(address);
   // The line's load address is 0 if its writer found no image.
@@ -36,20 +36,20 @@ Naming name_frame(const FrameLine& line, bool is_return_address, const ImageMap&
     frame.value = address - row->range.begin;
     // The first column may be a bundle's identifier, where the offset counts from its executable.
     frame.has_name &= line.name != base_name(row->image->path);
-    Naming naming = namer.name(*row->image, frame);
-    if (frame.has_name) keep_reported_name(naming, line.name, line.offset);
-    return naming;
+    Result result = log.name(*row->image, frame);
+    if (frame.has_name) reported_name = keep_reported_name(result, line.name, line.offset);
+    return result;
   }
 
   // With no row, the frame's own `0xLOAD + offset`, `Image + offset` or `symbol + offset` still places it.
   frame.value = line.load_address ? address - load_address : line.offset.value_or(0);
   if (frame.has_name) {
-    frame.base = LoggedFrame::Base::symbol;
+    frame.base = FrameDescription::Base::symbol;
     frame.symbol = line.name;
-    frame.needs_code_check = true;
+    frame.check = CodeCheck::strict;
   }
-  if (main_image.identity && line.image == main_image.path) return namer.name(main_image, frame);
-  return namer.name({.path = std::string(line.image),
+  if (main_image.identity && line.image == main_image.path) return log.name(main_image, frame);
+  return log.name({.path = std::string(line.image),
                      .why_unidentified = "the report has no row for it under Binary Images, so its UUID is unknown"},
                     frame);
 }
@@ -62,11 +62,12 @@ void append_address_list(std::string& out, const LogLine& line, LogContext& log)
   for (size_t index = 0; index < addresses.size(); ++index) {
     const ImageMap::Mapping* row = log.report_images().at(without_signature(addresses[index], log.report_images()));
     const std::string_view image = row != nullptr ? base_name(row->image->path) : "";
-    const Naming naming = name_frame({.index = index, .image = image, .address = addresses[index]}, true,
-                                     log.report_images(), {}, log.namer());
-    for (const Frame& frame : naming.frames) {
+    std::string_view reported_name;
+    const Result result = name_frame({.index = index, .image = image, .address = addresses[index]}, true,
+                                     log.report_images(), {}, log, reported_name);
+    for (const ResultFrame& frame : result.frames) {
       lines.push_back(
-          {frame_columns(index, image, addresses[index]) + describe_frame(naming, frame), excerpt_of(naming, frame)});
+          {frame_columns(index, image, addresses[index]) + describe_frame(result, frame), excerpt_of(result, frame)});
     }
   }
   line.append_each(out, list, lines);
@@ -107,7 +108,7 @@ class ReportFormat final : public TraceFormat {
     if (const std::optional<FrameLine> frame = parse_frame_line(line.text())) {
       log.defer([&log, frame, is_backtrace](const LogLine& held, std::string& out) {
         append_frame_line(out, held, *frame, frame->index > 0 || is_backtrace, log.report_images(), log.main_image(),
-                          log.namer());
+                          log);
       });
       return true;
     }
@@ -125,10 +126,11 @@ class ReportFormat final : public TraceFormat {
 }  // namespace
 
 void append_frame_line(std::string& out, const LogLine& line, const FrameLine& frame, bool is_return_address,
-                       const ImageMap& images, const ImageDescription& main_image, FrameNamer& namer) {
-  const Naming naming = frame.has_line ? Naming() : name_frame(frame, is_return_address, images, main_image, namer);
+                       const ImageMap& images, const ImageDescription& main_image, LogContext& log) {
+  std::string_view reported_name;
+  const Result result = frame.has_line ? Result() : name_frame(frame, is_return_address, images, main_image, log, reported_name);
   line.append_each(out, frame.rest,
-                   each_frame(naming, [&](const Frame& named) { return describe_frame(naming, named); }));
+                   each_frame(result, [&](const ResultFrame& named) { return describe_frame(result, named, reported_name); }));
 }
 
 }  // namespace apple

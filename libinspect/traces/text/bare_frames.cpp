@@ -20,15 +20,15 @@ bool BareFormat::defer(const BareFrame& frame, LogContext& log) {
   log.defer_bare(
       bare, [this, &log, frame, bare, has_inner, is_wanted = is_last_wanted_](const LogLine& line, std::string& out) {
         if (!has_inner) signals_ = {};
-        LoggedFrame logged{
+        FrameDescription logged{
             .runtime_address = frame.address + bare.call_ends_after.value_or(0),
-            .is_return_address = frame.kind != Kind::running,
-            .may_be_interrupted = bare.inner_address && !log.is_same_image(frame.address, *bare.inner_address),
+            .site = site_of_frame(frame.kind != Kind::running),
+            .check = bare.inner_address && !log.is_same_image(frame.address, *bare.inner_address) ? CodeCheck::may_be_interrupted : CodeCheck::strict,
             .has_name = !frame.name.empty()};
         signals_.prepare(logged);
-        const Naming naming = *is_wanted ? log.name_address(logged, frame.path) : Naming();
-        signals_.note(frame.path, frame.name, naming);
-        append_described(out, line, frame.placeholder, naming);
+        const Result result = *is_wanted ? log.name_address(logged, frame.path) : Result();
+        signals_.note(frame.path, frame.name, result);
+        append_described(out, line, frame.placeholder, result);
       });
   return true;
 }

@@ -34,15 +34,15 @@ class Format final : public TraceFormat {
     if (!offset && module != unknown) return false;
 
     const bool has_name = symbol != unknown;
-    LoggedFrame frame{.base = module == unknown ? LoggedFrame::Base::unknown : LoggedFrame::Base::image_offset,
+    FrameDescription frame{.base = module == unknown ? FrameDescription::Base::unknown : FrameDescription::Base::image_offset,
                       .value = offset.value_or(0),
                       .runtime_address = address,
-                      .is_return_address = *number > 0,
+                      .site = site_of_frame(*number > 0),
                       .has_name = has_name};
     signals_.prepare(frame);
-    const Naming naming = log.namer().name(module == unknown ? ImageDescription() : image_of(module), frame);
-    signals_.note(module, has_name ? symbol : "", naming);
-    append_described(log.out(), line, has_name ? "" : symbol, naming);
+    const Result result = log.name(module == unknown ? ImageDescription() : image_of(module), frame);
+    signals_.note(module, has_name ? symbol : "", result);
+    append_described(log.out(), line, has_name ? "" : symbol, result);
     return true;
   }
 

@@ -69,7 +69,7 @@ class Format final : public TraceFormat {
         std::exchange(image_, std::nullopt)
             .value_or(ImageDescription{.why_unidentified = "no line above the fault's offset names its module"});
     append_described(log.out(), line, "",
-                     log.namer().name(image, {.base = LoggedFrame::Base::image_offset, .value = *offset}));
+                     log.name(image, {.base = FrameDescription::Base::image_offset, .value = *offset}));
     return true;
   }
 

@@ -63,8 +63,8 @@ class Format final : public TraceFormat {
       const bool is_surely_a_frame = is_pc && (name == found->label || is_in_dump);
       describe_firmware_frame(name,
                               {.runtime_address = found->value,
-                               .is_return_address = !is_pc,
-                               .needs_code_check = true,
+                               .site = site_of_frame(!is_pc),
+                               .check = CodeCheck::strict,
                                .is_optional = !is_surely_a_frame},
                               log, lines);
     }

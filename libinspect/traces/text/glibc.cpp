@@ -1,5 +1,6 @@
 // glibc's backtrace_symbols(): `./prog(+0x1190)[0x55e6…]`, `libc.so.6(abort+0xd3) [0x7f…]` or `./prog[0x401136]`.
 // These are return addresses, and nothing identifies the build.
+#include "locate/file_keys.h"
 #include "traces/scan.h"
 #include "traces/text/signal_frames.h"
 #include "traces/trace_format.h"
@@ -14,7 +15,7 @@ using std::string_view;
 constexpr u64 lowest_address = 0x10000;
 
 /// Reads `(symbol+0x1c)`, `(+0x1190)` or `()` off the end of `text`.
-bool take_offset(string_view& text, LoggedFrame& frame) {
+bool take_offset(string_view& text, FrameDescription& frame) {
   const size_t open = text.rfind('(');
   if (open == string_view::npos) return false;
   const string_view inside = text.substr(open + 1, text.size() - open - 2);
@@ -26,7 +27,7 @@ bool take_offset(string_view& text, LoggedFrame& frame) {
   frame.value = inside[sign] == '+' ? *offset : 0 - *offset;
   frame.symbol = inside.substr(0, sign);
   frame.has_name = !frame.symbol.empty();
-  if (frame.has_name) frame.base = LoggedFrame::Base::symbol;
+  if (frame.has_name) frame.base = FrameDescription::Base::symbol;
   return true;
 }
 
@@ -46,9 +47,12 @@ string_view path_at_end(string_view text) {
 /// glibc prints argv[0] for the program, and a server may have put a title there: `/usr/bin/queued 127.0.0.1:7100`.
 ImageDescription image_before(string_view text) {
   ImageDescription image{std::string(path_at_end(text))};
-  if (scan::contains(image.path, ".so")) return image;
+  if (is_shared_library_name(image.path)) return image;
   image.title = trim(text);
-  if (scan::contains(image.path, "/")) return image;
+  // A title may end in a path of another kind, such as `unixsocket:/run/queued.sock`.
+  const size_t last_word = image.title.rfind(' ');
+  const bool is_labelled = last_word != std::string::npos && image.title.find(":/", last_word) != std::string::npos;
+  if (scan::contains(image.path, "/") && !is_labelled) return image;
   for (string_view word; !(word = scan::word(text)).empty();) {
     if (word.starts_with('/') || word.starts_with("./")) image.path = word;
   }
@@ -68,19 +72,23 @@ class Format final : public TraceFormat {
     if (after.starts_with(" in ")) return log.keep_line();
 
     // With no offset the program is not position-independent, so the address is the file's own.
-    LoggedFrame frame{.value = *address, .runtime_address = address, .is_return_address = true};
+    FrameDescription frame{.value = *address, .runtime_address = address, .site = Site::return_address};
     if (before.ends_with(") ")) before.remove_suffix(1);
     const bool has_brackets = before.ends_with(')');
     if (has_brackets ? !take_offset(before, frame) : !trim(after).empty()) return false;
     const bool is_title = has_brackets && !trim(before).empty();
-    if (!is_title && (before.ends_with(' ') || path_at_end(before).empty())) return false;
+    if (!is_title && (before.ends_with(' ') || path_at_end(before).empty())) {
+      // An address in no file, such as an emulator's stub for signal handlers, has only its brackets.
+      signals_.note("", "", {});
+      return false;
+    }
     const ImageDescription image = image_before(before);
 
     signals_.prepare(frame);
-    const Naming naming = log.namer().name(image, frame);
-    signals_.note(image.path, frame.symbol, naming);
+    const Result result = log.name(image, frame);
+    signals_.note(image.path, frame.symbol, result);
     line.append_each(log.out(), string_view(after.data() - 1, 1),
-                     each_frame(naming, [&](const Frame& named) { return "] in " + describe(naming, named); }));
+                     each_frame(result, [&](const ResultFrame& named) { return "] in " + describe(result, named); }));
     return true;
   }
 

@@ -40,15 +40,15 @@ class Format final : public TraceFormat {
     // JDK 20 and later add `(file.cpp:12)` where they find it.
     if (trim(rest).ends_with(')')) return log.keep_line();
 
-    const LoggedFrame frame{.base = LoggedFrame::Base::image_offset,
+    const FrameDescription frame{.base = FrameDescription::Base::image_offset,
                             .value = *offset,
-                            .is_return_address = log.line_number() != first_frame_line_,
-                            .needs_code_check = true,
+                            .site = site_of_frame(log.line_number() != first_frame_line_),
+                            .check = CodeCheck::strict,
                             .has_name = !trim(rest).empty()};
     log.defer([&log, library, frame](const LogLine& line, std::string& out) {
       const ImageDescription* mapped = log.process_images().called(library);
       append_described(out, line, "",
-                       log.namer().name(mapped != nullptr ? *mapped : ImageDescription{std::string(library)}, frame));
+                       log.name(mapped != nullptr ? *mapped : ImageDescription{std::string(library)}, frame));
     });
     report_ = log.report_number();
     return true;

@@ -37,14 +37,14 @@ class Format final : public TraceFormat {
     if (is_labelled) running_ = place;
     const bool is_running = is_labelled || place == running_ || *offset == 0 || trim(rest).ends_with("(P)");
     const bool is_guess = trim(before).ends_with('?') || scan::contains(rest, "(unreliable)");
-    const LoggedFrame frame{.base = LoggedFrame::Base::symbol,
+    const FrameDescription frame{.base = FrameDescription::Base::symbol,
                             .value = *offset,
                             .symbol = symbol,
                             .symbol_size = *size,
-                            .is_return_address = !is_running,
+                            .site = site_of_frame(!is_running),
                             .has_name = true,
                             .is_optional = is_guess};
-    append_described(log.out(), line, "", log.namer().name(image_in(rest), frame));
+    append_described(log.out(), line, "", log.name(image_in(rest), frame));
     return true;
   }
 

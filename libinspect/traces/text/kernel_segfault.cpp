@@ -20,7 +20,7 @@ class Format final : public TraceFormat {
     const std::optional<u64> address = scan::bare_hex(rest);
     if (!address || !scan::spaced(rest, "sp")) return false;
 
-    LoggedFrame frame{.base = LoggedFrame::Base::unknown, .runtime_address = address};
+    FrameDescription frame{.base = FrameDescription::Base::unknown, .runtime_address = address};
     ImageDescription image{.why_unidentified = "the process ran an address that is in no file"};
     if (scan::past(rest, " in ")) {
       const string_view name = scan::field(rest, '[');
@@ -29,11 +29,11 @@ class Format final : public TraceFormat {
       const std::optional<u64> size = start && scan::literal(rest, "+") ? scan::bare_hex(rest) : std::nullopt;
       if (!size || !scan::literal(rest, "]")) return false;
       image = {std::string(name.substr(0, name.rfind(" (deleted)")))};
-      frame.base = LoggedFrame::Base::code_mapping;
+      frame.base = FrameDescription::Base::code_mapping;
       frame.mapping = {*start, *start + *size};
       frame.value = *address - *start;
     }
-    append_described(log.out(), line, "", log.namer().name(image, frame));
+    append_described(log.out(), line, "", log.name(image, frame));
     return true;
   }
 };

@@ -40,10 +40,10 @@ class Markup final : public TraceFormat {
 
  private:
   /// One text for each frame; none to keep the element.
-  std::vector<LogLine::Replacement> present(string_view element, FrameNamer& namer);
+  std::vector<LogLine::Replacement> present(string_view element, LogContext& log);
   void add_module(string_view fields);
   void add_mapping(string_view fields);
-  Naming name(string_view fields, bool is_data, FrameNamer& namer) const;
+  Result name(string_view fields, bool is_data, LogContext& log) const;
   void note_writer(string_view text);
 
   std::map<u64, std::shared_ptr<const ImageDescription>> modules_;
@@ -60,7 +60,7 @@ bool Markup::read(const LogLine& line, LogContext& log) {
   bool has_element = false;
   for (string_view rest = line.text(), element; !(element = next_element(rest)).empty();) {
     has_element = true;
-    std::vector<LogLine::Replacement> presented = present(element, log.namer());
+    std::vector<LogLine::Replacement> presented = present(element, log);
     if (presented.empty()) continue;
     texts = std::move(presented);
     changes.push_back({element, join(texts | std::views::transform(&LogLine::Replacement::text), ", ")});
@@ -84,7 +84,7 @@ void Markup::note_writer(string_view text) {
   }
 }
 
-std::vector<LogLine::Replacement> Markup::present(string_view element, FrameNamer& namer) {
+std::vector<LogLine::Replacement> Markup::present(string_view element, LogContext& log) {
   string_view fields = element.substr(opening.size(), element.size() - opening.size() - closing.size());
   const string_view tag = scan::field(fields, ':');
   if (tag == "reset") {
@@ -97,13 +97,13 @@ std::vector<LogLine::Replacement> Markup::present(string_view element, FrameName
   } else if (tag == "symbol" && !fields.empty()) {
     return {{printable(demangle(fields).value_or(std::string(fields)))}};
   } else if (tag == "pc" || tag == "data") {
-    const Naming naming = name(fields, tag == "data", namer);
-    return each_frame(naming, [&](const Frame& frame) { return describe(naming, frame); });
+    const Result result = name(fields, tag == "data", log);
+    return each_frame(result, [&](const ResultFrame& frame) { return describe(result, frame); });
   } else if (const std::optional<u64> number = tag == "bt" ? number_field(fields) : std::nullopt) {
-    const Naming naming = name(fields, false, namer);
+    const Result result = name(fields, false, log);
     const string_view address = scan::field(fields, ':');
-    return each_frame(naming, [&](const Frame& frame) {
-      return fmt::format("#{} {} in {}", *number, address, describe(naming, frame));
+    return each_frame(result, [&](const ResultFrame& frame) {
+      return fmt::format("#{} {} in {}", *number, address, describe(result, frame));
     });
   }
   return {};
@@ -129,17 +129,17 @@ void Markup::add_mapping(string_view fields) {
   scan::field(fields, ':');
   const std::optional<u64> file_address = number_field(fields);
   if (!start || !size || !is_load || !id || !file_address || !modules_.contains(*id)) return;
-  mappings_.add({{*start, *start + *size}, modules_[*id], LoggedFrame::Base::file_address, *file_address});
+  mappings_.add({{*start, *start + *size}, modules_[*id], FrameDescription::Base::file_address, *file_address});
 }
 
 /// `address`, `address:ra` or `address:pc`.
-Naming Markup::name(string_view fields, bool is_data, FrameNamer& namer) const {
+Result Markup::name(string_view fields, bool is_data, LogContext& log) const {
   const std::optional<u64> address = parse_hex(scan::field(fields, ':'));
   if (!address) return {};
-  LoggedFrame frame{.runtime_address = address, .is_data = is_data};
-  frame.is_return_address = !is_data && (fields == "ra" || (fields != "pc" && !writer_steps_back_));
-  if (const ImageDescription* image = mappings_.place(frame)) return namer.name(*image, frame);
-  return namer.name({.why_unidentified = "no {{{mmap}}} element covers the address"}, frame);
+  FrameDescription frame{.runtime_address = address};
+  frame.site = is_data ? Site::variable : site_of_frame(fields == "ra" || (fields != "pc" && !writer_steps_back_));
+  if (const ImageDescription* image = mappings_.place(frame)) return log.name(*image, frame);
+  return log.name({.why_unidentified = "no {{{mmap}}} element covers the address"}, frame);
 }
 
 }  // namespace

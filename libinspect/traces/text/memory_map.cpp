@@ -72,9 +72,8 @@ bool read_memory_map_row(std::string_view text, ImageMap& images) {
   if (!may_be_code || !row->path.starts_with('/')) return true;
   auto image = std::make_shared<ImageDescription>(
       ImageDescription{std::string(row->path.substr(0, row->path.rfind(" (deleted)")))});
-  if (row->path.ends_with(" (deleted)"))
-    image->why_unidentified = "its file was deleted while the process ran, so the one at its path is another build";
-  images.add({row->range, std::move(image), LoggedFrame::Base::file_offset, row->offset});
+  image->is_deleted = row->path.ends_with(" (deleted)");
+  images.add({row->range, std::move(image), FrameDescription::Base::file_offset, row->offset});
   return true;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/image_map.h"
+#include "images/image_map.h"
 
 namespace inspect {
 

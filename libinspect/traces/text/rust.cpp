@@ -19,9 +19,9 @@ class Format final : public BareFormat {
     if (scan::contains(text, "stack backtrace:")) heading_line_ = log.line_number();
     if (scan::contains(text, "   at ")) leave_last_frame(log);
     if (lacks_address(text, log)) {
-      log.namer().name({.path = "a Rust backtrace",
+      log.name({.path = "a Rust backtrace",
                         .why_unidentified = "it has no addresses; run the program with RUST_BACKTRACE=full"},
-                       {.base = LoggedFrame::Base::unknown});
+                       {.base = FrameDescription::Base::unknown});
       return log.keep_line();
     }
 

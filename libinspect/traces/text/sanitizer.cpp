@@ -79,8 +79,8 @@ std::optional<Numbered> find_frame_number(string_view text) {
 
 class Rewriter {
  public:
-  Rewriter(const LogLine& line, Location location, FrameNamer& namer, std::string& out)
-      : line_(line), location_(std::move(location)), namer_(namer), out_(out) {}
+  Rewriter(const LogLine& line, Location location, LogContext& log, std::string& out)
+      : line_(line), location_(std::move(location)), log_(log), out_(out) {}
 
   bool rewrite() {
     const string_view before(line_.text().begin(), location_.whole.begin());
@@ -96,40 +96,40 @@ class Rewriter {
   }
 
  private:
-  Naming name(bool has_name, std::optional<u64> runtime_address = std::nullopt) {
-    return namer_.name(location_.image, {.value = location_.address,
+  Result name(bool has_name, std::optional<u64> runtime_address = std::nullopt) {
+    return log_.name(location_.image, {.value = location_.address,
                                          .runtime_address = runtime_address,
-                                         .is_in_call = is_in_call_,
+                                         .site = is_in_call_ ? Site::in_call : Site::running,
                                          .has_name = has_name});
   }
 
   /// `rest` is blank, or "in function" from a symbolizer that knew no line.
   bool rewrite_frame(string_view rest, u64 runtime_address) {
-    const Naming naming = name(!trim(rest).empty(), runtime_address);
-    line_.append_each(out_, {rest.begin(), location_.whole.end()}, each_frame(naming, [&](const Frame& frame) {
-                        if (!frame.file.empty()) return " in " + describe(naming, frame);
+    const Result result = name(!trim(rest).empty(), runtime_address);
+    line_.append_each(out_, {rest.begin(), location_.whole.end()}, each_frame(result, [&](const ResultFrame& frame) {
+                        if (!frame.file.empty()) return " in " + describe(result, frame);
                         return " in " + printable(frame.function) + " " + std::string(location_.whole) +
-                               remark_on(naming, frame);
+                               remark_on(result, frame);
                       }));
     return true;
   }
 
   /// `names` is "<null> <null>" or "function <null>". TSan keeps the module on every frame.
   bool rewrite_thread_sanitizer_frame(string_view names) {
-    const Naming naming = name(!names.starts_with("<null>"));
-    line_.append_each(out_, names, each_frame(naming, [&](const Frame& frame) {
+    const Result result = name(!names.starts_with("<null>"));
+    line_.append_each(out_, names, each_frame(result, [&](const ResultFrame& frame) {
                         return printable(frame.function) + " " + (frame.file.empty() ? "<null>" : place_of(frame)) +
-                               remark_on(naming, frame);
+                               remark_on(result, frame);
                       }));
     return true;
   }
 
   /// A heading has room for the innermost frame only.
   bool rewrite_place(bool wants_function) {
-    const Naming naming = name(!wants_function);
+    const Result result = name(!wants_function);
     std::vector<LogLine::Replacement> replacement;
-    if (!naming.frames.empty()) {
-      const Frame& frame = naming.frames.front();
+    if (!result.frames.empty()) {
+      const ResultFrame& frame = result.frames.front();
       replacement.push_back({frame.file.empty() ? std::string(location_.whole) : place_of(frame)});
       if (wants_function) replacement[0].text += " in " + printable(frame.function);
     }
@@ -139,7 +139,7 @@ class Rewriter {
 
   const LogLine& line_;
   Location location_;
-  FrameNamer& namer_;
+  LogContext& log_;
   std::string& out_;
   bool is_in_call_ = false;
 };
@@ -150,7 +150,7 @@ class Format final : public TraceFormat {
 
   bool read(const LogLine& line, LogContext& log) override {
     std::optional<Location> location = find_location(line.text());
-    return location && Rewriter(line, std::move(*location), log.namer(), log.out()).rewrite();
+    return location && Rewriter(line, std::move(*location), log, log.out()).rewrite();
   }
 };
 

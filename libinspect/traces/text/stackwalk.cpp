@@ -45,18 +45,18 @@ class Format final : public TraceFormat {
     if (!number || scan::contains_any(module, {"0x", ": "})) return false;
 
     scan::past(site, "!");
-    const LoggedFrame frame{.base = has_name ? LoggedFrame::Base::symbol : LoggedFrame::Base::image_offset,
+    const FrameDescription frame{.base = has_name ? FrameDescription::Base::symbol : FrameDescription::Base::image_offset,
                             .value = *offset,
                             .symbol = has_name ? site : "",
-                            .is_return_address = *number > 0 && !has_stepped_back_,
-                            .needs_code_check = true,
+                            .site = site_of_frame(*number > 0 && !has_stepped_back_),
+                            
                             // A frame that was found by scanning the stack need not follow a call.
-                            .may_be_interrupted = true,
+                            .check = CodeCheck::may_be_interrupted,
                             .has_name = has_name};
     log.defer([&log, module, frame](const LogLine& line, std::string& out) {
       const ImageDescription* listed = log.report_images().called(module);
       append_described(out, line, "",
-                       log.namer().name(listed != nullptr ? *listed : ImageDescription{std::string(module)}, frame));
+                       log.name(listed != nullptr ? *listed : ImageDescription{std::string(module)}, frame));
     });
     report_ = log.report_number();
     return true;

@@ -54,18 +54,17 @@ class Format final : public TraceFormat {
     if (scan::contains(rest, " @ ")) return log.keep_line();  // It has its source line.
 
     const string_view module = scan::field(site, '!');
-    const LoggedFrame frame{.base = site.empty() ? LoggedFrame::Base::image_offset : LoggedFrame::Base::symbol,
+    const FrameDescription frame{.base = site.empty() ? FrameDescription::Base::image_offset : FrameDescription::Base::symbol,
                             .value = *offset,
                             .symbol = site,
-                            .is_return_address = position != Position::first,
-                            .needs_code_check = true,
-                            .may_be_interrupted = position == Position::unknown || follows_dispatcher_,
+                            .site = site_of_frame(position != Position::first),
+                            .check = position == Position::unknown || follows_dispatcher_ ? CodeCheck::may_be_interrupted : CodeCheck::strict,
                             .has_name = !site.empty()};
     follows_dispatcher_ = site.starts_with("KiUserExceptionDispatch") || site.starts_with("KiPageFault") ||
                           (module == "ntdll" && site.empty());
     append_described(
         log.out(), line, "",
-        log.namer().name({.path = std::string(module), .spelling = ImageDescription::Spelling::loose}, frame));
+        log.name({.path = std::string(module), .spelling = ImageDescription::Spelling::loose}, frame));
     return true;
   }
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/access.h"
+#include "images/access.h"
 #include "cli/advice.h"
 #include "cli/search_flags.h"
 #include "commands/dwarf_formats.h"
@@ -133,7 +133,7 @@ ImageAddress find_lookup_address(const Image& image, const Options& options) {
 /// What is to be read of one binary.
 struct Job {
   Job(const BinaryPtr& binary, const Options& options)
-      : image(ApiAccess::wrap(std::make_shared<ApiAccess::ImageState>(binary, SearchContext(options.search)))),
+      : image(make_image(binary, SearchContext(options.search))),
         request{.wants_rows = options.lines, .wants_verification = options.verify} {
     if (!options.lookup.empty()) {
       request.lookup = with_context(options.lookup, [&] { return find_lookup_address(image, options); });

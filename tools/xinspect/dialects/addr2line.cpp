@@ -103,7 +103,7 @@ class Addr2line final : public Dialect {
     Reply reply = query.reply(request, result, false);
     if (!reply.asked && result.address) reply.asked = result.address->value;
     // GNU gives a variable's place for its first byte only.
-    if (result.is_variable && reply.offset() != 0) keep_only_symbol(result);
+    if (result.is_variable && reply.result.offset() != 0) keep_only_symbol(result);
     add_file_from_symbols(result);
     if (!options_.inlines && result.frames.size() > 1) result.frames.resize(1);
     append_addr2line_as(out, reply, options_.layout);
@@ -119,7 +119,7 @@ int run(const Arguments& arguments) {
   options.declare(flags);
   const std::optional<Arguments> operands = flags.parse(with_response_files(arguments));
   if (!operands) return status_ok;
-  const Session session({.search = flags.search_options(), .reads_pipes = true});
+  const Session session({.search = flags.search_options(), .reads_pipes = true, .may_change_folder = false});
   auto& target = keep_until_exit<Target>(options.file, [&] { return open_target(options, session); });
   if (can_serve(target, *operands)) keep_until_exit<Addr2line>(options, target).serve(*operands);
   return target.problem().empty() ? status_ok : status_refused;

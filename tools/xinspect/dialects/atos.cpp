@@ -122,7 +122,7 @@ int run(const Arguments& arguments) {
         with_context(options.address_file, [&] { return MappedFile::open(options.address_file, PathOrigin::user); });
     operands->emplace_back(trim(without_bom(as_text(file->bytes()))));
   }
-  const Session session({.search = flags.search_options(), .reads_pipes = true});
+  const Session session({.search = flags.search_options(), .reads_pipes = true, .may_change_folder = false});
   auto& target = keep_until_exit<Target>(options.file, [&] { return open_target(options, session); });
   if (can_serve(target, *operands)) keep_until_exit<Atos>(options, target).serve(*operands);
   return target.problem().empty() ? status_ok : status_refused;

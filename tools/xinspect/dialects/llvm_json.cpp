@@ -35,7 +35,7 @@ void write_llvm_json_frame(JsonWriter& json, const Reply& reply, const ResultFra
   json.key("Column").number(frame.column).key("Discriminator").number(frame.discriminator);
   json.key("FileName").text(shown_path(frame.file, layout));
   json.key("FunctionName").text(layout.functions ? frame.function : "").key("Line").number(frame.line);
-  const std::string source = layout.source != nullptr ? layout.source->around(frame) : "";
+  const std::string source = source_window(reply.result, frame, layout.source_height);
   // The original spells a newline as `\n`, which nlohmann does too.
   if (!source.empty()) json.key("Source").verbatim(nlohmann::json(source).dump());
   if (const std::optional<u64> start = start_of(reply, frame)) {

@@ -52,7 +52,7 @@ LookupOptions lookup_options(const LlvmOptions& options) {
           .relative_files = options.relative_names,
           .skip_line_zero = options.skip_line_zero,
           .declaration = options.json || options.layout.verbose,
-          .symbol_file = true};
+          .symbol_file = true, .source_lines = options.source_lines != 0 ? std::optional(options.source_lines) : std::nullopt};
 }
 
 class LlvmSymbolizer final : public Dialect {
@@ -60,10 +60,9 @@ class LlvmSymbolizer final : public Dialect {
   explicit LlvmSymbolizer(const LlvmOptions& options)
       : Dialect(lookup_options(options)),
         options_(options),
-        session_({.search = options.search, .reads_pipes = !options.file.empty()}),
-        layout_(options.layout),
-        source_(options.source_lines) {
-    if (options.source_lines != 0) layout_.source = &source_;
+        session_({.search = options.search, .reads_pipes = !options.file.empty(), .may_change_folder = false}),
+        layout_(options.layout) {
+    layout_.source_height = options.source_lines;
     if (!options.file.empty()) fixed_ = &target_for(options.file, false);
     if (!options.build_id.empty()) fixed_ = &target_for(options.build_id, true);
   }
@@ -198,7 +197,6 @@ class LlvmSymbolizer final : public Dialect {
   const LlvmOptions& options_;
   Session session_;
   LlvmLayout layout_;
-  SourceWindow source_;
   std::map<std::string, Target, std::less<>> by_path_;
   std::map<std::string, Target, std::less<>> by_build_id_;
   std::map<std::string, Target> unopened_;

@@ -88,7 +88,7 @@ void append_llvm_frame(std::string& out, const Reply& reply, const ResultFrame& 
   if (frame.is_approximate) out += " (approximate)";
   if (layout.gnu) append_discriminator(out, frame.discriminator);
   out += '\n';
-  if (layout.source != nullptr) out += layout.source->around(frame);
+  if (layout.source_height != 0) out += source_window(reply.result, frame, layout.source_height);
 }
 
 void append_llvm_variable(std::string& out, const Reply& reply) {
@@ -118,7 +118,7 @@ void append_atos_frame(std::string& out, const Reply& reply, const ResultFrame& 
     append_file(out, frame, layout);
     append_decimal(out, frame.line);
     out += ')';
-  } else if (const std::optional<u64> offset = reply.offset()) {
+  } else if (const std::optional<u64> offset = reply.result.offset()) {
     out += " + ";
     append_decimal(out, *offset);
   }
@@ -126,13 +126,14 @@ void append_atos_frame(std::string& out, const Reply& reply, const ResultFrame& 
 
 }  // namespace
 
-std::string SourceWindow::around(const ResultFrame& frame) const {
-  if (frame.line == 0) return {};
-  const u64 first = frame.line > height_ / 2 ? frame.line - height_ / 2 : 1;
-  const u64 last = first + height_ - 1;
+std::string source_window(const Result& result, const ResultFrame& frame, unsigned height) {
+  const SourceExcerpt* source = result.source_of(frame);
+  if (source == nullptr) return {};
+  const u64 first = frame.line > height / 2 ? frame.line - height / 2 : 1;
+  const u64 last = first + height - 1;
   // A digit too narrow at a power of ten, as in the original.
   const auto width = static_cast<int>(std::ceil(std::log10(last)));
-  SourceText::Excerpt excerpt = text_.around(frame.file, frame.line);
+  const SourceExcerpt& excerpt = *source;
   std::string window;
   for (u64 number = first; number <= last && number - excerpt.first_line < excerpt.lines.size(); ++number) {
     window += fmt::format("{:>{}} {}: ", number, width, number == frame.line ? '>' : ' ');

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lookup/reply.h"
-#include "support/source_text.h"
 
 namespace xinspect {
 
@@ -15,24 +14,15 @@ struct Layout {
   bool base_names = false;
 };
 
-/// llvm-symbolizer's `--print-source-context-lines`.
-class SourceWindow {
- public:
-  explicit SourceWindow(unsigned height) : height_(height), text_(height) {}
-
-  /// The numbered lines around the frame's own, or nothing if the source cannot be read.
-  std::string around(const inspect::ResultFrame& frame) const;
-
- private:
-  unsigned height_;
-  mutable inspect::SourceText text_;
-};
+/// The numbered lines around the frame's own, as llvm-symbolizer prints them. Empty if the source cannot be read.
+std::string source_window(const inspect::Result& result, const inspect::ResultFrame& frame, unsigned height);
 
 struct LlvmLayout : Layout {
   /// `--output-style=GNU`: a discriminator in place of the column, and no empty line after a reply.
   bool gnu = false;
   bool verbose = false;
-  const SourceWindow* source = nullptr;
+  /// `--print-source-context-lines`.
+  unsigned source_height = 0;
 };
 
 std::string_view shown_path(std::string_view path, const Layout& layout);

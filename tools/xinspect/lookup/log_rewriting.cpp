@@ -6,11 +6,13 @@
 #include <filesystem>
 #include <functional>
 #include <set>
+#include <utility>
 
 #include "cli/advice.h"
 #include "cli/line_input.h"
 #include "cli/output.h"
 #include "support/error.h"
+#include "support/mapped_file.h"
 #include "support/new_file.h"
 #include "support/text.h"
 #include "support/text_input.h"
@@ -32,20 +34,24 @@ OpenFile open_stream(const std::string& path) {
 }
 
 /// What was readable is written even if the input then fails.
-LogOutcome copy_log(FILE* file, LogSymbolizer& symbolizer, const std::function<void(std::string_view)>& write) {
+LogOutcome copy_log(FILE* file, const FileStamp& stamp, LogSymbolizer& symbolizer, const std::function<void(std::string_view)>& write) {
   constexpr size_t piece_size = 64 << 10;
   std::string out;
   const auto write_out = [&] {
     write(out);
     out.clear();
   };
+  if (stamp) symbolizer.set_date(stamp.modified_nanoseconds / 1'000'000'000);
   try {
     LineInput input(fileno(file));
+    bool has_waited = false;
     for (std::vector<std::string_view> lines; input.next_batch(lines); write_out()) {
+      if (std::exchange(has_waited, false)) symbolizer.look_again();
       for (const std::string_view line : lines) {
         symbolizer.add(line, out);
         if (out.size() > piece_size) write_out();
       }
+      has_waited = !input.is_ready(0);
       const auto timeout = symbolizer.hold_timeout();
       if (!timeout) continue;
       write_out();
@@ -60,6 +66,11 @@ LogOutcome copy_log(FILE* file, LogSymbolizer& symbolizer, const std::function<v
   LogOutcome outcome = symbolizer.finish(out);
   write_out();
   return outcome;
+}
+
+/// Only a log that comes through a pipe can outlast a deployment.
+Session session_for_logs(const LogOptions& options, bool is_live) {
+  return Session({.search = options.search, .reads_pipes = true, .watches_files = is_live, .may_change_folder = false});
 }
 
 void report_images(LogSymbolizer& symbolizer) {
@@ -103,7 +114,7 @@ LogOutcome copy_to_file(const fs::path& input, const fs::path& output, LogSymbol
   const OpenFile from = open_stream(input);
   NewFile to(output.parent_path());
   const auto write = [&](std::string_view text) { to.append(as_bytes(text)); };
-  LogOutcome outcome = with_context(input.native(), [&] { return copy_log(from.get(), symbolizer, write); });
+  LogOutcome outcome = with_context(input.native(), [&] { return copy_log(from.get(), FileStamp::of(input), symbolizer, write); });
   to.publish_over(output, NewFile::Flush::no);
   return outcome;
 }
@@ -113,9 +124,10 @@ LogOutcome copy_to_file(const fs::path& input, const fs::path& output, LogSymbol
 Status rewrite_log(const std::string& path, const LogOptions& options) {
   if (fs::is_directory(path)) fail("{} is a folder; pass --output-dir to say where its reports should go", path);
   const OpenFile file = path != "-" ? open_stream(path) : OpenFile(nullptr, std::fclose);
-  auto& symbolizer = keep_until_exit<LogSymbolizer>(options);
+  const FileStamp stamp = FileStamp::of(file != nullptr ? path : "/dev/stdin");
+  auto& symbolizer = keep_until_exit<LogSymbolizer>(session_for_logs(options, /*is_live=*/!stamp), options);
   const LogOutcome outcome = with_context(file != nullptr ? path : "standard input", [&] {
-    return copy_log(file != nullptr ? file.get() : stdin, symbolizer, write_raw);
+    return copy_log(file != nullptr ? file.get() : stdin, stamp, symbolizer, write_raw);
   });
   report_images(symbolizer);
   if (outcome.frames == 0 && outcome.problems.empty()) report("the log holds no frame that needs a name or a line");
@@ -129,7 +141,7 @@ Status rewrite_logs(const std::string& folder, const std::string& output_folder,
   const std::vector<fs::path> inputs = reports_under(folder);
   if (inputs.empty()) fail("{} holds no file", folder);
 
-  auto& symbolizer = keep_until_exit<LogSymbolizer>(options);
+  auto& symbolizer = keep_until_exit<LogSymbolizer>(session_for_logs(options, /*is_live=*/false), options);
   Status status = status_ok;
   std::set<fs::path> outputs;
   size_t written = 0;

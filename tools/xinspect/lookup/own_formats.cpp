@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cli/advice.h"
-#include "support/json_writer.h"
+#include "support/result_text.h"
 #include "support/text.h"
 
 namespace xinspect {
@@ -21,9 +21,9 @@ constexpr size_t widest_padded_name = 40;
 std::string labelled(const Reply& reply, const ResultFrame& frame) {
   std::string label = printable(frame.function.empty() ? "??" : frame.function);
   const bool shows_offset = reply.is_data || (frame.file.empty() && &frame == &reply.result.frames.back());
-  if (shows_offset && reply.offset().value_or(0) != 0) {
+  if (shows_offset && reply.result.offset().value_or(0) != 0) {
     label += '+';
-    append_hex(label, *reply.offset());
+    append_hex(label, *reply.result.offset());
   }
   return label;
 }
@@ -37,16 +37,9 @@ void append_place(std::string& out, const ResultFrame& frame) {
   append_decimal(out, frame.column);
 }
 
-void write_frame(JsonWriter& json, const ResultFrame& frame, SourceText* context) {
-  json.begin_object().key("function").text_or_null(frame.function).key("file").text_or_null(frame.file);
-  json.key("line").number(frame.line).key("column").number(frame.column);
-  if (context != nullptr && frame.line != 0) context->around(frame.file, frame.line).write(json.key("context"));
-  json.end_object();
-}
-
 }  // namespace
 
-void append_text(std::string& out, const Reply& reply, SourceText* context) {
+void append_text(std::string& out, const Reply& reply) {
   const Result& result = reply.result;
   const size_t line_start = out.size();
   if (reply.asked) {
@@ -79,31 +72,29 @@ void append_text(std::string& out, const Reply& reply, SourceText* context) {
     if (index + 1 < labels.size()) out += "  (inlined)";
     if (reply.is_data && result.size != 0) out += fmt::format("  ({})", count_of(result.size, "byte"));
     if (index == 0 && result.reason) out += fmt::format("  ({})", printable(with_advice(result.reason)));
+    if (index == 0 && result.doubt) out += fmt::format("  (doubtful: {})", printable(result.doubt.text));
     out += '\n';
-    if (context != nullptr && frame.line != 0) context->around(frame.file, frame.line).append_text(out, indent);
+    if (const SourceExcerpt* excerpt = result.source_of(frame)) {
+      const bool may_have_moved = excerpt->problem.code == ReasonCode::unreadable_file && !advisable({"--prefix-map"}).empty();
+      append_excerpt(out, *excerpt, indent, may_have_moved ? "; --prefix-map can point to a copy" : "");
+    }
   }
   for (const std::string_view name : result.folded) {
     out += fmt::format("{}same code as {}\n", indent, printable(name));
   }
 }
 
-void append_json(std::string& out, const Reply& reply, SourceText* context) {
+void append_json(std::string& out, const Reply& reply) {
   const Result& result = reply.result;
   JsonWriter json(out);
   json.begin_object().key("address").address_or_null(reply.asked);
   if (!reply.asked) json.key("input").text(reply.request);
-  json.key("source").text_or_null(name_of(result.source)).key("frames").begin_array();
-  for (const ResultFrame& frame : result.frames) write_frame(json, frame, context);
-  json.end_array();
+  json.key("source").text_or_null(name_of(result.source));
+  write_frames(json, result);
   if (result.start && (reply.is_data || result.source == SourceKind::symbols)) {
     json.key("start").address(result.start->value);
     if (reply.is_data && result.size == 0) json.key("size").null();
     if (reply.is_data && result.size != 0) json.key("size").number(result.size);
-  }
-  if (!result.folded.empty()) {
-    json.key("folded").begin_array();
-    for (const std::string_view name : result.folded) json.text(name);
-    json.end_array();
   }
   if (result.reason) {
     json.key("reason").text(with_advice(result.reason)).key("reason_code").text(name_of(result.reason.code));

@@ -15,12 +15,6 @@ struct Reply {
   std::optional<inspect::u64> asked;
   const inspect::Result& result;
   bool is_data = false;
-
-  /// How far the address lies into its function or variable. Nothing if that is unknown, or it lies before the start.
-  std::optional<inspect::u64> offset() const {
-    if (!result.start || !result.address || result.address->value < result.start->value) return std::nullopt;
-    return result.address->value - result.start->value;
-  }
 };
 
 }  // namespace xinspect

@@ -12,6 +12,7 @@
 #include "lookup/own_formats.h"
 #include "lookup/request.h"
 #include "support/error.h"
+#include "support/mapped_file.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -65,6 +66,8 @@ struct Options {
     parser.exclusive({"--slide", "--offset", "--section", "--log"});
   }
 
+  std::optional<unsigned> source_lines() const { return context_lines != no_context ? std::optional(context_lines) : std::nullopt; }
+
   Role role() const {
     if (is_data) return Role::variable;
     return return_address ? Role::return_address : Role::code;
@@ -76,15 +79,8 @@ class Answerer {
  public:
   Answerer(const Options& options, Image image)
       : options_(options), image_(std::move(image)), reader_(image_, options.kind, options.role()) {
-    if (options.context_lines != no_context) {
-      context_.emplace(options.context_lines,
-                       advisable({"--prefix-map"}).empty() ? "" : "; --prefix-map can point to a copy");
-    }
-    SourceText* context = context_ ? &*context_ : nullptr;
-    if (options.format == "text") {
-      append_ = [context](std::string& out, const Reply& reply) { append_text(out, reply, context); };
-    } else if (options.format == "json") {
-      append_ = [context](std::string& out, const Reply& reply) { append_json(out, reply, context); };
+    if (is_own_format_) {
+      append_ = options.format == "text" ? append_text : append_json;
     } else {
       append_ = options.format == "llvm" ? append_llvm : options.format == "atos" ? append_atos : append_addr2line;
     }
@@ -95,7 +91,7 @@ class Answerer {
     requests_.reserve(lines.size());
     for (const std::string_view line : lines) split_requests(line, requests_);
     const NameStyle names = options_.no_demangle ? NameStyle::linkage : NameStyle::full;
-    batch_.emplace(image_, LookupOptions{.names = names, .folded = is_own_format_});
+    batch_.emplace(image_, LookupOptions{.names = names, .folded = is_own_format_, .inlines = !options_.no_inlines, .source_lines = is_own_format_ ? options_.source_lines() : std::nullopt});
     batch_->reserve(requests_.size());
     unreadable_.clear();
     for (const std::string_view request : requests_) add(request);
@@ -105,7 +101,7 @@ class Answerer {
     for (const std::string& warning : image_.take_warnings()) warn(warning);
   }
 
-  Status status() const { return has_unnamed_ ? status_problem_found : status_ok; }
+  Status status() const { return has_problem_ ? status_problem_found : status_ok; }
 
  private:
   void add(std::string_view request) {
@@ -128,9 +124,8 @@ class Answerer {
     } else {
       batch_->get(index, result);
     }
-    std::vector<ResultFrame>& frames = result.frames;
-    if (options_.no_inlines && !frames.empty()) frames.erase(frames.begin(), frames.end() - 1);
-    if (frames.empty() || frames.back().function.empty()) has_unnamed_.store(true, std::memory_order_relaxed);
+    if (result.frames.empty() || result.frames.back().function.empty() || result.match == Match::doubtful)
+      has_problem_.store(true, std::memory_order_relaxed);
     std::optional<u64> asked = parse_address(requests_[index]);
     if (!asked && result.address) asked = result.address->value;
     append_(out, {&image_.binary(), requests_[index], asked, result, options_.is_data});
@@ -140,14 +135,13 @@ class Answerer {
   const bool is_own_format_ = options_.format == "text" || options_.format == "json";
   Image image_;
   RequestReader reader_;
-  std::optional<SourceText> context_;
   std::function<void(std::string&, const Reply&)> append_;
 
   std::vector<std::string_view> requests_;
   /// By index, the requests that name no place in this image.
   std::map<size_t, Reason> unreadable_;
   std::optional<LookupBatch> batch_;
-  alignas(64) std::atomic<bool> has_unnamed_ = false;
+  alignas(64) std::atomic<bool> has_problem_ = false;
 };
 
 /// The shell parts Linux's `name+0x1c/0x80 [ext4]` at the space, and this puts it together again.
@@ -187,7 +181,7 @@ Status run_on_log(const Options& options) {
                       .inlines = !options.no_inlines,
                       .demangle = !options.no_demangle};
   if (!options.file.empty()) settings.binaries.push_back(options.file);
-  if (options.context_lines != no_context) settings.source_lines = options.context_lines;
+  settings.source_lines = options.source_lines();
   return options.output_dir.empty() ? rewrite_log(options.log, settings)
                                     : rewrite_logs(options.log, options.output_dir, settings);
 }
@@ -235,7 +229,7 @@ int run(const Arguments& arguments) {
     options.file = options.operands.front();
     options.operands.erase(options.operands.begin());
   }
-  const Session session({.search = options.search.options(), .reads_pipes = true});
+  const Session session({.search = options.search.options(), .reads_pipes = true, .may_change_folder = false});
   auto& answerer = keep_until_exit<Answerer>(options, open_image(session, options));
   const std::vector<std::string> operands = with_modules_joined(options.operands);
   std::vector<std::string_view> lines(operands.begin(), operands.end());

@@ -37,22 +37,22 @@ struct ImageVerdict {
 
 ImageVerdict judge_image(DumpImages& images, const DumpImage& image) {
   const Dump& dump = images.dump();
-  const DumpImages::Outcome& outcome = images.find(image);
-  ImageVerdict verdict{.summary = outcome.doubt.text};
-  if (outcome.module != nullptr && outcome.module->binary().path() == "[vdso]") {
+  const ImageRecord& record = images.find(image);
+  ImageVerdict verdict{.summary = record.reason().text};
+  if (record.module() != nullptr && record.module()->binary().path() == "[vdso]") {
     return {"ok", "The kernel's own code, whose names and unwind info are in the dump.", true, true};
   }
   bool has_rules = false;
-  if (outcome.module != nullptr) {
-    const DebugReport found = make_debug_report(*outcome.module, available_threads());
+  if (record.module() != nullptr) {
+    const DebugReport found = make_debug_report(*record.module(), available_threads());
     verdict = {found.is_complete() ? "ok"
                : found.is_usable() ? "partial"
                                    : "MISSING",
                summary_of(found), found.is_usable(), found.is_complete()};
     const bool has_frame_data = dump.arch.cpu() == Cpu::x86 && found.find(HomeKind::pdb) != nullptr;
     has_rules = has_frame_data || found.find(HomeKind::breakpad) != nullptr || images.code_of(image) != nullptr;
-    if (outcome.doubt) warn(outcome.doubt.text);
-    print_warnings(outcome.module->search());
+    if (record.reason()) warn(record.reason().text);
+    print_warnings(record.module()->search());
   }
   if (!verdict.is_usable && image.logged.identity) verdict.wanted.push_back(images.describe_debug_info(image));
   if (!has_rules) verdict.wanted.push_back(images.describe_binary(image));
@@ -116,9 +116,9 @@ void describe_dump(const Dump& dump, Json* item) {
   }
 }
 
-Status report_dump_images(const Dump& dump, const ImageNamer::Options& options, bool is_strict, Json* item) {
+Status report_dump_images(const Dump& dump, const DumpSearch& search, bool is_strict, Json* item) {
   if (dump.images.empty()) fail("it lists no images");
-  DumpImages images(dump, options);
+  DumpImages images(dump, std::make_shared<SessionState>(SessionOptions{.search = search.search.options(), .watches_files = false, .may_change_folder = false}), {.sysroot = search.sysroot});
   Status status = status_ok;
   if (item != nullptr) {
     add_dump_json(dump, *item);
@@ -130,7 +130,7 @@ Status report_dump_images(const Dump& dump, const ImageNamer::Options& options, 
     if (!(is_strict ? verdict.is_complete : verdict.is_usable)) status = status_problem_found;
     if (item != nullptr) {
       Json entry = image_json(image);
-      entry.update({{"status", name_of(images.outcome_of(image).status)},
+      entry.update({{"status", name_of(images.record_of(image).status())},
                     {"summary", verdict.summary},
                     {"usable", verdict.is_usable},
                     {"complete", verdict.is_complete},

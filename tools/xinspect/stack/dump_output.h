@@ -18,8 +18,13 @@ Json image_json(const inspect::DumpImage& image);
 /// For `info`: lists the threads and images, as text or in `item`.
 void describe_dump(const inspect::Dump& dump, Json* item);
 
+struct DumpSearch {
+  const inspect::SearchContext& search;
+  std::string sysroot;
+};
+
 /// For `where-is-dwarf`: a line or an item for each image, with what to fetch for it.
-Status report_dump_images(const inspect::Dump& dump, const inspect::ImageNamer::Options& options, bool is_strict,
+Status report_dump_images(const inspect::Dump& dump, const DumpSearch& search, bool is_strict,
                           Json* item);
 
 }  // namespace xinspect

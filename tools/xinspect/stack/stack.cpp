@@ -15,17 +15,6 @@ namespace {
 
 using namespace inspect;
 
-std::vector<BinaryPtr> open_binaries(std::vector<std::string> paths, const SearchOptions& search) {
-  if (!search.debug_file.empty()) paths.push_back(search.debug_file);
-  std::vector<BinaryPtr> binaries;
-  for (const std::string& path : paths) {
-    const Contents contents = open_all(path);
-    for (const std::string& problem : contents.problems) warn(problem);
-    binaries.insert(binaries.end(), contents.binaries.begin(), contents.binaries.end());
-  }
-  return binaries;
-}
-
 /// One line for each image that has a frame with no name, or no frame with a line.
 void report_images(const DumpImages& images, const Stacks& stacks) {
   struct Lack {
@@ -37,22 +26,19 @@ void report_images(const DumpImages& images, const Stacks& stacks) {
   for (const auto& [key, site] : stacks.sites()) {
     if (site.image == nullptr) continue;
     Lack& lack = lacks[site.image];
-    (site.naming.frames.empty() ? lack.of_name : lack.of_line) = site.naming.reason;
-    lack.has_line |= !site.naming.frames.empty() && !site.naming.frames[0].file.empty();
+    (site.result.frames.empty() ? lack.of_name : lack.of_line) = site.result.reason;
+    lack.has_line |= !site.result.frames.empty() && !site.result.frames[0].file.empty();
   }
   for (const auto& [image, lack] : lacks) {
-    const DumpImages::Outcome& outcome = images.outcome_of(*image);
+    const ImageRecord& record = images.record_of(*image);
     std::string name = image->logged.path.empty() ? image->name() : image->logged.path;
     if (image->logged.identity) name += " (" + image->logged.identity.describe() + ")";
-    const bool is_vdso = outcome.module != nullptr && outcome.module->binary().path() == "[vdso]";
+    const bool is_vdso = record.module() != nullptr && record.module()->binary().path() == "[vdso]";
     if (lack.of_name && !is_vdso) {
       report(fmt::format("{}: frames have no name: {}", name, with_advice(lack.of_name)));
     } else if (!lack.has_line && !is_vdso) {
       report(fmt::format("{}: frames have no line: {}", name, with_advice(lack.of_line)));
     }
-    if (outcome.module == nullptr) continue;
-    if (outcome.doubt) warn(outcome.doubt.text);
-    print_warnings(outcome.module->search());
   }
 }
 
@@ -61,12 +47,12 @@ void report_unused(const std::vector<BinaryPtr>& given, const DumpImages& images
   std::map<std::string, bool> is_used;
   for (const BinaryPtr& file : given) {
     is_used[file->path()] |= std::ranges::any_of(images.dump().images, [&](const DumpImage& image) {
-      const DumpImages::Outcome& outcome = images.outcome_of(image);
-      if (outcome.module != nullptr && &outcome.module->binary() == file.get()) return true;
-      const Identity& identity = image.logged.identity ? image.logged.identity : outcome.logged.identity;
+      const ImageRecord& record = images.record_of(image);
+      if (record.module() != nullptr && &record.module()->binary() == file.get()) return true;
+      const Identity& identity = image.logged.identity || record.module() == nullptr ? image.logged.identity : record.module()->binary().identity();
       return identity
                  ? is_same_build(file->identity(), identity)
-                 : outcome.status == DumpImages::Outcome::Status::unused && base_name(file->path()) == image.name();
+                 : record.status() == ImageStatus::unused && base_name(file->path()) == image.name();
     });
   }
   for (const auto& [path, used] : is_used) {
@@ -95,7 +81,7 @@ int run(const Arguments& arguments) {
   std::string thread;
   StackOptions options;
   StackLayout layout;
-  ImageNamer::Options files;
+  ProcessOptions files;
   SearchFlags search_flags;
   bool json = false;
   bool keeps_mangling = false;
@@ -113,12 +99,12 @@ int run(const Arguments& arguments) {
   options.thread = thread.starts_with("0x") ? parse_hex(thread) : parse_decimal(thread);
   if (!thread.empty() && !options.thread) fail("--thread takes a thread's ID, not {}", thread);
   if (!files.sysroot.empty() && !is_folder(files.sysroot)) fail("--sysroot: {} is not a folder", files.sysroot);
-  files.demangle = !keeps_mangling;
-  files.search = SearchContext(search_flags.options());
+  options.lookup.names = keeps_mangling ? NameStyle::linkage : NameStyle::full;
+  files.binaries.assign(paths.begin() + 1, paths.end());
+  const auto session = std::make_shared<SessionState>(SessionOptions{.search = search_flags.options(), .reads_pipes = true, .watches_files = false, .may_change_folder = false});
 
   const auto& dump = keep_until_exit<Dump>(open_dump_or_advise(paths[0]));
-  files.given = open_binaries({paths.begin() + 1, paths.end()}, files.search.options());
-  auto& images = keep_until_exit<DumpImages>(dump, files);
+  auto& images = keep_until_exit<DumpImages>(dump, session, files);
   if (unwind::Processor::of(dump.arch) == nullptr) {
     // What can be read of the dump still says which files to take to a debugger. Stacks then refuses it.
     Json item{{"path", dump.path}, {"arch", dump.arch.name()}};
@@ -133,7 +119,8 @@ int run(const Arguments& arguments) {
   }
   for (const std::string& problem : dump.problems) warn(dump.path + ": " + problem);
   report_images(images, stacks);
-  report_unused(files.given, images);
+  for (const std::string& warning : images.process().take_warnings()) warn(warning);
+  report_unused(images.process().places().named, images);
   return status_of(stacks);
 }
 

@@ -15,7 +15,7 @@ void write_reason(JsonWriter& json, std::string_view key, std::string_view code_
   json.key(key).text_or_null(reason.text).key(code_key).text_or_null(name_of(reason.code));
 }
 
-void write_frame(JsonWriter& json, const unwind::WalkedFrame& walked, const FrameSite& site, const Frame& frame,
+void write_frame(JsonWriter& json, const unwind::WalkedFrame& walked, const FrameSite& site, const ResultFrame& frame,
                  bool is_inlined) {
   const auto number_or_null = [&](u32 value) { value != 0 ? json.number(value) : json.null(); };
   json.begin_object().key("address").address(walked.address);
@@ -28,12 +28,13 @@ void write_frame(JsonWriter& json, const unwind::WalkedFrame& walked, const Fram
   number_or_null(frame.column);
   json.key("inlined").boolean(is_inlined).key("found_by").text(name_of(walked.found_by));
   json.key("guess").boolean(walked.is_guess).key("signal").boolean(walked.is_signal_frame);
-  if (!is_inlined && !site.naming.folded.empty()) {
+  if (!frame.function.empty()) json.key("match").text(name_of(site.result.match));
+  if (!is_inlined && !site.result.folded.empty()) {
     json.key("folded").begin_array();
-    for (const std::string_view name : site.naming.folded) json.text(name);
+    for (const std::string_view name : site.result.folded) json.text(name);
     json.end_array();
   }
-  write_reason(json, "reason", "reason_code", walked.is_signal_frame ? Reason() : site.naming.reason);
+  write_reason(json, "reason", "reason_code", walked.is_signal_frame ? Reason() : site.result.reason);
   json.end_object();
 }
 
@@ -49,9 +50,9 @@ void write_thread(JsonWriter& json, std::string& out, const ThreadStack& stack) 
   json.key("frames").begin_array();
   for (size_t index = 0; index < stack.sites.size(); ++index) {
     const FrameSite& site = *stack.sites[index];
-    const std::vector<Frame>& frames = site.naming.frames;
+    const std::vector<ResultFrame>& frames = site.result.frames;
     if (frames.empty()) write_frame(json, stack.walk.frames[index], site, {}, false);
-    for (const Frame& frame : frames)
+    for (const ResultFrame& frame : frames)
       write_frame(json, stack.walk.frames[index], site, frame, &frame != &frames.back());
     write_raw(out);
     out.clear();
@@ -68,12 +69,12 @@ void print_stacks_as_json(const DumpImages& images, const Stacks& stacks) {
   head["problems"] = dump.problems;
   head["images"] = Json::array();
   for (const DumpImage& image : dump.images) {
-    const DumpImages::Outcome& outcome = images.outcome_of(image);
+    const ImageRecord& record = images.record_of(image);
     Json& item = head["images"].emplace_back(image_json(image));
-    item["status"] = name_of(outcome.status);
-    item["file"] = outcome.module != nullptr ? Json(outcome.module->binary().name()) : Json();
-    item["reason"] = json_text_or_null(outcome.doubt.text);
-    item["reason_code"] = json_text_or_null(name_of(outcome.doubt.code));
+    item["status"] = name_of(record.status());
+    item["file"] = record.module() != nullptr ? Json(record.module()->binary().name()) : Json();
+    item["reason"] = json_text_or_null(record.reason().text);
+    item["reason_code"] = json_text_or_null(name_of(record.reason().code));
   }
   std::string out;
   JsonWriter json(out);

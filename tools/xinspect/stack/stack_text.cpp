@@ -6,6 +6,7 @@
 #include "stack/dump_output.h"
 #include "stack/stack_formats.h"
 #include "support/path.h"
+#include "support/result_text.h"
 #include "support/text.h"
 
 namespace xinspect {
@@ -51,27 +52,28 @@ std::string marks_of(const unwind::WalkedFrame& frame) {
 
 void add_frame_rows(const ThreadStack& stack, size_t index, const StackLayout& layout, std::vector<StackRow>& rows) {
   const unwind::WalkedFrame& walked = stack.walk.frames[index];
-  const auto& [image, naming] = *stack.sites[index];
+  const auto& [image, result] = *stack.sites[index];
   std::string number = fmt::format("#{}", index);
   if (walked.is_signal_frame)
     return rows.push_back({number, std::string(trim("<signal handler called> " + marks_of(walked)))});
   const std::string image_name = image != nullptr ? image->name() : "no image";
-  if (naming.frames.empty()) {
+  if (result.frames.empty()) {
     const std::string offset = image != nullptr ? fmt::format("+{:#x}", walked.address - image->range.begin) : "";
     return rows.push_back({number, fmt::format("{:#x}", walked.address), "", marks_of(walked), image_name + offset});
   }
-  for (Frame frame : naming.frames) {
+  for (ResultFrame frame : result.frames) {
     if (!layout.full_paths) frame.file = base_name(frame.file);
     rows.push_back({std::exchange(number, ""), std::string(frame.function), frame.file.empty() ? "" : place_of(frame),
                     "(inlined)", image_name});
   }
   StackRow& outermost = rows.back();
   outermost.marks = marks_of(walked);
-  if (outermost.place.empty() && naming.offset) outermost.function += fmt::format("+{:#x}", *naming.offset);
-  if (!naming.folded.empty()) {
+  if (outermost.place.empty() && result.offset()) outermost.function += fmt::format("+{:#x}", *result.offset());
+  if (result.match == Match::doubtful) outermost.image += "  [doubtful: the file seems to be from another build]";
+  if (!result.folded.empty()) {
     outermost.image +=
-        fmt::format("  [same code as {}{}]", naming.folded[0],
-                    naming.folded.size() > 1 ? fmt::format(" and {} more", naming.folded.size() - 1) : "");
+        fmt::format("  [same code as {}{}]", result.folded[0],
+                    result.folded.size() > 1 ? fmt::format(" and {} more", result.folded.size() - 1) : "");
   }
 }
 

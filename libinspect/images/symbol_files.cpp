@@ -1,4 +1,4 @@
-#include "api/symbol_files.h"
+#include "images/symbol_files.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "api/results.h"
+#include "images/results.h"
 
 #include "symbolize/addresses.h"
 #include "symbolize/places.h"
@@ -78,11 +78,18 @@ FileAddress ResultMaker::file_address_of(ImageAddress address) const {
   return binary.kind() == FileKind::object ? to_file_address(binary, address) : FileAddress{address.value};
 }
 
+void ResultMaker::add_sources(Result& result) const {
+  for (const ResultFrame& frame : result.frames) {
+    result.sources.push_back(frame.line != 0 ? image_.source_text.around(frame.file, frame.line, *options_.source_lines) : SourceExcerpt());
+  }
+}
+
 void ResultMaker::fill(ImageAddress address, Role role, Answer& answer, Result& result) const {
   if (role == Role::any && answer.reason.code == ReasonCode::not_code) {
     role = Role::variable;
     find(address, role, answer);
   }
+  if (!options_.inlines && !answer.frames.empty()) answer.frames.erase(answer.frames.begin(), answer.frames.end() - 1);
   result.frames.resize(answer.frames.size());
   for (size_t index = 0; index < answer.frames.size(); ++index) {
     const Frame& frame = answer.frames[index];
@@ -100,8 +107,11 @@ void ResultMaker::fill(ImageAddress address, Role role, Answer& answer, Result& 
     if (frame.entry) shown.declaration.entry = file_address_of(*frame.entry);
   }
   if (answer.reason || result.reason) result.reason = answer.reason;
-  result.match = answer.doubt != nullptr ? Match::doubtful : Match::proven;
-  if (answer.doubt != nullptr || result.doubt) result.doubt = answer.doubt != nullptr ? *answer.doubt : Reason();
+  const Reason* doubt = answer.doubt;
+  result.match = doubt != nullptr ? Match::doubtful : Match::proven;
+  if (doubt != nullptr || result.doubt) result.doubt = doubt != nullptr ? *doubt : Reason();
+  result.sources.clear();
+  if (options_.source_lines) add_sources(result);
   result.source = answer.source;
   result.address = FileAddress{file_address_of(address).value + step_back_for(role)};
   result.start = answer.start ? std::optional(file_address_of(*answer.start)) : std::nullopt;

@@ -1,11 +1,11 @@
-#include "traces/load_address.h"
+#include "images/load_address.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "formats/elf/file.h"
-#include "traces/return_sites.h"
+#include "images/return_sites.h"
 
 namespace inspect {
 namespace {

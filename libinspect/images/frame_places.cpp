@@ -1,4 +1,4 @@
-#include "traces/frame_places.h"
+#include "images/frame_places.h"
 
 #include "object/index_binary.h"
 #include "symbolize/addresses.h"
@@ -8,14 +8,14 @@ namespace inspect {
 namespace {
 
 /// Linux prints a function's size, which tells namesakes and builds apart.
-ImageAddress place_after_sized_symbol(const Module& module, const LoggedFrame& frame) {
-  const Role role = frame.is_return_address ? Role::return_address : Role::code;
+ImageAddress place_after_sized_symbol(const Module& module, const FrameDescription& frame) {
+  const Role role = frame.is_return_address() ? Role::return_address : Role::code;
   const Address offset = SymbolOffset{frame.symbol, frame.value, frame.symbol_size};
   return {PlaceFinder(module).find(offset, role).value + step_back_for(role)};
 }
 
 /// Several versions of a function, or static ones, may share a name. Its place in the page tells them apart.
-ImageAddress place_after_symbol(const Module& module, const LoggedFrame& frame) {
+ImageAddress place_after_symbol(const Module& module, const FrameDescription& frame) {
   if (frame.symbol_size != 0) return place_after_sized_symbol(module, frame);
   std::vector<const Symbol*> symbols = module.symbols().versions_of(frame.symbol);
   if (symbols.empty()) return {module.find_name(frame.symbol).value + frame.value};
@@ -28,7 +28,7 @@ ImageAddress place_after_symbol(const Module& module, const LoggedFrame& frame) 
 }
 
 /// The mapping is the one segment of code that fills as many pages, of any size that Linux uses.
-ImageAddress place_in_code_mapping(const Binary& binary, const LoggedFrame& frame) {
+ImageAddress place_in_code_mapping(const Binary& binary, const FrameDescription& frame) {
   const u64 size = frame.mapping.end - frame.mapping.begin;
   std::optional<u64> start;
   for (const u64 page : {0x1000, 0x4000, 0x10000}) {
@@ -48,7 +48,7 @@ ImageAddress place_in_code_mapping(const Binary& binary, const LoggedFrame& fram
        binary.name(), size);
 }
 
-ImageAddress place_at_file_offset(const Binary& binary, const LoggedFrame& frame) {
+ImageAddress place_at_file_offset(const Binary& binary, const FrameDescription& frame) {
   const std::vector<LoadedPart> parts = loaded_parts_of(binary);
   if (parts.empty()) return to_image_address(binary, ImageOffset{frame.value});
   // A debug file keeps its segments' addresses, and not their offsets.
@@ -60,15 +60,15 @@ ImageAddress place_at_file_offset(const Binary& binary, const LoggedFrame& frame
   fail(ReasonCode::outside_image, "no segment of {} holds offset {:#x}", binary.name(), frame.value);
 }
 
-ImageAddress place_with_mode_bit(const Module& module, const LoggedFrame& frame) {
+ImageAddress place_with_mode_bit(const Module& module, const FrameDescription& frame) {
   const Binary& binary = module.binary();
   switch (frame.base) {
-    case LoggedFrame::Base::symbol: return place_after_symbol(module, frame);
-    case LoggedFrame::Base::file_offset: return place_at_file_offset(binary, frame);
-    case LoggedFrame::Base::code_mapping: return place_in_code_mapping(binary, frame);
-    case LoggedFrame::Base::image_offset: return to_image_address(binary, ImageOffset{frame.value});
-    case LoggedFrame::Base::file_address: return to_image_address(binary, FileAddress{frame.value}, frame.is_data);
-    case LoggedFrame::Base::unknown: break;
+    case FrameDescription::Base::symbol: return place_after_symbol(module, frame);
+    case FrameDescription::Base::file_offset: return place_at_file_offset(binary, frame);
+    case FrameDescription::Base::code_mapping: return place_in_code_mapping(binary, frame);
+    case FrameDescription::Base::image_offset: return to_image_address(binary, ImageOffset{frame.value});
+    case FrameDescription::Base::file_address: return to_image_address(binary, FileAddress{frame.value}, frame.site == Site::variable);
+    case FrameDescription::Base::unknown: break;
   }
   fail(ReasonCode::unknown_base,
        "the log does not say where {} was loaded, and no load address fits enough of its frames", binary.name());
@@ -76,20 +76,20 @@ ImageAddress place_with_mode_bit(const Module& module, const LoggedFrame& frame)
 
 }  // namespace
 
-ImageAddress place_in(const Module& module, const LoggedFrame& frame) {
+ImageAddress place_in(const Module& module, const FrameDescription& frame) {
   const ImageAddress address = place_with_mode_bit(module, frame);
-  return frame.is_data ? address : ImageAddress{module.binary().arch().without_instruction_set_bit(address.value)};
+  return frame.site == Site::variable ? address : ImageAddress{module.binary().arch().without_instruction_set_bit(address.value)};
 }
 
-bool fits_process(const LoggedFrame& frame, u64 address) {
+bool fits_process(const FrameDescription& frame, u64 address) {
   // Bit 0 may be Thumb's.
   constexpr u64 page_offset_mask = 0xffe;
   return !frame.runtime_address || ((*frame.runtime_address ^ address) & page_offset_mask) == 0;
 }
 
-std::optional<ImageAddress> return_site_of(const Module& module, const LoggedFrame& frame) {
-  if (frame.is_return_address) return place_in(module, frame);
-  if (!frame.is_in_call) return std::nullopt;
+std::optional<ImageAddress> return_site_of(const Module& module, const FrameDescription& frame) {
+  if (frame.is_return_address()) return place_in(module, frame);
+  if (frame.site != Site::in_call) return std::nullopt;
   // Sanitizers step back a byte on x86, and a whole instruction on arm64. Elsewhere the call's length is not known.
   const Cpu cpu = module.binary().arch().cpu();
   if (cpu != Cpu::arm64 && cpu != Cpu::x86_64 && cpu != Cpu::x86) return std::nullopt;

@@ -1,4 +1,4 @@
-#include "traces/return_sites.h"
+#include "images/return_sites.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
-#include "api/access.h"
-#include "api/results.h"
+#include "images/access.h"
+#include "images/results.h"
 #include "support/parallel.h"
 #include "symbolize/addresses.h"
 #include "symbolize/places.h"

@@ -2,17 +2,17 @@
 #pragma once
 
 #include "symbolize/module.h"
-#include "traces/frames.h"
+#include "images/frame_description.h"
 
 namespace inspect {
 
 /// Before any step back from a return address. Throws Error.
-ImageAddress place_in(const Module& module, const LoggedFrame& frame);
+ImageAddress place_in(const Module& module, const FrameDescription& frame);
 
 /// Loaders move an image by whole pages, so a frame's place in its page is the same in the file and in the process.
-bool fits_process(const LoggedFrame& frame, u64 address);
+bool fits_process(const FrameDescription& frame, u64 address);
 
 /// Where a call must end if the frame is from this build. Nothing if the frame need not follow one. Throws Error.
-std::optional<ImageAddress> return_site_of(const Module& module, const LoggedFrame& frame);
+std::optional<ImageAddress> return_site_of(const Module& module, const FrameDescription& frame);
 
 }  // namespace inspect

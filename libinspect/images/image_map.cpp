@@ -1,4 +1,4 @@
-#include "traces/image_map.h"
+#include "images/image_map.h"
 
 #include "support/path.h"
 
@@ -37,10 +37,10 @@ const ImageDescription* ImageMap::called(std::string_view name) const {
   return found != by_name_.end() ? found->second.get() : nullptr;
 }
 
-const ImageDescription* ImageMap::place(LoggedFrame& frame) const {
+const ImageDescription* ImageMap::place(FrameDescription& frame) const {
   if (!frame.runtime_address) return nullptr;
   // A call may be the last instruction of its mapping.
-  const Mapping* mapping = at(*frame.runtime_address - (frame.is_return_address ? 1 : 0));
+  const Mapping* mapping = at(*frame.runtime_address - (frame.is_return_address() ? 1 : 0));
   if (mapping == nullptr) return nullptr;
   frame.base = mapping->base;
   frame.mapping = mapping->range;

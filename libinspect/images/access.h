@@ -4,7 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "api/symbol_files.h"
+#include "images/source_text.h"
+#include "images/symbol_files.h"
 #include "demangle/name_cache.h"
 #include "inspect/session.h"
 #include "symbolize/module.h"
@@ -19,6 +20,8 @@ struct ApiAccess {
 
   static Image wrap(std::shared_ptr<const ImageState> state) { return Image(std::move(state)); }
   static const ImageState& unwrap(const Image& image) { return *image.state_; }
+
+  static const std::shared_ptr<SessionState>& unwrap(const Session& session) { return session.state_; }
 };
 
 struct Image::State {
@@ -37,10 +40,15 @@ struct Image::State {
   BinaryFile file;
   Module module;
   SymbolFiles symbol_files{module};
+  mutable SourceText source_text;
 
  private:
   mutable std::mutex names_mutex_;
   mutable std::map<NameStyle, NameCache> names_;
 };
+
+inline Image make_image(const BinaryPtr& binary, const SearchContext& context) {
+  return ApiAccess::wrap(std::make_shared<const ApiAccess::ImageState>(binary, context));
+}
 
 }  // namespace inspect

@@ -1,10 +1,8 @@
-// The part of ImageNamer that finds which of the user's files lie under bare run-time addresses.
+// The part of ProcessState that finds which of the user's files lie under bare run-time addresses.
 #include <set>
 
-#include "support/path.h"
-#include "traces/image_map.h"
-#include "traces/image_namer.h"
-#include "traces/load_address.h"
+#include "images/load_address.h"
+#include "images/process_state.h"
 
 namespace inspect {
 namespace {
@@ -15,7 +13,7 @@ void add_slid(const ImageDescription& image, const Binary& binary, u64 slide, Im
   const AddressRange range{extent.begin + slide, extent.end + slide};
   const auto next = images.mappings().lower_bound(range.begin);
   if (images.at(range.begin) != nullptr || (next != images.mappings().end() && next->first < range.end)) return;
-  images.add({range, std::make_shared<const ImageDescription>(image), LoggedFrame::Base::file_address, extent.begin});
+  images.add({range, std::make_shared<const ImageDescription>(image), FrameDescription::Base::file_address, extent.begin});
 }
 
 ImageDescription image_of_file(const BinaryPtr& file) { return {.path = file->name(), .file = file}; }
@@ -34,23 +32,27 @@ bool has_rival(const Binary& binary, const std::vector<BinaryPtr>& files, std::s
 
 }  // namespace
 
-void ImageNamer::place_image(ImageDescription image, std::span<const BareAddress> addresses, ImageMap& images) {
-  Tally& tally = tally_for(image);
-  refresh(tally);
-  if (tally.module == nullptr || tally.module->search().files().check().change == FileChange::overwritten) return;
-  const Binary& binary = tally.module->binary();
-  const Binary* code = code_of(image);
+void ProcessState::place_image(ImageDescription image, std::span<const BareAddress> addresses, ImageMap& images) {
+  ImageRecord& record = record_of(image);
+  refresh(record);
+  if (record.module() == nullptr) return;
+  if (session_->options().watches_files && record.resolution->image->freshness() == Image::Freshness::overwritten) return;
+  const Binary& binary = record.module()->binary();
+  const Binary* code = code_of(record);
   const SlideFinder finder(code != nullptr ? *code : binary, addresses);
   if (has_fixed_addresses(binary)) {
-    if (!finder.fits(0)) tally.is_doubtful = true;
-    if (finder.fits(0) && !has_rival(binary, options_.given, addresses)) add_slid(image, binary, 0, images);
+    if (!finder.fits(0)) {
+ record.misfit.emplace();
+ record.doubt = record.why_misfit();
+}
+    if (finder.fits(0) && !has_rival(binary, places_.named, addresses)) add_slid(image, binary, 0, images);
     return;
   }
   if (code == nullptr) return;
 
   // A short trace cannot show its process's load address, but it can bear out one that an earlier trace has shown.
   constexpr size_t most_bases = 16;
-  std::vector<u64>& bases = tally.inferred_bases;
+  std::vector<u64>& bases = record.inferred_bases;
   image.has_inferred_base = true;
   for (const u64 slide : finder.find_slides()) {
     add_slid(image, binary, slide, images);
@@ -63,13 +65,13 @@ void ImageNamer::place_image(ImageDescription image, std::span<const BareAddress
   }
 }
 
-void ImageNamer::place(std::span<const BareAddress> addresses, ImageMap& images) {
+void ProcessState::place(std::span<const BareAddress> addresses, std::optional<u64> load_address, ImageMap& images) {
   std::vector<ImageDescription> candidates;
-  candidates.reserve(options_.given.size());
-  for (const BinaryPtr& file : options_.given) candidates.push_back(image_of_file(file));
-  if (options_.load_address && !candidates.empty()) {
-    const Binary& first = *options_.given.front();
-    add_slid(candidates.front(), first, *options_.load_address - first.image_base(), images);
+  candidates.reserve(places_.named.size());
+  for (const BinaryPtr& file : places_.named) candidates.push_back(image_of_file(file));
+  if (load_address && !candidates.empty()) {
+    const Binary& first = *places_.named.front();
+    add_slid(candidates.front(), first, *load_address - first.image_base(), images);
     candidates.erase(candidates.begin());
   }
   std::set<std::string_view> paths;

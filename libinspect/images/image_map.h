@@ -1,11 +1,11 @@
-// A process is a map of images. A crash report, a log, a maps file and a dump each fill one, and ImageNamer names the
-// frames that it places.
+// Which image lies at each run-time address, as a report's list of images or a memory map has it.
 #pragma once
 
 #include <map>
 #include <memory>
 
-#include "traces/frames.h"
+#include "images/frame_description.h"
+#include "locate/image_description.h"
 
 namespace inspect {
 
@@ -16,7 +16,7 @@ class ImageMap {
     AddressRange range;
     std::shared_ptr<const ImageDescription> image;
     /// What `start` is. The defaults say that the range starts at the image's header.
-    LoggedFrame::Base base = LoggedFrame::Base::image_offset;
+    FrameDescription::Base base = FrameDescription::Base::image_offset;
     /// The place in the image of `range.begin`.
     u64 start = 0;
   };
@@ -38,7 +38,7 @@ class ImageMap {
   const ImageDescription* called(std::string_view name) const;
 
   /// Sets `base` and `value` of a frame that has its `runtime_address`, and returns its image. Null if it is in none.
-  const ImageDescription* place(LoggedFrame& frame) const;
+  const ImageDescription* place(FrameDescription& frame) const;
 
  private:
   std::map<u64, Mapping> mappings_;

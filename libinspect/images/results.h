@@ -1,7 +1,7 @@
 // From a caller's options to the library's question, and from the library's answer to the caller's result.
 #pragma once
 
-#include "api/access.h"
+#include "images/access.h"
 
 namespace inspect {
 
@@ -23,6 +23,7 @@ class ResultMaker {
   void fill(ImageAddress address, Role role, Answer& answer, Result& result) const;
 
  private:
+  void add_sources(Result& result) const;
   void spell_names(Answer& answer) const;
   FileAddress file_address_of(ImageAddress address) const;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "object/binary.h"
-#include "traces/frames.h"
+#include "images/frame_description.h"
 
 namespace inspect {
 
