@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,33 @@
 #include "inspect/session.h"
 
 namespace inspect {
+
+/// Where a frame stands in its log. What the log does not say is empty.
+struct FramePosition {
+  /// These count the log's crashes, and its stacks. They grow, and may leave numbers out.
+  std::uint64_t crash = 0;
+  std::uint64_t stack = 0;
+  /// A signal's name, or the writer's own word for the fault, such as "heap-use-after-free".
+  std::string cause;
+  /// The thread's ID, number or name, and whether the log marks it as the one that crashed.
+  std::string thread;
+  bool is_crashed = false;
+  /// Counts from the innermost frame.
+  std::uint64_t number = 0;
+};
+
+/// One frame of a log. It lasts only for the call that it is passed to.
+struct LogFrame {
+  const FramePosition& position;
+  /// The image's recorded path and its identity, and the distance from its start if the log gives that.
+  std::string_view image;
+  std::string_view identity;
+  std::optional<std::uint64_t> offset;
+  /// The function that the log itself names.
+  std::string_view reported_name;
+  /// Empty for a frame that has its name and line in the log already.
+  const Result& result;
+};
 
 struct LogOptions {
   /// For a LogSymbolizer that is given no session, and so makes its own.
@@ -33,6 +61,8 @@ struct LogOptions {
   /// As in ProcessOptions.
   std::string sysroot;
   bool opens_recorded_paths = true;
+  /// May be null. It is called for each frame, in the order of the log.
+  std::function<void(const LogFrame&)> on_frame;
 };
 
 /// How one log fared. All is well if `unnamed` is 0 and there are no problems.
@@ -40,7 +70,7 @@ struct LogOutcome {
   /// The frames that lacked a name or a line.
   std::uint64_t frames = 0;
   std::uint64_t unnamed = 0;
-  /// Damaged reports, lines that look like frames and were not understood, and files that do not fit the frames.
+  /// Damaged reports, files that do not fit the frames, and signs of a crash whose frames were not read.
   std::vector<Reason> problems;
 };
 

@@ -7,6 +7,7 @@
 #include "traces/log_summary.h"
 #include "traces/scan.h"
 #include "traces/text/memory_map.h"
+#include "traces/tombstone_proto.h"
 
 namespace inspect {
 namespace {
@@ -42,6 +43,13 @@ struct LogSymbolizer::State {
     return *rewriter;
   }
 
+  void add_tombstone(std::string& out) {
+    Problems damage;
+    const std::string text = tombstone_as_text(as_bytes(std::exchange(tombstone, {})), damage);
+    for (std::string_view rest = text; !rest.empty();) rewriter->add(scan::line(rest), out);
+    if (!damage.empty()) outcome.problems.push_back({ReasonCode::bad_input, damage[0]});
+  }
+
   /// Adds the process's frames and doubts to the log's outcome, and to the summary of all the logs.
   void close_process() {
     for (const ImageRecord& record : process->records()) {
@@ -66,6 +74,8 @@ struct LogSymbolizer::State {
   std::optional<ProcessState> process;
   std::optional<LogRewriter> rewriter;
   LogOutcome outcome;
+  /// The bytes so far, if it is a tombstone in protobuf, which can be read only whole.
+  std::string tombstone;
   /// Of its start.
   size_t sampled = 0;
   size_t binary_bytes = 0;
@@ -88,6 +98,11 @@ void LogSymbolizer::add(std::string_view line, std::string& out) {
   constexpr size_t sample_size = 4096;
   State& state = *state_;
   LogRewriter& rewriter = state.current();
+  if (!state.tombstone.empty() || (state.sampled == 0 && starts_tombstone_proto(as_bytes(line)))) {
+    if (state.tombstone.size() > longest_report) fail(ReasonCode::over_limit, "the tombstone is over {} MiB", longest_report >> 20);
+    state.tombstone += line;
+    return;
+  }
   if (state.sampled < sample_size) {
     if (const Reason reason = state.sampled == 0 ? why_no_log(line) : Reason()) throw Error(reason);
     const std::string_view sample = line.substr(0, sample_size);
@@ -119,6 +134,7 @@ void LogSymbolizer::look_again() {
 
 LogOutcome LogSymbolizer::finish(std::string& out) {
   State& state = *state_;
+  if (!state.tombstone.empty()) state.add_tombstone(out);
   state.current().release(out);
   std::ranges::move(state.rewriter->problems(), std::back_inserter(state.outcome.problems));
   state.close_process();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "base/address.h"
@@ -55,11 +56,14 @@ struct FrameDescription {
   AddressRange mapping;
   Site site = Site::running;
   CodeCheck check = CodeCheck::none;
-  /// The log names the function already, and lacks only its line.
-  bool has_name = false;
+  /// The function, if the log names it already and lacks only its line.
+  std::string_view name;
   /// The value may be no frame at all, like a link register's. It is passed over if it does not fit the code.
   bool is_optional = false;
+  /// Its place in its stack, if the log says.
+  std::optional<u64> number;
 
+  bool has_name() const { return !name.empty(); }
   bool is_return_address() const { return site == Site::return_address; }
 };
 
@@ -71,6 +75,8 @@ struct BareAddress {
   std::optional<u64> call_ends_after;
   /// The frame before it in its trace, if that may have been a signal's.
   std::optional<u64> inner_address;
+  /// Where the writer is known to load a position-independent program.
+  std::span<const u64> program_bases;
 };
 
 }  // namespace inspect

@@ -52,7 +52,10 @@ ImageAddress place_at_file_offset(const Binary& binary, const FrameDescription& 
   const std::vector<LoadedPart> parts = loaded_parts_of(binary);
   if (parts.empty()) return to_image_address(binary, ImageOffset{frame.value});
   // A debug file keeps its segments' addresses, and not their offsets.
-  if (binary.kind() == FileKind::debug_info) return place_in_code_mapping(binary, frame);
+  if (binary.kind() == FileKind::debug_info) {
+    if (frame.mapping.begin != frame.mapping.end) return place_in_code_mapping(binary, frame);
+    fail(ReasonCode::image_missing, "the log counts bytes of the binary, and only its debug file {} was found", binary.name());
+  }
   for (const LoadedPart& part : parts) {
     if (frame.value >= part.offset && frame.value - part.offset <= part.size)
       return {part.address + frame.value - part.offset};
@@ -60,11 +63,11 @@ ImageAddress place_at_file_offset(const Binary& binary, const FrameDescription& 
   fail(ReasonCode::outside_image, "no segment of {} holds offset {:#x}", binary.name(), frame.value);
 }
 
-ImageAddress place_with_mode_bit(const Module& module, const FrameDescription& frame) {
+ImageAddress place_with_mode_bit(const Module& module, const FrameDescription& frame, const Binary* code) {
   const Binary& binary = module.binary();
   switch (frame.base) {
     case FrameDescription::Base::symbol: return place_after_symbol(module, frame);
-    case FrameDescription::Base::file_offset: return place_at_file_offset(binary, frame);
+    case FrameDescription::Base::file_offset: return place_at_file_offset(code != nullptr ? *code : binary, frame);
     case FrameDescription::Base::code_mapping: return place_in_code_mapping(binary, frame);
     case FrameDescription::Base::image_offset: return to_image_address(binary, ImageOffset{frame.value});
     case FrameDescription::Base::file_address: return to_image_address(binary, FileAddress{frame.value}, frame.site == Site::variable);
@@ -76,8 +79,8 @@ ImageAddress place_with_mode_bit(const Module& module, const FrameDescription& f
 
 }  // namespace
 
-ImageAddress place_in(const Module& module, const FrameDescription& frame) {
-  const ImageAddress address = place_with_mode_bit(module, frame);
+ImageAddress place_in(const Module& module, const FrameDescription& frame, const Binary* code) {
+  const ImageAddress address = place_with_mode_bit(module, frame, code);
   return frame.site == Site::variable ? address : ImageAddress{module.binary().arch().without_instruction_set_bit(address.value)};
 }
 

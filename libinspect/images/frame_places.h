@@ -6,8 +6,9 @@
 
 namespace inspect {
 
-/// Before any step back from a return address. Throws Error.
-ImageAddress place_in(const Module& module, const FrameDescription& frame);
+/// Before any step back from a return address. `code` is the image's binary, if the module has only its debug file.
+/// Throws Error.
+ImageAddress place_in(const Module& module, const FrameDescription& frame, const Binary* code = nullptr);
 
 /// Loaders move an image by whole pages, so a frame's place in its page is the same in the file and in the process.
 bool fits_process(const FrameDescription& frame, u64 address);

@@ -3,6 +3,9 @@
 
 #include "images/load_address.h"
 #include "images/process_state.h"
+#include "locate/file_keys.h"
+#include "locate/image_match.h"
+#include "support/path.h"
 
 namespace inspect {
 namespace {
@@ -30,6 +33,22 @@ bool has_rival(const Binary& binary, const std::vector<BinaryPtr>& files, std::s
   });
 }
 
+/// The one of the writer's fixed bases that puts the program's frames in its code.
+std::optional<u64> fixed_base_of(const ImageDescription& image, const Binary& binary, std::span<const BareAddress> addresses, const SlideFinder& finder) {
+  if (binary.find_section(".interp") == nullptr || is_shared_library_name(image.path)) return std::nullopt;
+  const auto is_own = [&](const BareAddress& bare) { return !bare.program_bases.empty() && !bare.path.empty() && !is_shared_library_name(bare.path); };
+  const auto first = std::ranges::find_if(addresses, is_own);
+  if (first == addresses.end() || (image.file != nullptr && !is_name_of(base_name(binary.path()), {std::string(first->path)}))) return std::nullopt;
+  for (const u64 base : first->program_bases) {
+    const auto is_placed = [&](const BareAddress& bare) {
+      const Section* section = binary.section_at({bare.address - base + binary.image_base()});
+      return bare.path != first->path || (section != nullptr && section->is_code);
+    };
+    if (std::ranges::all_of(addresses, is_placed) && finder.fits(base - binary.image_base())) return base;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void ProcessState::place_image(ImageDescription image, std::span<const BareAddress> addresses, ImageMap& images) {
@@ -48,6 +67,7 @@ void ProcessState::place_image(ImageDescription image, std::span<const BareAddre
     if (finder.fits(0) && !has_rival(binary, places_.named, addresses)) add_slid(image, binary, 0, images);
     return;
   }
+  if (const std::optional<u64> base = fixed_base_of(image, binary, addresses, finder)) return add_slid(image, binary, *base - binary.image_base(), images);
   if (code == nullptr) return;
 
   // A short trace cannot show its process's load address, but it can bear out one that an earlier trace has shown.

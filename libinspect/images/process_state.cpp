@@ -15,7 +15,7 @@ const Module& module_of(const Image& image) { return ApiAccess::unwrap(image).mo
 
 void count_frame(const FrameDescription& frame, const Result& result, ImageRecord& record) {
   const bool has_line = !result.frames.empty() && !result.frames.front().file.empty();
-  const bool is_unnamed = result.frames.empty() && !frame.has_name;
+  const bool is_unnamed = result.frames.empty() && !frame.has_name();
   if ((is_unnamed && record.unnamed == 0) || (!has_line && !record.shortfall)) record.shortfall = result.reason;
   if (!record.doubt) record.doubt = result.doubt;
   ++record.frames;
@@ -175,7 +175,9 @@ void ProcessState::look_up(const Image& image, const FrameDescription& frame, co
   const ApiAccess::ImageState& state = ApiAccess::unwrap(image);
   const Module& module = state.module;
   bool fits = fits_call(&module, frame, record);
-  const ImageAddress address = place_in(module, frame);
+  // A debug file does not know where its binary's segments lie in their file.
+  const bool needs_binary = frame.base == FrameDescription::Base::file_offset && frame.mapping.begin == frame.mapping.end;
+  const ImageAddress address = place_in(module, frame, needs_binary ? code_of(record) : nullptr);
   Role role = frame.site == Site::variable ? Role::variable : frame.is_return_address() ? Role::return_address : Role::code;
   const bool is_stub = frame.check != CodeCheck::none && is_signal_return(module, address);
   if (is_stub) {
@@ -185,7 +187,7 @@ void ProcessState::look_up(const Image& image, const FrameDescription& frame, co
     if (!may_be_caller && frame.check == CodeCheck::may_be_interrupted) {
       role = Role::code;
     } else {
-      fits &= may_be_caller && (!frame.has_name || fits_process(frame, address.value));
+      fits &= may_be_caller && (!frame.has_name() || fits_process(frame, address.value));
     }
   }
 
@@ -235,7 +237,7 @@ Result ProcessState::name(ImageRecord& record, const FrameDescription& frame, co
   }
   count_frame(frame, result, record);
   // A name alone adds nothing to a frame that has one.
-  if (frame.has_name && !result.frames.empty() && result.frames.front().file.empty()) result.frames.clear();
+  if (frame.has_name() && !result.frames.empty() && result.frames.front().file.empty()) result.frames.clear();
   return result;
 }
 

@@ -93,6 +93,15 @@ class FolderIndexes::Index {
     return paths;
   }
 
+  void add_build_keys(std::unordered_set<std::string>& keys, u64 generation) {
+    const std::lock_guard lock(mutex_);
+    update_listing(generation);
+    read_new_files();
+    for (const auto& [key, path] : by_key_) {
+      if (key.starts_with(identity_key_start)) keys.insert(key.substr(identity_key_start.size()));
+    }
+  }
+
   Problems problems() {
     const std::lock_guard lock(mutex_);
     Problems all = problems_;
@@ -244,6 +253,18 @@ std::vector<BinaryPtr> FolderIndexes::find_by_key(const std::string& folder, con
 
 std::vector<std::string> FolderIndexes::files_called(const std::string& folder, const std::string& key) {
   return index_of(folder, Scope::all_files)->files_called(key, generation_);
+}
+
+std::unordered_set<std::string> FolderIndexes::build_keys_under(const std::vector<std::string>& folders) {
+  std::unordered_set<std::string> keys;
+  for (const std::string& folder : folders) {
+    index_of(folder, Scope::all_files)->add_build_keys(keys, generation_);
+    if (!store::is_store(folder)) continue;
+    Problems ignored;
+    for (const std::string& build : entries_of(join_path(folder, store::builds_folder), ignored))
+      keys.insert(build_key({Identity::Kind::build_id, std::string(base_name(build))}));
+  }
+  return keys;
 }
 
 Problems FolderIndexes::unreadable_under(const std::vector<std::string>& folders) {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <list>
 #include <mutex>
+#include <unordered_set>
 
 #include "object/binary.h"
 
@@ -25,6 +26,9 @@ class FolderIndexes {
 
   /// The paths of the files at any depth whose names have this name_key(). No file is read.
   std::vector<std::string> files_called(const std::string& folder, const std::string& key);
+
+  /// The build_key() of every build under `folders`, those in stores too. This reads every other file.
+  std::unordered_set<std::string> build_keys_under(const std::vector<std::string>& folders);
 
   /// What the finders could not read under `folders`, and so may have missed.
   Problems unreadable_under(const std::vector<std::string>& folders);

@@ -13,6 +13,9 @@ std::string remark_on(const Result& result, const ResultFrame& frame);
 /// "function file:line:column", or "function+0x1c" with no line; then the remark.
 std::string describe(const Result& result, const ResultFrame& frame);
 
+/// The function in what describe() or another symbolizer wrote.
+std::string_view without_place(std::string_view description);
+
 /// The lines of source text to show below the frame, if any.
 std::string excerpt_of(const Result& result, const ResultFrame& frame);
 

@@ -21,8 +21,36 @@ LogContext::LogContext(ProcessState& process, const LogOptions& options)
 
 Result LogContext::name(const ImageDescription& image, const FrameDescription& frame) {
   Result result = process_.name(process_.record_of(image), frame, lookup_);
-  if (options_.json && !(frame.is_optional && result.frames.empty())) write_json(image, frame, result);
+  if (frame.is_optional && result.frames.empty()) return result;
+  has_frames_ = true;
+  if (!wants_positions()) return result;
+  outline_.note_frame(frame_line_, frame.number);
+  if (options_.json) write_json(image, frame, result);
+  if (options_.on_frame) {
+    const bool has_offset = frame.base != FrameDescription::Base::unknown && frame.base != FrameDescription::Base::symbol;
+    options_.on_frame({outline_.position(), image.path, image.identity.text(), has_offset ? std::optional(frame.value) : std::nullopt, frame.name, result});
+  }
   return result;
+}
+
+void LogContext::pass_frame(std::optional<u64> number, std::string_view name, std::string_view image) {
+  has_frames_ = true;
+  if (!wants_positions()) return;
+  outline_.note_frame(frame_line_, number);
+  if (options_.on_frame) options_.on_frame({outline_.position(), image, {}, std::nullopt, name, Result()});
+}
+
+bool LogContext::keep_frame(std::optional<u64> number, std::string_view name) {
+  if (!is_holding() || !wants_positions()) {
+    pass_frame(number, name);
+    return keep_line();
+  }
+  // The frames above it are held, and the caller hears of all in order.
+  defer([this, number, name](const LogLine& line, std::string& out) {
+    pass_frame(number, name);
+    out += line.raw();
+  }, pause_timeout);
+  return true;
 }
 
 void LogContext::write_json(const ImageDescription& image, const FrameDescription& frame, const Result& result) {
@@ -30,6 +58,9 @@ void LogContext::write_json(const ImageDescription& image, const FrameDescriptio
   json.begin_object().key("image").text_or_null(image.path).key("id").text_or_null(image.identity.text());
   json.key("address").address_or_null(frame.runtime_address).key("symbol").text_or_null(frame.symbol);
   json.key("offset").address_or_null(frame.base == FrameDescription::Base::unknown ? std::nullopt : std::optional(frame.value));
+  const FramePosition& position = outline_.position();
+  json.key("thread").text_or_null(position.thread).key("number").number(position.number);
+  json.key("signal").text_or_null(position.cause.starts_with("SIG") ? position.cause : "");
   write_frames(json, result);
   if (image.has_inferred_base) json.key("inferred_base").boolean(true);
   if (result.match == Match::doubtful) json.key("doubtful").boolean(true);
@@ -60,7 +91,7 @@ void LogContext::copy(const LogLine& line) {
 }
 
 const LogLine& LogContext::begin_line(std::string_view raw) {
-  ++line_number_;
+  frame_line_ = ++line_number_;
   if (current_ == nullptr) current_ = std::make_unique<OwnedLine>();
   current_->raw = raw;
   line_out_.clear();
@@ -77,7 +108,9 @@ void LogContext::drain(std::string& out) {
 void LogContext::defer(Writer writer, std::chrono::milliseconds timeout) {
   if (has_read_images_) release();
   held_bytes_ += current_->raw.size() + deferred_overhead;
-  held_.push_back({std::move(current_), std::move(writer)});
+  held_.push_back({std::move(current_), std::move(writer), line_number_, outline_});
+  has_frames_ = true;
+  if (wants_positions()) outline_.note_frame(line_number_, std::nullopt);
   timeout_ = std::max(timeout_, timeout);
   note_report_line();
 }
@@ -129,12 +162,17 @@ void LogContext::release() {
   // One frame's writer may look at the text of another, so the lines stay until all have run.
   const std::deque<Held> held = std::exchange(held_, {});
   std::string text;
+  const ReportOutline latest = std::exchange(outline_, held.front().outline);
   for (const Held& entry : held) {
     text.clear();
+    outline_.follow(entry.outline);
+    frame_line_ = entry.line_number;
     entry.writer(*entry.line->line, text);
     emit(text);
     finished_ += entry.following;
   }
+  outline_.follow(latest);
+  frame_line_ = line_number_;
   report_images_.clear();
   main_image_ = {};
   held_bytes_ = 0;

@@ -10,6 +10,7 @@
 #include "images/process_state.h"
 #include "inspect/log.h"
 #include "traces/frame_text.h"
+#include "traces/report_outline.h"
 #include "images/image_map.h"
 
 namespace inspect {
@@ -37,6 +38,15 @@ class LogContext {
   /// Adds to `images` those that the user's files show to lie under these addresses.
   void place(std::span<const BareAddress> addresses, ImageMap& images) { process_.place(addresses, options_.load_address, images); }
 
+  const std::vector<BinaryPtr>& named_files() const { return process_.places().named; }
+  ReportOutline& outline() { return outline_; }
+
+  /// Whether the caller wants each frame's thread and number.
+  bool wants_positions() const { return options_.json || options_.on_frame; }
+
+  /// Whether any frame has been read, even one that needed nothing.
+  bool has_frames() const { return has_frames_; }
+
   /// The JSON of the frames that have been named since the last line was written.
   std::string take_json() { return std::exchange(json_, {}); }
 
@@ -62,6 +72,11 @@ class LogContext {
     line_out_ += current_->raw;
     return true;
   }
+
+  /// As keep_line(), for a frame that has its name and line already.
+  bool keep_frame(std::optional<u64> number, std::string_view name);
+  /// Tells the caller of such a frame, while a held line or a JSON report is being written.
+  void pass_frame(std::optional<u64> number, std::string_view name, std::string_view image = {});
 
   /// Holds the line that is being read. A frame that follows a list of images starts another report.
   void defer(Writer writer, std::chrono::milliseconds timeout = report_timeout);
@@ -103,6 +118,9 @@ class LogContext {
   struct Held {
     std::unique_ptr<OwnedLine> line;
     Writer writer;
+    u64 line_number = 0;
+    /// As it was when the line was read.
+    ReportOutline outline;
     /// The finished output of the lines between this and the next.
     std::string following;
   };
@@ -117,6 +135,10 @@ class LogContext {
   const LogOptions& options_;
   LookupOptions lookup_;
   std::string json_;
+  ReportOutline outline_;
+  /// The line whose frames are being named.
+  u64 frame_line_ = 0;
+  bool has_frames_ = false;
   ImageMap report_images_;
   ImageDescription main_image_;
   ImageMap process_images_;

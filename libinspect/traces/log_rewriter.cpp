@@ -26,6 +26,18 @@ void LogRewriter::add(string_view raw, std::string& out) {
     add_line(raw.substr(start, end + 1 - start), out);
   }
   if (start < raw.size()) add_line(raw.substr(start), out);
+  // Each report copies the rest of its line, so a line of countless ones would take quadratic time.
+  constexpr unsigned most_on_a_line = 256;
+  for (unsigned count = 1; !unread_.empty(); ++count) {
+    const std::string rest = std::exchange(unread_, {});
+    is_inside_line_ = false;
+    if (count < most_on_a_line) {
+      add_line(rest, out);
+    } else {
+      note_problem(make_reason(ReasonCode::over_limit, "only the first {} reports on a line are read", most_on_a_line));
+      text_.add(LogLine(rest), out);
+    }
+  }
 }
 
 void LogRewriter::add_line(string_view raw, std::string& out) {
@@ -49,7 +61,7 @@ bool LogRewriter::starts_report(const LogLine& line) {
   if (brace == string_view::npos || is_inside_line_) return false;
   const string_view json = trim(line.text().substr(brace));
   const bool is_body =
-      trim(line.text()) == "{" || scan::contains_any(json, {"\"usedImages\"", "\"callStack", "Diagnostics\""});
+      trim(line.text()) == "{" || scan::contains_any(json, {"\"usedImages\"", "\"callStack", "Diagnostics\"", "\"binary_images\""});
   if (!is_body && !(scan::contains(json, "\"bug_type\"") && ips::parse_header(json))) return false;
   const string_view before = trim(line.text().substr(0, brace));
   gathering_ = {.prefix_words = count_words(before), .before = std::string(before)};
@@ -86,20 +98,21 @@ std::optional<std::string> LogRewriter::rewrite_json(const Gathering& report) {
   const JsonExtent& body = report.body;
   const bool is_payload = body.contains("\"callStacks\"");
   const bool is_ips = !body.is_empty() && (!report.header.empty() || body.contains("\"imageOffset\""));
-  if (!is_payload && !is_ips && !body.contains("\"usedImages\"")) return std::nullopt;
-  const string_view kind = is_payload ? "a MetricKit payload" : "an .ips report";
+  const bool is_kscrash = !is_payload && !is_ips && body.contains("\"binary_images\"") && body.contains("\"instruction_addr\"");
+  if (!is_payload && !is_ips && !is_kscrash && !body.contains("\"usedImages\"")) return std::nullopt;
+  const string_view kind = is_payload ? "a MetricKit payload" : is_kscrash ? "a KSCrash report" : "an .ips report";
   try {
     if (body.is_over_limit() || report.raw.size() > longest_report || (!is_payload && !body.is_shallow()))
       fail(ReasonCode::over_limit, "it is larger or deeper than the ceilings allow");
     std::optional<std::string> rewritten = is_payload
                                                ? metrickit::rewrite(body.closed_text(), text_.context())
-                                               : ips::rewrite(report.header, body.closed_text(), text_.context(), layout_);
+                                               : is_kscrash ? ips::rewrite_kscrash(body.closed_text(), text_.context()) : ips::rewrite(report.header, body.closed_text(), text_.context(), layout_);
     // An `.ips` report is its own JSON.
     std::string frames = text_.context().take_json();
     if (!rewritten) fail("it is cut off, damaged, or lists no threads and images");
     if (!body.is_complete())
       note_problem(make_reason(ReasonCode::bad_input, "{} is cut off; what is left of it is shown", kind));
-    if (is_payload && layout_ == ips::Layout::json) return frames;
+    if ((is_payload || is_kscrash) && layout_ == ips::Layout::json) return frames;
     return rewritten;
   } catch (const Error& error) {
     text_.context().take_json();
@@ -118,7 +131,13 @@ void LogRewriter::end_report(std::string& out) {
     const auto on_its_own_line = [&](const std::string& text) {
       return text.empty() || layout_ == ips::Layout::json ? "" : text + '\n';
     };
-    out.append(on_its_own_line(report.before)).append(*rewritten).append(on_its_own_line(report.after));
+    out.append(on_its_own_line(report.before)).append(*rewritten);
+    // KSCrash sends a list of reports on one line.
+    if (scan::contains(report.after, "{\"")) {
+      unread_ = report.after + '\n';
+    } else {
+      out += on_its_own_line(report.after);
+    }
     return;
   }
   // A `.crash` file has the same header, and then text.
@@ -141,7 +160,7 @@ std::optional<std::chrono::milliseconds> LogRewriter::hold_timeout() const {
 
 std::vector<Reason> LogRewriter::problems() const {
   std::vector<Reason> all = problems_;
-  if (Reason unknown = text_.unknown_frames().reason()) all.push_back(std::move(unknown));
+  if (Reason unknown = text_.why_unread()) all.push_back(std::move(unknown));
   return all;
 }
 

@@ -53,6 +53,8 @@ class LogRewriter {
   ips::Layout layout_;
   TextLog text_;
   std::optional<Gathering> gathering_;
+  /// What followed a report on its line, if that may hold another.
+  std::string unread_;
   bool is_inside_line_ = false;
   /// Console's "Translated Report" is followed by the same report as JSON, which need not be shown twice.
   bool follows_translation_ = false;

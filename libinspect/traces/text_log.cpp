@@ -5,11 +5,12 @@
 namespace inspect {
 namespace {
 
-/// Where two could read a line, the one with the stricter grammar comes first.
 constexpr std::array format_makers{
     make_markup_format,
     make_sanitizer_format,
     make_android_format,
+    make_flutter_format,
+    make_perf_script_format,
     make_coredumpctl_format,
     make_gdb_format,
     make_eu_stack_format,
@@ -33,20 +34,34 @@ constexpr std::array format_makers{
 };
 
 constexpr u32 unknown_frames_bit = 1U << format_makers.size();
+constexpr u32 crash_bit = unknown_frames_bit << 1;
+constexpr u32 thread_bit = unknown_frames_bit << 2;
 
 }  // namespace
 
-TextLog::TextLog(ProcessState& process, const LogOptions& options) : context_(process, options) {
-  for (const auto make : format_makers) {
+std::span<const TextLog::MakeFormat> TextLog::all_formats() { return format_makers; }
+
+TextLog::TextLog(ProcessState& process, const LogOptions& options, std::span<const MakeFormat> formats) : context_(process, options), evidence_(process, context_.process_images(), options.load_address) {
+  for (const auto make : formats) {
     const u32 bit = 1U << formats_.size();
     for (const std::string_view mark : formats_.emplace_back(make())->marks()) marks_.add(mark, bit);
   }
   for (const std::string_view mark : UnknownFrames::marks()) marks_.add(mark, unknown_frames_bit);
+  for (const std::string_view mark : ReportOutline::crash_marks()) marks_.add(mark, crash_bit);
+  if (!context_.wants_positions()) return;
+  for (const std::string_view mark : ReportOutline::thread_marks()) marks_.add(mark, thread_bit);
 }
 
 void TextLog::add(const LogLine& line, std::string& out) {
-  const u32 owners = line.may_hold_frame() ? marks_.find(line.text()) : 0;
+  u32 owners = line.may_hold_frame() || !context_.has_frames() ? marks_.find(line.text()) : 0;
+  if (std::optional<std::string> cause = (owners & crash_bit) != 0 ? crash_sign_in(line.text()) : std::nullopt) {
+    evidence_.note_sign(line.text());
+    context_.outline().note_crash(std::move(*cause));
+  }
+  if ((owners & thread_bit) != 0) context_.outline().note_thread_heading(line.text());
+  owners &= line.may_hold_frame() ? crash_bit - 1 : 0;
   if (owners == 0) {
+    if (!context_.has_frames()) evidence_.examine(line.text());
     context_.copy(line);
     return context_.drain(out);
   }
@@ -59,10 +74,18 @@ void TextLog::add(const LogLine& line, std::string& out) {
     unknown_frames_.note_known_line();
   } else {
     context_.out() += line.raw();
+    if (!context_.has_frames()) evidence_.examine(line.text());
     if ((owners & unknown_frames_bit) != 0) unknown_frames_.examine(line.text(), context_.line_number());
   }
   context_.end_line();
   context_.drain(out);
+}
+
+Reason TextLog::why_unread() const {
+  const bool is_explained = context_.has_frames() || unknown_frames_.has_whole_frames();
+  if (!is_explained && evidence_.reason().code == ReasonCode::crash_file) return evidence_.reason();
+  const Reason unknown = unknown_frames_.reason();
+  return unknown || is_explained ? unknown : evidence_.reason();
 }
 
 void TextLog::release(std::string& out) {

@@ -1,6 +1,7 @@
 // The lines of a log that are not JSON. Each is offered to the formats whose marks it holds.
 #pragma once
 
+#include "traces/crash_evidence.h"
 #include "traces/mark_finder.h"
 #include "traces/trace_format.h"
 #include "traces/unknown_frames.h"
@@ -9,8 +10,13 @@ namespace inspect {
 
 class TextLog {
  public:
+  using MakeFormat = std::unique_ptr<TraceFormat> (*)();
+
+  /// Where two could read a line, the one with the stricter grammar comes first.
+  static std::span<const MakeFormat> all_formats();
+
   /// See LogContext.
-  TextLog(ProcessState& process, const LogOptions& options);
+  TextLog(ProcessState& process, const LogOptions& options, std::span<const MakeFormat> formats = all_formats());
 
   void add(const LogLine& line, std::string& out);
 
@@ -20,8 +26,8 @@ class TextLog {
   LogContext& context() { return context_; }
   const LogContext& context() const { return context_; }
 
-  /// Lines that looked like frames, and that no format read.
-  const UnknownFrames& unknown_frames() const { return unknown_frames_; }
+  /// Lines that looked like frames and that no format read; or, if no frame was read, any sign of a crash.
+  Reason why_unread() const;
 
  private:
   LogContext context_;
@@ -29,6 +35,7 @@ class TextLog {
   /// A format's bit is its index.
   MarkFinder marks_;
   UnknownFrames unknown_frames_;
+  CrashEvidence evidence_;
 };
 
 }  // namespace inspect

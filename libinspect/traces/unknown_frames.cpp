@@ -122,6 +122,8 @@ void UnknownFrames::examine(std::string_view text, u64 line_number) {
   const bool is_heading = is_trace_heading(text);
   if (is_heading && signs.addresses >= 3) return count(text, 1);
   if (is_heading) heading_line_ = line_number;
+  // Go prints `/src/main.go:12 +0x1d`.
+  has_whole_frames_ |= (signs.has_source_line && signs.number) || (signs.has_offset && scan::contains(text, ".go:"));
   // Rows of registers or of memory have many addresses.
   const bool may_be_frame = (signs.addresses > 0 || signs.has_offset) && signs.addresses < 3 && !signs.has_source_line;
   if (!may_be_frame || is_heading) return;

@@ -22,6 +22,9 @@ class UnknownFrames {
   /// A format has read a line, so the heading above it is accounted for.
   void note_known_line() { heading_line_.reset(); }
 
+  /// Whether there were frames with their names and lines, in a layout that no format reads.
+  bool has_whole_frames() const { return has_whole_frames_; }
+
   /// How many lines looked like frames, and the first of them. Empty if none did.
   Reason reason() const;
 
@@ -40,6 +43,7 @@ class UnknownFrames {
   };
   Run run_;
 
+  bool has_whole_frames_ = false;
   u64 count_ = 0;
   std::string first_;
 };

@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "traces/json/extent.h"
 #include "traces/json/ips_json.h"
+#include "traces/json/kscrash.h"
 #include "traces/scan.h"
 #include "traces/text/apple_report.h"
 
@@ -27,9 +28,17 @@ class ReportNamer {
   ReportNamer(Json& body, LogContext& log, Layout layout) : body_(body), log_(log), layout_(layout) {}
 
   void name_all() {
+    const Json& exception = member(body_, "exception");
+    log_.outline().note_crash(text_at(exception, text_at(exception, "signal").empty() ? "type" : "signal"));
     name_text_backtraces();
+    log_.outline().start_thread("", true);
     name_frames(body_, "lastExceptionBacktrace", false);
-    for (Json& thread : body_["threads"]) name_frames(thread, "frames", true);
+    u64 index = 0;
+    for (Json& thread : body_["threads"]) {
+      log_.outline().start_thread(std::to_string(index), number_at(body_, "faultingThread") == index);
+      name_frames(thread, "frames", true);
+      ++index;
+    }
   }
 
  private:
@@ -79,8 +88,10 @@ class ReportNamer {
         result = log_.name(logged_image(image_of(body_, frame)), {.base = FrameDescription::Base::image_offset,
                                                                     .value = *offset,
                                                                     .site = site_of_frame(!is_first),
-                                                                    .has_name = frame.contains("symbol")});
+                                                                    .name = symbol});
         reported_name = apple::keep_reported_name(result, symbol, number_at(frame, "symbolLocation"));
+      } else {
+        log_.pass_frame({}, symbol, label_at(image_of(body_, frame), "path"));
       }
       is_first = is_first && frame.contains("inline");
       if (result.frames.empty()) {
@@ -138,6 +149,13 @@ std::optional<std::string> rewrite(std::string_view header, std::string_view bod
   if (layout == Layout::text) return as_text(body);
   if (!header.empty()) body["header"] = parse(header);
   return body.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+}
+
+std::optional<std::string> rewrite_kscrash(std::string_view report, LogContext& log) {
+  Json body = kscrash::as_ips_body(parse(report));
+  if (list_at(body, "usedImages").empty() || list_at(body, "threads").empty()) return std::nullopt;
+  ReportNamer(body, log, Layout::text).name_all();
+  return as_text(body);
 }
 
 }  // namespace inspect::ips

@@ -14,4 +14,7 @@ std::optional<ImageDescription> parse_header(std::string_view text);
 /// As JSON it is one line: the body, with the header, if there is one, as "header". Throws Error over a ceiling.
 std::optional<std::string> rewrite(std::string_view header, std::string_view body, LogContext& log, Layout layout);
 
+/// As rewrite(), for KSCrash's report, which is shown in the same layout.
+std::optional<std::string> rewrite_kscrash(std::string_view report, LogContext& log);
+
 }  // namespace inspect::ips

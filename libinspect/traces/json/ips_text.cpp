@@ -67,6 +67,7 @@ class Writer {
     field("Exception Subtype", text_at(exception, "subtype"));
     field("Exception Message", text_at(exception, "message"));
     field("Exception Codes", text_at(exception, "codes"));
+    field("Exception Name", text_at(member(body_, "exceptionReason"), "name"));
     field("Exception Reason", text_at(member(body_, "exceptionReason"), "composed_message"));
     field("Termination Reason",
           with_detail(std::string(trim(text_at(termination, "namespace") + " " + text_at(termination, "code"))),

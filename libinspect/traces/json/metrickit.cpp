@@ -68,10 +68,12 @@ class PayloadWriter {
   void write_diagnostic(const std::string& kind, const Json& diagnostic) {
     const Json& tree = diagnostic.contains("callStacks") ? diagnostic : member(diagnostic, "callStackTree");
     if (tree.contains("callStacks")) line(fmt::format("{}{}", has_tree_ ? "----- " : "", kind));
+    if (tree.contains("callStacks")) log_.outline().note_crash(crash_sign_in("signal " + ips::text_at(member(diagnostic, "diagnosticMetaData"), "signal")).value_or(""));
     write_fields(diagnostic);
     has_tree_ |= tree.contains("callStacks");
     size_t number = 0;
     for (const Json& stack : list_at(tree, "callStacks")) {
+      log_.outline().start_thread(std::to_string(number), member(stack, "threadAttributed") == true);
       line("");
       line(fmt::format("Thread {}{}:", number++, member(stack, "threadAttributed") == true ? " (attributed)" : ""));
       for (const Json& root : list_at(stack, "callStackRootFrames"))

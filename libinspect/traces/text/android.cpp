@@ -17,7 +17,8 @@ class Format final : public TraceFormat {
   bool read(const LogLine& line, LogContext& log) override {
     string_view rest = line.text();
     if (string_view abi = rest; scan::past(abi, "ABI: '")) abi_ = scan::field(abi, '\'');
-    if (!scan::frame_number(rest, "pc ")) return false;
+    const std::optional<u64> number = scan::frame_number(rest, "pc ");
+    if (!number) return false;
     scan::spaced(rest, "pc");
     // Google Play's console adds the `0x`.
     scan::literal(rest, "0x");
@@ -36,13 +37,14 @@ class Format final : public TraceFormat {
       if (!scan::past(rest, ")")) rest = {};
     }
     const size_t label = rest.find(" (BuildId");
-    const bool has_name = label != 0 && rest.substr(0, label).ends_with(')');
+    const string_view symbol = rest.substr(0, label);
+    const string_view name = symbol.size() > 3 && symbol.ends_with(')') ? symbol.substr(2, std::min(symbol.rfind('+'), symbol.size() - 1) - 2) : "";
     const bool is_whole = rest.empty() || rest.ends_with(')');
     if (is_whole && scan::past(rest, " (BuildId: "))
       image.identity = parse_identity(Identity::Kind::build_id, scan::field(rest, ')'));
     if (!is_whole) image.why_unidentified = "the line is cut off before the end of its build ID";
     if (image.path.starts_with('<') || image.path.starts_with('[')) image.why_unidentified = "the code is in no file";
-    append_described(log.out(), line, "", log.name(image, {.value = *address, .has_name = has_name}));
+    append_described(log.out(), line, "", log.name(image, {.value = *address, .name = name, .number = number}));
     return true;
   }
 

@@ -17,7 +17,9 @@ struct TreeFrame {
   size_t depth = 0;
   /// spindump marks the kernel's frames, which no call in the frame above leads to.
   bool is_kernel = false;
+  /// One of these is empty.
   string_view placeholder;
+  string_view name;
   string_view image;
   u64 address = 0;
   std::optional<u64> load_address;
@@ -63,6 +65,7 @@ std::optional<TreeFrame> parse_tree_frame(string_view line) {
     frame.depth = static_cast<size_t>(word.data() - line.data());
     frame.is_kernel = is_kernel;
     frame.placeholder = trim(rest) == "???" ? trim(rest) : "";
+    frame.name = frame.placeholder.empty() ? trim(rest) : "";
   }
   return frame.depth > 0 || !frame.placeholder.empty() ? std::optional(frame) : std::nullopt;
 }
@@ -74,7 +77,7 @@ Result name_frame(const TreeFrame& frame, bool is_caller, LogContext& log) {
                            .value = frame.address - load_address,
                            .runtime_address = frame.address,
                            .site = site_of_frame(is_caller),
-                           .has_name = frame.placeholder.empty()};
+                           .name = frame.name};
   if (row != nullptr && row->range.begin == load_address) return log.name(*row->image, logged);
   return log.name(
       {.path = std::string(frame.image),
@@ -96,6 +99,7 @@ class Format final : public TraceFormat {
     last_line_ = log.line_number();
     is_last_a_caller_ = std::make_shared<bool>(false);
     log.defer([&log, frame, is_caller = is_last_a_caller_](const LogLine& held, std::string& out) {
+      if (frame->has_line) log.pass_frame({}, frame->name, frame->image);
       const Result result = frame->has_line ? Result() : name_frame(*frame, *is_caller, log);
       const char* lead = frame->placeholder.empty() ? " in " : "";
       auto texts = each_frame(result, [&](const ResultFrame& named) { return lead + apple::describe_frame(result, named); });

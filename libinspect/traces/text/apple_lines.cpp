@@ -45,6 +45,18 @@ bool ends_with_line(string_view text) {
 bool read_rest(string_view rest, FrameLine& frame) {
   frame.rest = rest;
   frame.has_line = ends_with_line(rest);
+  // KSCrash follows `0xLOAD + offset` with the device's own guess, in brackets.
+  if (const size_t bracket = rest.find(" ("); !frame.has_line && rest.starts_with("0x") && rest.ends_with(')') && bracket != npos) {
+    FrameLine guess{.image = frame.image};
+    const bool has_guess = !rest.substr(bracket + 2).starts_with("0x") && read_rest(rest.substr(bracket + 2, rest.size() - bracket - 3), guess);
+    if (!read_rest(rest.substr(0, bracket), frame)) return false;
+    frame.rest = rest;
+    if (has_guess && !guess.name.empty() && guess.name != "<redacted>") {
+      frame.name = guess.name;
+      frame.offset = guess.offset;
+    }
+    return true;
+  }
   const size_t plus = rest.rfind(" + ");
   if (plus == npos) return frame.has_line;
   string_view base = rest.substr(0, plus);

@@ -28,22 +28,22 @@ Result name_frame(const FrameLine& line, bool is_return_address, const ImageMap&
   FrameDescription frame{.base = FrameDescription::Base::image_offset,
                     .runtime_address = address,
                     .site = site_of_frame(is_return_address),
-                    .has_name = !line.name.empty()};
+                    .name = line.name, .number = line.index};
   const ImageMap::Mapping* row = images.at(address);
   // The line's load address is 0 if its writer found no image.
   const u64 load_address = line.load_address.value_or(0);
   if (row != nullptr && (load_address == 0 || load_address == row->range.begin)) {
     frame.value = address - row->range.begin;
     // The first column may be a bundle's identifier, where the offset counts from its executable.
-    frame.has_name &= line.name != base_name(row->image->path);
+    if (line.name == base_name(row->image->path)) frame.name = {};
     Result result = log.name(*row->image, frame);
-    if (frame.has_name) reported_name = keep_reported_name(result, line.name, line.offset);
+    if (frame.has_name()) reported_name = keep_reported_name(result, line.name, line.offset);
     return result;
   }
 
   // With no row, the frame's own `0xLOAD + offset`, `Image + offset` or `symbol + offset` still places it.
   frame.value = line.load_address ? address - load_address : line.offset.value_or(0);
-  if (frame.has_name) {
+  if (frame.has_name() && !line.load_address) {
     frame.base = FrameDescription::Base::symbol;
     frame.symbol = line.name;
     frame.check = CodeCheck::strict;
@@ -127,6 +127,7 @@ class ReportFormat final : public TraceFormat {
 
 void append_frame_line(std::string& out, const LogLine& line, const FrameLine& frame, bool is_return_address,
                        const ImageMap& images, const ImageDescription& main_image, LogContext& log) {
+  if (frame.has_line) log.pass_frame(frame.index, frame.name.empty() ? frame.rest.substr(0, frame.rest.rfind(" (")) : frame.name, frame.image);
   std::string_view reported_name;
   const Result result = frame.has_line ? Result() : name_frame(frame, is_return_address, images, main_image, log, reported_name);
   line.append_each(out, frame.rest,

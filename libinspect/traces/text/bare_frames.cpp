@@ -8,7 +8,7 @@ bool BareFormat::defer(const BareFrame& frame, LogContext& log) {
   constexpr u64 first_page_end = 0x1000;
   if (frame.address < first_page_end) return log.keep_line();
 
-  BareAddress bare{.address = frame.address, .path = frame.path};
+  BareAddress bare{.address = frame.address, .path = frame.path, .program_bases = frame.program_bases};
   if (frame.kind != Kind::running) bare.call_ends_after = frame.kind == Kind::in_call ? 1 : 0;
   // A line with a source file may come between two frames.
   const bool has_inner = last_line_ != 0 && log.line_number() - last_line_ <= 2;
@@ -24,8 +24,9 @@ bool BareFormat::defer(const BareFrame& frame, LogContext& log) {
             .runtime_address = frame.address + bare.call_ends_after.value_or(0),
             .site = site_of_frame(frame.kind != Kind::running),
             .check = bare.inner_address && !log.is_same_image(frame.address, *bare.inner_address) ? CodeCheck::may_be_interrupted : CodeCheck::strict,
-            .has_name = !frame.name.empty()};
+            .name = frame.name, .number = frame.number};
         signals_.prepare(logged);
+        if (!*is_wanted) log.pass_frame(frame.number, frame.name);
         const Result result = *is_wanted ? log.name_address(logged, frame.path) : Result();
         signals_.note(frame.path, frame.name, result);
         append_described(out, line, frame.placeholder, result);

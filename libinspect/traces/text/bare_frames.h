@@ -25,6 +25,9 @@ struct BareFrame {
   std::string_view placeholder;
   /// The writer says nothing when a trace passes through a signal handler.
   bool hides_signals = true;
+  std::optional<u64> number;
+  /// See BareAddress.
+  std::span<const u64> program_bases;
 };
 
 class BareFormat : public TraceFormat {

@@ -38,7 +38,7 @@ class Format final : public TraceFormat {
                       .value = offset.value_or(0),
                       .runtime_address = address,
                       .site = site_of_frame(*number > 0),
-                      .has_name = has_name};
+                      .name = has_name ? symbol : "", .number = number};
     signals_.prepare(frame);
     const Result result = log.name(module == unknown ? ImageDescription() : image_of(module), frame);
     signals_.note(module, has_name ? symbol : "", result);

@@ -19,19 +19,20 @@ class Format final : public BareFormat {
     string_view rest = line.text();
     if (const std::optional<u64> number = scan::frame_number(rest, "<signal handler called>")) {
       interrupted_ = *number + 1;
-      return log.keep_line();
+      return log.keep_frame(number, rest);
     }
     const std::optional<u64> number = scan::frame_number(rest, "0x");
     const std::optional<u64> address = number ? scan::hex(rest) : std::nullopt;
-    if (!address || !scan::spaced(rest, "in ")) return false;
+    if (!address) return read_inlined_frame(line.text(), log);
+    if (!scan::spaced(rest, "in ")) return false;
     const bool is_running = *number == 0 || std::exchange(interrupted_, std::nullopt) == number;
-    if (scan::contains(rest, ") at ")) return log.keep_line();
+    if (scan::contains(rest, ") at ")) return log.keep_frame(number, rest.substr(0, rest.find(" (")));
 
     const size_t arguments = rest.rfind(" ()");
     if (arguments == string_view::npos) return false;
     BareFrame frame{.address = *address,
                     .kind = is_running ? BareFrame::Kind::running : BareFrame::Kind::return_address,
-                    .hides_signals = false};
+                    .hides_signals = false, .number = number};
     if (rest.substr(0, arguments) == "??") {
       frame.placeholder = rest.substr(0, arguments + 3);
     } else {
@@ -43,6 +44,12 @@ class Format final : public BareFormat {
   }
 
  private:
+  /// gdb leaves the address out where it is that of the frame above, or starts a line.
+  static bool read_inlined_frame(string_view rest, LogContext& log) {
+    const std::optional<u64> number = scan::frame_number(rest, "");
+    return number && scan::contains(rest, ") at ") && log.keep_frame(number, rest.substr(0, rest.find(" (")));
+  }
+
   /// The number of the frame below a signal handler.
   std::optional<u64> interrupted_;
 };

@@ -1,9 +1,9 @@
 // glibc's backtrace_symbols(): `./prog(+0x1190)[0x55e6…]`, `libc.so.6(abort+0xd3) [0x7f…]` or `./prog[0x401136]`.
-// These are return addresses, and nothing identifies the build.
+// These are return addresses, and nothing identifies the build. Python's faulthandler prints the same facts as
+// `Binary file "./prog", at +0x1190 [0x55e6…]`.
 #include "locate/file_keys.h"
 #include "traces/scan.h"
-#include "traces/text/signal_frames.h"
-#include "traces/trace_format.h"
+#include "traces/text/bare_frames.h"
 
 namespace inspect {
 namespace glibc_format {
@@ -14,21 +14,26 @@ using std::string_view;
 /// Fewer digits are an index in someone's array.
 constexpr u64 lowest_address = 0x10000;
 
-/// Reads `(symbol+0x1c)`, `(+0x1190)` or `()` off the end of `text`.
-bool take_offset(string_view& text, FrameDescription& frame) {
-  const size_t open = text.rfind('(');
-  if (open == string_view::npos) return false;
-  const string_view inside = text.substr(open + 1, text.size() - open - 2);
-  text = text.substr(0, open);
+/// Reads `symbol+0x1c`, `+0x1190` or nothing.
+bool read_offset(string_view inside, FrameDescription& frame) {
   if (inside.empty()) return true;
   const size_t sign = inside.find_last_of("+-");
   const std::optional<u64> offset = sign == string_view::npos ? std::nullopt : parse_hex(inside.substr(sign + 1));
   if (!offset) return false;
   frame.value = inside[sign] == '+' ? *offset : 0 - *offset;
   frame.symbol = inside.substr(0, sign);
-  frame.has_name = !frame.symbol.empty();
-  if (frame.has_name) frame.base = FrameDescription::Base::symbol;
+  frame.name = frame.symbol;
+  if (frame.has_name()) frame.base = FrameDescription::Base::symbol;
   return true;
+}
+
+/// Takes such an offset, in its brackets, off the end of `text`.
+bool take_offset(string_view& text, FrameDescription& frame) {
+  const size_t open = text.rfind('(');
+  if (open == string_view::npos) return false;
+  const string_view inside = text.substr(open + 1, text.size() - open - 2);
+  text = text.substr(0, open);
+  return read_offset(inside, frame);
 }
 
 /// The path that `text` ends with. It has spaces only if an earlier word starts it, and no label comes between.
@@ -59,7 +64,7 @@ ImageDescription image_before(string_view text) {
   return image;
 }
 
-class Format final : public TraceFormat {
+class Format final : public BareFormat {
  public:
   std::vector<string_view> marks() const override { return {"[0x"}; }
 
@@ -69,21 +74,36 @@ class Format final : public TraceFormat {
     string_view after = line.text().substr(bracket + 1);
     const std::optional<u64> address = scan::hex(after);
     if (!address || *address < lowest_address || !scan::literal(after, "]")) return false;
-    if (after.starts_with(" in ")) return log.keep_line();
+    if (scan::literal(after, " in ")) return log.keep_frame({}, without_place(after));
 
     // With no offset the program is not position-independent, so the address is the file's own.
     FrameDescription frame{.value = *address, .runtime_address = address, .site = Site::return_address};
+    if (scan::past(before, "Binary file \"")) {
+      const ImageDescription image{std::string(before.substr(0, before.rfind('"')))};
+      before.remove_prefix(image.path.size());
+      if (scan::past(before, ", at ") && !read_offset(trim(before), frame)) return false;
+      return write(line, after, image, frame, log);
+    }
+    if (trim(after).empty() && (trim(before).empty() || before.ends_with("'<unknown>' "))) {
+      // The code is in a static program, or in no file, as an emulator's stub for signal handlers is.
+      signals_.note("", "", {});
+      return defer({.address = *address}, log);
+    }
     if (before.ends_with(") ")) before.remove_suffix(1);
     const bool has_brackets = before.ends_with(')');
     if (has_brackets ? !take_offset(before, frame) : !trim(after).empty()) return false;
     const bool is_title = has_brackets && !trim(before).empty();
     if (!is_title && (before.ends_with(' ') || path_at_end(before).empty())) {
-      // An address in no file, such as an emulator's stub for signal handlers, has only its brackets.
+      // A prefix may come before an address in no file.
       signals_.note("", "", {});
       return false;
     }
-    const ImageDescription image = image_before(before);
+    return write(line, after, image_before(before), frame, log);
+  }
 
+ private:
+  /// `after` is what follows the address's bracket.
+  bool write(const LogLine& line, string_view after, const ImageDescription& image, FrameDescription frame, LogContext& log) {
     signals_.prepare(frame);
     const Result result = log.name(image, frame);
     signals_.note(image.path, frame.symbol, result);
@@ -92,7 +112,6 @@ class Format final : public TraceFormat {
     return true;
   }
 
- private:
   SignalFrames signals_;
 };
 

@@ -38,13 +38,13 @@ class Format final : public TraceFormat {
     const std::optional<u64> offset = scan::hex(rest);
     if ((kind != "C" && kind != "V") || !offset || !scan::literal(rest, "]")) return false;
     // JDK 20 and later add `(file.cpp:12)` where they find it.
-    if (trim(rest).ends_with(')')) return log.keep_line();
+    if (trim(rest).ends_with(')')) return log.keep_frame({}, trim(rest.substr(0, rest.find('+'))));
 
     const FrameDescription frame{.base = FrameDescription::Base::image_offset,
                             .value = *offset,
                             .site = site_of_frame(log.line_number() != first_frame_line_),
                             .check = CodeCheck::strict,
-                            .has_name = !trim(rest).empty()};
+                            .name = trim(rest.substr(0, rest.rfind('+')))};
     log.defer([&log, library, frame](const LogLine& line, std::string& out) {
       const ImageDescription* mapped = log.process_images().called(library);
       append_described(out, line, "",

@@ -42,7 +42,7 @@ class Format final : public TraceFormat {
                             .symbol = symbol,
                             .symbol_size = *size,
                             .site = site_of_frame(!is_running),
-                            .has_name = true,
+                            .name = symbol,
                             .is_optional = is_guess};
     append_described(log.out(), line, "", log.name(image_in(rest), frame));
     return true;

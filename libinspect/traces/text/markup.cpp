@@ -43,7 +43,7 @@ class Markup final : public TraceFormat {
   std::vector<LogLine::Replacement> present(string_view element, LogContext& log);
   void add_module(string_view fields);
   void add_mapping(string_view fields);
-  Result name(string_view fields, bool is_data, LogContext& log) const;
+  Result name(string_view fields, bool is_data, LogContext& log, std::optional<u64> number = std::nullopt) const;
   void note_writer(string_view text);
 
   std::map<u64, std::shared_ptr<const ImageDescription>> modules_;
@@ -100,7 +100,7 @@ std::vector<LogLine::Replacement> Markup::present(string_view element, LogContex
     const Result result = name(fields, tag == "data", log);
     return each_frame(result, [&](const ResultFrame& frame) { return describe(result, frame); });
   } else if (const std::optional<u64> number = tag == "bt" ? number_field(fields) : std::nullopt) {
-    const Result result = name(fields, false, log);
+    const Result result = name(fields, false, log, number);
     const string_view address = scan::field(fields, ':');
     return each_frame(result, [&](const ResultFrame& frame) {
       return fmt::format("#{} {} in {}", *number, address, describe(result, frame));
@@ -133,10 +133,10 @@ void Markup::add_mapping(string_view fields) {
 }
 
 /// `address`, `address:ra` or `address:pc`.
-Result Markup::name(string_view fields, bool is_data, LogContext& log) const {
+Result Markup::name(string_view fields, bool is_data, LogContext& log, std::optional<u64> number) const {
   const std::optional<u64> address = parse_hex(scan::field(fields, ':'));
   if (!address) return {};
-  FrameDescription frame{.runtime_address = address};
+  FrameDescription frame{.runtime_address = address, .number = number};
   frame.site = is_data ? Site::variable : site_of_frame(fields == "ra" || (fields != "pc" && !writer_steps_back_));
   if (const ImageDescription* image = mappings_.place(frame)) return log.name(*image, frame);
   return log.name({.why_unidentified = "no {{{mmap}}} element covers the address"}, frame);

@@ -26,10 +26,10 @@ class Format final : public BareFormat {
     const bool continues_trace = last_line_ != 0 && log.line_number() == last_line_ + 1;
     if (bracket == string_view::npos && !(rest.empty() && continues_trace)) return false;
     last_line_ = log.line_number();
-    if (rest.empty()) return defer({.address = *address}, log);
+    if (rest.empty()) return defer({.address = *address, .number = number}, log);
     return defer({.address = *address,
                   .path = rest.substr(bracket + 1, rest.size() - bracket - 2),
-                  .name = trim(rest.substr(0, bracket))},
+                  .name = trim(rest.substr(0, bracket)), .number = number},
                  log);
   }
 

@@ -11,7 +11,7 @@ using std::string_view;
 class Format final : public BareFormat {
  public:
   std::vector<string_view> marks() const override {
-    return {" - ", "   at ", ": <unknown>", "stack backtrace:", "RUST_BACKTRACE=full"};
+    return {" - ", "   at ", "::", ": main", ": <unknown>", "stack backtrace:", "RUST_BACKTRACE=full"};
   }
 
   bool read(const LogLine& line, LogContext& log) override {
@@ -26,12 +26,13 @@ class Format final : public BareFormat {
     }
 
     const size_t dash = text.find(" - ");
-    if (dash == string_view::npos) return false;
+    if (dash == string_view::npos) return read_named_frame(text, log);
     string_view before = text.substr(0, dash);
     string_view digits = scan::last_word(before);
     const std::optional<u64> address = scan::hex(digits);
-    if (!address || !digits.empty() || !is_frame_number(scan::last_word(before))) return false;
-    BareFrame frame{.address = *address};
+    string_view number = scan::last_word(before);
+    if (!address || !digits.empty() || !is_frame_number(number)) return false;
+    BareFrame frame{.address = *address, .number = scan::decimal(number)};
     const string_view name = trim(text.substr(dash + 3));
     (name == "<unknown>" ? frame.placeholder : frame.name) = name;
     return defer(frame, log);
@@ -40,6 +41,16 @@ class Format final : public BareFormat {
  private:
   static bool is_frame_number(string_view word) { return scan::decimal(word) && word == ":"; }
 
+  /// The short form is `2: shop::charge`, with the place on the line below.
+  bool read_named_frame(string_view text, LogContext& log) {
+    constexpr u64 longest_gap = 4;
+    text = trim(text);
+    const std::optional<u64> number = scan::decimal(text);
+    if (!number || !scan::literal(text, ": ") || !heading_line_ || log.line_number() > std::max(*heading_line_, named_line_) + longest_gap) return false;
+    named_line_ = log.line_number();
+    return log.keep_frame(number, text);
+  }
+
   /// The short form prints no addresses. With no symbols either, it prints `<unknown>` or no frame at all.
   bool lacks_address(string_view text, const LogContext& log) const {
     if (scan::contains(text, "RUST_BACKTRACE=full")) return heading_line_ && log.line_number() == *heading_line_ + 1;
@@ -47,6 +58,7 @@ class Format final : public BareFormat {
   }
 
   std::optional<u64> heading_line_;
+  u64 named_line_ = 0;
 };
 
 }  // namespace

@@ -85,27 +85,28 @@ class Rewriter {
   bool rewrite() {
     const string_view before(line_.text().begin(), location_.whole.begin());
     const string_view after(location_.whole.end(), line_.text().end());
-    if (scan::contains(before, "SUMMARY: ")) return rewrite_place(!after.starts_with(" in "));
-    if (after.starts_with(": runtime error")) return rewrite_place(false);
+    if (scan::contains(before, "SUMMARY: ")) return rewrite_place(after.starts_with(" in ") ? after.substr(4) : "");
+    if (after.starts_with(": runtime error")) return rewrite_place(after);
     const std::optional<Numbered> numbered = find_frame_number(before);
     if (!numbered) return false;
-    is_in_call_ = numbered->number > 0;
+    number_ = numbered->number;
     string_view rest = numbered->rest;
     if (const std::optional<u64> runtime_address = scan::hex(rest)) return rewrite_frame(rest, *runtime_address);
-    return trim(rest).ends_with("<null>") && rewrite_thread_sanitizer_frame(trim(rest));
+    if (trim(rest).ends_with("<null>")) return rewrite_thread_sanitizer_frame(trim(rest));
+    return scan::contains(rest, ":") && log_.keep_frame(number_, without_place(rest));
   }
 
  private:
-  Result name(bool has_name, std::optional<u64> runtime_address = std::nullopt) {
+  Result name(string_view function, std::optional<u64> runtime_address = std::nullopt) {
     return log_.name(location_.image, {.value = location_.address,
                                          .runtime_address = runtime_address,
-                                         .site = is_in_call_ ? Site::in_call : Site::running,
-                                         .has_name = has_name});
+                                         .site = number_ > 0U ? Site::in_call : Site::running,
+                                         .name = function, .number = number_});
   }
 
   /// `rest` is blank, or "in function" from a symbolizer that knew no line.
   bool rewrite_frame(string_view rest, u64 runtime_address) {
-    const Result result = name(!trim(rest).empty(), runtime_address);
+    const Result result = name(trim(rest).substr(trim(rest).starts_with("in ") ? 3 : 0), runtime_address);
     line_.append_each(out_, {rest.begin(), location_.whole.end()}, each_frame(result, [&](const ResultFrame& frame) {
                         if (!frame.file.empty()) return " in " + describe(result, frame);
                         return " in " + printable(frame.function) + " " + std::string(location_.whole) +
@@ -116,7 +117,7 @@ class Rewriter {
 
   /// `names` is "<null> <null>" or "function <null>". TSan keeps the module on every frame.
   bool rewrite_thread_sanitizer_frame(string_view names) {
-    const Result result = name(!names.starts_with("<null>"));
+    const Result result = name(trim(names.substr(0, names.find("<null>"))));
     line_.append_each(out_, names, each_frame(result, [&](const ResultFrame& frame) {
                         return printable(frame.function) + " " + (frame.file.empty() ? "<null>" : place_of(frame)) +
                                remark_on(result, frame);
@@ -124,9 +125,11 @@ class Rewriter {
     return true;
   }
 
-  /// A heading has room for the innermost frame only.
-  bool rewrite_place(bool wants_function) {
-    const Result result = name(!wants_function);
+  /// A heading has room for the innermost frame only. `subject` is what it says in place of a function's name, if anything.
+  bool rewrite_place(string_view subject) {
+    const bool wants_function = subject.empty();
+    number_ = 0;
+    const Result result = name(subject);
     std::vector<LogLine::Replacement> replacement;
     if (!result.frames.empty()) {
       const ResultFrame& frame = result.frames.front();
@@ -141,16 +144,21 @@ class Rewriter {
   Location location_;
   LogContext& log_;
   std::string& out_;
-  bool is_in_call_ = false;
+  std::optional<u64> number_;
 };
 
 class Format final : public TraceFormat {
  public:
-  std::vector<string_view> marks() const override { return {"+0x"}; }
+  std::vector<string_view> marks() const override { return {"+0x", " in "}; }
 
   bool read(const LogLine& line, LogContext& log) override {
     std::optional<Location> location = find_location(line.text());
-    return location && Rewriter(line, std::move(*location), log, log.out()).rewrite();
+    if (location) return Rewriter(line, std::move(*location), log, log.out()).rewrite();
+    // With a symbolizer it is `#1 0x55f6bda012bc in outer /src/crash.c:15:3`. gdb has brackets after the name.
+    string_view rest = line.text();
+    const std::optional<u64> number = scan::frame_number(rest, "0x");
+    if (!number || !scan::hex(rest) || !scan::literal(rest, " in ") || scan::contains_any(rest, {" ()", ") at ", ") from "})) return false;
+    return scan::contains_any(rest, {":", "/"}) && !rest.starts_with('?') && log.keep_frame(number, without_place(rest));
   }
 };
 

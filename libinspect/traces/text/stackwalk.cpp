@@ -52,7 +52,7 @@ class Format final : public TraceFormat {
                             
                             // A frame that was found by scanning the stack need not follow a call.
                             .check = CodeCheck::may_be_interrupted,
-                            .has_name = has_name};
+                            .name = has_name ? site : "", .number = number};
     log.defer([&log, module, frame](const LogLine& line, std::string& out) {
       const ImageDescription* listed = log.report_images().called(module);
       append_described(out, line, "",

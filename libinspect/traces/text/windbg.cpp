@@ -51,7 +51,7 @@ class Format final : public TraceFormat {
     if (log.line_number() == last_line_ + 1) position = Position::later;
     if (number.size() == 2 && parse_hex(number)) position = number == "00" ? Position::first : Position::later;
     last_line_ = log.line_number();
-    if (scan::contains(rest, " @ ")) return log.keep_line();  // It has its source line.
+    if (scan::contains(rest, " @ ")) return log.keep_frame({}, site.substr(site.find('!') + 1));
 
     const string_view module = scan::field(site, '!');
     const FrameDescription frame{.base = site.empty() ? FrameDescription::Base::image_offset : FrameDescription::Base::symbol,
@@ -59,7 +59,7 @@ class Format final : public TraceFormat {
                             .symbol = site,
                             .site = site_of_frame(position != Position::first),
                             .check = position == Position::unknown || follows_dispatcher_ ? CodeCheck::may_be_interrupted : CodeCheck::strict,
-                            .has_name = !site.empty()};
+                            .name = site};
     follows_dispatcher_ = site.starts_with("KiUserExceptionDispatch") || site.starts_with("KiPageFault") ||
                           (module == "ntdll" && site.empty());
     append_described(

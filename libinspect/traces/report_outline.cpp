@@ -1,0 +1,157 @@
+#include "traces/report_outline.h"
+
+#include <array>
+
+#include "traces/scan.h"
+
+namespace inspect {
+namespace {
+
+struct CrashSign {
+  std::string_view words;
+  std::string_view cause;
+};
+
+/// The first that a line holds decides. Servers log SIGTERM and SIGHUP in the ordinary course of things.
+constexpr std::array<CrashSign, 41> crash_signs{{
+    {"SIGSEGV", "SIGSEGV"},
+    {"SIGABRT", "SIGABRT"},
+    {"SIGBUS", "SIGBUS"},
+    {"SIGILL", "SIGILL"},
+    {"SIGFPE", "SIGFPE"},
+    {"SIGTRAP", "SIGTRAP"},
+    {"SIGSYS", "SIGSYS"},
+    {"egmentation fault", "SIGSEGV"},
+    {"segfault ", "SIGSEGV"},
+    {"general protection", "SIGSEGV"},
+    {"Bus error", "SIGBUS"},
+    {"llegal instruction", "SIGILL"},
+    {"invalid opcode", "SIGILL"},
+    {"oating point exception", "SIGFPE"},
+    {"trap divide error", "SIGFPE"},
+    {"EXC_BAD_ACCESS", "EXC_BAD_ACCESS"},
+    {"EXC_CRASH", "EXC_CRASH"},
+    {"EXCEPTION_ACCESS_VIOLATION", "EXCEPTION_ACCESS_VIOLATION"},
+    {"c0000005", "EXCEPTION_ACCESS_VIOLATION"},
+    {"terminate called", "SIGABRT"},
+    {"to uncaught exception", "SIGABRT"},
+    {"smashing detected", "SIGABRT"},
+    {"double free or", "SIGABRT"},
+    {"Assertion `", "SIGABRT"},
+    {"abort() was called", "abort"},
+    {"assert failed: ", "abort"},
+    {"ESP_ERROR_CHECK failed", "abort"},
+    {"panicked at", "panic"},
+    {"Guru Meditation", "panic"},
+    {"Kernel panic", "panic"},
+    {"Oops: ", "oops"},
+    {"HardFault", "HardFault"},
+    {"HARD FAULT", "HardFault"},
+    {"Fatal Python error", ""},
+    {"User process fault", ""},
+    {"]: unhandled ", ""},
+    {"core dumped", ""},
+    {"dumped core", ""},
+    {"Faulting module", ""},
+    {"\"instruction_addr\"", ""},
+    {"BEGIN BREAKPAD MICRODUMP", ""},
+}};
+
+/// The numbers that Linux, macOS and Windows agree on.
+std::optional<std::string> fatal_signal_by_number(std::string_view text) {
+  if (!scan::past(text, "ignal") || scan::run_of(text, ": ").empty()) return std::nullopt;
+  switch (scan::decimal(text).value_or(0)) {
+    case 4: return "SIGILL";
+    case 6: return "SIGABRT";
+    case 8: return "SIGFPE";
+    case 11: return "SIGSEGV";
+    default: return std::nullopt;
+  }
+}
+
+/// `ERROR: AddressSanitizer: heap-use-after-free on …`, where a signal is `SEGV`.
+std::optional<std::string> sanitizer_finding(std::string_view text) {
+  if (!scan::contains_any(text, {"ERROR: ", "WARNING: "}) || !scan::past(text, "Sanitizer: ")) return std::nullopt;
+  for (const std::string_view end : {" on ", " in ", " (", ":"}) text = text.substr(0, text.find(end));
+  const std::string finding(trim(text));
+  return !finding.empty() && finding == to_upper(finding) ? "SIG" + finding : finding;
+}
+
+}  // namespace
+
+std::optional<std::string> crash_sign_in(std::string_view text) {
+  // A frame may be that of a function with such a name, and a server may say which signals it will handle.
+  if (std::string_view rest = trim(text); scan::literal(rest, "#") && scan::decimal(rest)) return std::nullopt;
+  if (scan::contains(text, "SUMMARY: ") || (scan::contains(text, "andl") && scan::contains_any(text, {"nstall", "egister", "etting"})))
+    return std::nullopt;
+  if (std::optional<std::string> finding = sanitizer_finding(text)) return finding;
+  const auto* sign = std::ranges::find_if(crash_signs, [&](const CrashSign& each) { return scan::contains(text, each.words); });
+  if (sign != crash_signs.end() && !sign->cause.empty()) return std::string(sign->cause);
+  if (std::optional<std::string> signal = fatal_signal_by_number(text)) return signal;
+  return sign != crash_signs.end() ? std::optional<std::string>("") : std::nullopt;
+}
+
+std::vector<std::string_view> ReportOutline::crash_marks() {
+  std::vector<std::string_view> marks{"Sanitizer: ", "gnal 4", "gnal 6", "gnal 8", "gnal 11", "gnal: "};
+  for (const CrashSign& sign : crash_signs) marks.push_back(sign.words);
+  return marks;
+}
+
+std::vector<std::string_view> ReportOutline::thread_marks() { return {"hread ", "TID ", " tid: ", "Exception Backtrace"}; }
+
+void ReportOutline::note_crash(std::string cause) {
+  if (crash_has_frames_) position_ = {.crash = position_.crash + 1, .stack = position_.stack + 1};
+  crash_has_frames_ = false;
+  ++headings_;
+  last_frame_line_.reset();
+  // A report states its cause on several lines, and the signal is what other reports of the crash have too.
+  if (position_.cause.empty() || cause.starts_with("SIG")) position_.cause = std::move(cause);
+}
+
+void ReportOutline::note_thread_heading(std::string_view text) {
+  if (scan::contains(text, "Last Exception Backtrace")) return start_thread("", true);
+  std::string_view rest = text;
+  // gdb's own number for a thread comes before the system's, and Android gives the process before the thread.
+  if (!scan::past(rest, "(LWP ") && !scan::past(rest, " tid: ") && !scan::past(rest, "TID ") && !scan::past(rest, "hread ")) return;
+  if (scan::contains_any(text, {"Crashed Thread", " crashed with ", " name: "}) && !scan::contains(text, " tid: ")) return;
+  std::string_view thread;
+  if (scan::literal(rest, "'")) {
+    thread = scan::field(rest, '\'');
+  } else {
+    // The sanitizers number their threads from T0.
+    const std::string_view start = rest;
+    scan::literal(rest, "T");
+    if (!scan::hex(rest) && !scan::decimal(rest)) return;
+    thread = start.substr(0, start.size() - rest.size());
+  }
+  start_thread(std::string(thread), scan::contains_any(text, {"Crashed", "(crashed)", "panicked"}));
+}
+
+void ReportOutline::start_thread(std::string thread, bool is_crashed) {
+  if (last_frame_line_) ++position_.stack;
+  ++headings_;
+  last_frame_line_.reset();
+  position_.thread = std::move(thread);
+  position_.is_crashed = is_crashed;
+}
+
+void ReportOutline::follow(const ReportOutline& later) {
+  if (later.headings_ == headings_) return;
+  const u64 next_stack = position_.stack + 1;
+  *this = later;
+  position_.stack = next_stack;
+  last_frame_line_.reset();
+}
+
+void ReportOutline::note_frame(u64 line_number, std::optional<u64> number) {
+  // Some writers put a line of source, or of registers, below each frame.
+  constexpr u64 longest_gap = 2;
+  const bool continues = last_frame_line_ && (number ? *number >= position_.number && *number > 0 : line_number - *last_frame_line_ <= longest_gap);
+  const bool is_inlined_in_first = last_frame_line_ && number == 0 && position_.number == 0 && line_number == *last_frame_line_ + 1;
+  if (last_frame_line_ && !continues && !is_inlined_in_first) ++position_.stack;
+  position_.number = number.value_or(continues ? position_.number + 1 : 0);
+  last_frame_line_ = line_number;
+  crash_has_frames_ = true;
+}
+
+}  // namespace inspect
