@@ -10,7 +10,8 @@ namespace inspect {
 std::string place_of(const ResultFrame& frame);
 
 /// Numbered lines that are safe for a terminal, or why there are none. `advice` follows that reason.
-void append_excerpt(std::string& out, const SourceExcerpt& excerpt, std::string_view indent, std::string_view advice = {});
+void append_excerpt(std::string& out, const SourceExcerpt& excerpt, std::string_view indent,
+                    std::string_view advice = {});
 
 /// Null if there are no lines.
 void write_excerpt(JsonWriter& json, const SourceExcerpt& excerpt);

@@ -142,7 +142,8 @@ struct Result {
 
   /// `frame` is one of `frames`. Null if it has no line, or no source was asked for.
   const SourceExcerpt* source_of(const ResultFrame& frame) const {
-    return !sources.empty() && frame.line != 0 ? &sources.at(static_cast<std::size_t>(&frame - frames.data())) : nullptr;
+    return !sources.empty() && frame.line != 0 ? &sources.at(static_cast<std::size_t>(&frame - frames.data()))
+                                               : nullptr;
   }
 };
 

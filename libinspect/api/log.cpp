@@ -27,7 +27,8 @@ bool is_binary_byte(char byte) { return (byte > '\0' && byte < '\a') || (byte > 
 struct LogSymbolizer::State {
   State(std::shared_ptr<SessionState> owner, const LogOptions& settings)
       : options(settings), maps(read_maps(settings.maps)), session(std::move(owner)) {
-    ProcessState first(session, ProcessOptions{settings.binaries, settings.arch, settings.sysroot, settings.opens_recorded_paths});
+    ProcessState first(
+        session, ProcessOptions{settings.binaries, settings.arch, settings.sysroot, settings.opens_recorded_paths});
     places = first.places();
     warnings = first.take_warnings();
     if (options.load_address && places.named.empty()) fail("a load address needs the binary that was loaded there");
@@ -99,7 +100,8 @@ void LogSymbolizer::add(std::string_view line, std::string& out) {
   State& state = *state_;
   LogRewriter& rewriter = state.current();
   if (!state.tombstone.empty() || (state.sampled == 0 && starts_tombstone_proto(as_bytes(line)))) {
-    if (state.tombstone.size() > longest_report) fail(ReasonCode::over_limit, "the tombstone is over {} MiB", longest_report >> 20);
+    if (state.tombstone.size() > longest_report)
+      fail(ReasonCode::over_limit, "the tombstone is over {} MiB", longest_report >> 20);
     state.tombstone += line;
     return;
   }
@@ -143,7 +145,8 @@ LogOutcome LogSymbolizer::finish(std::string& out) {
   // Random bytes have one of these in 15, and a serial console's noise has far fewer.
   constexpr size_t text_ratio = 40;
   if (state.outcome.frames == 0 && state.binary_bytes > std::max<size_t>(state.sampled / text_ratio, 4)) {
-    state.outcome.problems.push_back({ReasonCode::unsupported, "this is binary data of an unknown kind, and not a log"});
+    state.outcome.problems.push_back(
+        {ReasonCode::unsupported, "this is binary data of an unknown kind, and not a log"});
   }
   return std::move(state.outcome);
 }

@@ -39,7 +39,8 @@ void Process::add_image(const LoadedImage& image) {
     description.size_of_image = static_cast<u32>(image.size);
   }
   const std::vector<Identity> readings = readings_of_identity(image.identity);
-  if (!image.identity.empty() && readings.empty()) fail("{}: {} is no build ID, UUID or GUID", image.path, image.identity);
+  if (!image.identity.empty() && readings.empty())
+    fail("{}: {} is no build ID, UUID or GUID", image.path, image.identity);
   if (!readings.empty()) description.identity = readings.back();
   // Sixteen bytes with no dashes may be a UUID or a build ID, and only the files can say which.
   for (const Identity& reading : readings) {

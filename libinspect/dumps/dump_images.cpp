@@ -54,8 +54,10 @@ ImageRecord& DumpImages::resolved(const DumpImage& image) {
   if (!description.identity) {
     const bool has_landmarks = image.entry_address || image.dynamic_address;
     description.layout = {[this, &image](const Binary& file) { return image_difference(dump_, image, file); },
-        can_tell_builds_apart(dump_, image) ? Strength::contents : has_landmarks ? Strength::landmarks : Strength::none,
-        image.entry_address && !image.is_loader};
+                          can_tell_builds_apart(dump_, image) ? Strength::contents
+                          : has_landmarks                     ? Strength::landmarks
+                                                              : Strength::none,
+                          image.entry_address && !image.is_loader};
   }
   process_.resolve(record);
   return record;
@@ -65,7 +67,12 @@ Result DumpImages::name(const DumpImage& image, u64 address, bool is_return_addr
   ImageRecord& record = resolved(image);
   const Binary* file = record.module() != nullptr ? &record.module()->binary() : nullptr;
   const u64 header = file != nullptr ? image.slide_of(*file) + file->image_base() : image.range.begin;
-  return process_.name(record, {.base = FrameDescription::Base::image_offset, .value = address - header, .runtime_address = address, .site = site_of_frame(is_return_address)}, options);
+  return process_.name(record,
+                       {.base = FrameDescription::Base::image_offset,
+                        .value = address - header,
+                        .runtime_address = address,
+                        .site = site_of_frame(is_return_address)},
+                       options);
 }
 
 std::string DumpImages::describe_binary(const DumpImage& image) const {

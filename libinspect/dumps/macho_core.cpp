@@ -9,9 +9,9 @@
 #include "dumps/loader_list.h"
 #include "dumps/readers.h"
 #include "formats/macho/file.h"
+#include "locate/image_description.h"
 #include "support/path.h"
 #include "support/text.h"
-#include "locate/image_description.h"
 #include "unwind/processor.h"
 
 namespace inspect {

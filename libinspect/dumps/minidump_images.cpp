@@ -6,9 +6,9 @@
 
 #include "dumps/limits.h"
 #include "dumps/readers.h"
+#include "locate/image_description.h"
 #include "support/path.h"
 #include "support/text.h"
-#include "locate/image_description.h"
 
 namespace inspect {
 namespace {

@@ -21,7 +21,9 @@ namespace {
 bool ThreadStack::is_complete() const {
   for (size_t index = 0; index < sites.size(); ++index) {
     const unwind::WalkedFrame& frame = walk.frames[index];
-    if (frame.is_guess || sites[index]->result.match == Match::doubtful || (!frame.is_signal_frame && sites[index]->result.frames.empty())) return false;
+    if (frame.is_guess || sites[index]->result.match == Match::doubtful ||
+        (!frame.is_signal_frame && sites[index]->result.frames.empty()))
+      return false;
   }
   return !walk.stopped;
 }

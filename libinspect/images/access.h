@@ -4,9 +4,9 @@
 #include <map>
 #include <mutex>
 
+#include "demangle/name_cache.h"
 #include "images/source_text.h"
 #include "images/symbol_files.h"
-#include "demangle/name_cache.h"
 #include "inspect/session.h"
 #include "symbolize/module.h"
 

@@ -54,7 +54,8 @@ ImageAddress place_at_file_offset(const Binary& binary, const FrameDescription& 
   // A debug file keeps its segments' addresses, and not their offsets.
   if (binary.kind() == FileKind::debug_info) {
     if (frame.mapping.begin != frame.mapping.end) return place_in_code_mapping(binary, frame);
-    fail(ReasonCode::image_missing, "the log counts bytes of the binary, and only its debug file {} was found", binary.name());
+    fail(ReasonCode::image_missing, "the log counts bytes of the binary, and only its debug file {} was found",
+         binary.name());
   }
   for (const LoadedPart& part : parts) {
     if (frame.value >= part.offset && frame.value - part.offset <= part.size)
@@ -70,7 +71,8 @@ ImageAddress place_with_mode_bit(const Module& module, const FrameDescription& f
     case FrameDescription::Base::file_offset: return place_at_file_offset(code != nullptr ? *code : binary, frame);
     case FrameDescription::Base::code_mapping: return place_in_code_mapping(binary, frame);
     case FrameDescription::Base::image_offset: return to_image_address(binary, ImageOffset{frame.value});
-    case FrameDescription::Base::file_address: return to_image_address(binary, FileAddress{frame.value}, frame.site == Site::variable);
+    case FrameDescription::Base::file_address:
+      return to_image_address(binary, FileAddress{frame.value}, frame.site == Site::variable);
     case FrameDescription::Base::unknown: break;
   }
   fail(ReasonCode::unknown_base,
@@ -81,7 +83,8 @@ ImageAddress place_with_mode_bit(const Module& module, const FrameDescription& f
 
 ImageAddress place_in(const Module& module, const FrameDescription& frame, const Binary* code) {
   const ImageAddress address = place_with_mode_bit(module, frame, code);
-  return frame.site == Site::variable ? address : ImageAddress{module.binary().arch().without_instruction_set_bit(address.value)};
+  return frame.site == Site::variable ? address
+                                      : ImageAddress{module.binary().arch().without_instruction_set_bit(address.value)};
 }
 
 bool fits_process(const FrameDescription& frame, u64 address) {

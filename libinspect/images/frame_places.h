@@ -1,8 +1,8 @@
 // From a frame as a log gives it to a place in the image's file, and whether the code there bears the frame out.
 #pragma once
 
-#include "symbolize/module.h"
 #include "images/frame_description.h"
+#include "symbolize/module.h"
 
 namespace inspect {
 

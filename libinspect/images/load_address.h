@@ -2,8 +2,8 @@
 // return address follows a call, so a wrong slide soon puts one of a trace's frames where no call ends.
 #pragma once
 
-#include "object/binary.h"
 #include "images/frame_description.h"
+#include "object/binary.h"
 
 namespace inspect {
 

@@ -16,7 +16,8 @@ void add_slid(const ImageDescription& image, const Binary& binary, u64 slide, Im
   const AddressRange range{extent.begin + slide, extent.end + slide};
   const auto next = images.mappings().lower_bound(range.begin);
   if (images.at(range.begin) != nullptr || (next != images.mappings().end() && next->first < range.end)) return;
-  images.add({range, std::make_shared<const ImageDescription>(image), FrameDescription::Base::file_address, extent.begin});
+  images.add(
+      {range, std::make_shared<const ImageDescription>(image), FrameDescription::Base::file_address, extent.begin});
 }
 
 ImageDescription image_of_file(const BinaryPtr& file) { return {.path = file->name(), .file = file}; }
@@ -34,11 +35,16 @@ bool has_rival(const Binary& binary, const std::vector<BinaryPtr>& files, std::s
 }
 
 /// The one of the writer's fixed bases that puts the program's frames in its code.
-std::optional<u64> fixed_base_of(const ImageDescription& image, const Binary& binary, std::span<const BareAddress> addresses, const SlideFinder& finder) {
+std::optional<u64> fixed_base_of(const ImageDescription& image, const Binary& binary,
+                                 std::span<const BareAddress> addresses, const SlideFinder& finder) {
   if (binary.find_section(".interp") == nullptr || is_shared_library_name(image.path)) return std::nullopt;
-  const auto is_own = [&](const BareAddress& bare) { return !bare.program_bases.empty() && !bare.path.empty() && !is_shared_library_name(bare.path); };
+  const auto is_own = [&](const BareAddress& bare) {
+    return !bare.program_bases.empty() && !bare.path.empty() && !is_shared_library_name(bare.path);
+  };
   const auto first = std::ranges::find_if(addresses, is_own);
-  if (first == addresses.end() || (image.file != nullptr && !is_name_of(base_name(binary.path()), {std::string(first->path)}))) return std::nullopt;
+  if (first == addresses.end() ||
+      (image.file != nullptr && !is_name_of(base_name(binary.path()), {std::string(first->path)})))
+    return std::nullopt;
   for (const u64 base : first->program_bases) {
     const auto is_placed = [&](const BareAddress& bare) {
       const Section* section = binary.section_at({bare.address - base + binary.image_base()});
@@ -55,19 +61,21 @@ void ProcessState::place_image(ImageDescription image, std::span<const BareAddre
   ImageRecord& record = record_of(image);
   refresh(record);
   if (record.module() == nullptr) return;
-  if (session_->options().watches_files && record.resolution->image->freshness() == Image::Freshness::overwritten) return;
+  if (session_->options().watches_files && record.resolution->image->freshness() == Image::Freshness::overwritten)
+    return;
   const Binary& binary = record.module()->binary();
   const Binary* code = code_of(record);
   const SlideFinder finder(code != nullptr ? *code : binary, addresses);
   if (has_fixed_addresses(binary)) {
     if (!finder.fits(0)) {
- record.misfit.emplace();
- record.doubt = record.why_misfit();
-}
+      record.misfit.emplace();
+      record.doubt = record.why_misfit();
+    }
     if (finder.fits(0) && !has_rival(binary, places_.named, addresses)) add_slid(image, binary, 0, images);
     return;
   }
-  if (const std::optional<u64> base = fixed_base_of(image, binary, addresses, finder)) return add_slid(image, binary, *base - binary.image_base(), images);
+  if (const std::optional<u64> base = fixed_base_of(image, binary, addresses, finder))
+    return add_slid(image, binary, *base - binary.image_base(), images);
   if (code == nullptr) return;
 
   // A short trace cannot show its process's load address, but it can bear out one that an earlier trace has shown.

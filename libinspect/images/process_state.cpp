@@ -32,7 +32,8 @@ ImageStatus ImageRecord::status() const {
 }
 
 Reason ImageRecord::why_misfit() const {
-  return make_reason(ReasonCode::other_build, "{} seems to be from another build: the log's frames do not fit its code", module()->binary().name());
+  return make_reason(ReasonCode::other_build, "{} seems to be from another build: the log's frames do not fit its code",
+                     module()->binary().name());
 }
 
 ProcessImage ImageRecord::summary(LoadedImage loaded) const {
@@ -47,7 +48,9 @@ ProcessState::ProcessState(std::shared_ptr<SessionState> session, ReportPlaces p
 }
 
 ProcessState::ProcessState(std::shared_ptr<SessionState> session, const ProcessOptions& options)
-    : ProcessState(std::move(session), ReportPlaces{.arch = options.arch, .opens_recorded_paths = options.opens_recorded_paths, .written = options.written}) {
+    : ProcessState(std::move(session), ReportPlaces{.arch = options.arch,
+                                                    .opens_recorded_paths = options.opens_recorded_paths,
+                                                    .written = options.written}) {
   NamedFiles named = session_->open_named(options.binaries, options.arch);
   places_.named = std::move(named.binaries);
   places_.sysroot = session_->anchored(options.sysroot);
@@ -56,8 +59,10 @@ ProcessState::ProcessState(std::shared_ptr<SessionState> session, const ProcessO
 }
 
 ImageRecord& ProcessState::record_of(const ImageDescription& image) {
-  const std::string key = fmt::format("{} {} {} {} {} {} {} {} {} {}", image.identity.digits, image.identity.age, image.breakpad_id, image.timestamp.value_or(0),
-                                      image.package_offset.value_or(0), image.arch, image.is_deleted, image.why_unidentified.size(), fmt::ptr(image.file.get()), image.path);
+  const std::string key =
+      fmt::format("{} {} {} {} {} {} {} {} {} {}", image.identity.digits, image.identity.age, image.breakpad_id,
+                  image.timestamp.value_or(0), image.package_offset.value_or(0), image.arch, image.is_deleted,
+                  image.why_unidentified.size(), fmt::ptr(image.file.get()), image.path);
   ImageRecord*& record = by_description_[key];
   if (record != nullptr) return *record;
   if (!image.identity) return *(record = &add_record(image));
@@ -81,7 +86,8 @@ void ProcessState::search(ImageRecord& record) {
   // A build that has been deleted since it was opened still answers for the process that runs it.
   if (!resolution.image && record.module() != nullptr) return;
   if (record.module() != nullptr) gather_warnings(record);
-  if (record.module() == nullptr && resolution.image && resolution.match == Match::proven) releasable_.push_back(&record);
+  if (record.module() == nullptr && resolution.image && resolution.match == Match::proven)
+    releasable_.push_back(&record);
   record.code.reset();
   record.resolution = std::move(resolution);
 }
@@ -138,7 +144,8 @@ const Image& ProcessState::build_for(const ImageRecord& record, const FrameDescr
   for (const Image& build : record.replaced) builds.push_back(&build);
   for (const Image* build : builds) {
     if (build->freshness() == Image::Freshness::overwritten)
-      fail(ReasonCode::file_changed, "{} was overwritten, and the log does not say which build it means", build->binary().path());
+      fail(ReasonCode::file_changed, "{} was overwritten, and the log does not say which build it means",
+           build->binary().path());
   }
   std::erase_if(builds, [&](const Image* build) {
     std::optional<ImageAddress> site;
@@ -146,7 +153,8 @@ const Image& ProcessState::build_for(const ImageRecord& record, const FrameDescr
            (site && !may_follow_call(module_of(*build).binary(), *site));
   });
   if (builds.size() == 1 && frame.check != CodeCheck::may_be_interrupted) return *builds[0];
-  fail(ReasonCode::file_changed, "{} was replaced, and the log does not say which build it means", latest.binary().path());
+  fail(ReasonCode::file_changed, "{} was replaced, and the log does not say which build it means",
+       latest.binary().path());
 }
 
 const Binary* ProcessState::code_of(ImageRecord& record) {
@@ -171,14 +179,18 @@ bool ProcessState::fits_call(const Module* module, const FrameDescription& frame
   return fits;
 }
 
-void ProcessState::look_up(const Image& image, const FrameDescription& frame, const LookupOptions& options, ImageRecord& record, Result& result) {
+void ProcessState::look_up(const Image& image, const FrameDescription& frame, const LookupOptions& options,
+                           ImageRecord& record, Result& result) {
   const ApiAccess::ImageState& state = ApiAccess::unwrap(image);
   const Module& module = state.module;
   bool fits = fits_call(&module, frame, record);
   // A debug file does not know where its binary's segments lie in their file.
-  const bool needs_binary = frame.base == FrameDescription::Base::file_offset && frame.mapping.begin == frame.mapping.end;
+  const bool needs_binary =
+      frame.base == FrameDescription::Base::file_offset && frame.mapping.begin == frame.mapping.end;
   const ImageAddress address = place_in(module, frame, needs_binary ? code_of(record) : nullptr);
-  Role role = frame.site == Site::variable ? Role::variable : frame.is_return_address() ? Role::return_address : Role::code;
+  Role role = frame.site == Site::variable ? Role::variable
+              : frame.is_return_address()  ? Role::return_address
+                                           : Role::code;
   const bool is_stub = frame.check != CodeCheck::none && is_signal_return(module, address);
   if (is_stub) {
     role = Role::code;
@@ -202,9 +214,13 @@ void ProcessState::look_up(const Image& image, const FrameDescription& frame, co
   if (frame.is_optional) return;
 
   // Each run of a program loads it somewhere else, so an image that has moved belongs to another process's report.
-  const std::optional<u64> slide = frame.runtime_address ? std::optional(*frame.runtime_address - address.value) : std::nullopt;
-  if (record.misfit && *record.misfit && slide && frame.base != FrameDescription::Base::symbol && **record.misfit != *slide) record.misfit.reset();
-  if (!fits && !record.misfit) record.misfit.emplace(frame.base != FrameDescription::Base::symbol ? slide : std::nullopt);
+  const std::optional<u64> slide =
+      frame.runtime_address ? std::optional(*frame.runtime_address - address.value) : std::nullopt;
+  if (record.misfit && *record.misfit && slide && frame.base != FrameDescription::Base::symbol &&
+      **record.misfit != *slide)
+    record.misfit.reset();
+  if (!fits && !record.misfit)
+    record.misfit.emplace(frame.base != FrameDescription::Base::symbol ? slide : std::nullopt);
 }
 
 Result ProcessState::name(ImageRecord& record, const FrameDescription& frame, const LookupOptions& options) {
@@ -257,8 +273,10 @@ void ProcessState::gather_warnings(const ImageRecord& record) {
   if (record.module() == nullptr || record.frames == 0) return;
   std::ranges::move(record.resolution->image->take_warnings(), std::back_inserter(warnings_));
   if (!record.inferred_bases.empty()) {
-    warnings_.push_back(fmt::format("the log does not say where {} was loaded; {:#x} was inferred, as the one address that puts every "
-                    "return address after a call", record.module()->binary().name(), record.inferred_bases.back()));
+    warnings_.push_back(
+        fmt::format("the log does not say where {} was loaded; {:#x} was inferred, as the one address that puts every "
+                    "return address after a call",
+                    record.module()->binary().name(), record.inferred_bases.back()));
   } else if (record.resolution->reason && !record.doubt) {
     warnings_.push_back(record.resolution->reason.text);
   }

@@ -40,7 +40,9 @@ struct ImageRecord {
   u64 last_use = 0;
 
   /// Null if no file is in use.
-  const Module* module() const { return resolution && resolution->image ? &ApiAccess::unwrap(*resolution->image).module : nullptr; }
+  const Module* module() const {
+    return resolution && resolution->image ? &ApiAccess::unwrap(*resolution->image).module : nullptr;
+  }
   ImageStatus status() const;
   /// Why no file is in use; or with one, why it is not proven.
   Reason reason() const { return resolution ? resolution->reason : Reason(); }
@@ -92,7 +94,8 @@ class ProcessState {
   void search(ImageRecord& record);
   void refresh(ImageRecord& record);
   const Image& build_for(const ImageRecord& record, const FrameDescription& frame) const;
-  void look_up(const Image& image, const FrameDescription& frame, const LookupOptions& options, ImageRecord& record, Result& result);
+  void look_up(const Image& image, const FrameDescription& frame, const LookupOptions& options, ImageRecord& record,
+               Result& result);
   bool fits_call(const Module* module, const FrameDescription& frame, const ImageRecord& record);
   void place_image(ImageDescription image, std::span<const BareAddress> addresses, ImageMap& images);
   void gather_warnings(const ImageRecord& record);

@@ -80,7 +80,8 @@ FileAddress ResultMaker::file_address_of(ImageAddress address) const {
 
 void ResultMaker::add_sources(Result& result) const {
   for (const ResultFrame& frame : result.frames) {
-    result.sources.push_back(frame.line != 0 ? image_.source_text.around(frame.file, frame.line, *options_.source_lines) : SourceExcerpt());
+    result.sources.push_back(frame.line != 0 ? image_.source_text.around(frame.file, frame.line, *options_.source_lines)
+                                             : SourceExcerpt());
   }
 }
 
@@ -107,7 +108,8 @@ void ResultMaker::fill(ImageAddress address, Role role, Answer& answer, Result& 
     if (frame.entry) shown.declaration.entry = file_address_of(*frame.entry);
   }
   if (answer.reason || result.reason) result.reason = answer.reason;
-  const Reason* doubt = answer.doubt;
+  const Reason* doubt =
+      answer.doubt != nullptr || answer.frames.empty() ? answer.doubt : image_.module.search().doubt();
   result.match = doubt != nullptr ? Match::doubtful : Match::proven;
   if (doubt != nullptr || result.doubt) result.doubt = doubt != nullptr ? *doubt : Reason();
   result.sources.clear();

@@ -37,17 +37,26 @@ std::string state_of_file(const FileStamp& stamp) {
 std::string key_of_file(const Binary& file) {
   const FileStamp& stamp = file.origin().file->stamp();
   // Bytes in memory, such as a dump's vDSO, have nothing else to be known by.
-  const std::string state = stamp ? state_of_file(stamp) : file.identity() ? file.identity().text() : fmt::format("{}", fmt::ptr(&file));
+  const std::string state = stamp             ? state_of_file(stamp)
+                            : file.identity() ? file.identity().text()
+                                              : fmt::format("{}", fmt::ptr(&file));
   return fmt::format("{} {} {}", state, file.arch().name(), file.name());
 }
 
 /// All that the search's result depends on, other than the disks and servers.
 std::string question_about(const ImageDescription& image, const ReportPlaces& places) {
-  std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", image.identity.text(), image.breakpad_id,
-      image.timestamp.value_or(0), image.size_of_image.value_or(0), image.package_offset.value_or(0), image.arch, static_cast<int>(image.spelling),
-      image.is_deleted, image.why_unidentified.size(), places.arch, places.opens_recorded_paths, image.identity ? 0 : places.written.value_or(0), places.folder.has_value(),
+  std::string text = fmt::format(
+      "{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", image.identity.text(), image.breakpad_id,
+      image.timestamp.value_or(0), image.size_of_image.value_or(0), image.package_offset.value_or(0), image.arch,
+      static_cast<int>(image.spelling), image.is_deleted, image.why_unidentified.size(), places.arch,
+      places.opens_recorded_paths, image.identity ? 0 : places.written.value_or(0), places.folder.has_value(),
       image.path.size(), image.pdb_name.size(), image.title.size(), places.sysroot.size());
-  text.append(" ").append(image.path).append(image.pdb_name).append(image.title).append(places.sysroot).append(places.folder.value_or(""));
+  text.append(" ")
+      .append(image.path)
+      .append(image.pdb_name)
+      .append(image.title)
+      .append(places.sysroot)
+      .append(places.folder.value_or(""));
   for (const BinaryPtr& file : places.named) text.append(1, '\0').append(key_of_file(*file));
   return text;
 }
@@ -57,8 +66,10 @@ std::string named_debug_file(const BinaryPtr& binary, const ReportPlaces& places
   std::string debug_file;
   for (const BinaryPtr& file : places.named) {
     if (file->identity() != binary->identity()) continue;
-    if (file->path() == options.debug_file || (file == binary && !options.debug_file.empty())) return options.debug_file;
-    const bool is_debug_file = file->identity() && file->origin().member.empty() && (file->has_dwarf() || file->format() == Format::pdb);
+    if (file->path() == options.debug_file || (file == binary && !options.debug_file.empty()))
+      return options.debug_file;
+    const bool is_debug_file =
+        file->identity() && file->origin().member.empty() && (file->has_dwarf() || file->format() == Format::pdb);
     if (file != binary && is_debug_file && debug_file.empty()) debug_file = file->path();
   }
   return debug_file;
@@ -85,7 +96,8 @@ std::optional<Image> SessionState::kept_image(const std::string& key) {
   kept_.splice(kept_.begin(), kept_, found->second);
   const Image image = found->second->image;
   lock.unlock();
-  return options_.watches_files && image.freshness() == Image::Freshness::overwritten ? std::nullopt : std::optional(image);
+  return options_.watches_files && image.freshness() == Image::Freshness::overwritten ? std::nullopt
+                                                                                      : std::optional(image);
 }
 
 Image SessionState::keep(const std::string& key, Image image) {
@@ -98,7 +110,8 @@ Image SessionState::keep(const std::string& key, Image image) {
 }
 
 void SessionState::let_oldest_go() {
-  // A process of a deleted build may still be running and logging, but each such file that is mapped holds its disk space.
+  // A process of a deleted build may still be running and logging, but each such file that is mapped holds its disk
+  // space.
   constexpr size_t most_deleted = 16;
   u64 bytes = 0;
   size_t count = 0;
@@ -110,7 +123,8 @@ void SessionState::let_oldest_go() {
     const MappedFile& file = *module.binary().origin().file;
     const bool is_deleted = options_.watches_files && file.stamp() && FileStamp::of(file.path()) != file.stamp();
     const bool is_newest = count++ == 0;
-    if (count <= options_.most_images && (is_newest || bytes <= options_.most_file_bytes) && (!is_deleted || ++deleted <= most_deleted)) {
+    if (count <= options_.most_images && (is_newest || bytes <= options_.most_file_bytes) &&
+        (!is_deleted || ++deleted <= most_deleted)) {
       ++entry;
     } else {
       by_key_.erase(entry->key);
@@ -154,7 +168,8 @@ NamedFiles SessionState::open_named(std::vector<std::string> paths, const std::s
   }
   if (const std::lock_guard lock(mutex_); is_lasting && key == last_named_.first) return last_named_.second;
   for (const std::string& file : files) {
-    Contents contents = open_all(file, {.arch = Arch(arch), .origin = options_.reads_pipes ? PathOrigin::user : PathOrigin::recorded});
+    Contents contents =
+        open_all(file, {.arch = Arch(arch), .origin = options_.reads_pipes ? PathOrigin::user : PathOrigin::recorded});
     std::ranges::move(contents.problems, std::back_inserter(named.problems));
     std::ranges::move(contents.binaries, std::back_inserter(named.binaries));
   }
@@ -167,7 +182,10 @@ NamedFiles SessionState::open_named(std::vector<std::string> paths, const std::s
 bool SessionState::may_have_gained_debug_info(const Image& image) const {
   const Module& module = ApiAccess::unwrap(image).module;
   const std::vector<Home> homes = module.search().homes();
-  const auto has_lines = [](const Home& home) { return home.status == HomeStatus::found && home.kind != HomeKind::minidebuginfo && home.kind != HomeKind::symbol_server; };
+  const auto has_lines = [](const Home& home) {
+    return home.status == HomeStatus::found && home.kind != HomeKind::minidebuginfo &&
+           home.kind != HomeKind::symbol_server;
+  };
   if (!options_.watches_files || homes.empty() || std::ranges::any_of(homes, has_lines)) return false;
   const Identity& identity = module.binary().identity();
   if (identity && has_symbol_servers(options_.search, identity)) return true;

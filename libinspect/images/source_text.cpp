@@ -30,7 +30,8 @@ SourceExcerpt SourceText::around(std::string_view path, u32 line, unsigned radiu
   if (entry == files_.end()) entry = files_.emplace(path, load(std::string(path))).first;
   const File& file = entry->second;
   if (file.problem) return {.problem = file.problem};
-  if (line > file.lines.size()) return {.problem = {ReasonCode::other_build, "the source is shorter than this; it has changed since the build"}};
+  if (line > file.lines.size())
+    return {.problem = {ReasonCode::other_build, "the source is shorter than this; it has changed since the build"}};
 
   SourceExcerpt excerpt{.line = line, .first_line = line > radius ? line - radius : 1};
   const size_t last = std::min<size_t>(size_t{line} + radius, file.lines.size());

@@ -152,6 +152,7 @@ const Binary* Candidates::choose() {
     if (home.file != nullptr && home.status == HomeStatus::mismatch) {
       home.detail += "; it is used all the same, so answers may be wrong";
       search_.warn(home.verdict());
+      search_.add_doubt(home.reason());
     }
     search_.record(std::move(home));
   }

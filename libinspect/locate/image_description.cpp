@@ -20,7 +20,8 @@ std::string_view ImageDescription::file_name() const {
 
 std::string_view ImageDescription::file_path() const {
   const size_t package = path.find(".apk!");
-  return package != std::string::npos ? std::string_view(path).substr(0, path.find('!', package)) : less_deleted_mark(path);
+  return package != std::string::npos ? std::string_view(path).substr(0, path.find('!', package))
+                                      : less_deleted_mark(path);
 }
 
 Identity parse_identity(Identity::Kind kind, std::string_view text) {

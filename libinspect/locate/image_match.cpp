@@ -33,7 +33,8 @@ Fit fit_by_identity(const Binary& file, const std::vector<Identity>& wanted) {
 
 /// Nothing if either lacks a timestamp, which some linkers leave at 0.
 std::optional<Fit> fit_by_timestamp(const Binary& file, const ImageDescription& image) {
-  if (image.timestamp.value_or(0) == 0 || (file.coff() == nullptr && file.format() != Format::index)) return std::nullopt;
+  if (image.timestamp.value_or(0) == 0 || (file.coff() == nullptr && file.format() != Format::index))
+    return std::nullopt;
   const ImageNames names = image_names_of(file);
   if (file.coff() == nullptr && names.image_size == 0) return std::nullopt;
   if (names.timestamp != *image.timestamp || names.image_size != image.size_of_image.value_or(names.image_size))

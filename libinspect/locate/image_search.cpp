@@ -28,7 +28,8 @@ class ImageSearch {
     if (found_.binary != nullptr) return found_;
     if (other_build_ == nullptr || !options().allow_mismatch) return {.reason = why_none()};
     return {other_build_, Match::doubtful,
-            make_reason(ReasonCode::other_build, "{} is from another build, and is used all the same", other_build_->name())};
+            make_reason(ReasonCode::other_build, "{} is from another build, and is used all the same",
+                        other_build_->name())};
   }
 
  private:
@@ -42,8 +43,8 @@ class ImageSearch {
   bool try_by_identity() {
     // A stale copy under a debug folder is the likeliest mistake, so those come last, for the sake of the reason.
     return try_files(places_.named) || try_files(beside_report(), true) || try_files(under_sysroot(), true) ||
-           try_files(at_recorded_path(), true) || try_files(at_recorded_path(".dSYM"), true) || try_folders_by_identity() ||
-           try_servers() || try_files(copies_in_folders(), true);
+           try_files(at_recorded_path(), true) || try_files(at_recorded_path(".dSYM"), true) ||
+           try_folders_by_identity() || try_servers() || try_files(copies_in_folders(), true);
   }
 
   bool try_by_name() {
@@ -58,9 +59,9 @@ class ImageSearch {
     };
     if (try_files(named_where(may_be_renamed)) || try_folders_by_identity()) return true;
     if (image_.file_name().empty()) return false;
-    return try_files(under_sysroot(), true) || try_files(copies_in_folders(), true) || try_files(namesakes_in_folders(), true) ||
-           try_files(members_at_offset(packages_in_folders()), true) || try_files(holders_of_name_in_folders(), true) ||
-           try_unvouched_places() || try_servers();
+    return try_files(under_sysroot(), true) || try_files(copies_in_folders(), true) ||
+           try_files(namesakes_in_folders(), true) || try_files(members_at_offset(packages_in_folders()), true) ||
+           try_files(holders_of_name_in_folders(), true) || try_unvouched_places() || try_servers();
   }
 
   /// Nobody has said that the files here are the ones that ran, and they may have been built again since.
@@ -86,7 +87,8 @@ class ImageSearch {
       // A file with no build ID is listed under the hash that Breakpad takes for one, which has 16 bytes.
       constexpr size_t hash_digits = 32;
       for (const std::string& folder : options().debug_dirs) {
-        if (identity.digits.size() == hash_digits && try_files(context_.folders().find_by_key(folder, identity_key(identity))))
+        if (identity.digits.size() == hash_digits &&
+            try_files(context_.folders().find_by_key(folder, identity_key(identity))))
           return true;
       }
       return need_ == Need::names && try_files(slices_at(build_id_path(system_debug_folder, identity)), true);
@@ -97,18 +99,22 @@ class ImageSearch {
     using store::Part;
     static constexpr Part parts[] = {Part::index, Part::debuginfo, Part::breakpad, Part::executable};
     const std::span<const Part> wanted = need_ == Need::code ? std::span(parts).last(1) : parts;
-    return std::ranges::any_of(identities_.empty() ? std::vector<Identity>(1) : identities_, [&](const Identity& identity) {
-      const ServerRequest request{.identity = identity, .names = names(), .wants_pdb = identity.kind == Identity::Kind::guid};
-      const BinaryPtr file = fetch_first_part(request, wanted, context_, &server_failure_);
-      return file != nullptr && try_files({file}, true);
-    });
+    return std::ranges::any_of(
+        identities_.empty() ? std::vector<Identity>(1) : identities_, [&](const Identity& identity) {
+          const ServerRequest request{
+              .identity = identity, .names = names(), .wants_pdb = identity.kind == Identity::Kind::guid};
+          const BinaryPtr file = fetch_first_part(request, wanted, context_, &server_failure_);
+          return file != nullptr && try_files({file}, true);
+        });
   }
 
   /// `is_meant` says that the files are where the image should be, so one that differs is worth a word.
   bool try_files(const Files& files, bool is_meant = false) {
     Files plausible;
     for (const BinaryPtr& file : files) {
-      if (need_ == Need::code ? !has_code(*file) : file->format() == Format::index && !options().use_indexes && &files != &places_.named) continue;
+      if (need_ == Need::code ? !has_code(*file)
+                              : file->format() == Format::index && !options().use_indexes && &files != &places_.named)
+        continue;
       const Fit fit = fit_of(*file, image_);
       if (fit.match == Match::proven) {
         found_ = {file};
@@ -131,13 +137,19 @@ class ImageSearch {
     if (arch && !std::ranges::all_of(files, is_other_slice)) std::erase_if(files, is_other_slice);
     keep_one_file_of_each_build(files);
     if (files.size() > 1 && image_.layout.strength != Strength::contents) {
-      if (!ambiguity_) ambiguity_ = make_reason(ReasonCode::several_slices, "several files or slices have its name, such as {} and {}", files[0]->name(), files[1]->name());
+      if (!ambiguity_)
+        ambiguity_ = make_reason(ReasonCode::several_slices, "several files or slices have its name, such as {} and {}",
+                                 files[0]->name(), files[1]->name());
       return false;
     }
-    found_ = {files[0], Match::unverified,
-              image_.layout.difference
-                  ? make_reason(ReasonCode::no_identity, "the dump has no identity for {}, so only its layout shows that it is the build that ran", files[0]->name())
-                  : make_reason(ReasonCode::no_identity, "nothing in the log shows that {} is the build that ran", files[0]->name())};
+    found_ = {
+        files[0], Match::unverified,
+        image_.layout.difference
+            ? make_reason(ReasonCode::no_identity,
+                          "the dump has no identity for {}, so only its layout shows that it is the build that ran",
+                          files[0]->name())
+            : make_reason(ReasonCode::no_identity, "nothing in the log shows that {} is the build that ran",
+                          files[0]->name())};
     // With a key to go by, a later place may yet have a file that it proves.
     return identities_.empty() && image_.timestamp.value_or(0) == 0;
   }
@@ -145,7 +157,8 @@ class ImageSearch {
   void turn_down(const BinaryPtr& file, const std::string& difference) {
     std::string verdict = fmt::format("{} is from another build: {}", file->name(), difference);
     if (std::ranges::count(verdicts_, verdict) == 0) verdicts_.push_back(std::move(verdict));
-    if (other_build_ == nullptr || (file->arch() == Arch(image_.arch) && other_build_->arch() != file->arch())) other_build_ = file;
+    if (other_build_ == nullptr || (file->arch() == Arch(image_.arch) && other_build_->arch() != file->arch()))
+      other_build_ = file;
   }
 
   ImageNames names() const {
@@ -156,7 +169,8 @@ class ImageSearch {
 
   Files named_where(const std::function<bool(const Binary&)>& is_wanted) const {
     Files files;
-    std::ranges::copy_if(places_.named, std::back_inserter(files), [&](const BinaryPtr& file) { return is_wanted(*file); });
+    std::ranges::copy_if(places_.named, std::back_inserter(files),
+                         [&](const BinaryPtr& file) { return is_wanted(*file); });
     return files;
   }
 
@@ -166,7 +180,9 @@ class ImageSearch {
     if (is_present(path)) attempt(verdicts_, [&] { contents = open_all(path, {.origin = PathOrigin::recorded}); });
     if (!contents.is_package) return contents.is_archive ? Files() : contents.binaries;
     if (Files members = members_at_offset(contents.binaries); !members.empty()) return members;
-    std::erase_if(contents.binaries, [&](const BinaryPtr& file) { return !is_called(*file, image_) && fit_of(*file, image_).match != Match::proven; });
+    std::erase_if(contents.binaries, [&](const BinaryPtr& file) {
+      return !is_called(*file, image_) && fit_of(*file, image_).match != Match::proven;
+    });
     return contents.binaries;
   }
 
@@ -229,7 +245,8 @@ class ImageSearch {
     Files members;
     if (!image_.package_offset) return members;
     for (const std::string& folder : options().debug_dirs)
-      std::ranges::move(context_.folders().find_by_key(folder, std::string(apk_member_key)), std::back_inserter(members));
+      std::ranges::move(context_.folders().find_by_key(folder, std::string(apk_member_key)),
+                        std::back_inserter(members));
     return members;
   }
 
@@ -253,21 +270,29 @@ class ImageSearch {
     Problems verdicts = verdicts_;
     if (server_failure_) verdicts.push_back(server_failure_.text);
     if (other_build_ != nullptr) return {ReasonCode::other_build, join(verdicts, "; ")};
-    if (!verdicts.empty()) return {server_failure_ ? server_failure_.code : ReasonCode::bad_input, join(verdicts, "; ")};
+    if (!verdicts.empty())
+      return {server_failure_ ? server_failure_.code : ReasonCode::bad_input, join(verdicts, "; ")};
     if (image_.identity) return {ReasonCode::image_missing, std::string(why_identity_is_missing())};
     if (!image_.why_unidentified.empty()) return {ReasonCode::bad_input, std::string(image_.why_unidentified)};
     if (image_.layout.strength == Strength::contents) return {ReasonCode::image_missing, "no file was found"};
-    if (image_.layout.difference) return {ReasonCode::image_missing, "the dump has no identity for it; name its file on the command line"};
-    if (image_.is_deleted) return {ReasonCode::image_missing, "its file was deleted while the process ran, so the one at its path is another build"};
-    if (!image_.path.empty()) return {ReasonCode::image_missing, "the file is not there; name a copy of it on the command line"};
-    if (places_.named.empty()) return {ReasonCode::unknown_base, "the log gives only run-time addresses; name the program on the command line"};
-    return {ReasonCode::unknown_base,
-            "they are in none of the files given, as far as the log shows; where those were loaded cannot be known from "
-            "too few frames, another build or a debug file alone"};
+    if (image_.layout.difference)
+      return {ReasonCode::image_missing, "the dump has no identity for it; name its file on the command line"};
+    if (image_.is_deleted)
+      return {ReasonCode::image_missing,
+              "its file was deleted while the process ran, so the one at its path is another build"};
+    if (!image_.path.empty())
+      return {ReasonCode::image_missing, "the file is not there; name a copy of it on the command line"};
+    if (places_.named.empty())
+      return {ReasonCode::unknown_base, "the log gives only run-time addresses; name the program on the command line"};
+    return {
+        ReasonCode::unknown_base,
+        "they are in none of the files given, as far as the log shows; where those were loaded cannot be known from "
+        "too few frames, another build or a debug file alone"};
   }
 
   std::string_view why_identity_is_missing() const {
-    if (has_symbol_servers(options(), image_.identity)) return "no folder or symbol server has a file with this identity";
+    if (has_symbol_servers(options(), image_.identity))
+      return "no folder or symbol server has a file with this identity";
     if (!options().debug_dirs.empty()) return "no file in the debug folders or the usual homes has this identity";
     return places_.named.empty() ? "no file was found" : "none of the files given has this identity";
   }
@@ -291,7 +316,8 @@ ImageFile find_image_file(const ImageDescription& image, const ReportPlaces& pla
   if (image.file == nullptr) return ImageSearch(image, places, context, ImageSearch::Need::names).run();
   if (image.is_file_checked) return {image.file};
   return {image.file, Match::unverified,
-          make_reason(ReasonCode::no_identity, "nothing in the log shows that {} is the build that ran", image.file->name())};
+          make_reason(ReasonCode::no_identity, "nothing in the log shows that {} is the build that ran",
+                      image.file->name())};
 }
 
 BinaryPtr find_code_file(ImageDescription image, const Identity& identity, const ReportPlaces& places,

@@ -60,6 +60,13 @@ void Search::warn(std::string text) {
   if (warned_.insert(text).second) warnings_.push_back(std::move(text));
 }
 
+void Search::add_doubt(Reason doubt) {
+  const std::lock_guard lock(mutex_);
+  if (has_doubt_) return;
+  doubt_ = std::move(doubt);
+  has_doubt_ = true;
+}
+
 std::vector<std::string> Search::take_warnings() {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> fresh = std::exchange(warnings_, {});

@@ -1,6 +1,7 @@
 // The one search for a binary's debug info. `symbolize` acts on the very record that `where-is-dwarf` prints.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <unordered_set>
@@ -98,6 +99,10 @@ class Search {
   /// The warnings that have not been taken yet.
   std::vector<std::string> take_warnings();
 
+  /// Notes that a file from another build is in use, which puts every answer in doubt. Null if none is.
+  void add_doubt(Reason doubt);
+  const Reason* doubt() const { return has_doubt_.load(std::memory_order_acquire) ? &doubt_ : nullptr; }
+
   /// Keeps a file open for as long as the search lives.
   const Binary& keep(BinaryPtr binary);
 
@@ -125,6 +130,8 @@ class Search {
   std::vector<std::string> warnings_;
   std::unordered_set<std::string> warned_;
   std::vector<BinaryPtr> kept_;
+  Reason doubt_;
+  std::atomic<bool> has_doubt_ = false;
 };
 
 }  // namespace inspect

@@ -63,7 +63,8 @@ std::string binary_in_bundle(const std::string& path) {
   if (const fs::path archive = without_trailing_slash(path); archive.extension() == ".xcarchive") {
     std::error_code ignored;
     const fs::directory_iterator app(archive / "Products/Applications", ignored);
-    if (app != fs::directory_iterator() && is_bundle(app->path().string())) return binary_in_bundle(app->path().string());
+    if (app != fs::directory_iterator() && is_bundle(app->path().string()))
+      return binary_in_bundle(app->path().string());
   }
   if (!is_bundle(path)) return path;
   const fs::path bundle = without_trailing_slash(path);

@@ -26,18 +26,23 @@ constexpr size_t guid_digits = 32;
 
 void CrashEvidence::note(std::string_view what, std::string_view text) {
   constexpr size_t longest_quote = 200;
-  if (!reason_) reason_ = make_reason(ReasonCode::not_understood, "no frame was read, though this line {}: {}", what, trim(text).substr(0, longest_quote));
+  if (!reason_)
+    reason_ = make_reason(ReasonCode::not_understood, "no frame was read, though this line {}: {}", what,
+                          trim(text).substr(0, longest_quote));
 }
 
 void CrashEvidence::note_sign(std::string_view text) {
   if (scan::contains(text, "BREAKPAD MICRODUMP")) {
-    reason_ = {ReasonCode::crash_file, "it holds a Breakpad microdump, whose stack has to be unwound; `xinspect stack` does that"};
+    reason_ = {ReasonCode::crash_file,
+               "it holds a Breakpad microdump, whose stack has to be unwound; `xinspect stack` does that"};
   }
   note("reports a crash", text);
 }
 
 void CrashEvidence::examine(std::string_view text) {
-  if (reason_ || (process_.places().named.empty() && maps_.is_empty() && process_.session().search().options().debug_dirs.empty())) return;
+  if (reason_ ||
+      (process_.places().named.empty() && maps_.is_empty() && process_.session().search().options().debug_dirs.empty()))
+    return;
   // A word that is long enough covers one of every few bytes, so only those are looked at until one is hit.
   for (size_t probe = shortest_number - 1; probe < text.size(); probe += shortest_number) {
     if (!is_in_number[static_cast<u8>(text[probe])]) continue;
@@ -75,7 +80,8 @@ std::string CrashEvidence::image_at(u64 number, std::string_view text) const {
       const Section* section = file->section_at({address});
       return section != nullptr && section->is_code;
     };
-    if (load_address_ && file == named.front() && is_code(number - *load_address_ + file->image_base())) return file->name();
+    if (load_address_ && file == named.front() && is_code(number - *load_address_ + file->image_base()))
+      return file->name();
     if (!is_code(number)) continue;
     // The addresses of an image that starts near 0 are small numbers, as flags and sizes are, so more has to fit.
     constexpr u64 smallest_telling_address = 0x10000;
@@ -100,7 +106,8 @@ bool CrashEvidence::is_known_identity(std::string_view word) {
   digits.resize(guid_digits);
   // Breakpad swaps the first bytes of a build ID.
   return identities_->contains(digits) ||
-         (word.size() == guid_digits + 1 && identities_->contains(to_lower(breakpad_id({Identity::Kind::build_id, digits})).substr(0, guid_digits)));
+         (word.size() == guid_digits + 1 &&
+          identities_->contains(to_lower(breakpad_id({Identity::Kind::build_id, digits})).substr(0, guid_digits)));
 }
 
 }  // namespace inspect

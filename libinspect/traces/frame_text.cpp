@@ -28,9 +28,12 @@ std::string describe(const Result& result, const ResultFrame& frame) {
 
 std::string_view without_place(std::string_view description) {
   description = trim(description);
-  for (const std::string_view remark : {" [inlined]", " [same code as", " [doubtful", " (BuildId: "}) description = description.substr(0, description.find(remark));
+  for (const std::string_view remark : {" [inlined]", " [same code as", " [doubtful", " (BuildId: "})
+    description = description.substr(0, description.find(remark));
   // TSan follows the place with the module.
-  if (const size_t module = description.rfind(" ("); module != std::string_view::npos && description.find("+0x", module) != std::string_view::npos) description = description.substr(0, module);
+  if (const size_t module = description.rfind(" (");
+      module != std::string_view::npos && description.find("+0x", module) != std::string_view::npos)
+    description = description.substr(0, module);
   const size_t last = description.rfind(' ');
   const std::string_view word = last != std::string_view::npos ? description.substr(last) : "";
   const bool is_place = word.find_first_of("./") != std::string_view::npos && word.find(')') == std::string_view::npos;
@@ -47,7 +50,8 @@ std::string excerpt_of(const Result& result, const ResultFrame& frame) {
 void append_described(std::string& out, const LogLine& line, std::string_view placeholder, const Result& result) {
   const char* lead = placeholder.empty() ? " in " : "";
   if (placeholder.empty()) placeholder = line.end();
-  line.append_each(out, placeholder, each_frame(result, [&](const ResultFrame& frame) { return lead + describe(result, frame); }));
+  line.append_each(out, placeholder,
+                   each_frame(result, [&](const ResultFrame& frame) { return lead + describe(result, frame); }));
 }
 
 }  // namespace inspect

@@ -16,8 +16,12 @@ constexpr size_t deferred_overhead = 400;
 }  // namespace
 
 LogContext::LogContext(ProcessState& process, const LogOptions& options)
-    : process_(process), options_(options),
-      lookup_{.names = options.demangle ? NameStyle::full : NameStyle::linkage, .folded = true, .inlines = options.inlines, .source_lines = options.source_lines} {}
+    : process_(process),
+      options_(options),
+      lookup_{.names = options.demangle ? NameStyle::full : NameStyle::linkage,
+              .folded = true,
+              .inlines = options.inlines,
+              .source_lines = options.source_lines} {}
 
 Result LogContext::name(const ImageDescription& image, const FrameDescription& frame) {
   Result result = process_.name(process_.record_of(image), frame, lookup_);
@@ -27,8 +31,10 @@ Result LogContext::name(const ImageDescription& image, const FrameDescription& f
   outline_.note_frame(frame_line_, frame.number);
   if (options_.json) write_json(image, frame, result);
   if (options_.on_frame) {
-    const bool has_offset = frame.base != FrameDescription::Base::unknown && frame.base != FrameDescription::Base::symbol;
-    options_.on_frame({outline_.position(), image.path, image.identity.text(), has_offset ? std::optional(frame.value) : std::nullopt, frame.name, result});
+    const bool has_offset =
+        frame.base != FrameDescription::Base::unknown && frame.base != FrameDescription::Base::symbol;
+    options_.on_frame({outline_.position(), image.path, image.identity.text(),
+                       has_offset ? std::optional(frame.value) : std::nullopt, frame.name, result});
   }
   return result;
 }
@@ -46,10 +52,12 @@ bool LogContext::keep_frame(std::optional<u64> number, std::string_view name) {
     return keep_line();
   }
   // The frames above it are held, and the caller hears of all in order.
-  defer([this, number, name](const LogLine& line, std::string& out) {
-    pass_frame(number, name);
-    out += line.raw();
-  }, pause_timeout);
+  defer(
+      [this, number, name](const LogLine& line, std::string& out) {
+        pass_frame(number, name);
+        out += line.raw();
+      },
+      pause_timeout);
   return true;
 }
 
@@ -57,7 +65,8 @@ void LogContext::write_json(const ImageDescription& image, const FrameDescriptio
   JsonWriter json(json_);
   json.begin_object().key("image").text_or_null(image.path).key("id").text_or_null(image.identity.text());
   json.key("address").address_or_null(frame.runtime_address).key("symbol").text_or_null(frame.symbol);
-  json.key("offset").address_or_null(frame.base == FrameDescription::Base::unknown ? std::nullopt : std::optional(frame.value));
+  json.key("offset").address_or_null(frame.base == FrameDescription::Base::unknown ? std::nullopt
+                                                                                   : std::optional(frame.value));
   const FramePosition& position = outline_.position();
   json.key("thread").text_or_null(position.thread).key("number").number(position.number);
   json.key("signal").text_or_null(position.cause.starts_with("SIG") ? position.cause : "");

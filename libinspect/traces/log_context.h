@@ -7,11 +7,11 @@
 #include <functional>
 #include <utility>
 
+#include "images/image_map.h"
 #include "images/process_state.h"
 #include "inspect/log.h"
 #include "traces/frame_text.h"
 #include "traces/report_outline.h"
-#include "images/image_map.h"
 
 namespace inspect {
 
@@ -36,7 +36,9 @@ class LogContext {
   Result name(const ImageDescription& image, const FrameDescription& frame);
 
   /// Adds to `images` those that the user's files show to lie under these addresses.
-  void place(std::span<const BareAddress> addresses, ImageMap& images) { process_.place(addresses, options_.load_address, images); }
+  void place(std::span<const BareAddress> addresses, ImageMap& images) {
+    process_.place(addresses, options_.load_address, images);
+  }
 
   const std::vector<BinaryPtr>& named_files() const { return process_.places().named; }
   ReportOutline& outline() { return outline_; }

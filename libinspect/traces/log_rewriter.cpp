@@ -60,8 +60,8 @@ bool LogRewriter::starts_report(const LogLine& line) {
   const size_t brace = line.text().find('{');
   if (brace == string_view::npos || is_inside_line_) return false;
   const string_view json = trim(line.text().substr(brace));
-  const bool is_body =
-      trim(line.text()) == "{" || scan::contains_any(json, {"\"usedImages\"", "\"callStack", "Diagnostics\"", "\"binary_images\""});
+  const bool is_body = trim(line.text()) == "{" || scan::contains_any(json, {"\"usedImages\"", "\"callStack",
+                                                                             "Diagnostics\"", "\"binary_images\""});
   if (!is_body && !(scan::contains(json, "\"bug_type\"") && ips::parse_header(json))) return false;
   const string_view before = trim(line.text().substr(0, brace));
   gathering_ = {.prefix_words = count_words(before), .before = std::string(before)};
@@ -98,15 +98,17 @@ std::optional<std::string> LogRewriter::rewrite_json(const Gathering& report) {
   const JsonExtent& body = report.body;
   const bool is_payload = body.contains("\"callStacks\"");
   const bool is_ips = !body.is_empty() && (!report.header.empty() || body.contains("\"imageOffset\""));
-  const bool is_kscrash = !is_payload && !is_ips && body.contains("\"binary_images\"") && body.contains("\"instruction_addr\"");
+  const bool is_kscrash =
+      !is_payload && !is_ips && body.contains("\"binary_images\"") && body.contains("\"instruction_addr\"");
   if (!is_payload && !is_ips && !is_kscrash && !body.contains("\"usedImages\"")) return std::nullopt;
   const string_view kind = is_payload ? "a MetricKit payload" : is_kscrash ? "a KSCrash report" : "an .ips report";
   try {
     if (body.is_over_limit() || report.raw.size() > longest_report || (!is_payload && !body.is_shallow()))
       fail(ReasonCode::over_limit, "it is larger or deeper than the ceilings allow");
-    std::optional<std::string> rewritten = is_payload
-                                               ? metrickit::rewrite(body.closed_text(), text_.context())
-                                               : is_kscrash ? ips::rewrite_kscrash(body.closed_text(), text_.context()) : ips::rewrite(report.header, body.closed_text(), text_.context(), layout_);
+    std::optional<std::string> rewritten =
+        is_payload   ? metrickit::rewrite(body.closed_text(), text_.context())
+        : is_kscrash ? ips::rewrite_kscrash(body.closed_text(), text_.context())
+                     : ips::rewrite(report.header, body.closed_text(), text_.context(), layout_);
     // An `.ips` report is its own JSON.
     std::string frames = text_.context().take_json();
     if (!rewritten) fail("it is cut off, damaged, or lists no threads and images");

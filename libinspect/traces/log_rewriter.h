@@ -11,7 +11,8 @@ namespace inspect {
 class LogRewriter {
  public:
   /// As JSON, the output is one line for each `.ips` report and for each frame outside one, and no other text.
-  LogRewriter(ProcessState& process, const LogOptions& options) : layout_(options.json ? ips::Layout::json : ips::Layout::text), text_(process, options) {}
+  LogRewriter(ProcessState& process, const LogOptions& options)
+      : layout_(options.json ? ips::Layout::json : ips::Layout::text), text_(process, options) {}
 
   /// `raw` has its line ending, unless it is the last line or a piece of a long one.
   void add(std::string_view raw, std::string& out);

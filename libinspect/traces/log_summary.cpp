@@ -55,7 +55,11 @@ void LogSummary::add(const ProcessState& process) {
     const std::string key = image.identity ? image.identity.text() : image.path + std::string(image.why_unidentified);
     if (record.frames == 0 || (images_.size() == most_images && !by_key_.contains(key))) continue;
     const auto [entry, is_new] = by_key_.try_emplace(key, images_.size());
-    if (is_new) images_.push_back({.label = label_of(image), .is_system_image = is_system_image(image), .is_unidentified = record.status() == ImageStatus::missing && !image.why_unidentified.empty()});
+    if (is_new)
+      images_.push_back(
+          {.label = label_of(image),
+           .is_system_image = is_system_image(image),
+           .is_unidentified = record.status() == ImageStatus::missing && !image.why_unidentified.empty()});
     Counts& counts = images_[entry->second];
     if (!counts.reason || (counts.unnamed == 0 && record.unnamed > 0)) counts.reason = record.shortfall;
     counts.frames += record.frames;

@@ -82,10 +82,12 @@ std::optional<std::string> sanitizer_finding(std::string_view text) {
 std::optional<std::string> crash_sign_in(std::string_view text) {
   // A frame may be that of a function with such a name, and a server may say which signals it will handle.
   if (std::string_view rest = trim(text); scan::literal(rest, "#") && scan::decimal(rest)) return std::nullopt;
-  if (scan::contains(text, "SUMMARY: ") || (scan::contains(text, "andl") && scan::contains_any(text, {"nstall", "egister", "etting"})))
+  if (scan::contains(text, "SUMMARY: ") ||
+      (scan::contains(text, "andl") && scan::contains_any(text, {"nstall", "egister", "etting"})))
     return std::nullopt;
   if (std::optional<std::string> finding = sanitizer_finding(text)) return finding;
-  const auto* sign = std::ranges::find_if(crash_signs, [&](const CrashSign& each) { return scan::contains(text, each.words); });
+  const auto* sign =
+      std::ranges::find_if(crash_signs, [&](const CrashSign& each) { return scan::contains(text, each.words); });
   if (sign != crash_signs.end() && !sign->cause.empty()) return std::string(sign->cause);
   if (std::optional<std::string> signal = fatal_signal_by_number(text)) return signal;
   return sign != crash_signs.end() ? std::optional<std::string>("") : std::nullopt;
@@ -97,7 +99,9 @@ std::vector<std::string_view> ReportOutline::crash_marks() {
   return marks;
 }
 
-std::vector<std::string_view> ReportOutline::thread_marks() { return {"hread ", "TID ", " tid: ", "Exception Backtrace"}; }
+std::vector<std::string_view> ReportOutline::thread_marks() {
+  return {"hread ", "TID ", " tid: ", "Exception Backtrace"};
+}
 
 void ReportOutline::note_crash(std::string cause) {
   if (crash_has_frames_) position_ = {.crash = position_.crash + 1, .stack = position_.stack + 1};
@@ -112,8 +116,11 @@ void ReportOutline::note_thread_heading(std::string_view text) {
   if (scan::contains(text, "Last Exception Backtrace")) return start_thread("", true);
   std::string_view rest = text;
   // gdb's own number for a thread comes before the system's, and Android gives the process before the thread.
-  if (!scan::past(rest, "(LWP ") && !scan::past(rest, " tid: ") && !scan::past(rest, "TID ") && !scan::past(rest, "hread ")) return;
-  if (scan::contains_any(text, {"Crashed Thread", " crashed with ", " name: "}) && !scan::contains(text, " tid: ")) return;
+  if (!scan::past(rest, "(LWP ") && !scan::past(rest, " tid: ") && !scan::past(rest, "TID ") &&
+      !scan::past(rest, "hread "))
+    return;
+  if (scan::contains_any(text, {"Crashed Thread", " crashed with ", " name: "}) && !scan::contains(text, " tid: "))
+    return;
   std::string_view thread;
   if (scan::literal(rest, "'")) {
     thread = scan::field(rest, '\'');
@@ -146,8 +153,10 @@ void ReportOutline::follow(const ReportOutline& later) {
 void ReportOutline::note_frame(u64 line_number, std::optional<u64> number) {
   // Some writers put a line of source, or of registers, below each frame.
   constexpr u64 longest_gap = 2;
-  const bool continues = last_frame_line_ && (number ? *number >= position_.number && *number > 0 : line_number - *last_frame_line_ <= longest_gap);
-  const bool is_inlined_in_first = last_frame_line_ && number == 0 && position_.number == 0 && line_number == *last_frame_line_ + 1;
+  const bool continues = last_frame_line_ && (number ? *number >= position_.number && *number > 0
+                                                     : line_number - *last_frame_line_ <= longest_gap);
+  const bool is_inlined_in_first =
+      last_frame_line_ && number == 0 && position_.number == 0 && line_number == *last_frame_line_ + 1;
   if (last_frame_line_ && !continues && !is_inlined_in_first) ++position_.stack;
   position_.number = number.value_or(continues ? position_.number + 1 : 0);
   last_frame_line_ = line_number;

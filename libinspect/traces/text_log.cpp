@@ -41,7 +41,8 @@ constexpr u32 thread_bit = unknown_frames_bit << 2;
 
 std::span<const TextLog::MakeFormat> TextLog::all_formats() { return format_makers; }
 
-TextLog::TextLog(ProcessState& process, const LogOptions& options, std::span<const MakeFormat> formats) : context_(process, options), evidence_(process, context_.process_images(), options.load_address) {
+TextLog::TextLog(ProcessState& process, const LogOptions& options, std::span<const MakeFormat> formats)
+    : context_(process, options), evidence_(process, context_.process_images(), options.load_address) {
   for (const auto make : formats) {
     const u32 bit = 1U << formats_.size();
     for (const std::string_view mark : formats_.emplace_back(make())->marks()) marks_.add(mark, bit);

@@ -14,8 +14,10 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
   const std::string_view log = as_text({data, size});
   ignoring_damage([&] {
     for (const bool json : {false, true})
-      symbolize_log(with_symbols, log, {.binaries = {TESTDATA "/dumps/oven"}, .json = json, .opens_recorded_paths = false});
-    // With no names to be had, only a JSON report and a markup symbol may change. The system may have a build ID's file.
+      symbolize_log(with_symbols, log,
+                    {.binaries = {TESTDATA "/dumps/oven"}, .json = json, .opens_recorded_paths = false});
+    // With no names to be had, only a JSON report and a markup symbol may change. The system may have a build ID's
+    // file.
     const bool may_change = log.find('{') != std::string_view::npos || log.find("uild") != std::string_view::npos;
     if (symbolize_log(without_symbols, log, {.opens_recorded_paths = false}).text != log && !may_change) std::abort();
   });

@@ -86,9 +86,9 @@ class ReportNamer {
       std::string_view reported_name;
       if (offset && !frame.contains("sourceFile") && !frame.contains("inline")) {
         result = log_.name(logged_image(image_of(body_, frame)), {.base = FrameDescription::Base::image_offset,
-                                                                    .value = *offset,
-                                                                    .site = site_of_frame(!is_first),
-                                                                    .name = symbol});
+                                                                  .value = *offset,
+                                                                  .site = site_of_frame(!is_first),
+                                                                  .name = symbol});
         reported_name = apple::keep_reported_name(result, symbol, number_at(frame, "symbolLocation"));
       } else {
         log_.pass_frame({}, symbol, label_at(image_of(body_, frame), "path"));

@@ -156,9 +156,9 @@ class Writer {
     Result result{.frames = {{.function = symbol, .file = file, .line = source_line}}};
     if (text_at(frame, "match") == name_of(Match::doubtful)) result.match = Match::doubtful;
     if (const std::optional<u64> offset = number_at(frame, "symbolLocation")) {
- result.start = FileAddress{0};
- result.address = FileAddress{*offset};
- }
+      result.start = FileAddress{0};
+      result.address = FileAddress{*offset};
+    }
     for (const Json& name : list_at(frame, "folded")) {
       if (name.is_string()) result.folded.emplace_back(name.get_ref<const std::string&>());
     }

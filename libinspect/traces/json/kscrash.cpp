@@ -19,7 +19,10 @@ class Converter {
   explicit Converter(const Json& report) : report_(report) {
     for (const Json& image : list_at(report, "binary_images")) {
       const std::string path = label_at(image, "name");
-      add_image(number_at(image, "image_addr").value_or(0), {{"size", number_at(image, "image_size").value_or(0)}, {"path", path}, {"name", base_name(path)}, {"uuid", label_at(image, "uuid")}});
+      add_image(number_at(image, "image_addr").value_or(0), {{"size", number_at(image, "image_size").value_or(0)},
+                                                             {"path", path},
+                                                             {"name", base_name(path)},
+                                                             {"uuid", label_at(image, "uuid")}});
     }
   }
 
@@ -27,11 +30,16 @@ class Converter {
     const Json& crash = member(report_, "crash");
     const Json& error = member(crash, "error");
     const Json& system = member(report_, "system");
-    Json body{{"procName", text_at(system, "process_name")},
-              {"pid", text_at(system, "process_id")},
-              {"incident", text_at(member(report_, "report"), "id")},
-              {"exception", {{"type", text_at(member(error, "mach"), "exception_name")}, {"signal", text_at(member(error, "signal"), "name")}}},
-              {"exceptionReason", {{"name", text_at(member(error, "nsexception"), "name") + text_at(member(error, "cpp_exception"), "name")}, {"composed_message", text_at(error, "reason")}}}};
+    Json body{
+        {"procName", text_at(system, "process_name")},
+        {"pid", text_at(system, "process_id")},
+        {"incident", text_at(member(report_, "report"), "id")},
+        {"exception",
+         {{"type", text_at(member(error, "mach"), "exception_name")},
+          {"signal", text_at(member(error, "signal"), "name")}}},
+        {"exceptionReason",
+         {{"name", text_at(member(error, "nsexception"), "name") + text_at(member(error, "cpp_exception"), "name")},
+          {"composed_message", text_at(error, "reason")}}}};
     // The stack of a thread that threw is the one that was saved then, so all of it is return addresses.
     const bool has_thrown = text_at(error, "type").ends_with("exception");
     for (const Json& thread : list_at(crash, "threads")) {
@@ -60,10 +68,13 @@ class Converter {
     auto found = by_base_.upper_bound(base.value_or(address));
     if (found != by_base_.begin()) {
       --found;
-      if (found->first == base || (!base && ips::range_of(images_[found->second]).contains(address))) return found->second;
+      if (found->first == base || (!base && ips::range_of(images_[found->second]).contains(address)))
+        return found->second;
     }
     const auto known = by_base_.find(base.value_or(0));
-    return known != by_base_.end() ? known->second : add_image(base.value_or(0), {{"name", base ? label_at(frame, "object_name") : "???"}});
+    return known != by_base_.end()
+               ? known->second
+               : add_image(base.value_or(0), {{"name", base ? label_at(frame, "object_name") : "???"}});
   }
 
   Json frames_of(const Json& thread) {
@@ -76,7 +87,8 @@ class Converter {
       const std::string name = label_at(frame, "symbol_name");
       if (!name.empty() && name != "<redacted>" && !name.ends_with("mh_execute_header")) {
         converted["symbol"] = name;
-        if (const std::optional<u64> start = number_at(frame, "symbol_addr"); start && *start <= address) converted["symbolLocation"] = address - *start;
+        if (const std::optional<u64> start = number_at(frame, "symbol_addr"); start && *start <= address)
+          converted["symbolLocation"] = address - *start;
       }
       frames.push_back(std::move(converted));
     }

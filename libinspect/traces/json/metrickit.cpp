@@ -68,7 +68,9 @@ class PayloadWriter {
   void write_diagnostic(const std::string& kind, const Json& diagnostic) {
     const Json& tree = diagnostic.contains("callStacks") ? diagnostic : member(diagnostic, "callStackTree");
     if (tree.contains("callStacks")) line(fmt::format("{}{}", has_tree_ ? "----- " : "", kind));
-    if (tree.contains("callStacks")) log_.outline().note_crash(crash_sign_in("signal " + ips::text_at(member(diagnostic, "diagnosticMetaData"), "signal")).value_or(""));
+    if (tree.contains("callStacks"))
+      log_.outline().note_crash(
+          crash_sign_in("signal " + ips::text_at(member(diagnostic, "diagnosticMetaData"), "signal")).value_or(""));
     write_fields(diagnostic);
     has_tree_ |= tree.contains("callStacks");
     size_t number = 0;
@@ -100,9 +102,9 @@ class PayloadWriter {
     const u64 offset = image_offset_of(frame);
     const std::optional<u64> address = number_at(frame, "address");
     const Result result = log_.name(image, {.base = FrameDescription::Base::image_offset,
-                                              .value = offset,
-                                              .runtime_address = address,
-                                              .site = site_of_frame(is_return_address)});
+                                            .value = offset,
+                                            .runtime_address = address,
+                                            .site = site_of_frame(is_return_address)});
     auto texts = each_frame(result, [&](const ResultFrame& named) { return apple::describe_frame(result, named); });
     if (texts.empty()) texts.push_back({fmt::format("<{}> + {}", image.identity.text(), offset)});
     if (is_outermost_first) std::ranges::reverse(texts);

@@ -38,7 +38,9 @@ class Format final : public TraceFormat {
     }
     const size_t label = rest.find(" (BuildId");
     const string_view symbol = rest.substr(0, label);
-    const string_view name = symbol.size() > 3 && symbol.ends_with(')') ? symbol.substr(2, std::min(symbol.rfind('+'), symbol.size() - 1) - 2) : "";
+    const string_view name = symbol.size() > 3 && symbol.ends_with(')')
+                                 ? symbol.substr(2, std::min(symbol.rfind('+'), symbol.size() - 1) - 2)
+                                 : "";
     const bool is_whole = rest.empty() || rest.ends_with(')');
     if (is_whole && scan::past(rest, " (BuildId: "))
       image.identity = parse_identity(Identity::Kind::build_id, scan::field(rest, ')'));
@@ -51,7 +53,8 @@ class Format final : public TraceFormat {
  private:
   /// An emulator may run an Arm library in a process of another ABI, so the library's own folder has the last word.
   std::string abi_of(string_view path) const {
-    for (const auto& [folder, abi] : {std::pair{"/lib/arm64", "arm64"}, {"/lib/arm", "arm"}, {"/lib/x86_64/", "x86_64"}, {"/lib/x86/", "x86"}}) {
+    for (const auto& [folder, abi] :
+         {std::pair{"/lib/arm64", "arm64"}, {"/lib/arm", "arm"}, {"/lib/x86_64/", "x86_64"}, {"/lib/x86/", "x86"}}) {
       if (path.starts_with("/data/") && scan::contains(path, folder)) return abi;
     }
     return abi_;

@@ -73,16 +73,16 @@ std::optional<TreeFrame> parse_tree_frame(string_view line) {
 Result name_frame(const TreeFrame& frame, bool is_caller, LogContext& log) {
   const ImageMap::Mapping* row = log.report_images().at(frame.load_address.value_or(frame.address));
   const u64 load_address = frame.load_address.value_or(row != nullptr ? row->range.begin : 0);
-  const FrameDescription logged{.base = load_address != 0 ? FrameDescription::Base::image_offset : FrameDescription::Base::unknown,
-                           .value = frame.address - load_address,
-                           .runtime_address = frame.address,
-                           .site = site_of_frame(is_caller),
-                           .name = frame.name};
+  const FrameDescription logged{
+      .base = load_address != 0 ? FrameDescription::Base::image_offset : FrameDescription::Base::unknown,
+      .value = frame.address - load_address,
+      .runtime_address = frame.address,
+      .site = site_of_frame(is_caller),
+      .name = frame.name};
   if (row != nullptr && row->range.begin == load_address) return log.name(*row->image, logged);
-  return log.name(
-      {.path = std::string(frame.image),
-       .why_unidentified = "the report has no row for it under Binary Images, so its UUID is unknown"},
-      logged);
+  return log.name({.path = std::string(frame.image),
+                   .why_unidentified = "the report has no row for it under Binary Images, so its UUID is unknown"},
+                  logged);
 }
 
 class Format final : public TraceFormat {
@@ -102,7 +102,8 @@ class Format final : public TraceFormat {
       if (frame->has_line) log.pass_frame({}, frame->name, frame->image);
       const Result result = frame->has_line ? Result() : name_frame(*frame, *is_caller, log);
       const char* lead = frame->placeholder.empty() ? " in " : "";
-      auto texts = each_frame(result, [&](const ResultFrame& named) { return lead + apple::describe_frame(result, named); });
+      auto texts =
+          each_frame(result, [&](const ResultFrame& named) { return lead + apple::describe_frame(result, named); });
       std::ranges::reverse(texts);
       held.append_each(out, frame->placeholder.empty() ? held.end() : frame->placeholder, texts);
     });

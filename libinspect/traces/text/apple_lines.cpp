@@ -46,9 +46,11 @@ bool read_rest(string_view rest, FrameLine& frame) {
   frame.rest = rest;
   frame.has_line = ends_with_line(rest);
   // KSCrash follows `0xLOAD + offset` with the device's own guess, in brackets.
-  if (const size_t bracket = rest.find(" ("); !frame.has_line && rest.starts_with("0x") && rest.ends_with(')') && bracket != npos) {
+  if (const size_t bracket = rest.find(" (");
+      !frame.has_line && rest.starts_with("0x") && rest.ends_with(')') && bracket != npos) {
     FrameLine guess{.image = frame.image};
-    const bool has_guess = !rest.substr(bracket + 2).starts_with("0x") && read_rest(rest.substr(bracket + 2, rest.size() - bracket - 3), guess);
+    const bool has_guess = !rest.substr(bracket + 2).starts_with("0x") &&
+                           read_rest(rest.substr(bracket + 2, rest.size() - bracket - 3), guess);
     if (!read_rest(rest.substr(0, bracket), frame)) return false;
     frame.rest = rest;
     if (has_guess && !guess.name.empty() && guess.name != "<redacted>") {
@@ -155,7 +157,8 @@ std::string describe_frame(const Result& result, const ResultFrame& frame, strin
   if (result.offset() && &frame == &result.frames.back()) text += fmt::format(" + {}", *result.offset());
   if (!frame.file.empty()) text += fmt::format(" ({}:{})", printable(base_name(frame.file)), frame.line);
   text += remark_on(result, frame);
-  if (!reported_name.empty() && &frame == &result.frames.back()) text += " [reported as " + printable(reported_name) + "]";
+  if (!reported_name.empty() && &frame == &result.frames.back())
+    text += " [reported as " + printable(reported_name) + "]";
   return text;
 }
 

@@ -1,8 +1,8 @@
 // The lines of an Apple text crash report. Each may follow a prefix, such as a timestamp.
 #pragma once
 
-#include "locate/image_description.h"
 #include "base/address.h"
+#include "locate/image_description.h"
 #include "traces/frame_text.h"
 
 namespace inspect::apple {

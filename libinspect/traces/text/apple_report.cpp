@@ -26,9 +26,10 @@ Result name_frame(const FrameLine& line, bool is_return_address, const ImageMap&
                   const ImageDescription& main_image, LogContext& log, std::string_view& reported_name) {
   const u64 address = without_signature(line.address, images);
   FrameDescription frame{.base = FrameDescription::Base::image_offset,
-                    .runtime_address = address,
-                    .site = site_of_frame(is_return_address),
-                    .name = line.name, .number = line.index};
+                         .runtime_address = address,
+                         .site = site_of_frame(is_return_address),
+                         .name = line.name,
+                         .number = line.index};
   const ImageMap::Mapping* row = images.at(address);
   // The line's load address is 0 if its writer found no image.
   const u64 load_address = line.load_address.value_or(0);
@@ -50,8 +51,8 @@ Result name_frame(const FrameLine& line, bool is_return_address, const ImageMap&
   }
   if (main_image.identity && line.image == main_image.path) return log.name(main_image, frame);
   return log.name({.path = std::string(line.image),
-                     .why_unidentified = "the report has no row for it under Binary Images, so its UUID is unknown"},
-                    frame);
+                   .why_unidentified = "the report has no row for it under Binary Images, so its UUID is unknown"},
+                  frame);
 }
 
 /// The list stays, and the frames that can be named follow it.
@@ -127,11 +128,15 @@ class ReportFormat final : public TraceFormat {
 
 void append_frame_line(std::string& out, const LogLine& line, const FrameLine& frame, bool is_return_address,
                        const ImageMap& images, const ImageDescription& main_image, LogContext& log) {
-  if (frame.has_line) log.pass_frame(frame.index, frame.name.empty() ? frame.rest.substr(0, frame.rest.rfind(" (")) : frame.name, frame.image);
+  if (frame.has_line)
+    log.pass_frame(frame.index, frame.name.empty() ? frame.rest.substr(0, frame.rest.rfind(" (")) : frame.name,
+                   frame.image);
   std::string_view reported_name;
-  const Result result = frame.has_line ? Result() : name_frame(frame, is_return_address, images, main_image, log, reported_name);
-  line.append_each(out, frame.rest,
-                   each_frame(result, [&](const ResultFrame& named) { return describe_frame(result, named, reported_name); }));
+  const Result result =
+      frame.has_line ? Result() : name_frame(frame, is_return_address, images, main_image, log, reported_name);
+  line.append_each(out, frame.rest, each_frame(result, [&](const ResultFrame& named) {
+                     return describe_frame(result, named, reported_name);
+                   }));
 }
 
 }  // namespace apple

@@ -20,11 +20,13 @@ bool BareFormat::defer(const BareFrame& frame, LogContext& log) {
   log.defer_bare(
       bare, [this, &log, frame, bare, has_inner, is_wanted = is_last_wanted_](const LogLine& line, std::string& out) {
         if (!has_inner) signals_ = {};
-        FrameDescription logged{
-            .runtime_address = frame.address + bare.call_ends_after.value_or(0),
-            .site = site_of_frame(frame.kind != Kind::running),
-            .check = bare.inner_address && !log.is_same_image(frame.address, *bare.inner_address) ? CodeCheck::may_be_interrupted : CodeCheck::strict,
-            .name = frame.name, .number = frame.number};
+        FrameDescription logged{.runtime_address = frame.address + bare.call_ends_after.value_or(0),
+                                .site = site_of_frame(frame.kind != Kind::running),
+                                .check = bare.inner_address && !log.is_same_image(frame.address, *bare.inner_address)
+                                             ? CodeCheck::may_be_interrupted
+                                             : CodeCheck::strict,
+                                .name = frame.name,
+                                .number = frame.number};
         signals_.prepare(logged);
         if (!*is_wanted) log.pass_frame(frame.number, frame.name);
         const Result result = *is_wanted ? log.name_address(logged, frame.path) : Result();

@@ -34,11 +34,13 @@ class Format final : public TraceFormat {
     if (!offset && module != unknown) return false;
 
     const bool has_name = symbol != unknown;
-    FrameDescription frame{.base = module == unknown ? FrameDescription::Base::unknown : FrameDescription::Base::image_offset,
-                      .value = offset.value_or(0),
-                      .runtime_address = address,
-                      .site = site_of_frame(*number > 0),
-                      .name = has_name ? symbol : "", .number = number};
+    FrameDescription frame{
+        .base = module == unknown ? FrameDescription::Base::unknown : FrameDescription::Base::image_offset,
+        .value = offset.value_or(0),
+        .runtime_address = address,
+        .site = site_of_frame(*number > 0),
+        .name = has_name ? symbol : "",
+        .number = number};
     signals_.prepare(frame);
     const Result result = log.name(module == unknown ? ImageDescription() : image_of(module), frame);
     signals_.note(module, has_name ? symbol : "", result);

@@ -1,5 +1,5 @@
-// ESP-IDF: `Backtrace: 0x400d1234:0x3ffb5f10 0x400d1250:0x3ffb5f30`, which are pairs of PC and stack pointer. On Xtensa it
-// takes the length of a call off every PC, even off the first, which the register dump above has whole. On RISC-V it
+// ESP-IDF: `Backtrace: 0x400d1234:0x3ffb5f10 0x400d1250:0x3ffb5f30`, which are pairs of PC and stack pointer. On Xtensa
+// it takes the length of a call off every PC, even off the first, which the register dump above has whole. On RISC-V it
 // steps back if it unwinds by `.eh_frame`, and not if it follows frame pointers.
 #include <utility>
 
@@ -61,13 +61,18 @@ class Format final : public TraceFormat {
     rest = line.text();
     // The pairs may be on the line below their heading.
     if (scan::past(rest, "Backtrace:")) heading_line_ = log.line_number();
-    std::vector<u64> addresses = heading_line_ && log.line_number() - *heading_line_ <= 1 ? read_pairs(rest) : std::vector<u64>();
+    std::vector<u64> addresses =
+        heading_line_ && log.line_number() - *heading_line_ <= 1 ? read_pairs(rest) : std::vector<u64>();
     if (addresses.empty()) return false;
     constexpr u64 call_size = 3;
     if (std::exchange(dumped_pc_, std::nullopt) == addresses[0] + call_size) addresses[0] += call_size;
     const bool has_return_addresses = are_return_addresses(std::span(addresses).subspan(1), log);
     for (u64 number = 0; number < addresses.size(); ++number) {
-      describe_firmware_frame(fmt::format("#{}", number), {.runtime_address = addresses[number], .site = site_of_frame(has_return_addresses && number > 0), .number = number}, log, lines);
+      describe_firmware_frame(fmt::format("#{}", number),
+                              {.runtime_address = addresses[number],
+                               .site = site_of_frame(has_return_addresses && number > 0),
+                               .number = number},
+                              log, lines);
     }
     line.append_above(log.out(), lines);
     return true;

@@ -39,7 +39,8 @@ class Format final : public BareFormat {
     const bool is_marked_as_caller = scan::spaced(rest, "- 1");
     BareFrame frame{
         .address = *address,
-        .kind = *number == 0 && !is_marked_as_caller ? BareFrame::Kind::running : BareFrame::Kind::return_address, .number = number};
+        .kind = *number == 0 && !is_marked_as_caller ? BareFrame::Kind::running : BareFrame::Kind::return_address,
+        .number = number};
     rest = trim(rest);
     const size_t dash = rest.starts_with("- ") ? 0 : rest.rfind(" - ");
     frame.name = trim(rest.substr(0, dash));

@@ -1,6 +1,6 @@
 // Dart in a release build: `#00 abs 0000007f92d8b467 virt 00000000013f7467 _kDartIsolateSnapshotInstructions+0x25e9c7`.
-// `virt` is the address in the file, already stepped back. A snapshot that was built from assembly, as for iOS, has only
-// the symbol and its offset.
+// `virt` is the address in the file, already stepped back. A snapshot that was built from assembly, as for iOS, has
+// only the symbol and its offset.
 #include <map>
 
 #include "traces/scan.h"
@@ -37,7 +37,8 @@ class Format final : public TraceFormat {
     // `--split-debug-info` writes `app.android-arm64.symbols`.
     ImageDescription image{.path = "app", .arch = arch_, .spelling = ImageDescription::Spelling::loose};
     if (const auto known = build_ids_.find(unit); known != build_ids_.end()) image.identity = known->second;
-    if (!image.identity && unit != root_unit) image.why_unidentified = "the trace does not give this loading unit's build ID";
+    if (!image.identity && unit != root_unit)
+      image.why_unidentified = "the trace does not give this loading unit's build ID";
     append_described(log.out(), line, "", log.name(image, frame));
     return true;
   }

@@ -32,7 +32,8 @@ class Format final : public BareFormat {
     if (arguments == string_view::npos) return false;
     BareFrame frame{.address = *address,
                     .kind = is_running ? BareFrame::Kind::running : BareFrame::Kind::return_address,
-                    .hides_signals = false, .number = number};
+                    .hides_signals = false,
+                    .number = number};
     if (rest.substr(0, arguments) == "??") {
       frame.placeholder = rest.substr(0, arguments + 3);
     } else {

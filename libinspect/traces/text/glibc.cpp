@@ -103,7 +103,8 @@ class Format final : public BareFormat {
 
  private:
   /// `after` is what follows the address's bracket.
-  bool write(const LogLine& line, string_view after, const ImageDescription& image, FrameDescription frame, LogContext& log) {
+  bool write(const LogLine& line, string_view after, const ImageDescription& image, FrameDescription frame,
+             LogContext& log) {
     signals_.prepare(frame);
     const Result result = log.name(image, frame);
     signals_.note(image.path, frame.symbol, result);

@@ -41,10 +41,10 @@ class Format final : public TraceFormat {
     if (trim(rest).ends_with(')')) return log.keep_frame({}, trim(rest.substr(0, rest.find('+'))));
 
     const FrameDescription frame{.base = FrameDescription::Base::image_offset,
-                            .value = *offset,
-                            .site = site_of_frame(log.line_number() != first_frame_line_),
-                            .check = CodeCheck::strict,
-                            .name = trim(rest.substr(0, rest.rfind('+')))};
+                                 .value = *offset,
+                                 .site = site_of_frame(log.line_number() != first_frame_line_),
+                                 .check = CodeCheck::strict,
+                                 .name = trim(rest.substr(0, rest.rfind('+')))};
     log.defer([&log, library, frame](const LogLine& line, std::string& out) {
       const ImageDescription* mapped = log.process_images().called(library);
       append_described(out, line, "",

@@ -38,12 +38,12 @@ class Format final : public TraceFormat {
     const bool is_running = is_labelled || place == running_ || *offset == 0 || trim(rest).ends_with("(P)");
     const bool is_guess = trim(before).ends_with('?') || scan::contains(rest, "(unreliable)");
     const FrameDescription frame{.base = FrameDescription::Base::symbol,
-                            .value = *offset,
-                            .symbol = symbol,
-                            .symbol_size = *size,
-                            .site = site_of_frame(!is_running),
-                            .name = symbol,
-                            .is_optional = is_guess};
+                                 .value = *offset,
+                                 .symbol = symbol,
+                                 .symbol_size = *size,
+                                 .site = site_of_frame(!is_running),
+                                 .name = symbol,
+                                 .is_optional = is_guess};
     append_described(log.out(), line, "", log.name(image_in(rest), frame));
     return true;
   }

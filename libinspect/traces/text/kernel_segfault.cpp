@@ -1,7 +1,7 @@
-// What Linux logs of a process that it killed. Each processor has its own words, and all end with ` in oven[55d0c5a01000+1000]`.
-// The brackets hold the mapping of code, which is not the start of the image; newer kernels put the offset in the file,
-// and a comma, before it. x86, PowerPC and MIPS give the address on that line, and arm64, RISC-V and s390 among the
-// registers below it.
+// What Linux logs of a process that it killed. Each processor has its own words, and all end with ` in
+// oven[55d0c5a01000+1000]`. The brackets hold the mapping of code, which is not the start of the image; newer kernels
+// put the offset in the file, and a comma, before it. x86, PowerPC and MIPS give the address on that line, and arm64,
+// RISC-V and s390 among the registers below it.
 #include <array>
 
 #include "traces/scan.h"
@@ -14,7 +14,8 @@ namespace {
 using std::string_view;
 
 /// What comes before the address of the instruction that faulted.
-constexpr std::array<string_view, 8> labels{" ip ", " ip:", " nip ", "epc = ", "pc : ", "pc : [<", "User PSW : ", "RIP: 0033:"};
+constexpr std::array<string_view, 8> labels{
+    " ip ", " ip:", " nip ", "epc = ", "pc : ", "pc : [<", "User PSW : ", "RIP: 0033:"};
 
 /// Takes all up to the address off the text, and that too.
 std::optional<u64> take_program_counter(string_view& text) {
@@ -53,7 +54,8 @@ std::optional<CodeMapping> mapping_at_end(string_view text) {
 class Format final : public BareFormat {
  public:
   std::vector<string_view> marks() const override {
-    return {"segfault at ", " ip:", " nip ", "epc = ", "pc : ", "User PSW", "RIP: 0033:", "]: unhandled ", "User process fault"};
+    return {"segfault at ",      " ip:", " nip ", "epc = ", "pc : ", "User PSW", "RIP: 0033:", "]: unhandled ",
+            "User process fault"};
   }
 
   bool read(const LogLine& line, LogContext& log) override {
@@ -63,11 +65,14 @@ class Format final : public BareFormat {
       awaited_ = mapping_at_end(rest.substr(std::min(rest.find("]: "), rest.find("fault: ")) + 1));
       return false;
     }
-    const bool is_on_one_line = scan::spaced(rest, "sp") || scan::spaced(rest, "lr ") || scan::spaced(rest, "(rpc") || scan::contains(line.text(), "epc = ");
+    const bool is_on_one_line = scan::spaced(rest, "sp") || scan::spaced(rest, "lr ") || scan::spaced(rest, "(rpc") ||
+                                scan::contains(line.text(), "epc = ");
     std::optional<CodeMapping> mapping = mapping_at_end(rest);
     if (!mapping && awaited_ && awaited_->range.contains(*address)) mapping = std::exchange(awaited_, std::nullopt);
-    if (!mapping && scan::contains(line.text(), "RIP: 0033:")) return defer({.address = *address, .kind = BareFrame::Kind::running}, log);
-    if (!mapping && (!is_on_one_line || scan::contains(rest, " in ") || scan::contains(line.text(), "pc : "))) return false;
+    if (!mapping && scan::contains(line.text(), "RIP: 0033:"))
+      return defer({.address = *address, .kind = BareFrame::Kind::running}, log);
+    if (!mapping && (!is_on_one_line || scan::contains(rest, " in ") || scan::contains(line.text(), "pc : ")))
+      return false;
 
     FrameDescription frame{.base = FrameDescription::Base::unknown, .runtime_address = address, .number = 0};
     ImageDescription image{.why_unidentified = "the process ran an address that is in no file"};
@@ -89,6 +94,8 @@ class Format final : public BareFormat {
 }  // namespace
 }  // namespace kernel_segfault_format
 
-std::unique_ptr<TraceFormat> make_kernel_segfault_format() { return std::make_unique<kernel_segfault_format::Format>(); }
+std::unique_ptr<TraceFormat> make_kernel_segfault_format() {
+  return std::make_unique<kernel_segfault_format::Format>();
+}
 
 }  // namespace inspect

@@ -29,7 +29,8 @@ class Format final : public BareFormat {
     if (rest.empty()) return defer({.address = *address, .number = number}, log);
     return defer({.address = *address,
                   .path = rest.substr(bracket + 1, rest.size() - bracket - 2),
-                  .name = trim(rest.substr(0, bracket)), .number = number},
+                  .name = trim(rest.substr(0, bracket)),
+                  .number = number},
                  log);
   }
 

@@ -1,5 +1,5 @@
-// `perf script`, where perf had no symbols. A row of a call chain is `    1139 [unknown] (/srv/oven)`, and counts the bytes
-// of the file. A sample with no chain ends its own line in the same way, and has the address in the process.
+// `perf script`, where perf had no symbols. A row of a call chain is `    1139 [unknown] (/srv/oven)`, and counts the
+// bytes of the file. A sample with no chain ends its own line in the same way, and has the address in the process.
 #include "traces/scan.h"
 #include "traces/text/bare_frames.h"
 
@@ -18,11 +18,13 @@ class Format final : public BareFormat {
     if (scan::contains(text, "PERF_RECORD_MMAP")) return read_mapping(text, log);
     const size_t unknown = text.find(" [unknown] (");
     string_view rest = text;
-    const bool is_in_chain = line.text().size() > text.size() && scan::bare_hex(rest) && scan::gap(rest) && text.ends_with(')');
+    const bool is_in_chain =
+        line.text().size() > text.size() && scan::bare_hex(rest) && scan::gap(rest) && text.ends_with(')');
     // The first frame in the program is the instruction that was running, whatever the kernel did for it.
     const bool is_caller = is_in_chain && log.line_number() == last_row_ + 1;
     if (is_in_chain && !scan::contains(text, "([kernel")) last_row_ = log.line_number();
-    if (unknown == string_view::npos || !text.ends_with(')')) return is_in_chain && scan::contains(rest, "+0x") && log.keep_frame({}, rest.substr(0, rest.rfind("+0x")));
+    if (unknown == string_view::npos || !text.ends_with(')'))
+      return is_in_chain && scan::contains(rest, "+0x") && log.keep_frame({}, rest.substr(0, rest.rfind("+0x")));
 
     string_view before = text.substr(0, unknown);
     const std::optional<u64> value = parse_hex(scan::last_word(before));
@@ -37,12 +39,19 @@ class Format final : public BareFormat {
     // Old releases of perf give run-time addresses in chains too, and no file is this large.
     constexpr u64 largest_file = u64{1} << 36;
     if (!offset && (!is_in_chain || *value >= largest_file) && !path.starts_with('['))
-      return defer({.address = *value, .kind = is_caller ? BareFrame::Kind::return_address : BareFrame::Kind::running, .path = path, .placeholder = placeholder}, log);
+      return defer({.address = *value,
+                    .kind = is_caller ? BareFrame::Kind::return_address : BareFrame::Kind::running,
+                    .path = path,
+                    .placeholder = placeholder},
+                   log);
 
     ImageDescription image{std::string(path)};
     if (path.starts_with('[')) image.why_unidentified = "perf found no file for the code";
     // With `--call-graph dwarf`, perf has stepped back already.
-    const FrameDescription frame{.base = FrameDescription::Base::file_offset, .value = offset.value_or(*value), .site = site_of_frame(is_caller), .check = CodeCheck::may_be_interrupted};
+    const FrameDescription frame{.base = FrameDescription::Base::file_offset,
+                                 .value = offset.value_or(*value),
+                                 .site = site_of_frame(is_caller),
+                                 .check = CodeCheck::may_be_interrupted};
     append_described(log.out(), line, placeholder, log.name(image, frame));
     return true;
   }
@@ -53,7 +62,8 @@ class Format final : public BareFormat {
     scan::past(rest, "PERF_RECORD_MMAP");
     const std::optional<u64> start = scan::past(rest, "[") ? scan::hex(rest) : std::nullopt;
     const std::optional<u64> size = start && scan::literal(rest, "(") ? scan::hex(rest) : std::nullopt;
-    const std::optional<u64> offset = size && scan::past(rest, "@ ") ? parse_hex(rest.substr(0, rest.find_first_of(" ]"))) : std::nullopt;
+    const std::optional<u64> offset =
+        size && scan::past(rest, "@ ") ? parse_hex(rest.substr(0, rest.find_first_of(" ]"))) : std::nullopt;
     if (!offset || !scan::past(rest, "]:") || !scan::contains(scan::word(rest), "x")) return false;
     const auto image = std::make_shared<const ImageDescription>(ImageDescription{std::string(trim(rest))});
     log.process_images().add({{*start, *start + *size}, image, FrameDescription::Base::file_offset, *offset});

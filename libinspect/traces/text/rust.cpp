@@ -20,8 +20,8 @@ class Format final : public BareFormat {
     if (scan::contains(text, "   at ")) leave_last_frame(log);
     if (lacks_address(text, log)) {
       log.name({.path = "a Rust backtrace",
-                        .why_unidentified = "it has no addresses; run the program with RUST_BACKTRACE=full"},
-                       {.base = FrameDescription::Base::unknown});
+                .why_unidentified = "it has no addresses; run the program with RUST_BACKTRACE=full"},
+               {.base = FrameDescription::Base::unknown});
       return log.keep_line();
     }
 
@@ -46,7 +46,9 @@ class Format final : public BareFormat {
     constexpr u64 longest_gap = 4;
     text = trim(text);
     const std::optional<u64> number = scan::decimal(text);
-    if (!number || !scan::literal(text, ": ") || !heading_line_ || log.line_number() > std::max(*heading_line_, named_line_) + longest_gap) return false;
+    if (!number || !scan::literal(text, ": ") || !heading_line_ ||
+        log.line_number() > std::max(*heading_line_, named_line_) + longest_gap)
+      return false;
     named_line_ = log.line_number();
     return log.keep_frame(number, text);
   }

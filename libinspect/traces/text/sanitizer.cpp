@@ -99,9 +99,10 @@ class Rewriter {
  private:
   Result name(string_view function, std::optional<u64> runtime_address = std::nullopt) {
     return log_.name(location_.image, {.value = location_.address,
-                                         .runtime_address = runtime_address,
-                                         .site = number_ > 0U ? Site::in_call : Site::running,
-                                         .name = function, .number = number_});
+                                       .runtime_address = runtime_address,
+                                       .site = number_ > 0U ? Site::in_call : Site::running,
+                                       .name = function,
+                                       .number = number_});
   }
 
   /// `rest` is blank, or "in function" from a symbolizer that knew no line.
@@ -125,7 +126,8 @@ class Rewriter {
     return true;
   }
 
-  /// A heading has room for the innermost frame only. `subject` is what it says in place of a function's name, if anything.
+  /// A heading has room for the innermost frame only. `subject` is what it says in place of a function's name, if
+  /// anything.
   bool rewrite_place(string_view subject) {
     const bool wants_function = subject.empty();
     number_ = 0;
@@ -157,8 +159,11 @@ class Format final : public TraceFormat {
     // With a symbolizer it is `#1 0x55f6bda012bc in outer /src/crash.c:15:3`. gdb has brackets after the name.
     string_view rest = line.text();
     const std::optional<u64> number = scan::frame_number(rest, "0x");
-    if (!number || !scan::hex(rest) || !scan::literal(rest, " in ") || scan::contains_any(rest, {" ()", ") at ", ") from "})) return false;
-    return scan::contains_any(rest, {":", "/"}) && !rest.starts_with('?') && log.keep_frame(number, without_place(rest));
+    if (!number || !scan::hex(rest) || !scan::literal(rest, " in ") ||
+        scan::contains_any(rest, {" ()", ") at ", ") from "}))
+      return false;
+    return scan::contains_any(rest, {":", "/"}) && !rest.starts_with('?') &&
+           log.keep_frame(number, without_place(rest));
   }
 };
 

@@ -45,14 +45,16 @@ class Format final : public TraceFormat {
     if (!number || scan::contains_any(module, {"0x", ": "})) return false;
 
     scan::past(site, "!");
-    const FrameDescription frame{.base = has_name ? FrameDescription::Base::symbol : FrameDescription::Base::image_offset,
-                            .value = *offset,
-                            .symbol = has_name ? site : "",
-                            .site = site_of_frame(*number > 0 && !has_stepped_back_),
-                            
-                            // A frame that was found by scanning the stack need not follow a call.
-                            .check = CodeCheck::may_be_interrupted,
-                            .name = has_name ? site : "", .number = number};
+    const FrameDescription frame{
+        .base = has_name ? FrameDescription::Base::symbol : FrameDescription::Base::image_offset,
+        .value = *offset,
+        .symbol = has_name ? site : "",
+        .site = site_of_frame(*number > 0 && !has_stepped_back_),
+
+        // A frame that was found by scanning the stack need not follow a call.
+        .check = CodeCheck::may_be_interrupted,
+        .name = has_name ? site : "",
+        .number = number};
     log.defer([&log, module, frame](const LogLine& line, std::string& out) {
       const ImageDescription* listed = log.report_images().called(module);
       append_described(out, line, "",

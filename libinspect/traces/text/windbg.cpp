@@ -54,17 +54,18 @@ class Format final : public TraceFormat {
     if (scan::contains(rest, " @ ")) return log.keep_frame({}, site.substr(site.find('!') + 1));
 
     const string_view module = scan::field(site, '!');
-    const FrameDescription frame{.base = site.empty() ? FrameDescription::Base::image_offset : FrameDescription::Base::symbol,
-                            .value = *offset,
-                            .symbol = site,
-                            .site = site_of_frame(position != Position::first),
-                            .check = position == Position::unknown || follows_dispatcher_ ? CodeCheck::may_be_interrupted : CodeCheck::strict,
-                            .name = site};
+    const FrameDescription frame{
+        .base = site.empty() ? FrameDescription::Base::image_offset : FrameDescription::Base::symbol,
+        .value = *offset,
+        .symbol = site,
+        .site = site_of_frame(position != Position::first),
+        .check =
+            position == Position::unknown || follows_dispatcher_ ? CodeCheck::may_be_interrupted : CodeCheck::strict,
+        .name = site};
     follows_dispatcher_ = site.starts_with("KiUserExceptionDispatch") || site.starts_with("KiPageFault") ||
                           (module == "ntdll" && site.empty());
-    append_described(
-        log.out(), line, "",
-        log.name({.path = std::string(module), .spelling = ImageDescription::Spelling::loose}, frame));
+    append_described(log.out(), line, "",
+                     log.name({.path = std::string(module), .spelling = ImageDescription::Spelling::loose}, frame));
     return true;
   }
 

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "images/access.h"
 #include "cli/advice.h"
 #include "cli/search_flags.h"
 #include "commands/dwarf_formats.h"
 #include "commands/report.h"
+#include "images/access.h"
 #include "lookup/request.h"
 #include "support/isolated.h"
 #include "support/parallel.h"

@@ -52,7 +52,8 @@ LookupOptions lookup_options(const LlvmOptions& options) {
           .relative_files = options.relative_names,
           .skip_line_zero = options.skip_line_zero,
           .declaration = options.json || options.layout.verbose,
-          .symbol_file = true, .source_lines = options.source_lines != 0 ? std::optional(options.source_lines) : std::nullopt};
+          .symbol_file = true,
+          .source_lines = options.source_lines != 0 ? std::optional(options.source_lines) : std::nullopt};
 }
 
 class LlvmSymbolizer final : public Dialect {

@@ -34,7 +34,8 @@ OpenFile open_stream(const std::string& path) {
 }
 
 /// What was readable is written even if the input then fails.
-LogOutcome copy_log(FILE* file, const FileStamp& stamp, LogSymbolizer& symbolizer, const std::function<void(std::string_view)>& write) {
+LogOutcome copy_log(FILE* file, const FileStamp& stamp, LogSymbolizer& symbolizer,
+                    const std::function<void(std::string_view)>& write) {
   constexpr size_t piece_size = 64 << 10;
   std::string out;
   const auto write_out = [&] {
@@ -114,7 +115,8 @@ LogOutcome copy_to_file(const fs::path& input, const fs::path& output, LogSymbol
   const OpenFile from = open_stream(input);
   NewFile to(output.parent_path());
   const auto write = [&](std::string_view text) { to.append(as_bytes(text)); };
-  LogOutcome outcome = with_context(input.native(), [&] { return copy_log(from.get(), FileStamp::of(input), symbolizer, write); });
+  LogOutcome outcome =
+      with_context(input.native(), [&] { return copy_log(from.get(), FileStamp::of(input), symbolizer, write); });
   to.publish_over(output, NewFile::Flush::no);
   return outcome;
 }

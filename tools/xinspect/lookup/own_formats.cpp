@@ -75,7 +75,8 @@ void append_text(std::string& out, const Reply& reply) {
     if (index == 0 && result.doubt) out += fmt::format("  (doubtful: {})", printable(result.doubt.text));
     out += '\n';
     if (const SourceExcerpt* excerpt = result.source_of(frame)) {
-      const bool may_have_moved = excerpt->problem.code == ReasonCode::unreadable_file && !advisable({"--prefix-map"}).empty();
+      const bool may_have_moved =
+          excerpt->problem.code == ReasonCode::unreadable_file && !advisable({"--prefix-map"}).empty();
       append_excerpt(out, *excerpt, indent, may_have_moved ? "; --prefix-map can point to a copy" : "");
     }
   }

@@ -66,7 +66,9 @@ struct Options {
     parser.exclusive({"--slide", "--offset", "--section", "--log"});
   }
 
-  std::optional<unsigned> source_lines() const { return context_lines != no_context ? std::optional(context_lines) : std::nullopt; }
+  std::optional<unsigned> source_lines() const {
+    return context_lines != no_context ? std::optional(context_lines) : std::nullopt;
+  }
 
   Role role() const {
     if (is_data) return Role::variable;
@@ -91,7 +93,10 @@ class Answerer {
     requests_.reserve(lines.size());
     for (const std::string_view line : lines) split_requests(line, requests_);
     const NameStyle names = options_.no_demangle ? NameStyle::linkage : NameStyle::full;
-    batch_.emplace(image_, LookupOptions{.names = names, .folded = is_own_format_, .inlines = !options_.no_inlines, .source_lines = is_own_format_ ? options_.source_lines() : std::nullopt});
+    batch_.emplace(image_, LookupOptions{.names = names,
+                                         .folded = is_own_format_,
+                                         .inlines = !options_.no_inlines,
+                                         .source_lines = is_own_format_ ? options_.source_lines() : std::nullopt});
     batch_->reserve(requests_.size());
     unreadable_.clear();
     for (const std::string_view request : requests_) add(request);

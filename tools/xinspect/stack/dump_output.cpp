@@ -118,7 +118,10 @@ void describe_dump(const Dump& dump, Json* item) {
 
 Status report_dump_images(const Dump& dump, const DumpSearch& search, bool is_strict, Json* item) {
   if (dump.images.empty()) fail("it lists no images");
-  DumpImages images(dump, std::make_shared<SessionState>(SessionOptions{.search = search.search.options(), .watches_files = false, .may_change_folder = false}), {.sysroot = search.sysroot});
+  DumpImages images(dump,
+                    std::make_shared<SessionState>(SessionOptions{
+                        .search = search.search.options(), .watches_files = false, .may_change_folder = false}),
+                    {.sysroot = search.sysroot});
   Status status = status_ok;
   if (item != nullptr) {
     add_dump_json(dump, *item);

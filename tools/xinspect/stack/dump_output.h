@@ -24,7 +24,6 @@ struct DumpSearch {
 };
 
 /// For `where-is-dwarf`: a line or an item for each image, with what to fetch for it.
-Status report_dump_images(const inspect::Dump& dump, const DumpSearch& search, bool is_strict,
-                          Json* item);
+Status report_dump_images(const inspect::Dump& dump, const DumpSearch& search, bool is_strict, Json* item);
 
 }  // namespace xinspect

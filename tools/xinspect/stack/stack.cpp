@@ -49,10 +49,11 @@ void report_unused(const std::vector<BinaryPtr>& given, const DumpImages& images
     is_used[file->path()] |= std::ranges::any_of(images.dump().images, [&](const DumpImage& image) {
       const ImageRecord& record = images.record_of(image);
       if (record.module() != nullptr && &record.module()->binary() == file.get()) return true;
-      const Identity& identity = image.logged.identity || record.module() == nullptr ? image.logged.identity : record.module()->binary().identity();
-      return identity
-                 ? is_same_build(file->identity(), identity)
-                 : record.status() == ImageStatus::unused && base_name(file->path()) == image.name();
+      const Identity& identity = image.logged.identity || record.module() == nullptr
+                                     ? image.logged.identity
+                                     : record.module()->binary().identity();
+      return identity ? is_same_build(file->identity(), identity)
+                      : record.status() == ImageStatus::unused && base_name(file->path()) == image.name();
     });
   }
   for (const auto& [path, used] : is_used) {
@@ -101,7 +102,8 @@ int run(const Arguments& arguments) {
   if (!files.sysroot.empty() && !is_folder(files.sysroot)) fail("--sysroot: {} is not a folder", files.sysroot);
   options.lookup.names = keeps_mangling ? NameStyle::linkage : NameStyle::full;
   files.binaries.assign(paths.begin() + 1, paths.end());
-  const auto session = std::make_shared<SessionState>(SessionOptions{.search = search_flags.options(), .reads_pipes = true, .watches_files = false, .may_change_folder = false});
+  const auto session = std::make_shared<SessionState>(SessionOptions{
+      .search = search_flags.options(), .reads_pipes = true, .watches_files = false, .may_change_folder = false});
 
   const auto& dump = keep_until_exit<Dump>(open_dump_or_advise(paths[0]));
   auto& images = keep_until_exit<DumpImages>(dump, session, files);
