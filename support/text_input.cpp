@@ -1,79 +1,46 @@
 #include "support/text_input.h"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <cerrno>
+#include <locale>
 #include <optional>
+#include <utility>
 
 #include "support/error.h"
-#include "support/shared_library.h"
 #include "support/stream.h"
 
 namespace inspect {
 namespace {
 
-#ifdef __APPLE__
-// macOS keeps iconv out of its C library.
-#define ICONV_FUNCTION(name) SharedLibrary("libiconv.2.dylib").function<decltype(name)>(#name)
-#else
-#define ICONV_FUNCTION(name) (&name)  // NOLINT(bugprone-macro-parentheses)
-#endif
-
 constexpr size_t utf16_unit = 2;
 
-/// The encoding that a byte-order mark names, or null.
-const char* marked_encoding(std::string_view text) {
-  if (text.starts_with("\xff\xfe")) return "UTF-16LE";
-  return text.starts_with("\xfe\xff") ? "UTF-16BE" : nullptr;
+/// The order that a UTF-16 byte-order mark names.
+std::optional<ByteOrder> marked_order(std::string_view text) {
+  if (text.starts_with("\xff\xfe")) return ByteOrder::little;
+  return text.starts_with("\xfe\xff") ? std::optional(ByteOrder::big) : std::nullopt;
 }
 
 class Utf16Decoder {
  public:
-  explicit Utf16Decoder(const char* encoding) : converter_(ICONV_FUNCTION(iconv_open)("UTF-8", encoding)) {
-    if (reinterpret_cast<std::intptr_t>(converter_) == -1)
-      fail(ReasonCode::unsupported, "the text is {}, which this system's iconv cannot convert", encoding);
-  }
-  Utf16Decoder(const Utf16Decoder&) = delete;
-  ~Utf16Decoder() { ICONV_FUNCTION(iconv_close)(converter_); }
+  explicit Utf16Decoder(ByteOrder order) : order_(order) {}
 
   /// A character that the piece cuts in two waits for the next piece.
   std::string decode(std::string_view piece) {
     waiting_ += piece;
-    // Two bytes become at most three.
-    std::string text(waiting_.size() / utf16_unit * replacement.size(), '\0');
-    char* from = waiting_.data();
-    char* to = text.data();
-    size_t from_left = waiting_.size();
-    size_t to_left = text.size();
-    while (ICONV_FUNCTION(iconv)(converter_, &from, &from_left, &to, &to_left) == static_cast<size_t>(-1) &&
-           errno == EILSEQ) {
-      // Windows lets half of a surrogate pair into its strings.
-      to = std::copy(replacement.begin(), replacement.end(), to);
-      to_left -= replacement.size();
-      from += utf16_unit;
-      from_left -= utf16_unit;
-    }
-    waiting_.erase(0, waiting_.size() - from_left);
-    text.resize(text.size() - to_left);
+    Bytes whole = as_bytes(waiting_).first(waiting_.size() / utf16_unit * utf16_unit);
+    const bool ends_inside_pair = !whole.empty() && load<u16>(whole.last(utf16_unit).data(), order_) >> 10 == 0x36;
+    if (ends_inside_pair) whole = whole.first(whole.size() - utf16_unit);
+    std::string text = utf8_from_utf16(whole, order_);
+    waiting_.erase(0, whole.size());
     return text;
   }
 
   /// What stands for a last character that is cut off.
-  std::string finish() {
-    const bool is_cut_off = !waiting_.empty();
-    waiting_.clear();
-    return std::string(is_cut_off ? replacement : "");
-  }
+  std::string finish() { return utf8_from_utf16(as_bytes(std::exchange(waiting_, {})), order_); }
 
  private:
-  static constexpr std::string_view replacement = "\xef\xbf\xbd";
-
-  iconv_t converter_;
+  ByteOrder order_;
   std::string waiting_;
 };
-
-#undef ICONV_FUNCTION
 
 /// A source whose first bytes can be looked at before they are read.
 class PeekableSource {
@@ -115,12 +82,32 @@ class PeekableSource {
 
 }  // namespace
 
+std::string utf8_from_utf16(Bytes bytes, ByteOrder order) {
+  constexpr std::string_view replacement = "\xef\xbf\xbd";
+  std::u16string units(bytes.size() / utf16_unit, 0);
+  for (size_t index = 0; index < units.size(); ++index) units[index] = load<u16>(&bytes[index * utf16_unit], order);
+  // Unlike iconv, this needs no module at run time. A unit becomes at most three bytes.
+  const auto& converter = std::use_facet<std::codecvt<char16_t, char, std::mbstate_t>>(std::locale::classic());
+  std::string text(replacement.size() * (units.size() + 1), '\0');
+  char* to = text.data();
+  const char16_t* from = units.data();
+  const char16_t* const end = from + units.size();
+  while (true) {
+    std::mbstate_t state{};
+    converter.out(state, from, end, from, to, text.data() + text.size(), to);
+    if (from == end && bytes.size() % utf16_unit == 0) break;
+    to = std::ranges::copy(replacement, to).out;
+    if (from == end || (++from == end && *(end - 1) >> 10 == 0x36)) break;
+  }
+  text.resize(static_cast<size_t>(to - text.data()));
+  return text;
+}
+
+bool has_utf16_mark(std::string_view text) { return marked_order(text).has_value(); }
+
 std::string decoded_text(std::string_view text) {
-  const char* encoding = marked_encoding(text);
-  if (encoding == nullptr) return std::string(text);
-  Utf16Decoder decoder(encoding);
-  const std::string decoded = decoder.decode(text.substr(utf16_unit));
-  return decoded + decoder.finish();
+  const std::optional<ByteOrder> order = marked_order(text);
+  return order ? utf8_from_utf16(as_bytes(text.substr(utf16_unit)), *order) : std::string(text);
 }
 
 struct TextInput::State {
@@ -143,8 +130,8 @@ struct TextInput::State {
     if (const Packing packing = packing_of(as_bytes(raw.start())); is_compressed(packing)) {
       unpacked.emplace(decompressing(packing, [this](std::span<char> buffer) { return raw.read(buffer); }));
     }
-    if (const char* encoding = marked_encoding(bytes().start())) {
-      decoder.emplace(encoding);
+    if (const std::optional<ByteOrder> order = marked_order(bytes().start())) {
+      decoder.emplace(*order);
       char mark[utf16_unit];
       bytes().read(mark);
     }

@@ -10,6 +10,12 @@
 
 namespace inspect {
 
+/// U+FFFD stands for half of a surrogate pair, which Windows lets into its strings, and for a last character that is
+/// cut off.
+std::string utf8_from_utf16(Bytes bytes, ByteOrder order);
+
+bool has_utf16_mark(std::string_view text);
+
 /// `text` in UTF-8 if a byte-order mark says that it is UTF-16; otherwise as it is.
 std::string decoded_text(std::string_view text);
 

@@ -2,6 +2,7 @@
 
 #include "debuginfo/breakpad/file.h"
 #include "support/text.h"
+#include "support/text_input.h"
 
 namespace inspect {
 namespace {
@@ -76,9 +77,21 @@ class BreakpadBinary final : public Binary {
 
 }  // namespace
 
-bool is_breakpad_file(Bytes bytes) { return breakpad::File::matches(bytes); }
+bool is_breakpad_file(Bytes bytes) {
+  constexpr size_t enough_for_header = 16 << 10;
+  if (!has_utf16_mark(as_text(bytes))) return breakpad::File::matches(bytes);
+  return breakpad::File::matches(as_bytes(decoded_text(as_text(bytes).substr(0, enough_for_header))));
+}
 
-BinaryPtr open_breakpad(Origin origin) { return std::make_shared<BreakpadBinary>(std::move(origin)); }
+BinaryPtr open_breakpad(Origin origin) {
+  // Windows PowerShell's `dump_syms app.pdb > app.sym` writes UTF-16.
+  if (has_utf16_mark(as_text(origin.bytes))) {
+    const std::string text = decoded_text(as_text(origin.bytes));
+    origin.file = MappedFile::from_memory(origin.file->path(), {text.begin(), text.end()}, origin.file->stamp());
+    origin.bytes = origin.file->bytes();
+  }
+  return std::make_shared<BreakpadBinary>(std::move(origin));
+}
 
 const breakpad::File& breakpad_file_of(const Binary& binary) {
   return dynamic_cast<const BreakpadBinary&>(binary).file();

@@ -11,6 +11,22 @@ from support import XINSPECT, build, hex_lines, tool, xinspect
 
 INLINE = "volatile int v;\nstatic inline __attribute__((always_inline)) void put(int x) { v = x; }\n"
 
+PADDED_UNIT = """
+.text
+.globl area
+area: .skip 16
+.section .debug_abbrev
+.byte 1, 0x11, 1, 0x25, 0x08, 0x11, 0x01, 0x12, 0x0b, 0, 0
+.byte 2, 0x2e, 0, 0x03, 0x08, 0x11, 0x01, 0x12, 0x0b, 0, 0, 0
+.section .debug_info
+.4byte 2f - 1f
+1: .2byte 4; .4byte 0; .byte 8
+.byte 1; .asciz "PRODUCER"; .8byte area; .byte 16
+.byte 2; .asciz "area"; .8byte area; .byte 16
+.skip 500
+2:
+"""
+
 
 def debug_info_of(binary):
     row = re.search(r"\.debug_info\s+PROGBITS\s+\w+ (\w+) (\w+)", tool("readelf", "-SW", binary))
@@ -61,3 +77,13 @@ def test_the_libdwarf_child_ends_with_its_parent(tmp_path):
         if not has_ended:
             signal.pidfd_send_signal(watched, signal.SIGKILL)
     assert has_ended
+
+
+def test_zeros_after_a_units_tree_are_padding_only_from_zig(tmp_path):
+    def ask(producer):
+        build(tmp_path, {"a.s": PADDED_UNIT.replace("PRODUCER", producer)}, "as a.s -o a.o", "ld -e area a.o -o a")
+        result = xinspect("symbolize", tmp_path / "a", "area")
+        return result.stdout + result.stderr
+
+    assert "area" in ask("zig 0.15.2") and "damaged" not in ask("zig 0.15.2")
+    assert "damaged" in ask("clang version 22")

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "support/path.h"
+#include "support/text_input.h"
 
 using namespace inspect;
 
@@ -46,4 +47,12 @@ TEST_CASE("paths follow the system that recorded them") {
   CHECK(join_path("/src", "D:/a.c") == "D:/a.c");
   CHECK(base_name("C:\\src\\a.c") == "a.c");
   CHECK(directory_of("/a") == "/");
+}
+
+TEST_CASE("half of a surrogate pair, and a last character that is cut off, are each one replacement character") {
+  using namespace std::string_view_literals;
+  const auto decoded = [](std::string_view bytes) { return utf8_from_utf16(as_bytes(bytes), ByteOrder::big); };
+  CHECK(decoded("\0a\xd8\x3d\xdd\x25\0\xe4"sv) == "a\U0001f525\u00e4");
+  CHECK(decoded("\xd8\x3d\0a\xdd\x25\0z"sv) == "\ufffda\ufffdz");
+  for (const auto cut : {"\0a\xd8"sv, "\0a\xd8\x3d"sv, "\0a\xd8\x3d\xdd"sv}) CHECK(decoded(cut) == "a\ufffd");
 }

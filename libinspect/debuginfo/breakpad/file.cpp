@@ -45,12 +45,16 @@ std::string_view name_in(const std::unordered_map<i64, std::string_view>& names,
 class File::Scanner {
  public:
   Records scan(std::string_view text, bool is_windows) {
-    // dump_syms ends every record, so a last line with no ending may have lost digits.
-    const bool is_cut_off = !text.ends_with('\n');
-    text = text.substr(0, text.rfind('\n') + 1);
+    // dump_syms ends every record, so a last line with no ending was either trimmed by an editor or cut off.
+    if (!text.ends_with('\n') && !text.ends_with('\r'))
+      records_.damage = "its last line has no ending, so the file may be cut off";
     for (u64 number = 1; !text.empty(); ++number) {
       const std::string_view onwards = text;
       const std::string_view line = take_line(text);
+      if (line.size() == onwards.size() && may_have_lost_digits(line)) {
+        records_.damage = "its last line has no ending and was left out, since the file may be cut off inside a number";
+        break;
+      }
       if (add_record(line, onwards, text)) continue;
       is_in_function_ = false;  // The lines that follow may be another function's.
       if (bad_lines_++ == 0) first_bad_line_ = number;
@@ -61,7 +65,6 @@ class File::Scanner {
     add_publics(is_windows);
     records_.abilities.names = !functions_.empty();
     records_.functions = Functions(std::move(functions_));
-    if (is_cut_off) records_.damage = "its last line has no ending and was left out, so the file may be cut off";
     if (bad_lines_ != 0) {
       records_.damage =
           fmt::format("{} could not be read, from line {} on", count_of(bad_lines_, "record"), first_bad_line_);
@@ -71,6 +74,21 @@ class File::Scanner {
 
  private:
   using TextEntries = std::vector<RangeIndex<std::string_view>::Entry>;
+
+  /// Whether a last line that was cut off could read as `line` does, and give another file, size or frame.
+  bool may_have_lost_digits(std::string_view line) const {
+    // The lines of a call follow it, so no whole file ends with one.
+    if (line.starts_with("INLINE ")) return true;
+    if (!is_line_record(line)) return false;
+    Fields fields(line);
+    read_range(fields);
+    fields.decimal();
+    const std::string file = std::to_string(fields.decimal());
+    return !fields.is_sound() || std::ranges::any_of(records_.files, [&](const auto& entry) {
+      const std::string other = std::to_string(entry.first);
+      return other.size() > file.size() && other.starts_with(file);
+    });
+  }
 
   /// `onwards` starts with the line, and `after` follows it. Returns false if the record is damaged.
   bool add_record(std::string_view line, std::string_view onwards, std::string_view after) {

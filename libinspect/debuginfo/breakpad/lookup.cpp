@@ -28,13 +28,21 @@ Lookup::Body Lookup::read_body(const Function& function) const {
       call.call.line = static_cast<u32>(std::max<i64>(fields.decimal(), 0));
       if (has_file) call.call.file = file_.file_name(fields.decimal());
       call.function = file_.inline_origin(fields.decimal());
-      // That form's INLINE_ORIGIN has a file's number before the name.
-      if (!has_file) call.function.remove_prefix(call.function.find(' ') + 1);
+      if (!has_file) {
+        // That form's INLINE_ORIGIN has the number of the function's file before the name.
+        Fields origin(call.function);
+        call.function_file = file_.file_name(origin.decimal());
+        if (origin.is_sound()) call.function = origin.rest();
+      }
       while (!fields.at_end()) calls.push_back({read_range(fields), call});
     }
     if (!fields.is_sound()) fail("a record of {} is damaged: {}", function.name, line.substr(0, 80));
   }
-  return {RangeIndex<Place>(std::move(lines)), RangeIndex<InlinedCall>(std::move(calls))};
+  Body body{RangeIndex<Place>(std::move(lines)), RangeIndex<InlinedCall>(std::move(calls))};
+  const auto is_own = [&](const auto& line) { return body.calls.find(line.range.begin) == nullptr; };
+  const auto own = std::ranges::find_if(body.lines.entries(), is_own);
+  if (own != body.lines.entries().end()) body.file = own->value.file;
+  return body;
 }
 
 std::optional<u64> Lookup::find(u64 offset, std::vector<Frame>& frames) const {
@@ -54,9 +62,12 @@ std::optional<u64> Lookup::find(u64 offset, std::vector<Frame>& frames) const {
 
   const auto* line = body.lines.find(offset);
   Place place = line != nullptr ? line->value : Place();
-  for (const InlinedCall* call : calls) {
-    frames.push_back({.function = call->function, .file = place.file, .line = place.line});
-    place = call->call;
+  for (size_t index = 0; index < calls.size(); ++index) {
+    frames.push_back({.function = calls[index]->function, .file = place.file, .line = place.line});
+    place = calls[index]->call;
+    // In the first form of the record, a call is in the file of the function that makes it.
+    if (calls[index]->function_file)
+      place.file = index + 1 < calls.size() ? calls[index + 1]->function_file.value_or("") : body.file;
   }
   frames.push_back({.function = function.name, .file = place.file, .line = place.line});
   return entry->range.begin;

@@ -27,10 +27,14 @@ class Lookup {
     u64 depth = 0;
     std::string_view function;
     Place call;
+    /// Only the first form of the record has this, and its `call` has no file.
+    std::optional<std::string_view> function_file;
   };
   struct Body {
     RangeIndex<Place> lines;
     RangeIndex<InlinedCall> calls;
+    /// The file of the first line that is not inlined.
+    std::string_view file;
   };
 
   const Body& body_of(const Function& function) const;

@@ -55,9 +55,8 @@ class EntryWalk {
     return sibling != 0;
   }
 
-  /// Whether nothing is left but the few zeros with which some compilers align the next unit.
-  bool is_at_padding() const {
-    constexpr u64 most_padding = 16;
+  /// Whether nothing is left but zeros, and no more of them than `most_padding`.
+  bool is_at_padding(u64 most_padding) const {
     return in_.remaining() <= most_padding && as_text(in_.rest()).find_first_not_of('\0') == std::string_view::npos;
   }
 

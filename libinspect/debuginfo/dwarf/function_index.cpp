@@ -6,12 +6,18 @@
 namespace inspect::dwarf {
 namespace {
 
-/// g++ only declares a function in its namespace, and defines it at the top level. Its LTO units do otherwise.
-bool defines_outside_namespaces(const Unit& unit) {
-  bool is_gnu_cxx = false;
-  ignoring_damage([&] { is_gnu_cxx = unit.text(unit.root().producer).starts_with("GNU C++"); });
-  return is_gnu_cxx;
+bool is_produced_by(const Unit& unit, std::string_view producer) {
+  bool is_match = false;
+  ignoring_damage([&] { is_match = unit.text(unit.root().producer).starts_with(producer); });
+  return is_match;
 }
+
+/// g++ only declares a function in its namespace, and defines it at the top level. Its LTO units do otherwise.
+bool defines_outside_namespaces(const Unit& unit) { return is_produced_by(unit, "GNU C++"); }
+
+/// Some compilers align the next unit with a few zeros. Zig's linker leaves room for a unit to grow in place. From any
+/// other, a long run of zeros is a page that was lost.
+u64 most_padding_of(const Unit& unit) { return is_produced_by(unit, "zig ") ? ~u64{0} : 16; }
 
 bool is_type_with_members(u16 code) {
   return code == tag::structure_type || code == tag::class_type || code == tag::union_type ||
@@ -47,7 +53,7 @@ class IndexBuilder {
       }
       if (depth <= 0) break;
     }
-    if (walk.is_at_padding()) return;
+    if (walk.is_at_padding(most_padding_of(unit_))) return;
     index.ends_early = true;
     fail(".debug_info: the unit at {:#x} is damaged: its tree ends {} bytes before it does", unit_.header().offset,
          unit_.header().end - walk.offset());
