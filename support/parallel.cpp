@@ -5,13 +5,27 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <list>
 #include <mutex>
 #include <thread>
 #include <utility>
 
+#include "support/error.h"
+
 namespace inspect {
 namespace {
+
+/// The thread blocks the signals that are sent to the process, which a host expects on threads of its own.
+int start_thread(pthread_t& thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) {
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  for (const int caused : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPIPE, SIGPROF}) sigdelset(&blocked, caused);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  const int error = pthread_create(&thread, attributes, run, argument);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error;
+}
 
 /// A thread that starts on another processor than its parent's. In a virtual machine Linux often queues a new thread
 /// behind its parent until the next tick, and a whole job may last only a few ticks.
@@ -32,9 +46,9 @@ class Helper {
     }
 #endif
     // A sandbox may forbid the choice of processors. Under a process or memory limit the others share the job.
-    has_started_ = pthread_create(&thread_, &attributes, run, this) == 0;
+    has_started_ = start_thread(thread_, &attributes, run, this) == 0;
     if (!has_started_ && std::exchange(is_confined_, false))
-      has_started_ = pthread_create(&thread_, nullptr, run, this) == 0;
+      has_started_ = start_thread(thread_, nullptr, run, this) == 0;
     pthread_attr_destroy(&attributes);
   }
   Helper(const Helper&) = delete;
@@ -71,6 +85,31 @@ unsigned available_threads() {
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
 #endif
   return std::max(1U, std::thread::hardware_concurrency());
+}
+
+void run_on_large_stack(const std::function<void()>& work) {
+  struct Job {
+    const std::function<void()>& work;
+    std::exception_ptr failure;
+  } job{work};
+  const auto run = [](void* argument) -> void* {
+    Job& given = *static_cast<Job*>(argument);
+    try {
+      given.work();
+    } catch (...) {
+      given.failure = std::current_exception();
+    }
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, large_stack_size);
+  pthread_t thread{};
+  const int error = start_thread(thread, &attributes, run, &job);
+  pthread_attr_destroy(&attributes);
+  if (error != 0) fail(ReasonCode::over_limit, "cannot start a thread: {}", system_message(error));
+  pthread_join(thread, nullptr);
+  if (job.failure) std::rethrow_exception(job.failure);
 }
 
 void parallel_for(size_t count, unsigned threads, const std::function<void(size_t, unsigned)>& task) {

@@ -1,6 +1,5 @@
 // Each back-reference in a mangled name can double its readable form, so two hundred bytes can ask for terabytes, and
-// none of the demanglers has a limit. A name is therefore demangled in this process only when its cost is known to be
-// small, and otherwise in a child process that is given a fixed time.
+// none of the demanglers has a limit. Each name is therefore weighed before it is printed, or demangled under a meter.
 #pragma once
 
 #include <optional>

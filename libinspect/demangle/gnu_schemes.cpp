@@ -8,11 +8,13 @@
 #include <csetjmp>
 #include <string_view>
 
-#include "demangle/c_demangler.h"
+#include "demangle/meter.h"
 #include "support/input_limits.h"
 
 // libiberty.h would otherwise declare basename() in a way that clashes with glibc's.
 #define HAVE_DECL_BASENAME 1
+// This is the copy that metered.cmake makes.
+#define dlang_demangle inspect_dlang_demangle  // NOLINT(readability-identifier-naming)
 #include <libiberty/demangle.h>
 
 namespace inspect {
@@ -20,7 +22,6 @@ namespace {
 
 constexpr int addr2line_options = DMGL_PARAMS | DMGL_ANSI;
 
-char* gnu_itanium(const char* name) { return cplus_demangle_v3(name, addr2line_options); }
 char* gnu_d(const char* name) { return dlang_demangle(name, addr2line_options); }
 char* gnu_ada(const char* name) { return ada_demangle(name, addr2line_options); }
 
@@ -30,11 +31,17 @@ size_t occurrences(std::string_view text, std::string_view part) {
   return count;
 }
 
-/// The limit on output does not bound two things. The parser may read each conversion operator (`cv`) twice, and the
-/// printer searches through back-references, each of which ends with `_`, for the pack that an expansion expands.
+/// The limit on output does not bound two things. Inside a conversion operator (`cv`) the parser reads the arguments of
+/// each template parameter (`T_I`) twice. And the printer searches through back-references, each of which ends with `_`,
+/// for the pack that an expansion expands; that search is no longer than the tree that LLVM's parser makes.
 bool may_work_long_in_silence(std::string_view name) {
+  constexpr size_t most_doublings = 12;
+  size_t rereadings = 0;
+  for (size_t at = name.find("cv"); (at = name.find("_I", at)) != std::string_view::npos; ++at)
+    rereadings += name[name.find_last_not_of("0123456789", at - 1)] == 'T' ? 1 : 0;
+  if (rereadings > most_doublings) return true;
   const bool expands_packs = occurrences(name, "Dp") + occurrences(name, "sp") + occurrences(name, "sZ") > 0;
-  return occurrences(name, "cv") > 4 || (expands_packs && std::ranges::count(name, '_') > 12);
+  return expands_packs && occurrences(name, "_") > most_doublings && !is_short_itanium_name(name);
 }
 
 struct LimitedOutput {
@@ -43,14 +50,22 @@ struct LimitedOutput {
 };
 
 /// The callback interface is C that keeps all of its state on the stack, so a jump out of it loses nothing.
-bool print_itanium(const char* name, LimitedOutput& output) {
+bool print_itanium(const char* name, bool as_java, LimitedOutput& output) {
   const auto append = [](const char* piece, size_t size, void* opaque) {
     auto& limited = *static_cast<LimitedOutput*>(opaque);
     if (limited.text.size() + size > limits::demangled_name_length) std::longjmp(limited.on_overflow, 1);
     limited.text.append(piece, size);
   };
   if (setjmp(output.on_overflow) != 0) return false;
+  if (as_java) return java_demangle_v3_callback(name, append, &output) != 0;
   return cplus_demangle_v3_callback(name, addr2line_options, append, &output) != 0;
+}
+
+std::string bounded_itanium(const std::string& name, bool as_java) {
+  // libiberty bounds its own stack by refusing longer names.
+  if (name.size() > DEMANGLE_RECURSION_LIMIT / 2 || may_work_long_in_silence(name)) return {};
+  LimitedOutput output;
+  return print_itanium(name.c_str(), as_java, output) ? std::move(output.text) : "";
 }
 
 /// ada_demangle() allocates room for one attribute such as `'Output`, and writes one for each stream suffix (`SO`).
@@ -64,20 +79,14 @@ bool overruns_ada_buffer(std::string_view name) {
 
 }  // namespace
 
-std::string demangle_itanium_as_gnu(const std::string& name) {
-  // libiberty bounds its own stack by refusing longer names.
-  if (name.size() > DEMANGLE_RECURSION_LIMIT / 2) return {};
-  if (may_work_long_in_silence(name)) return call_isolated<gnu_itanium>(name);
-  LimitedOutput output;
-  return print_itanium(name.c_str(), output) ? std::move(output.text) : "";
-}
+std::string demangle_itanium_as_gnu(const std::string& name) { return bounded_itanium(name, /*as_java=*/false); }
 
-std::string demangle_java(const std::string& name) { return call_isolated<java_demangle_v3>(name); }
+std::string demangle_java(const std::string& name) { return bounded_itanium(name, /*as_java=*/true); }
 
-std::string demangle_d(const std::string& name) { return call_isolated<gnu_d>(name); }
+std::string demangle_d(const std::string& name) { return call_metered(gnu_d, name).value_or(""); }
 
 std::string demangle_ada(const std::string& name) {
-  return overruns_ada_buffer(name) ? '<' + name + '>' : call_in_process<gnu_ada>(name);
+  return overruns_ada_buffer(name) ? '<' + name + '>' : call_demangler(gnu_ada, name);
 }
 
 }  // namespace inspect

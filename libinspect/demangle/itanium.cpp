@@ -18,7 +18,7 @@
 
 #include "demangle/schemes.h"
 #include "support/input_limits.h"
-#include "support/isolated_function.h"
+#include "support/parallel.h"
 
 namespace inspect {
 namespace {
@@ -179,7 +179,7 @@ class TreeWeigher {
 };
 
 /// A few productions, such as `Tp`, call themselves directly, so only the name's length limits their depth.
-constexpr size_t longest_in_process = 2048;
+constexpr size_t longest_on_any_stack = 2048;
 
 const itanium::Node* printable_tree(ShallowParser& parser) {
   const itanium::Node* root = parser.parse();
@@ -201,13 +201,14 @@ std::string parse_and_print(const std::string& name) {
 
 bool is_short_itanium_name(std::string_view name) {
   ShallowParser parser(name.data(), name.data() + name.size());
-  return name.starts_with("_Z") && name.size() <= longest_in_process && printable_tree(parser) != nullptr;
+  return name.starts_with("_Z") && name.size() <= longest_on_any_stack && printable_tree(parser) != nullptr;
 }
 
 std::string demangle_itanium(const std::string& name) {
-  if (name.size() <= longest_in_process) return parse_and_print(name);
-  static auto& isolated = *new IsolatedFunction(parse_and_print);
-  return isolated(name);
+  if (name.size() <= longest_on_any_stack) return parse_and_print(name);
+  std::string text;
+  run_on_large_stack([&] { text = parse_and_print(name); });
+  return text;
 }
 
 }  // namespace inspect

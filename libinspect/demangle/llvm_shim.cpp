@@ -1,5 +1,7 @@
 #include "demangle/llvm_shim.h"
 
+// These are the copies that metered.cmake makes.
+#define llvm inspect_llvm
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Demangle/Demangle.h>
 

@@ -4,7 +4,7 @@
 
 namespace inspect::llvm_shim {
 
-// Each gives text from malloc(), or null. None is bounded.
+// Each gives text from malloc(), or null. Each must be called through call_metered().
 char* msvc(const char* name);
 char* rust(const char* name);
 char* dlang(const char* name);

@@ -25,4 +25,5 @@ else()
   message(STATUS "No libiberty: Ada and D names stay mangled, and addr2line spells C++ names as LLVM does")
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/metered.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/swift.cmake)

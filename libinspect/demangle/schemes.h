@@ -1,5 +1,5 @@
 // One function for each third-party demangler. Each is bounded in time, stack and output, and gives empty text for a
-// name that it cannot read. Each throws if the demangler is missing or cannot be run.
+// name that it cannot read. Each throws if the demangler is missing.
 #pragma once
 
 #include <string>

@@ -1,14 +1,18 @@
-// Swift's mangling grows with each release, so the demangler of an installed toolchain is asked first. The one that was
-// compiled in serves systems that have no toolchain, and names that an old toolchain cannot read.
+// Swift's mangling grows with each release, so the demangler of an installed toolchain has the last word. It cannot be
+// metered, so it sees only names that are known to be cheap. The one that was compiled in shows which are, and serves
+// systems that have no toolchain.
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 #include <vector>
 
-#include "demangle/c_demangler.h"
+#include "demangle/meter.h"
 #include "demangle/schemes.h"
 #include "demangle/swift_built_in.h"
 #include "support/error.h"
 #include "support/input_limits.h"
+#include "support/parallel.h"
 #include "support/shared_library.h"
 
 namespace inspect {
@@ -44,20 +48,46 @@ std::vector<std::string> swift_library_candidates() {
   return paths;
 }
 
-/// Null if no toolchain is installed.
+/// Null if no toolchain is installed. A static's guard would stay locked in a child that the host forks meanwhile, so
+/// threads that come at once each search.
 SimplifiedNameFunction* toolchain_demangler() {
-  static SimplifiedNameFunction* const function = [] {
-    SimplifiedNameFunction* found = nullptr;
-    for (const std::string& path : swift_library_candidates()) {
-      const auto load = [&] {
-        found =
-            SharedLibrary(path.c_str()).function<SimplifiedNameFunction>("swift_demangle_getSimplifiedDemangledName");
-      };
-      if (ignoring_damage(load)) break;
-    }
-    return found;
-  }();
+  static constinit std::atomic<SimplifiedNameFunction*> function = nullptr;
+  static constinit std::atomic<bool> has_searched = false;
+  if (has_searched) return function;
+  for (const std::string& path : swift_library_candidates()) {
+    const auto load = [&] {
+      function =
+          SharedLibrary(path.c_str()).function<SimplifiedNameFunction>("swift_demangle_getSimplifiedDemangledName");
+    };
+    if (ignoring_damage(load)) break;
+  }
+  has_searched = true;
   return function;
+}
+
+/// For a name that the built-in demangler cannot weigh. A substitution is `A`, and then letters, of which the last is a
+/// capital; a number before a letter repeats it. One that has n references makes the text at worst n + 1 times as long.
+bool is_cheap_for_any_demangler(std::string_view name) {
+  const auto most = static_cast<double>(limits::demangling_work);
+  auto cost = static_cast<double>(name.size());
+  for (size_t start = name.find('A'); start != std::string_view::npos && cost <= most;) {
+    double references = 0;
+    double repeats = 0;
+    size_t end = start + 1;
+    for (bool is_last = false; end < name.size() && !is_last; ++end) {
+      if (name[end] >= '0' && name[end] <= '9') {
+        repeats = 10 * repeats + (name[end] - '0');
+      } else {
+        // The number before `_` chooses a substitution.
+        references += name[end] == '_' ? 1 : std::max(repeats, 1.0);
+        repeats = 0;
+        is_last = name[end] < 'a' || name[end] > 'z';
+      }
+    }
+    cost *= references + 1;
+    start = name.find('A', start + 1);
+  }
+  return cost <= most;
 }
 
 char* demangle_with_toolchain(const char* name) {
@@ -71,13 +101,15 @@ char* demangle_with_toolchain(const char* name) {
 }  // namespace
 
 std::string demangle_swift(const std::string& name) {
-  // This loads the library before a child is started, because the child must not take the loader's lock.
+  std::optional<std::string> readable = call_metered(swift_built_in::demangle, name);
+  if (!readable) return {};
   const bool has_toolchain = toolchain_demangler() != nullptr;
-  if (has_toolchain) {
-    if (std::string readable = call_isolated<demangle_with_toolchain>(name); !readable.empty()) return readable;
+  if (has_toolchain && (!readable->empty() || is_cheap_for_any_demangler(name))) {
+    run_on_large_stack([&] {
+      if (std::string newer = call_demangler(demangle_with_toolchain, name); !newer.empty()) readable = std::move(newer);
+    });
   }
-  if (swift_built_in::is_available()) return call_isolated<swift_built_in::demangle>(name);
-  if (has_toolchain) return {};
+  if (has_toolchain || swift_built_in::is_available()) return std::move(*readable);
   fail(ReasonCode::unsupported,
        "Swift names are not demangled, because {} was not found; install a Swift toolchain, and put `swift` on PATH",
        swift_library_name);

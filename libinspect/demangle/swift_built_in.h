@@ -5,7 +5,7 @@ namespace inspect::swift_built_in {
 
 bool is_available();
 
-/// The simplified form, as text from malloc(), or null. It is not bounded.
+/// The simplified form, as text from malloc(), or null. It must be called through call_metered().
 char* demangle(const char* name);
 
 }  // namespace inspect::swift_built_in

@@ -3,9 +3,11 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <random>
+
 #include "demangle/name_cache.h"
+#include "demangle/swift_built_in.h"
 #include "support/input_limits.h"
-#include "support/isolated_function.h"
 #include "symbolize/symbol_names.h"
 
 using namespace inspect;
@@ -107,6 +109,28 @@ std::string doubling_rust(size_t levels) {
   return name + "E";
 }
 
+/// Each dictionary's key and value both refer back to the dictionary before it.
+std::string doubling_swift(size_t levels) {
+  std::string name = "$s1m1SV";
+  for (size_t last = 2; last < levels + 2; ++last) {
+    const std::string index = last < 26 ? std::string(1, static_cast<char>('A' + last))
+                              : last == 26 ? "_"
+                                           : fmt::format("{}_", last - 27);
+    name += fmt::format("SDyA{0}A{0}G", index);
+  }
+  return name;
+}
+
+/// Each associative array's value refers back to its key. `Qn` is the type that starts n letters earlier, in base 26.
+std::string doubling_d(size_t levels) {
+  std::string type = "i";
+  for (size_t level = 0; level < levels; ++level) {
+    const size_t distance = type.size();
+    type = fmt::format("H{}Q{}{}", type, static_cast<char>('A' + distance / 26), static_cast<char>('a' + distance % 26));
+  }
+  return "_D1fF" + type + "Zv";
+}
+
 }  // namespace
 
 TEST_CASE("a name that doubles at each level is read while it is small, and given up when it is not") {
@@ -121,15 +145,43 @@ TEST_CASE("a name that doubles at each level is read while it is small, and give
   }
 }
 
-TEST_CASE("a function that crashes or never returns costs only its own result") {
-  static IsolatedFunction isolated([](const std::string& order) {
-    if (order == "crash") std::abort();
-    for (volatile bool spins = order == "spin"; spins;) continue;
-    return order + "ed";
-  });
-  for (const char* order : {"crash", "spin"}) {
-    CHECK(isolated("work") == "worked");
-    CHECK(isolated(order).empty());
+#if __has_include(<libiberty/demangle.h>)
+TEST_CASE("so is a D name, and a C++ name that GNU's demangler would work on in silence") {
+  CHECK(demangle(doubling_d(2)) == "f(int[int][int[int]])");
+  CHECK(demangle(doubling_d(12)).value_or("").size() > 4096);
+  CHECK_FALSE(demangle(doubling_d(60)));
+  CHECK_FALSE(demangle("_ZN1acv" + repeated("T_I", 60) + "i" + repeated("E", 60) + "Ev", DemangleStyle::gnu));
+  CHECK_FALSE(demangle(doubling_itanium(36) + "DpSZ_", DemangleStyle::java));
+}
+#endif
+
+TEST_CASE("so is a Swift name") {
+  if (!swift_built_in::is_available()) return;
+  CHECK(demangle(doubling_swift(1)) == "S[S : S]");
+  CHECK(demangle(doubling_swift(10)).value_or("").size() > 4096);
+  CHECK_FALSE(demangle(doubling_swift(60)));
+  CHECK(demangle("$sSi" + repeated("Sg", 200)) == "Int" + repeated("?", 200));
+  demangle("$sSi" + repeated("Sg", 8000));
+}
+
+TEST_CASE("a damaged name of any scheme gives nothing, or text within the limit") {
+  const std::string names[] = {
+      "$s4shop4TillV4ring5items_SiSaySSG_xtKs8SendableRzlFySi_SStcfU_Tf4gd_n", "$s4shop4TillCAA3PayA2aDP5totalSivgTW",
+      "$sSa9_getCountSiyF4shop4ItemV_Tg5", "$sIeg_ytIegr_TRTA", "_D3std5stdio__T7writelnTAyaZQnFNfQjZv",
+      "??$pay@V?$basic_string@DU?$char_traits@D@std@@@std@@@shop@@YAXP6AH0@Z@Z", "_RINvNtCs1_4shop3pay4ringTlB2_EFG_RL0_hEuEB4_"};
+  std::mt19937 random(1);
+  size_t readable = 0;
+  for (unsigned round = 0; round < 20'000; ++round) {
+    std::string name = names[round % std::size(names)];
+    const std::string& other = names[random() % std::size(names)];
+    for (unsigned edits = 1 + random() % 3; edits > 0; --edits) {
+      const std::string piece = other.substr(random() % other.size(), random() % 6);
+      const size_t place = 2 + random() % (name.size() - 1);
+      name.replace(place, random() % 4, piece);
+    }
+    const std::optional<std::string> text = demangle(name);
+    readable += text ? 1 : 0;
+    REQUIRE(text.value_or("").size() <= limits::demangled_name_length);
   }
-  CHECK(isolated(std::string(300'000, 'x')).size() == 300'002);
+  CHECK(readable > 100);
 }
