@@ -10,7 +10,7 @@ make_arm64_root() {
     : >"$state/status"
     "${apt[@]}" update
     "${apt[@]}" install --download-only --no-install-recommends --yes libstdc++-12-dev zlib1g-dev libdeflate-dev \
-        libzstd-dev liblzma-dev libyaml-dev libssl-dev libdwarf-dev libiberty-dev libarchive13 libcurl4
+        libzstd-dev liblzma-dev libyaml-dev libssl-dev libdwarf-dev libiberty-dev libarchive-dev libcurl4
     for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
     (cd "$state" && "${apt[@]}" download llvm-22-dev)
     dpkg-deb --fsys-tarfile "$state"/llvm-22-dev_*.deb | tar -x -C "$root" ./usr/lib/llvm-22/lib/libLLVMDemangle.a

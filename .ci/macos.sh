@@ -3,7 +3,7 @@
 # cannot be run here.
 
 # No third-party library is on offer for macOS, so empty archives stand for them and these symbols may stay undefined.
-third_party_symbols='^_(dwarf_|libdeflate_|ZSTD_|lzma_|crc32_z$|_ZN4llvm)'
+third_party_symbols='^_(dwarf_|libdeflate_|ZSTD_|lzma_|crc32_z$|_ZN(4|12inspect_)llvm)'
 
 # Prints what $1 needs from neither libSystem nor libc++. Linux's libc++ has the same symbols as Apple's.
 undefined_symbols() {
@@ -13,7 +13,8 @@ undefined_symbols() {
 
 stage_macos() {
     local prefix=$PWD/build-macos/prefix name binary undefined
-    link_headers "$prefix/include" CLI fmt nlohmann libdwarf libdeflate.h lzma lzma.h yaml.h zconf.h zlib.h zstd.h zstd_errors.h
+    link_headers "$prefix/include" CLI fmt nlohmann libdwarf archive.h archive_entry.h libdeflate.h lzma lzma.h yaml.h \
+        zconf.h zlib.h zstd.h zstd_errors.h
     mkdir -p "$prefix/lib"
     for name in deflate dwarf lzma z zstd LLVMDemangle; do printf '!<arch>\n' >"$prefix/lib/lib$name.a"; done
     cmake -S . -B build-macos -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR=arm64 \

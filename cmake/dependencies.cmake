@@ -20,6 +20,7 @@ find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 # These are loaded on demand, so only their headers are needed.
+find_path(ARCHIVE_INCLUDE_DIR archive_entry.h PATHS ${homebrew_prefix}/opt/libarchive/include REQUIRED)
 if(NOT APPLE)
   find_path(OPENSSL_INCLUDE_DIR openssl/sha.h REQUIRED)
 endif()

@@ -33,10 +33,9 @@ std::vector<u8> run_digest(Bytes bytes, size_t digest_size, int (*begin)(Context
 #ifdef __APPLE__
 #define DIGEST_FUNCTION(name) CC_##name
 #else
-const SharedLibrary& libcrypto() {
-  static const SharedLibrary library = SharedLibrary::first_of(
-      {"libcrypto.so.3", "libcrypto.so.1.1"}, "checksums need OpenSSL's libcrypto, which is not installed; install it");
-  return library;
+SharedLibrary libcrypto() {
+  return SharedLibrary::first_of({"libcrypto.so.3", "libcrypto.so.1.1"},
+                                 "checksums need OpenSSL's libcrypto, which is not installed; install it");
 }
 #define DIGEST_FUNCTION(name) INSPECT_FUNCTION_IN(libcrypto(), name)
 #endif

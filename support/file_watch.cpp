@@ -1,9 +1,16 @@
 #include "support/file_watch.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "support/error.h"
+#include "support/signals.h"
 
 namespace inspect {
 namespace {
+
+/// Copying this much takes about as long as an image's first lookup.
+constexpr u64 most_detached = 4 << 20;
 
 FileChange change_since(const FileStamp& then, const FileStamp& now) {
   if (now == then) return FileChange::none;
@@ -12,10 +19,19 @@ FileChange change_since(const FileStamp& then, const FileStamp& now) {
 
 }  // namespace
 
-void FileWatch::add(const MappedFile& file) {
+void FileWatch::add(const MappedFile& file) { add_to(files_, file); }
+
+void FileWatch::add_part(const MappedFile& file) { add_to(parts_, file); }
+
+void FileWatch::add_to(std::vector<Watched>& list, const MappedFile& file) {
   const std::lock_guard lock(mutex_);
   total_size_ += file.bytes().size();
-  if (file.stamp()) files_.push_back({file.path(), file.stamp()});
+  const auto is_same = [&](const Watched& known) { return known.mapping.lock().get() == &file; };
+  if (!file.stamp() || std::ranges::any_of(files_, is_same)) return;
+  list.push_back({file.path(), file.stamp(), file.weak_from_this()});
+  if (program_owns_signals() || detached_size_ + file.bytes().size() > most_detached) return;
+  detached_size_ += file.bytes().size();
+  file.detach();
 }
 
 u64 FileWatch::total_size() const {
@@ -23,27 +39,41 @@ u64 FileWatch::total_size() const {
   return total_size_;
 }
 
-FileWatch::Finding FileWatch::check_now() const {
-  {
-    const std::lock_guard lock(mutex_);
-    next_look_ = {};
+/// The caller holds the lock.
+FileWatch::Finding FileWatch::look_at(std::span<const Watched> files) const {
+  for (const Watched& file : files) {
+    // `cp -p` can leave the size and the date as they were.
+    const auto mapping = file.mapping.lock();
+    const bool has_shrunk = mapping != nullptr && mapping->has_lost_pages();
+    const FileChange change = has_shrunk ? FileChange::overwritten : change_since(file.stamp, FileStamp::of(file.path));
+    if (change > worst_.change) worst_ = {change, file.path};
   }
-  return check();
+  return worst_;
 }
 
 FileWatch::Finding FileWatch::check() const {
-  using Clock = std::chrono::steady_clock;
   const std::lock_guard lock(mutex_);
-  const Clock::time_point start = Clock::now();
-  if (start < next_look_) return worst_;
-  for (const Watched& file : files_) {
-    const FileChange change = change_since(file.stamp, FileStamp::of(file.path));
-    if (change > worst_.change) worst_ = {change, file.path};
+  ++checks_;
+  look_at(std::exchange(parts_in_use_, {}));
+  return look_at(files_);
+}
+
+FileWatch::Finding FileWatch::check_now() const {
+  const std::lock_guard lock(mutex_);
+  look_at(parts_);
+  return look_at(files_);
+}
+
+void FileWatch::check_part(const MappedFile& file, std::atomic<u64>& last_look) const {
+  const u64 checks = checks_;
+  if (last_look == checks || !file.stamp()) return;
+  const std::lock_guard lock(mutex_);
+  const Watched& part = parts_in_use_.emplace_back(Watched{file.path(), file.stamp(), file.weak_from_this()});
+  if (look_at({&part, 1}).change == FileChange::overwritten) {
+    parts_in_use_.pop_back();
+    fail(ReasonCode::file_changed, "{} was overwritten while it was open", worst_.path);
   }
-  // A look that the scheduler interrupted must not buy a long rest, so each file is allowed a few microseconds.
-  const Clock::duration allowed = std::chrono::microseconds(5) * static_cast<int>(files_.size());
-  next_look_ = start + 10 * std::min(Clock::now() - start, allowed);
-  return worst_;
+  last_look = checks;
 }
 
 }  // namespace inspect

@@ -1,7 +1,7 @@
 // A process that answers for hours outlasts deployments, so it must notice what becomes of the files that it mapped.
 #pragma once
 
-#include <chrono>
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -27,14 +27,21 @@ class FileWatch {
     std::string path;
   };
 
-  /// Bytes that came from no regular file cannot change, and are passed over.
+  /// Bytes that came from no regular file cannot change, and are passed over. In a host of the library a small file is
+  /// detached, so that it needs no signal handler.
   void add(const MappedFile& file);
 
-  /// The worst change so far. A debug map may have thousands of files, so after each look at them the next calls
-  /// repeat its result for ten times as long as it took.
+  /// As add(), for one of what may be thousands, such as a debug map's objects. Its reader calls check_part() before
+  /// each use, and check() passes over it unless it has been used since the last.
+  void add_part(const MappedFile& file);
+
+  /// The worst change so far. It takes a system call for each file, so a batch calls it once before and once after.
   Finding check() const;
-  /// As check(), with no such rest.
+  /// As check(), with every part.
   Finding check_now() const;
+
+  /// Throws if the part was overwritten. It looks once after each check(), and keeps count in `last_look`.
+  void check_part(const MappedFile& file, std::atomic<u64>& last_look) const;
 
   /// The bytes in all of the files.
   u64 total_size() const;
@@ -43,13 +50,21 @@ class FileWatch {
   struct Watched {
     std::string path;
     FileStamp stamp;
+    std::weak_ptr<const MappedFile> mapping;
   };
+
+  void add_to(std::vector<Watched>& list, const MappedFile& file);
+  Finding look_at(std::span<const Watched> files) const;
 
   mutable std::mutex mutex_;
   std::vector<Watched> files_;
+  std::vector<Watched> parts_;
+  /// Those that have been read since the last check(), which the next looks at again.
+  mutable std::vector<Watched> parts_in_use_;
   u64 total_size_ = 0;
+  u64 detached_size_ = 0;
   mutable Finding worst_;
-  mutable std::chrono::steady_clock::time_point next_look_;
+  mutable std::atomic<u64> checks_ = 1;
 };
 
 }  // namespace inspect

@@ -7,19 +7,15 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <utility>
 
 #include "support/error.h"
 #include "support/input_limits.h"
+#include "support/mapping_guard.h"
 
 namespace inspect {
 namespace {
-
-/// The latest mappings, in a form that a signal handler may read.
-std::array<std::atomic<const MappedFile*>, 256> recent_mappings;
-std::atomic<size_t> mapping_count;
 
 class Descriptor {
  public:
@@ -96,8 +92,7 @@ std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path, Path
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor.number(), 0);
   if (start == MAP_FAILED) fail(ReasonCode::unreadable_file, "cannot be mapped: {}", system_message(errno));
   file->bytes_ = {static_cast<const u8*>(start), size};
-  file->is_mapped_ = true;
-  recent_mappings[mapping_count++ % recent_mappings.size()] = file.get();
+  file->guard_ = std::make_unique<MappingGuard>(file->bytes_, file->path_.c_str());
   return file;
 }
 
@@ -112,7 +107,7 @@ std::shared_ptr<const MappedFile> MappedFile::from_memory(std::string path, std:
 
 void MappedFile::release(Bytes part) const {
   constexpr size_t smallest_worth_a_call = 16 << 10;
-  if (!is_mapped_ || part.size() < smallest_worth_a_call) return;
+  if (guard_ == nullptr || is_detached_ || part.size() < smallest_worth_a_call) return;
   // Linux maps up to this much of a cached file along with one page, so the neighbours are let go too.
   constexpr u64 neighbourhood = 2 << 20;
   const auto offset = static_cast<u64>(part.data() - bytes_.data());
@@ -121,23 +116,30 @@ void MappedFile::release(Bytes part) const {
   madvise(const_cast<u8*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
 }
 
-MappedFile::~MappedFile() {
-  if (!is_mapped_) return;
-  for (std::atomic<const MappedFile*>& slot : recent_mappings) {
-    const MappedFile* self = this;
-    if (slot.load(std::memory_order_relaxed) == self) slot.compare_exchange_strong(self, nullptr);
+bool MappedFile::has_lost_pages() const { return guard_ != nullptr && guard_->has_lost_pages(); }
+
+void MappedFile::detach() const {
+#ifdef MREMAP_FIXED
+  if (guard_ == nullptr || is_detached_.exchange(true)) return;
+  const size_t size = bytes_.size();
+  void* copy = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (copy == MAP_FAILED) return;
+  std::memcpy(copy, bytes_.data(), size);
+  // In one step, because other threads may be reading.
+  if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, const_cast<u8*>(bytes_.data())) == MAP_FAILED) {
+    munmap(copy, size);
+  } else {
+    guard_->stand_down();
   }
-  munmap(const_cast<u8*>(bytes_.data()), bytes_.size());
+#endif
 }
 
-const char* mapped_path_at(const void* address) {
-  for (const std::atomic<const MappedFile*>& slot : recent_mappings) {
-    const MappedFile* file = slot;
-    if (file == nullptr) continue;
-    const auto start = reinterpret_cast<std::uintptr_t>(file->bytes().data());
-    if (reinterpret_cast<std::uintptr_t>(address) - start < file->bytes().size()) return file->path().c_str();
-  }
-  return nullptr;
+MappedFile::MappedFile() = default;
+
+MappedFile::~MappedFile() {
+  if (guard_ == nullptr) return;
+  guard_.reset();
+  munmap(const_cast<u8*>(bytes_.data()), bytes_.size());
 }
 
 }  // namespace inspect

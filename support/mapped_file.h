@@ -1,6 +1,7 @@
 // Files are mapped, never read whole, so a lookup pays only for the pages that it touches.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -26,7 +27,9 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-class MappedFile {
+class MappingGuard;
+
+class MappedFile : public std::enable_shared_from_this<MappedFile> {
  public:
   /// Sees the first bytes of a pipe, and throws to refuse it before the rest, which may never end, is read.
   using PipeCheck = void (*)(Bytes start);
@@ -38,7 +41,7 @@ class MappedFile {
   static std::shared_ptr<const MappedFile> from_memory(std::string path, std::vector<u8> contents,
                                                        FileStamp stamp = {});
 
-  MappedFile() = default;
+  MappedFile();
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
@@ -55,15 +58,21 @@ class MappedFile {
   /// A hint that `part` of bytes() will not be read again soon. It stays readable.
   void release(Bytes part) const;
 
+  /// Whether the file shrank while a host of the library was reading it, so that some of bytes() are now zeros.
+  bool has_lost_pages() const;
+
+  /// Puts a private copy in the mapping's place, where the system can. bytes() stays as it is, whatever then becomes of
+  /// the file.
+  void detach() const;
+
  private:
   std::string path_;
   Bytes bytes_;
   std::vector<u8> owned_;
   FileStamp stamp_;
-  bool is_mapped_ = false;
+  /// Null unless the bytes were mapped.
+  std::unique_ptr<MappingGuard> guard_;
+  mutable std::atomic<bool> is_detached_ = false;
 };
-
-/// The path of the mapping that holds `address`, or null. Safe in a signal handler: a file that shrinks raises SIGBUS.
-const char* mapped_path_at(const void* address);
 
 }  // namespace inspect

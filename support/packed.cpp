@@ -1,5 +1,7 @@
 #include "support/packed.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <locale.h>  // NOLINT(modernize-deprecated-headers): <clocale> need not declare POSIX's functions.
 #include <sys/stat.h>
 #include <zlib.h>
@@ -20,46 +22,36 @@
 namespace inspect {
 namespace {
 
-/// libarchive has kept the signatures that we use since 3.0, so its header is not needed.
-struct ArchiveHandle;
-struct ArchiveEntry;
-using ArchiveStep = int(ArchiveHandle*);
-using ArchiveReadCallback = ssize_t(ArchiveHandle*, void* client, const void** block);
-constexpr int archive_ok = 0;
-constexpr int archive_end = 1;
-constexpr int archive_warning = -20;
-
-SharedLibrary load_libarchive() {
-  for (const char* name : {"libarchive.so.13", "libarchive.2.dylib"}) {
-    std::optional<SharedLibrary> library;
-    if (ignoring_damage([&] { library.emplace(name); })) return *library;
-  }
-  fail(ReasonCode::unsupported, "it is packed, and libarchive is not installed; install it, or unpack the file first");
+SharedLibrary libarchive() {
+#ifdef __APPLE__
+  constexpr const char* name = "libarchive.2.dylib";
+#else
+  constexpr const char* name = "libarchive.so.13";
+#endif
+  return SharedLibrary::first_of({name},
+                                 "it is packed, and libarchive is not installed; install it, or unpack the file first");
 }
 
-template <typename Function>
-Function* libarchive(const char* name) {
-  static const SharedLibrary library = load_libarchive();
-  return library.function<Function>(name);
-}
+#define LIBARCHIVE(name) INSPECT_FUNCTION_IN(libarchive(), name)
 
 /// libarchive converts members' names to the thread's locale, and drops those that the "C" locale cannot spell.
 class Utf8Locale {
  public:
-  Utf8Locale() : previous_(uselocale(get())) {}
+  Utf8Locale() : locale_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)) {
+    if (locale_ == nullptr) locale_ = newlocale(LC_CTYPE_MASK, "UTF-8", nullptr);
+  }
   Utf8Locale(const Utf8Locale&) = delete;
-  ~Utf8Locale() { uselocale(previous_); }
-
- private:
-  static locale_t get() {
-    static locale_t const locale = [] {
-      locale_t const found = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-      return found != nullptr ? found : newlocale(LC_CTYPE_MASK, "UTF-8", nullptr);
-    }();
-    return locale;
+  ~Utf8Locale() {
+    if (locale_ != nullptr) freelocale(locale_);
   }
 
-  locale_t previous_;
+  /// Makes it the thread's locale until the result goes.
+  auto use() const {
+    return std::unique_ptr<std::remove_pointer_t<locale_t>, locale_t (*)(locale_t)>(uselocale(locale_), uselocale);
+  }
+
+ private:
+  locale_t locale_;
 };
 
 /// A reader that knows one kind of packing and no other.
@@ -67,7 +59,7 @@ class ArchiveReader {
  public:
   explicit ArchiveReader(Packing packing)
       : packing_(packing),
-        handle_(libarchive<ArchiveHandle*()>("archive_read_new")(), libarchive<ArchiveStep>("archive_read_free")) {
+        handle_(LIBARCHIVE(archive_read_new)(), LIBARCHIVE(archive_read_free)) {
     if (handle_ == nullptr) throw std::bad_alloc();
     if (is_compressed(packing)) {
       enable(fmt::format("filter_{}", name_of(packing)));
@@ -79,26 +71,24 @@ class ArchiveReader {
   }
 
   void open(Bytes bytes) {
-    using Open = int(ArchiveHandle*, const void*, size_t);
-    check(libarchive<Open>("archive_read_open_memory")(handle_.get(), bytes.data(), bytes.size()));
+    check(LIBARCHIVE(archive_read_open_memory)(handle_.get(), bytes.data(), bytes.size()));
     check_filter();
   }
 
   void open(ByteSource source) {
-    using Open = int(ArchiveHandle*, void* client, void* on_open, ArchiveReadCallback*, void* on_close);
     source_ = std::move(source);
     block_.resize(block_size);
-    check(libarchive<Open>("archive_read_open")(handle_.get(), this, nullptr, pull, nullptr));
+    check(LIBARCHIVE(archive_read_open)(handle_.get(), this, nullptr, pull, nullptr));
     check_filter();
   }
 
   /// Null at the end.
-  ArchiveEntry* next() {
-    ArchiveEntry* entry = nullptr;
+  archive_entry* next() {
+    archive_entry* entry = nullptr;
     const int status =
-        libarchive<int(ArchiveHandle*, ArchiveEntry**)>("archive_read_next_header")(handle_.get(), &entry);
-    if (status == archive_end) return nullptr;
-    if (status != archive_warning) check(status);
+        LIBARCHIVE(archive_read_next_header)(handle_.get(), &entry);
+    if (status == ARCHIVE_EOF) return nullptr;
+    if (status != ARCHIVE_WARN) check(status);
     return entry;
   }
 
@@ -124,29 +114,30 @@ class ArchiveReader {
 
   /// A warning here means that libarchive would run a program to do the work.
   void enable(const std::string& part) {
-    if (libarchive<ArchiveStep>(("archive_read_support_" + part).c_str())(handle_.get()) != archive_ok) {
+    const std::string name = "archive_read_support_" + part;
+    if (libarchive().function<decltype(archive_read_support_format_tar)>(name.c_str())(handle_.get()) != ARCHIVE_OK) {
       fail(ReasonCode::unsupported, "this libarchive was built without {}; unpack the file first", name_of(packing_));
     }
   }
 
   /// libarchive passes data through unchanged if its decompressor does not accept the header.
   void check_filter() {
-    if (is_compressed(packing_) && libarchive<ArchiveStep>("archive_filter_count")(handle_.get()) < 2) {
+    if (is_compressed(packing_) && LIBARCHIVE(archive_filter_count)(handle_.get()) < 2) {
       fail("the header of the compressed data ({}) is cut off or damaged", name_of(packing_));
     }
   }
 
   void check(int status) {
     if (failure_) std::rethrow_exception(failure_);
-    if (status == archive_ok) return;
-    const char* cause = libarchive<const char*(ArchiveHandle*)>("archive_error_string")(handle_.get());
+    if (status == ARCHIVE_OK) return;
+    const char* cause = LIBARCHIVE(archive_error_string)(handle_.get());
     std::string_view text = cause != nullptr ? cause : "no cause is given";
     if (text.ends_with('\n')) text.remove_suffix(1);
     fail("the {} data is cut off or damaged: {}", name_of(packing_), text);
   }
 
   /// An exception must not pass through libarchive's frames, so it is kept until they have returned.
-  static ssize_t pull(ArchiveHandle* /*handle*/, void* client, const void** block) {
+  static ssize_t pull(::archive* /*handle*/, void* client, const void** block) {
     auto& reader = *static_cast<ArchiveReader*>(client);
     try {
       *block = reader.block_.data();
@@ -157,13 +148,12 @@ class ArchiveReader {
     }
   }
 
-  using ReadData = ssize_t(ArchiveHandle*, void*, size_t);
   Packing packing_;
   ByteSource source_;
   std::vector<char> block_;
   std::exception_ptr failure_;
-  ReadData* read_data_ = libarchive<ReadData>("archive_read_data");
-  std::unique_ptr<ArchiveHandle, ArchiveStep*> handle_;
+  decltype(archive_read_data)* read_data_ = LIBARCHIVE(archive_read_data);
+  std::unique_ptr<::archive, decltype(archive_read_free)*> handle_;
 };
 
 /// libarchive does not compare gzip's checksum. The trailer speaks for all the contents only if its size does too.
@@ -177,8 +167,7 @@ void check_gzip_trailer(Bytes packed, Bytes contents) {
   }
 }
 
-std::string entry_text(ArchiveEntry* entry, const char* getter) {
-  const char* text = libarchive<const char*(ArchiveEntry*)>(getter)(entry);
+std::string entry_text(const char* text) {
   return text != nullptr ? text : "";
 }
 
@@ -247,6 +236,7 @@ ByteSource decompressing(Packing packing, ByteSource source) {
 }
 
 struct PackageReader::State {
+  Utf8Locale locale;
   ArchiveReader reader;
   u64 budget = 0;
   std::string name;
@@ -260,20 +250,20 @@ struct PackageReader::State {
 
 PackageReader::PackageReader(Bytes bytes) {
   if (!is_package(packing_of(bytes))) fail(ReasonCode::unsupported, "not a zip, cabinet or tar file");
-  const Utf8Locale locale;
   state_ = std::make_unique<State>(bytes);
+  const auto in_utf8 = state_->locale.use();
   state_->reader.open(bytes);
 }
 
 PackageReader::~PackageReader() = default;
 
 bool PackageReader::next() {
-  const Utf8Locale locale;
-  while (ArchiveEntry* entry = state_->reader.next()) {
-    if (S_ISDIR(libarchive<mode_t(ArchiveEntry*)>("archive_entry_filetype")(entry))) continue;
-    state_->name = entry_text(entry, "archive_entry_pathname");
-    state_->link_target = entry_text(entry, "archive_entry_symlink") + entry_text(entry, "archive_entry_hardlink");
-    state_->modified = libarchive<time_t(ArchiveEntry*)>("archive_entry_mtime")(entry);
+  const auto in_utf8 = state_->locale.use();
+  while (archive_entry* entry = state_->reader.next()) {
+    if (S_ISDIR(LIBARCHIVE(archive_entry_filetype)(entry))) continue;
+    state_->name = entry_text(LIBARCHIVE(archive_entry_pathname)(entry));
+    state_->link_target = entry_text(LIBARCHIVE(archive_entry_symlink)(entry)) + entry_text(LIBARCHIVE(archive_entry_hardlink)(entry));
+    state_->modified = LIBARCHIVE(archive_entry_mtime)(entry);
     state_->contents.clear();
     return true;
   }

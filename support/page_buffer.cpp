@@ -34,7 +34,7 @@ PageBuffer::PageBuffer(u64 size) {
 
 void populate_pages([[maybe_unused]] std::span<u8> bytes) {
 #ifdef MADV_POPULATE_WRITE
-  static const auto page_size = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const auto page_size = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const size_t lead = reinterpret_cast<std::uintptr_t>(bytes.data()) % page_size;
   madvise(bytes.data() - lead, lead + bytes.size(), MADV_POPULATE_WRITE);
 #endif

@@ -4,7 +4,8 @@
 
 namespace inspect {
 
-/// A library that is loaded when it is first needed, and stays until the process ends.
+/// A library that is loaded when it is first needed, and stays until the process ends. Opening it again is cheap. Keep
+/// none in a static: a child that the host forks while another thread initialises that would wait for ever.
 class SharedLibrary {
  public:
   /// Throws if it is not installed.

@@ -12,7 +12,7 @@
 #include <mutex>
 #include <vector>
 
-#include "support/mapped_file.h"
+#include "support/mapping_guard.h"
 
 namespace inspect {
 namespace {
@@ -80,6 +80,8 @@ void end_cleanly_on_signals(const char* program, int failure_status) {
   sigaction(SIGBUS, &action, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, as a full disk does.
 }
+
+bool program_owns_signals() { return program_signals != nullptr; }
 
 void remove_on_signal(const std::string& folder) {
   if (program_signals == nullptr) return;

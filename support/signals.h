@@ -10,6 +10,9 @@ namespace inspect {
 /// an interrupt or a closed pipe, first stops the programs that it started and removes its temporary folders.
 void end_cleanly_on_signals(const char* program, int failure_status);
 
+/// False in a host of the library.
+bool program_owns_signals();
+
 /// A handler cannot remove a folder, since that allocates memory. So while any folder is listed, a signal only stops
 /// the listed process groups, and the process ends by that signal at the next end_if_signalled().
 void remove_on_signal(const std::string& folder);

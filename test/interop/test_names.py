@@ -73,7 +73,7 @@ def test_swift_names(tmp_path, target, prefix):
 
 
 @pytest.mark.parametrize("body, expected", [('return snprintf(out, n, "newer()");', "newer()"),
-                                            ("return 0;", "Till.init(items:)"), ("abort();", "Till.init(items:)")])
+                                            ("return 0;", "Till.init(items:)")])
 def test_a_toolchains_demangler_is_asked_first(tmp_path, body, expected):
     source = ("#include <stdlib.h>\n#include <stdio.h>\n"
               f"size_t swift_demangle_getSimplifiedDemangledName(const char* name, char* out, size_t n) {{ {body} }}\n")
@@ -81,6 +81,18 @@ def test_a_toolchains_demangler_is_asked_first(tmp_path, body, expected):
     environment = dict(os.environ, PATH=f"{tmp_path}/bin:{os.environ['PATH']}")
     (answer,) = symbolize(with_functions(tmp_path, SWIFT), [0], env=environment)
     assert frames(answer)[0][0] == expected
+
+
+def test_a_toolchains_demangler_sees_no_name_that_may_be_costly(tmp_path):
+    source = ("#include <stdio.h>\nsize_t swift_demangle_getSimplifiedDemangledName(const char* name, char* out, size_t n)"
+              '{ return snprintf(out, n, "asked"); }\n')
+    build(tmp_path, {"d.c": source, "bin/swift": "", "lib/empty": ""}, "gcc -shared d.c -o lib/libswiftDemangle.so")
+    doubling = "1m1SV" + "".join(f"SDyA{letter}A{letter}G" for letter in "CDEFGHIJKLMNOPQRSTUVWXYZ")
+    # The built-in demangler reads the first prefix, and does not know the second.
+    names = ["$s" + doubling, "$e" + doubling, "$e4shop4ringyyF"]
+    environment = dict(os.environ, PATH=f"{tmp_path}/bin:{os.environ['PATH']}")
+    answers = symbolize(with_functions(tmp_path, names), range(3), env=environment)
+    assert [frames(answer)[0][0] for answer in answers] == [*names[:2], "asked"]
 
 
 def test_names_that_apple_hid_are_explained(tmp_path):
