@@ -88,7 +88,9 @@ bool replace_lost_pages(const void* address) {
   return mmap(const_cast<u8*>(lost), size, PROT_READ, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
 }
 
-bool is_function(const struct sigaction& action) { return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN; }
+bool is_function(const struct sigaction& action) {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
 
 void on_guarded_bus_error(int number, siginfo_t* information, void* context) {
   const bool is_fault = information->si_code == BUS_ADRERR || information->si_code == BUS_OBJERR;

@@ -58,8 +58,7 @@ class Utf8Locale {
 class ArchiveReader {
  public:
   explicit ArchiveReader(Packing packing)
-      : packing_(packing),
-        handle_(LIBARCHIVE(archive_read_new)(), LIBARCHIVE(archive_read_free)) {
+      : packing_(packing), handle_(LIBARCHIVE(archive_read_new)(), LIBARCHIVE(archive_read_free)) {
     if (handle_ == nullptr) throw std::bad_alloc();
     if (is_compressed(packing)) {
       enable(fmt::format("filter_{}", name_of(packing)));
@@ -85,8 +84,7 @@ class ArchiveReader {
   /// Null at the end.
   archive_entry* next() {
     archive_entry* entry = nullptr;
-    const int status =
-        LIBARCHIVE(archive_read_next_header)(handle_.get(), &entry);
+    const int status = LIBARCHIVE(archive_read_next_header)(handle_.get(), &entry);
     if (status == ARCHIVE_EOF) return nullptr;
     if (status != ARCHIVE_WARN) check(status);
     return entry;
@@ -167,9 +165,7 @@ void check_gzip_trailer(Bytes packed, Bytes contents) {
   }
 }
 
-std::string entry_text(const char* text) {
-  return text != nullptr ? text : "";
-}
+std::string entry_text(const char* text) { return text != nullptr ? text : ""; }
 
 }  // namespace
 
@@ -262,7 +258,8 @@ bool PackageReader::next() {
   while (archive_entry* entry = state_->reader.next()) {
     if (S_ISDIR(LIBARCHIVE(archive_entry_filetype)(entry))) continue;
     state_->name = entry_text(LIBARCHIVE(archive_entry_pathname)(entry));
-    state_->link_target = entry_text(LIBARCHIVE(archive_entry_symlink)(entry)) + entry_text(LIBARCHIVE(archive_entry_hardlink)(entry));
+    state_->link_target =
+        entry_text(LIBARCHIVE(archive_entry_symlink)(entry)) + entry_text(LIBARCHIVE(archive_entry_hardlink)(entry));
     state_->modified = LIBARCHIVE(archive_entry_mtime)(entry);
     state_->contents.clear();
     return true;

@@ -20,7 +20,8 @@ namespace {
 int start_thread(pthread_t& thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) {
   sigset_t blocked, before;
   sigfillset(&blocked);
-  for (const int caused : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPIPE, SIGPROF}) sigdelset(&blocked, caused);
+  for (const int caused : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPIPE, SIGPROF})
+    sigdelset(&blocked, caused);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   const int error = pthread_create(&thread, attributes, run, argument);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

@@ -32,8 +32,8 @@ size_t occurrences(std::string_view text, std::string_view part) {
 }
 
 /// The limit on output does not bound two things. Inside a conversion operator (`cv`) the parser reads the arguments of
-/// each template parameter (`T_I`) twice. And the printer searches through back-references, each of which ends with `_`,
-/// for the pack that an expansion expands; that search is no longer than the tree that LLVM's parser makes.
+/// each template parameter (`T_I`) twice. And the printer searches through back-references, each of which ends with
+/// `_`, for the pack that an expansion expands; that search is no longer than the tree that LLVM's parser makes.
 bool may_work_long_in_silence(std::string_view name) {
   constexpr size_t most_doublings = 12;
   size_t rereadings = 0;

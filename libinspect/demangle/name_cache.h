@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "base/line_source.h"
 #include "demangle/demangle.h"
-#include "support/flat_map.h"
+#include "support/hash_table.h"
 
 namespace inspect {
 

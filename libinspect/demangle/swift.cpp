@@ -106,7 +106,8 @@ std::string demangle_swift(const std::string& name) {
   const bool has_toolchain = toolchain_demangler() != nullptr;
   if (has_toolchain && (!readable->empty() || is_cheap_for_any_demangler(name))) {
     run_on_large_stack([&] {
-      if (std::string newer = call_demangler(demangle_with_toolchain, name); !newer.empty()) readable = std::move(newer);
+      if (std::string newer = call_demangler(demangle_with_toolchain, name); !newer.empty())
+        readable = std::move(newer);
     });
   }
   if (has_toolchain || swift_built_in::is_available()) return std::move(*readable);

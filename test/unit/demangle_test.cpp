@@ -113,7 +113,7 @@ std::string doubling_rust(size_t levels) {
 std::string doubling_swift(size_t levels) {
   std::string name = "$s1m1SV";
   for (size_t last = 2; last < levels + 2; ++last) {
-    const std::string index = last < 26 ? std::string(1, static_cast<char>('A' + last))
+    const std::string index = last < 26    ? std::string(1, static_cast<char>('A' + last))
                               : last == 26 ? "_"
                                            : fmt::format("{}_", last - 27);
     name += fmt::format("SDyA{0}A{0}G", index);
@@ -126,7 +126,8 @@ std::string doubling_d(size_t levels) {
   std::string type = "i";
   for (size_t level = 0; level < levels; ++level) {
     const size_t distance = type.size();
-    type = fmt::format("H{}Q{}{}", type, static_cast<char>('A' + distance / 26), static_cast<char>('a' + distance % 26));
+    type =
+        fmt::format("H{}Q{}{}", type, static_cast<char>('A' + distance / 26), static_cast<char>('a' + distance % 26));
   }
   return "_D1fF" + type + "Zv";
 }
@@ -165,10 +166,13 @@ TEST_CASE("so is a Swift name") {
 }
 
 TEST_CASE("a damaged name of any scheme gives nothing, or text within the limit") {
-  const std::string names[] = {
-      "$s4shop4TillV4ring5items_SiSaySSG_xtKs8SendableRzlFySi_SStcfU_Tf4gd_n", "$s4shop4TillCAA3PayA2aDP5totalSivgTW",
-      "$sSa9_getCountSiyF4shop4ItemV_Tg5", "$sIeg_ytIegr_TRTA", "_D3std5stdio__T7writelnTAyaZQnFNfQjZv",
-      "??$pay@V?$basic_string@DU?$char_traits@D@std@@@std@@@shop@@YAXP6AH0@Z@Z", "_RINvNtCs1_4shop3pay4ringTlB2_EFG_RL0_hEuEB4_"};
+  const std::string names[] = {"$s4shop4TillV4ring5items_SiSaySSG_xtKs8SendableRzlFySi_SStcfU_Tf4gd_n",
+                               "$s4shop4TillCAA3PayA2aDP5totalSivgTW",
+                               "$sSa9_getCountSiyF4shop4ItemV_Tg5",
+                               "$sIeg_ytIegr_TRTA",
+                               "_D3std5stdio__T7writelnTAyaZQnFNfQjZv",
+                               "??$pay@V?$basic_string@DU?$char_traits@D@std@@@std@@@shop@@YAXP6AH0@Z@Z",
+                               "_RINvNtCs1_4shop3pay4ringTlB2_EFG_RL0_hEuEB4_"};
   std::mt19937 random(1);
   size_t readable = 0;
   for (unsigned round = 0; round < 20'000; ++round) {

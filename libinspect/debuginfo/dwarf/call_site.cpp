@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "support/flat_map.h"
+#include "support/hash_table.h"
 
 namespace inspect::dwarf {
 

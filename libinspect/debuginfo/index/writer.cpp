@@ -18,32 +18,16 @@ u32 add_under_lock(TextPool& pool, std::mutex& mutex, std::string_view text) {
 }  // namespace
 
 u32 TextPool::add(std::string_view text, size_t hash) {
-  if (2 * count_ >= slots_.size()) grow();
-  const auto short_hash = static_cast<u32>(hash);
-  for (size_t place = short_hash;; ++place) {
-    Slot& slot = slots_[place & (slots_.size() - 1)];
-    if (slot.offset == 0) {
-      if (texts_.size() > UINT32_MAX / 2) fail(ReasonCode::over_limit, "the index's names would be over 2 GiB");
-      slot = {short_hash, static_cast<u32>(texts_.size())};
-      texts_.text(text);
-      ++count_;
-      return slot.offset;
-    }
-    if (slot.hash != short_hash) continue;
-    Reader stored(texts_.bytes().subspan(slot.offset), ByteOrder::little, "");
-    if (read_text(stored) == text) return slot.offset;
-  }
-}
-
-void TextPool::grow() {
-  std::vector<Slot> larger(2 * slots_.size());
-  for (const Slot& slot : slots_) {
-    if (slot.offset == 0) continue;
-    size_t place = slot.hash;
-    while (larger[place & (larger.size() - 1)].offset != 0) ++place;
-    larger[place & (larger.size() - 1)] = slot;
-  }
-  slots_ = std::move(larger);
+  const auto is_match = [&](u32 offset) {
+    Reader stored(texts_.bytes().subspan(offset), ByteOrder::little, "");
+    return read_text(stored) == text;
+  };
+  return offsets_.find_or_add(static_cast<u32>(hash), is_match, [&] {
+    if (texts_.size() > UINT32_MAX / 2) fail(ReasonCode::over_limit, "the index's names would be over 2 GiB");
+    const auto offset = static_cast<u32>(texts_.size());
+    texts_.text(text);
+    return offset;
+  });
 }
 
 u64 Writer::KeyHash::operator()(const FunctionKey& key) const {

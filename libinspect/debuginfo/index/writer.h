@@ -7,7 +7,7 @@
 
 #include "debuginfo/index/file.h"
 #include "debuginfo/index/rows.h"
-#include "support/flat_map.h"
+#include "support/hash_table.h"
 
 namespace inspect::index {
 
@@ -21,17 +21,8 @@ class TextPool {
   Bytes bytes() const { return texts_.bytes(); }
 
  private:
-  struct Slot {
-    u32 hash = 0;
-    u32 offset = 0;
-  };
-
-  void grow();
-
   Encoder texts_;
-  /// Open addressing, with a power of two of slots. A free one has offset 0.
-  std::vector<Slot> slots_ = std::vector<Slot>(256);
-  size_t count_ = 0;
+  HashTable<u32> offsets_;
 };
 
 /// What tells one function from another. Texts are offsets that the writer gave.

@@ -1,6 +1,6 @@
-// Swift's demangler trusts a name to be well formed: on others it fails an assertion or follows a null node. Its sources
-// find this file in place of the C library's, and swift.cmake adds calls of these functions, so that it gives up instead.
-// Like the file that it stands for, this may be included again.
+// Swift's demangler trusts a name to be well formed: on others it fails an assertion or follows a null node. Its
+// sources find this file in place of the C library's, and swift.cmake adds calls of these functions, so that it gives
+// up instead. Like the file that it stands for, this may be included again.
 #ifndef INSPECT_SWIFT_CHECKS
 #define INSPECT_SWIFT_CHECKS
 

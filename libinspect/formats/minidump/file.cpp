@@ -2,17 +2,9 @@
 
 #include <algorithm>
 
+#include "support/text_input.h"
+
 namespace inspect::minidump {
-namespace {
-
-void append_utf8(std::string& out, u32 code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr u32 leads[] = {0, 0xc0, 0xe0, 0xf0};
-  out += static_cast<char>(leads[trailing] | code >> (6 * trailing));
-  for (int index = trailing; index-- > 0;) out += static_cast<char>(0x80 | (code >> (6 * index) & 0x3f));
-}
-
-}  // namespace
 
 File::File(Bytes bytes) : bytes_(bytes) {
   Reader header = Reader(bytes, ByteOrder::little, "the minidump's header").at(8);
@@ -65,18 +57,9 @@ Bytes File::stored_part(u64 offset, u64 size) const {
 std::string File::string_at(u64 offset) const {
   // Many records may point at one string, so a long one would multiply.
   constexpr u32 longest = 2 * 1024;
-  constexpr u32 replacement = 0xfffd;
   Reader in = Reader(bytes_, ByteOrder::little, "a name").at(offset);
-  std::string text;
-  for (in = in.take(std::min(in.read_u32(), longest) & ~1U); !in.at_end();) {
-    u32 code = in.read_u16();
-    if (code == 0) break;
-    if (code >> 10 == 0x36 && !in.at_end() && Reader(in).read_u16() >> 10 == 0x37) {
-      code = 0x10000 + ((code & 0x3ff) << 10 | (in.read_u16() & 0x3ffU));
-    }
-    append_utf8(text, code >> 11 == 0x1b ? replacement : code);
-  }
-  return text;
+  const Bytes units = in.read_bytes(std::min(in.read_u32(), longest) & ~1U);
+  return std::string(until_nul(utf8_from_utf16(units, ByteOrder::little)));
 }
 
 }  // namespace inspect::minidump
