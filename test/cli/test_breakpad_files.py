@@ -21,14 +21,14 @@ def test_a_byte_order_mark_and_windows_line_endings(tmp_path, encoding):
 
 
 def test_the_last_record_needs_no_newline(tmp_path):
-    assert ask(tmp_path, HEAD + BAKE + "PUBLIC 1040 0 turn", 0x1040) == [("turn", None, None)]
+    assert ask(tmp_path, HEAD + BAKE + "PUBLIC 1040 0 turn", 0x1040) == [("turn", None, 0)]
     assert ask(tmp_path, HEAD + BAKE.strip(), 0x1010) == [("bake", FILE, 3)]
 
 
 @pytest.mark.parametrize("last", ["1020 20 45 1", "1020 20 4", "1020 2", "INLINE 0 5 1 0 1000 2"])
 def test_a_last_record_that_may_be_cut_inside_a_number_is_left_out(tmp_path, last):
     text = HEAD + "FILE 12 tray.c\nFUNC 1000 40 0 bake\n1000 20 3 1\n" + last
-    assert ask(tmp_path, text, 0x1020) == [("bake", None, None)]
+    assert ask(tmp_path, text, 0x1020) == [("bake", None, 0)]
     assert ask(tmp_path, text, 0x1000) == [("bake", FILE, 3)]
     assert "cut off" in xinspect("symbolize", tmp_path / "oven.sym", "0x1020").stderr
 
@@ -46,4 +46,5 @@ INLINE 1 6 1 1010 8
 1018 8 7 2
 1020 20 11 1
 """
-    assert ask(tmp_path, text, 0x1012) == [("scorch", "scorch.h", 3), ("bake(int, int)", "bake.h", 6), ("serve", FILE, 10)]
+    assert ask(tmp_path, text, 0x1012) == [
+        ("scorch", "scorch.h", 3), ("bake(int, int)", "bake.h", 6), ("serve", FILE, 10)]

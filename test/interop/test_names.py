@@ -84,7 +84,8 @@ def test_a_toolchains_demangler_is_asked_first(tmp_path, body, expected):
 
 
 def test_a_toolchains_demangler_sees_no_name_that_may_be_costly(tmp_path):
-    source = ("#include <stdio.h>\nsize_t swift_demangle_getSimplifiedDemangledName(const char* name, char* out, size_t n)"
+    source = ("#include <stdio.h>\n"
+              "size_t swift_demangle_getSimplifiedDemangledName(const char* name, char* out, size_t n)"
               '{ return snprintf(out, n, "asked"); }\n')
     build(tmp_path, {"d.c": source, "bin/swift": "", "lib/empty": ""}, "gcc -shared d.c -o lib/libswiftDemangle.so")
     doubling = "1m1SV" + "".join(f"SDyA{letter}A{letter}G" for letter in "CDEFGHIJKLMNOPQRSTUVWXYZ")
