@@ -1,148 +1,282 @@
 #include "support/http.h"
 
+#include <curl/curl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <cctype>
+#include <csignal>
+#include <ctime>
 #include <exception>
-#include <memory>
-#include <mutex>
-#include <optional>
 
 #include "support/error.h"
+#include "support/lazy.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 
 namespace inspect::http {
 namespace {
 
-/// libcurl never changes a number or signature that it has released, so its header is not needed.
-namespace curl {
-struct Handle;
-constexpr int write_data = 10001, url = 10002, user_agent = 10018, progress_data = 10057, accept_encoding = 10102;
-constexpr int write_function = 20011, progress_function = 20219;
-constexpr int timeout = 13, low_speed_limit = 19, low_speed_time = 20, no_progress = 43, fail_on_error = 45, netrc = 51,
-              follow_location = 52, max_redirects = 68, connect_timeout = 78, protocols = 181, redirect_protocols = 182;
-constexpr int response_code = 0x200002;
-constexpr long protocol_http = 1, protocol_https = 2, netrc_optional = 1;
-constexpr int ok = 0, unsupported_protocol = 1, malformed_url = 3, no_proxy = 5, no_host = 6, no_connection = 7,
-              http_error = 22, timed_out = 28, tls_failed = 35, bad_certificate = 60;
-}  // namespace curl
-
 constexpr long most_redirects = 10;
 constexpr long slowest_bytes_a_second = 1024;
-constexpr long longest_transfer_seconds = 3600;
+/// The page that comes with an error is read so that the connection can be kept, but only this far.
+constexpr size_t longest_error_page = 64 << 10;
 
-SharedLibrary load_libcurl() {
-  for (const char* name : {"libcurl.so.4", "libcurl-gnutls.so.4", "libcurl.4.dylib"}) {
-    std::optional<SharedLibrary> library;
-    if (ignoring_damage([&] { library.emplace(name); })) return *library;
+/// Left to itself libcurl ignores SIGPIPE for the whole process during a transfer. Told not to, some of its TLS
+/// libraries raise it on Linux, so this thread holds it back meanwhile. On macOS libcurl's sockets never raise it.
+class PipeSignalBlock {
+ public:
+  PipeSignalBlock() {
+    sigemptyset(&pipe_);
+    sigaddset(&pipe_, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe_, &before_);
   }
-  fail(ReasonCode::server_failed, "libcurl is not installed");
-}
+  PipeSignalBlock(const PipeSignalBlock&) = delete;
+  PipeSignalBlock& operator=(const PipeSignalBlock&) = delete;
+  ~PipeSignalBlock() {
+#ifndef __APPLE__
+    const timespec no_wait{};
+    if (sigismember(&before_, SIGPIPE) == 0) sigtimedwait(&pipe_, nullptr, &no_wait);
+#endif
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
 
-template <typename Function>
-Function* libcurl(const char* name) {
-  static const SharedLibrary library = load_libcurl();
-  return library.function<Function>(name);
-}
+ private:
+  sigset_t pipe_{};
+  sigset_t before_{};
+};
 
 class Transfer {
  public:
-  Transfer(curl::Handle* handle, const Request& request) : handle_(handle), request_(request) {}
+  Transfer(const SharedLibrary& curl, CURL* handle, const Request& request)
+      : curl_(curl), handle_(handle), request_(request) {}
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer() {
+    // Closing a connection can call the callbacks, which must not outlive this object.
+    INSPECT_FUNCTION_IN(curl_, curl_easy_reset)(handle_);
+    INSPECT_FUNCTION_IN(curl_, curl_slist_free_all)(headers_);
+  }
 
   Reply run() {
-    libcurl<void(curl::Handle*)>("curl_easy_reset")(handle_);
     set_options();
-    const int result = libcurl<int(curl::Handle*)>("curl_easy_perform")(handle_);
+    const CURLcode result = INSPECT_FUNCTION_IN(curl_, curl_easy_perform)(handle_);
     if (thrown_) std::rethrow_exception(thrown_);
-    if (result == curl::ok || result == curl::http_error) return {.status = status()};
-    if (result == curl::timed_out) {
-      return {.failure = fmt::format("it timed out after {}", count_of(request_.timeout_seconds, "second")),
-              .is_outage = true};
+    if (result == CURLE_OK || has_read_enough_ || status() >= 400) return finish();
+    if (result == CURLE_OPERATION_TIMEDOUT) {
+      const bool is_too_long = request_.longest_seconds != 0 && std::time(nullptr) - start_ >= request_.longest_seconds;
+      const unsigned seconds = is_too_long ? request_.longest_seconds : request_.timeout_seconds;
+      return {.failure = "it timed out after " + count_of(seconds, "second"), .is_outage = !is_too_long || status() == 0};
     }
-    if (result == curl::unsupported_protocol) return {.failure = "it redirects to a protocol that is not allowed"};
+    if (result == CURLE_UNSUPPORTED_PROTOCOL) return {.failure = "it redirects to a protocol that is not allowed"};
+    constexpr std::array outages{CURLE_URL_MALFORMAT,   CURLE_COULDNT_RESOLVE_PROXY, CURLE_COULDNT_RESOLVE_HOST,
+                                 CURLE_COULDNT_CONNECT, CURLE_SSL_CONNECT_ERROR,     CURLE_PEER_FAILED_VERIFICATION};
     // The longer message that libcurl offers may quote the URL.
-    std::string failure = libcurl<const char*(int)>("curl_easy_strerror")(result);
-    const bool is_outage = result == curl::malformed_url || result == curl::no_proxy || result == curl::no_host ||
-                           result == curl::no_connection || result == curl::tls_failed ||
-                           result == curl::bad_certificate;
-    return {.failure = std::move(failure), .is_outage = is_outage};
+    return {.failure = INSPECT_FUNCTION_IN(curl_, curl_easy_strerror)(result),
+            .is_outage = std::ranges::count(outages, result) != 0};
   }
 
  private:
   template <typename Value>
-  void set(int option, Value value) {
-    if (libcurl<int(curl::Handle*, int, ...)>("curl_easy_setopt")(handle_, option, value) != curl::ok)
-      fail(ReasonCode::server_failed, "this libcurl refuses its option {}", option);
+  void set(CURLoption option, Value value) {
+    if (INSPECT_FUNCTION_IN(curl_, curl_easy_setopt)(handle_, option, value) != CURLE_OK)
+      fail(ReasonCode::server_failed, "this libcurl refuses its option {}", static_cast<int>(option));
+  }
+
+  void add_header(const std::string& header) {
+    if (curl_slist* longer = INSPECT_FUNCTION_IN(curl_, curl_slist_append)(headers_, header.c_str())) headers_ = longer;
   }
 
   void set_options() {
-    const long both = curl::protocol_http | curl::protocol_https;
-    const long timeout = request_.timeout_seconds;
-    set(curl::url, request_.url.c_str());
-    set(curl::protocols, both);
-    set(curl::follow_location, 1L);
-    set(curl::max_redirects, most_redirects);
-    set(curl::redirect_protocols, to_lower(request_.url).starts_with("https:") ? curl::protocol_https : both);
-    set(curl::netrc, curl::netrc_optional);
+    // The options that replace these two are in no libcurl before 7.85.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    const long both = CURLPROTO_HTTP | CURLPROTO_HTTPS;
+    set(CURLOPT_PROTOCOLS, both);
+    set(CURLOPT_REDIR_PROTOCOLS, to_lower(request_.url).starts_with("https:") ? long{CURLPROTO_HTTPS} : both);
+#pragma GCC diagnostic pop
+    set(CURLOPT_URL, request_.url.c_str());
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_MAXREDIRS, most_redirects);
+    set(CURLOPT_NETRC, long{CURL_NETRC_OPTIONAL});
     // Some servers give symbols only to a client that names itself as Microsoft's does.
-    set(curl::user_agent, "Microsoft-Symbol-Server/10.0.0.0 xinspect");
-    set(curl::accept_encoding, "");
-    set(curl::fail_on_error, 1L);
-    set(curl::connect_timeout, timeout);
-    set(curl::low_speed_time, timeout);
-    set(curl::low_speed_limit, slowest_bytes_a_second);
-    set(curl::timeout, longest_transfer_seconds);
-    set(curl::write_function, &Transfer::take_data);
-    set(curl::write_data, this);
-    set(curl::no_progress, 0L);
-    set(curl::progress_function, &Transfer::take_progress);
-    set(curl::progress_data, this);
+    set(CURLOPT_USERAGENT, "Microsoft-Symbol-Server/10.0.0.0 xinspect");
+    set(CURLOPT_ACCEPT_ENCODING, "");
+    set(CURLOPT_CONNECTTIMEOUT, long{request_.timeout_seconds});
+    set(CURLOPT_LOW_SPEED_TIME, long{request_.timeout_seconds});
+    set(CURLOPT_LOW_SPEED_LIMIT, slowest_bytes_a_second);
+    set(CURLOPT_TIMEOUT, long{request_.longest_seconds});
+    set(CURLOPT_WRITEFUNCTION, &Transfer::take_data);
+    set(CURLOPT_WRITEDATA, this);
+    set(CURLOPT_HEADERFUNCTION, &Transfer::take_header);
+    set(CURLOPT_HEADERDATA, this);
+    set(CURLOPT_NOPROGRESS, 0L);
+    set(CURLOPT_XFERINFOFUNCTION, &Transfer::take_progress);
+    set(CURLOPT_XFERINFODATA, this);
+    for (const std::string& header : request_.headers) add_header(header);
+    const Validators& known = request_.unless_unchanged;
+    if (!known.etag.empty()) add_header("If-None-Match: " + known.etag);
+    if (!known.last_modified.empty()) add_header("If-Modified-Since: " + known.last_modified);
+    set(CURLOPT_HTTPHEADER, headers_);
   }
 
   long status() const {
     long code = 0;
-    libcurl<int(curl::Handle*, int, ...)>("curl_easy_getinfo")(handle_, curl::response_code, &code);
+    INSPECT_FUNCTION_IN(curl_, curl_easy_getinfo)(handle_, CURLINFO_RESPONSE_CODE, &code);
     return code;
+  }
+
+  /// -1 if it is no date.
+  std::time_t parse_date(const std::string& text) const {
+    return INSPECT_FUNCTION_IN(curl_, curl_getdate)(text.c_str(), nullptr);
+  }
+
+  Reply finish() const {
+    Reply reply{.status = status(), .retry_after_seconds = parse_decimal(fields_.retry_after)};
+    const std::time_t now = fields_.date.empty() ? start_ : parse_date(fields_.date);
+    // A date has only seconds, and many servers make their tags from it.
+    if (parse_date(fields_.validators.last_modified) != now) reply.validators = fields_.validators;
+    if (const std::time_t then = parse_date(fields_.retry_after); !reply.retry_after_seconds && then != -1)
+      reply.retry_after_seconds = static_cast<u64>(std::max<std::time_t>(then - now, 0));
+    return reply;
   }
 
   /// An exception must not pass through libcurl's frames, so it is kept until they have returned.
   template <typename Action>
   bool guarded(const Action& action) {
     try {
-      if (status() == 200) action();
+      action();
     } catch (...) {
       thrown_ = std::current_exception();
     }
     return !thrown_;
   }
 
+  void note_header(std::string_view line) {
+    // Each redirect has headers of its own.
+    if (line.starts_with("HTTP/")) fields_ = {};
+    const size_t colon = line.find(':');
+    const std::string name = to_lower(line.substr(0, colon));
+    const std::string_view value = colon == std::string_view::npos ? "" : trim(line.substr(colon + 1));
+    if (printable(value) != value) return;
+    if (name == "etag") fields_.validators.etag = value;
+    if (name == "last-modified") fields_.validators.last_modified = value;
+    if (name == "date") fields_.date = value;
+    if (name == "retry-after") fields_.retry_after = value;
+  }
+
+  static size_t take_header(const char* data, size_t /*one*/, size_t size, Transfer* self) {
+    return self->guarded([&] { self->note_header({data, size}); }) ? size : 0;
+  }
+
   static size_t take_data(const char* data, size_t /*one*/, size_t size, Transfer* self) {
-    return self->guarded([&] { self->request_.on_data(as_bytes({data, size})); }) ? size : 0;
+    if (self->status() == 200 && self->request_.on_data)
+      return self->guarded([&] { self->request_.on_data(as_bytes({data, size})); }) ? size : 0;
+    self->skipped_ += size;
+    self->has_read_enough_ = self->skipped_ > longest_error_page;
+    return self->has_read_enough_ ? 0 : size;
   }
 
-  static int take_progress(Transfer* self, i64 total, i64 received, i64 /*to_send*/, i64 /*sent*/) {
+  static int take_progress(Transfer* self, curl_off_t total, curl_off_t received, curl_off_t /*to_send*/,
+                           curl_off_t /*sent*/) {
     const auto& tell = self->request_.on_progress;
-    return !tell || self->guarded([&] { tell(static_cast<u64>(received), static_cast<u64>(total)); }) ? 0 : 1;
+    const auto count = [&](curl_off_t bytes) { return self->status() == 200 ? static_cast<u64>(bytes) : 0; };
+    return !tell || self->guarded([&] { tell(count(received), count(total)); }) ? 0 : 1;
   }
 
-  curl::Handle* handle_;
+  struct Fields {
+    Validators validators;
+    std::string date;
+    std::string retry_after;
+  };
+
+  const SharedLibrary& curl_;
+  CURL* handle_;
   const Request& request_;
+  const std::time_t start_ = std::time(nullptr);
+  curl_slist* headers_ = nullptr;
+  Fields fields_;
+  size_t skipped_ = 0;
+  bool has_read_enough_ = false;
   std::exception_ptr thrown_;
 };
 
+/// A handle of libcurl's, which keeps the connections that it has made.
+class Connections {
+ public:
+  explicit Connections(const SharedLibrary& curl) : curl_(curl), handle_(INSPECT_FUNCTION_IN(curl, curl_easy_init)()) {
+    if (handle_ == nullptr) fail(ReasonCode::server_failed, "libcurl did not start");
+  }
+  Connections(const Connections&) = delete;
+  Connections& operator=(const Connections&) = delete;
+  ~Connections() {
+    // Closing them in a forked child would end the parent's TLS sessions.
+    const PipeSignalBlock block;
+    if (are_ours()) INSPECT_FUNCTION_IN(curl_, curl_easy_cleanup)(handle_);
+  }
+
+  bool are_ours() const { return process_ == getpid(); }
+
+  Reply get(const Request& request) {
+    const PipeSignalBlock block;
+    return Transfer(curl_, handle_, request).run();
+  }
+
+ private:
+  const SharedLibrary& curl_;
+  CURL* handle_;
+  const pid_t process_ = getpid();
+};
+
+/// The length of the scheme that ends where `before` does.
+size_t length_of_scheme(std::string_view before) {
+  const auto is_letter = [](char character) { return std::isalnum(static_cast<u8>(character)) != 0; };
+  return static_cast<size_t>(std::find_if_not(before.rbegin(), before.rend(), is_letter) - before.rbegin());
+}
+
 }  // namespace
 
-Reply get(const Request& request) {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  // One handle serves every request, and so keeps its connections open.
-  static curl::Handle* const handle = libcurl<curl::Handle*()>("curl_easy_init")();
-  if (handle == nullptr) fail(ReasonCode::server_failed, "libcurl did not start");
-  return Transfer(handle, request).run();
+struct Client::State {
+  Lazy<SharedLibrary> curl;
+  /// Those that no thread is using. They are taken without a lock, which a fork could leave held.
+  std::array<std::atomic<Connections*>, 8> idle{};
+};
+
+Client::Client() : state_(std::make_unique<State>()) {}
+
+Client::~Client() {
+  for (std::atomic<Connections*>& slot : state_->idle) delete slot.load();
+}
+
+Reply Client::get(const Request& request) {
+  const SharedLibrary& curl = state_->curl.get([] {
+    return SharedLibrary::first_of({"libcurl.so.4", "libcurl-gnutls.so.4", "libcurl.4.dylib"}, "libcurl is not installed");
+  });
+  std::unique_ptr<Connections> connections;
+  for (std::atomic<Connections*>& slot : state_->idle) {
+    if (connections == nullptr || !connections->are_ours()) connections.reset(slot.exchange(nullptr));
+  }
+  if (connections == nullptr || !connections->are_ours()) connections = std::make_unique<Connections>(curl);
+  Reply reply = connections->get(request);
+  for (std::atomic<Connections*>& slot : state_->idle) {
+    if (connections != nullptr) connections.reset(slot.exchange(connections.release()));
+  }
+  return reply;
 }
 
 bool is_url(std::string_view text) {
   const std::string start = to_lower(text.substr(0, 8));
   return start.starts_with("http://") || start.starts_with("https://");
+}
+
+bool has_scheme(std::string_view text) {
+  const size_t end = text.find("://");
+  // One letter is a drive.
+  return end != std::string_view::npos && end > 1 && length_of_scheme(text.substr(0, end)) == end;
 }
 
 std::string url_under(std::string_view base, std::string_view path) {
@@ -168,6 +302,18 @@ std::string without_credentials(std::string_view url) {
   // Either the password has a question mark or the token has an at sign, so no part is safe to show.
   if (query < at) return start + "...";
   return start + std::string(url.substr(0, query).substr(at + 1));
+}
+
+std::string hide_credentials(std::string_view text, std::string_view url_ends) {
+  std::string hidden;
+  for (size_t mark = text.find("://"); mark != std::string_view::npos; mark = text.find("://")) {
+    const size_t start = mark - length_of_scheme(text.substr(0, mark));
+    const size_t end = std::min(text.find_first_of(url_ends, mark + 3), text.size());
+    hidden += text.substr(0, start);
+    hidden += without_credentials(text.substr(start, end - start));
+    text.remove_prefix(end);
+  }
+  return hidden += text;
 }
 
 }  // namespace inspect::http

@@ -8,7 +8,6 @@
 #include "locate/symbol_servers.h"
 #include "object/breakpad_binary.h"
 #include "support/path.h"
-#include "support/text.h"
 
 namespace inspect {
 namespace {
@@ -17,13 +16,6 @@ namespace {
 std::string breakpad_module_name(const Binary& binary) {
   const ImageNames names = image_names_of(binary);
   return names.pdb.empty() ? names.file : names.pdb;
-}
-
-/// `libz.so.1` has `libz.so.1.sym`, and `app.pdb` has `app.sym`.
-std::string symbol_file_name(const std::string& module) {
-  const bool drops_suffix =
-      module.size() > 4 && is_listed(to_lower(module.substr(module.size() - 4)), ".pdb .exe .dll");
-  return module.substr(0, module.size() - (drops_suffix ? 4 : 0)) + ".sym";
 }
 
 }  // namespace
@@ -48,12 +40,12 @@ const Binary* find_breakpad_file(Search& search) {
   const auto try_if_symbol_file = [&](const std::string& path) {
     if (holds_format(path, is_breakpad_file)) candidates.try_path(kind, path);
   };
-  const std::string module = breakpad_module_name(binary);
-  const std::string name = symbol_file_name(module);
+  const std::string stored = store::breakpad_path(breakpad_module_name(binary), identity);
+  const std::string_view name = base_name(stored);
   try_if_symbol_file(binary.path() + ".sym");
   try_if_symbol_file(join_path(directory_of(binary.path()), name));
   for (const std::string& folder : search.options().debug_dirs) {
-    try_if_symbol_file(join_path(folder, fmt::format("{}/{}/{}", module, breakpad_id(identity), name)));
+    try_if_symbol_file(join_path(folder, stored));
     try_if_symbol_file(join_path(folder, name));
   }
   // Walking the folders is slow, and the file would only repeat the debug info that it was made from.

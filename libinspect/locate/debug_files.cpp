@@ -108,14 +108,11 @@ void try_gnu_places(Candidates& candidates, const Search& search, const std::opt
   try_debuginfod(candidates, HomeKind::debuginfod, identity);
 }
 
-BinaryPtr find_in_usual_homes(const Identity& build_id, const SearchContext& context, Reason* failure) {
+BinaryPtr find_in_usual_homes(const Identity& build_id, const SearchContext& /*context*/, Reason* failure) {
   if (build_id.kind != Identity::Kind::build_id) return nullptr;
   try {
-    std::string path = build_id_path(system_debug_folder, build_id);
-    if (!is_present(path))
-      path = with_context(debuginfod_servers() + " could not be asked",
-                          [&] { return fetch_debug_file(build_id, context.options()); });
-    if (path.empty()) return nullptr;
+    const std::string path = build_id_path(system_debug_folder, build_id);
+    if (!is_present(path)) return nullptr;
     const BinaryPtr file = open_one(path, {.origin = PathOrigin::recorded});
     if (file->identity() == build_id) return file;
     fail(ReasonCode::other_build, "{} is from another build: it has {}", path, file->identity().describe());

@@ -6,6 +6,7 @@
 #include "formats/coff/directories.h"
 #include "locate/candidates.h"
 #include "locate/folders.h"
+#include "locate/server_paths.h"
 #include "locate/symbol_servers.h"
 #include "object/pdb_binary.h"
 #include "support/path.h"
@@ -29,14 +30,11 @@ void try_folder(Candidates& candidates, const std::string& folder, std::string_v
   for (const std::string& path : entries_called(folder, name)) candidates.try_path(HomeKind::pdb, path);
 }
 
-/// A store may hold many thousands of files, so its layout is tried before it is walked. A large one has a further
-/// level, named for the first two letters.
-void try_symbol_store(Candidates& candidates, const std::string& store, std::string_view name,
-                      const Identity& identity) {
-  const std::string entry = fmt::format("{0}/{1}/{0}", name, identity.text());
-  for (const std::string& spelling : {entry, to_lower(entry)}) {
-    candidates.try_if_present(HomeKind::pdb, join_path(store, spelling));
-    candidates.try_if_present(HomeKind::pdb, join_path(join_path(store, spelling.substr(0, 2)), spelling));
+/// A store may hold many thousands of files, so its layout is tried before it is walked.
+void try_symbol_store(Candidates& candidates, const std::string& store, const ServerRequest& request) {
+  for (const ServerPath& place : server_paths_for(request, /*is_folder=*/false)) {
+    if (!place.is_pointer && !place.path.starts_with(store::builds_folder))
+      candidates.try_if_present(HomeKind::pdb, join_path(store, place.path));
   }
 }
 
@@ -75,15 +73,16 @@ const Binary* find_pdb(Search& search) {
   // A pair that was renamed, and a binary that was reached through a link.
   candidates.try_if_present(HomeKind::pdb, std::filesystem::path(binary.path()).replace_extension(".pdb"));
   if (!candidates.has_match()) try_folder(candidates, std::string(directory_of(real_path(binary.path()))), name);
+  const ServerRequest request{binary.identity(), store::Part::debuginfo, names, /*wants_pdb=*/true};
   for (const std::string& debug_dir : search.options().debug_dirs) {
-    try_symbol_store(candidates, debug_dir, name, binary.identity());
+    try_symbol_store(candidates, debug_dir, request);
     // In a store this name is a folder.
     std::error_code ignored;
     const std::string plain = join_path(debug_dir, name);
     if (std::filesystem::is_regular_file(plain, ignored)) candidates.try_path(HomeKind::pdb, plain);
   }
   candidates.try_debug_dirs(HomeKind::pdb);
-  try_symbol_servers(candidates, HomeKind::pdb, {binary.identity(), store::Part::debuginfo, names, /*wants_pdb=*/true});
+  try_symbol_servers(candidates, HomeKind::pdb, request);
   return candidates.choose();
 }
 

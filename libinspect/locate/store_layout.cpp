@@ -5,6 +5,7 @@
 
 #include "locate/folders.h"
 #include "object/breakpad_binary.h"
+#include "object/open.h"
 #include "support/new_file.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -12,11 +13,16 @@
 namespace inspect::store {
 namespace {
 
-constexpr std::string_view marker_name = "xinspect-store";
 constexpr std::string_view marker_text = "xinspect symbol store, version 1";
 
-/// Every link lies two folders below the root.
-constexpr std::string_view way_to_root = "../../";
+constexpr size_t digits_of_guid = 32;
+
+/// In the order of Identity::Kind.
+constexpr std::array<std::string_view, 4> kind_words{"", "build-id", "uuid", "guid"};
+
+std::string with_age_in_lower_case(const std::string& id) {
+  return id.size() <= digits_of_guid ? id : id.substr(0, digits_of_guid) + to_lower(id.substr(digits_of_guid));
+}
 
 std::string named_path(std::string_view folder, std::string_view key, std::string_view name) {
   return is_safe_name(folder) && is_safe_name(name) ? fmt::format("{}/{}/{}", folder, key, name) : "";
@@ -37,6 +43,23 @@ std::string key_of(const Identity& identity) {
   return identity.kind == Identity::Kind::guid ? to_lower(identity.text()) : identity.digits;
 }
 
+bool is_key(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+std::string_view kind_word_of(const Identity& identity) { return kind_words[static_cast<size_t>(identity.kind)]; }
+
+Identity identity_of_key(std::string_view kind_word, std::string_view key) {
+  const auto* word = std::ranges::find(kind_words, kind_word);
+  if (word == kind_words.end() || !is_key(key)) return {};
+  Identity identity{static_cast<Identity::Kind>(word - kind_words.begin()), std::string(key)};
+  if (identity.kind == Identity::Kind::build_id) return identity;
+  if (!identity || key.size() < digits_of_guid) return {};
+  identity.digits.resize(digits_of_guid);
+  identity.age = static_cast<u32>(parse_hex(key.substr(digits_of_guid)).value_or(0));
+  return key_of(identity) == key ? identity : Identity();
+}
+
 std::string path_of(std::string_view key) { return fmt::format("{}/{}", builds_folder, key); }
 
 std::string path_of(const Identity& identity, Part part) {
@@ -49,18 +72,31 @@ std::string gdb_path_of(std::string_view key, Part part) {
                      part == Part::debuginfo ? ".debug" : "");
 }
 
+std::string image_key(const ImageNames& names) {
+  return names.image_size == 0 ? "" : fmt::format("{:08X}{:x}", names.timestamp, names.image_size);
+}
+
 std::string pdb_path(std::string_view name, const Identity& identity) {
-  return named_path(name, identity.text(), name);
+  return named_path(name, with_age_in_lower_case(identity.text()), name);
 }
 
 std::string image_path(const ImageNames& names) {
-  if (names.image_size == 0) return {};
-  return named_path(names.file, fmt::format("{:08X}{:x}", names.timestamp, names.image_size), names.file);
+  return names.image_size == 0 ? "" : named_path(names.file, image_key(names), names.file);
 }
 
 std::string breakpad_path(std::string_view module, const Identity& identity) {
   const std::string_view stem = module.substr(0, module.size() - (has_windows_suffix(module) ? 4 : 0));
-  return named_path(module, breakpad_id(identity), fmt::format("{}.sym", stem));
+  return named_path(module, with_age_in_lower_case(breakpad_id(identity)), fmt::format("{}.sym", stem));
+}
+
+std::string source_name(std::string_view recorded_path) {
+  std::string path(recorded_path);
+  // A drive's colon can be in no file's name on Windows.
+  if (path.find(':') == 1) path.erase(1, 1);
+  std::ranges::replace(path, '\\', '/');
+  // debuginfod's clients take dot segments out, as they do from any URL.
+  const std::string name = "source" + std::filesystem::path("/" + path).lexically_normal().generic_string();
+  return is_safe_path(name) ? name : "";
 }
 
 std::string debug_file_beside(const Binary& file) {
@@ -87,6 +123,19 @@ std::vector<std::string> stored_parts(const std::string& root, const Identity& i
   return paths;
 }
 
+Reason why_unreadable(const std::string& root, const Identity& identity) {
+  for (const Part part : all_parts) {
+    const std::string path = join_path(root, path_of(identity, part));
+    if (!is_present(path)) continue;
+    try {
+      open_one(path, {.origin = PathOrigin::recorded});
+    } catch (const Error& error) {
+      return make_reason(error.code(), "{} cannot be read: {}", path, without_context(path, error.what()));
+    }
+  }
+  return {};
+}
+
 bool is_safe_name(std::string_view name) {
   constexpr size_t longest_name = 250;
   const auto is_special = [](char character) {
@@ -95,7 +144,20 @@ bool is_safe_name(std::string_view name) {
   if (name.empty() || name.size() > longest_name || name[0] == '.' || std::ranges::any_of(name, is_special))
     return false;
   // The store may be on a disk that ignores case.
-  return to_lower(name) != builds_folder && to_lower(name) != marker_name;
+  const std::string lower = to_lower(name);
+  return lower != builds_folder && lower != marker_name && lower != names_folder;
+}
+
+bool is_safe_path(std::string_view path) {
+  return std::ranges::none_of(split_at(path, '/'), [](std::string_view part) {
+    const auto is_special = [](char character) { return static_cast<u8>(character) < ' ' || character == '\\'; };
+    return part.empty() || part == "." || part == ".." || std::ranges::any_of(part, is_special);
+  });
+}
+
+bool is_named_path(std::string_view path) {
+  const std::vector<std::string_view> parts = split_at(path, '/');
+  return parts.size() == 3 && std::ranges::all_of(parts, is_safe_name) && is_key(to_lower(parts[1]));
 }
 
 bool is_store(const std::string& folder) { return static_cast<bool>(FileStamp::of(join_path(folder, marker_name))); }
@@ -122,17 +184,14 @@ void create_store(const std::string& folder) {
   require_store(folder);
 }
 
-void add_links(const std::string& root, const Identity& identity, Part part, const std::string& file) {
-  // gdb takes the GUID of a MinGW program, without its age, for a build ID. A PDB is of no use to it.
-  const bool is_for_gdb = identity.kind != Identity::Kind::guid || file.starts_with(path_of(key_of(identity)));
-  for (const std::string& link : {path_of(identity, part), is_for_gdb ? gdb_path_of(identity.digits, part) : ""}) {
-    if (link.empty() || link == file) continue;
-    const std::string path = join_path(root, link);
-    std::error_code ignored;
-    const bool is_dangling = std::filesystem::is_symlink(path, ignored) && !is_present(path);
-    if (is_dangling) std::filesystem::remove(path, ignored);
-    publish_link(path, std::string(way_to_root) + file);
-  }
+void write_text_file(const std::string& root, const std::string& path, std::string_view text) {
+  const std::string whole = join_path(root, path);
+  bool is_same = false;
+  ignoring_damage([&] { is_same = as_text(MappedFile::open(whole, PathOrigin::recorded)->bytes()) == text; });
+  if (is_same) return;
+  NewFile file(root);
+  file.append(as_bytes(text));
+  file.publish_over(whole);
 }
 
 std::string target_of_link(const std::string& root, const std::string& link) {
@@ -149,10 +208,21 @@ std::vector<std::string> files_outside_layout(const std::string& root, Problems&
   std::vector<std::string> files;
   for (const std::string& entry : entries_of(root, problems)) {
     const std::string_view name = base_name(entry);
-    if (name == builds_folder || name == gdb_folder || (has_windows_suffix(name) && is_folder(entry))) continue;
+    if (name == builds_folder || name == gdb_folder || name == names_folder) continue;
+    if (has_windows_suffix(name) && is_folder(entry)) continue;
     std::ranges::move(files_under(entry, problems), std::back_inserter(files));
   }
   return files;
+}
+
+std::vector<std::string_view> split_at(std::string_view text, char separator) {
+  std::vector<std::string_view> fields;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find(separator, start), text.size());
+    fields.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return fields;
 }
 
 }  // namespace inspect::store

@@ -1,17 +1,14 @@
 #include "locate/symbol_servers.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cstdlib>
-#include <map>
 
-#include "locate/folders.h"
+#include "locate/debuginfod.h"
+#include "locate/downloads.h"
+#include "locate/index_homes.h"
 #include "locate/server_paths.h"
+#include "locate/servers.h"
 #include "object/breakpad_binary.h"
-#include "object/open.h"
-#include "support/http.h"
 #include "support/input_limits.h"
-#include "support/new_file.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -20,109 +17,46 @@ namespace {
 
 using store::Part;
 
-constexpr std::string_view not_asked = "could not be asked";
-
-/// A server that stalls costs a timeout for each request, and a dump asks for many files. A process that runs for hours
-/// should still find it once it is back.
-class Outages {
- public:
-  /// Why the server is being left alone, or nothing.
-  static std::string of(const std::string& server) {
-    const std::lock_guard lock(mutex);
-    const auto found = outages.find(server);
-    return found != outages.end() && Clock::now() < found->second.first ? found->second.second : "";
-  }
-
-  static void note(const std::string& server, const std::string& cause) {
-    constexpr std::chrono::minutes rest{5};
-    const std::lock_guard lock(mutex);
-    outages[server] = {Clock::now() + rest, cause};
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static inline std::mutex mutex;
-  static inline std::map<std::string, std::pair<Clock::time_point, std::string>> outages;
-};
-
-/// Empty if the user has no cache folder.
-std::string download_store_of(const SearchOptions& options) {
-  if (!options.download_store.empty()) return options.download_store;
-#ifdef __APPLE__
-  constexpr const char* under_home = "/Library/Caches";
-#else
-  constexpr const char* under_home = "/.cache";
-#endif
-  for (const auto& [variable, below] : {std::pair("XDG_CACHE_HOME", ""), std::pair("HOME", under_home)}) {
-    const char* root = std::getenv(variable);
-    if (root != nullptr && root[0] == '/') return fmt::format("{}{}/xinspect/symbols", root, below);
-  }
-  return {};
-}
-
-std::string describe_request(const ServerRequest& request) {
-  const std::string path = stored_path_for(request);
-  if (!path.starts_with(store::builds_folder)) return std::string(base_name(path));
-  constexpr std::array nouns{"index", "debug file", "binary", "Breakpad file"};
-  return fmt::format("the {} for {}", nouns[static_cast<size_t>(request.part)], request.identity.describe());
-}
-
-bool is_of_part(const Binary& file, const ServerRequest& request) {
-  if (file.format() == Format::index || request.part == Part::index)
-    return file.format() == Format::index && request.part == Part::index;
-  if (file.format() == Format::breakpad || request.part == Part::breakpad)
-    return file.format() == Format::breakpad && request.part == Part::breakpad;
-  return request.part == Part::debuginfo || file.format() != Format::pdb;
-}
-
-/// The binary that was asked for, from a plain file, a cabinet or a universal file. Throws if it is not there.
-BinaryPtr open_requested(const std::string& path, const ServerRequest& request) {
-  Contents contents;
-  try {
-    contents = open_all(MappedFile::open(path, PathOrigin::recorded));
-  } catch (const Error& error) {
-    fail("that cannot be read: {}", without_context(path, error.what()));
-  }
-  for (const BinaryPtr& file : contents.binaries) {
-    if (!is_same_build(file->identity(), request.identity)) continue;
-    if (!is_of_part(*file, request)) fail("of another kind ({})", file->describe());
-    // A file that was cut short must not stay among the downloads.
-    if (!file->problems().empty()) fail("that is damaged: {}", file->problems().front());
-    return file;
-  }
-  if (contents.binaries.empty()) fail("that holds no readable binary");
-  fail(ReasonCode::other_build, "from another build: {}",
-       identity_difference(contents.binaries[0]->identity(), request.identity));
-}
-
-std::string describe_status(long status) {
-  if (status == 401 || status == 407) return fmt::format("it wants other credentials (HTTP {})", status);
-  if (status == 403) return "it refuses access (HTTP 403)";
-  return fmt::format("it {} (HTTP {})", status >= 500 ? "has failed" : "gave an unexpected reply", status);
+/// Whether `one` is worth having in place of `other`, which may be null and is not complete.
+bool is_more_complete(const Binary& one, const BinaryPtr& other, Part part) {
+  if (other == nullptr || is_complete_download(one, part)) return true;
+  bool is_more = false;
+  const auto completeness = [](const Binary& file) { return completeness_of(index::read_provenance(index_file_of(file))); };
+  if (part == Part::index) ignoring_damage([&] { is_more = completeness(one) > completeness(*other); });
+  return is_more;
 }
 
 /// Asks one server for one file, under each path that it may have there.
 class ServerVisit {
  public:
-  ServerVisit(const std::string& server, const ServerRequest& request, const SearchOptions& options)
-      : server_(server), request_(request), options_(options), downloads_(download_store_of(options)) {}
+  /// `earlier` may be null, and otherwise came from this server. `to_beat` is what other servers have, or null.
+  ServerVisit(const std::string& server, const ServerRequest& request, const SearchContext& context,
+              const EarlierDownload* earlier, const BinaryPtr& to_beat)
+      : server_(server), request_(request), context_(context), earlier_(earlier), to_beat_(to_beat) {}
 
-  /// Returns the file's path on this machine, or nothing.
-  std::string run() {
+  /// Null if the server has nothing better than `to_beat`.
+  BinaryPtr run() {
+    std::vector<ServerPath> paths = server_paths_for(request_, !is_url_);
+    if (earlier_ != nullptr)
+      std::ranges::stable_partition(paths, [&](const ServerPath& path) { return path.path == earlier_->receipt.path; });
     try {
-      for (const ServerPath& path : server_paths_for(request_, !is_url_)) {
-        std::string found = is_url_ ? try_url(path) : try_local(join_path(server_, path.path), path.is_pointer);
-        if (found.empty()) continue;
-        set_verdict(HomeStatus::found, fmt::format("{} {}", is_url_ ? "sent" : "has", what_));
-        return found;
+      for (const ServerPath& path : paths) {
+        BinaryPtr file = is_url_ ? try_url(path) : try_local(join_path(server_, path.path), path.is_pointer);
+        if (file == nullptr) continue;
+        set_verdict(HomeStatus::found, fmt::format("{} {}", is_url_ && !is_unchanged_ ? "sent" : "has", what_));
+        return is_more_complete(*file, to_beat_, request_.part) ? file : nullptr;
       }
     } catch (const Error& error) {
-      set_verdict(HomeStatus::unreadable, fmt::format("{} for {}: {}", not_asked, what_, error.what()));
+      verdict_ = failure_verdict(HomeKind::symbol_server, server_, error.what());
+      may_be_a_miss_ = false;
     }
-    return {};
+    return nullptr;
   }
 
   const Home& verdict() const { return verdict_; }
+
+  /// The verdict is a refusal that an object store also gives for a file that it lacks.
+  bool may_be_a_miss() const { return may_be_a_miss_; }
 
  private:
   void set_verdict(HomeStatus status, std::string detail) {
@@ -130,183 +64,251 @@ class ServerVisit {
     verdict_.detail = std::move(detail);
   }
 
-  /// Null, with a verdict, if the file is not the one that is wanted.
-  BinaryPtr judge(const std::string& path) {
+  /// Null, with a verdict, if `open` turns the file down.
+  template <typename Open>
+  BinaryPtr judge(const Open& open) {
     try {
-      BinaryPtr file = open_requested(path, request_);
-      if (is_url_ && file->format() == Format::index)
-        with_context("that is damaged", [&] { index_file_of(*file).check_all(); });
-      return file;
+      return open();
     } catch (const Error& error) {
-      set_verdict(error.code() == ReasonCode::other_build ? HomeStatus::mismatch : HomeStatus::unreadable,
-                  fmt::format("has, for {}, a file {}", what_, error.what()));
+      if (error.code() == ReasonCode::unreadable_file) throw;
+      verdict_ = unusable_file_verdict(HomeKind::symbol_server, server_, request_, error);
+      may_be_a_miss_ = false;
       return nullptr;
     }
   }
 
-  std::string try_local(const std::string& path, bool is_pointer) {
-    if (!FileStamp::of(path)) return {};
+  BinaryPtr try_local(const std::string& path, bool is_pointer) {
+    if (!FileStamp::of(path)) {
+      // A build that we may not look into is no miss.
+      const bool is_hidden = path == join_path(server_, store::path_of(request_.identity, request_.part));
+      if (const Reason reason = is_hidden ? store::why_unreadable(server_, request_.identity) : Reason();
+          reason.code == ReasonCode::unreadable_file)
+        throw Error(reason);
+      return nullptr;
+    }
     if (is_pointer) return follow_pointer(as_text(MappedFile::open(path, PathOrigin::recorded)->bytes()));
-    return judge(path) != nullptr ? path : "";
+    return judge([&] { return open_requested(path, request_); });
   }
 
   /// A pointer holds `PATH:` and a path, or `MSG:` and why there is no file. The user has not named a server that it
   /// may point to, so only a file on this machine is taken.
-  std::string follow_pointer(std::string_view text) {
+  BinaryPtr follow_pointer(std::string_view text) {
     constexpr size_t longest_pointer = 4096;
     text = without_bom(text.substr(0, longest_pointer));
     text = trim(text.substr(0, text.find_first_of("\r\n")));
     if (text.starts_with("MSG:")) {
-      set_verdict(HomeStatus::missing, fmt::format("lacks {}, and says: {}", what_, trim(text.substr(4))));
-      return {};
+      set_verdict(HomeStatus::missing,
+                  fmt::format("lacks {}, and says: {}", what_, http::hide_credentials(trim(text.substr(4)))));
+      return nullptr;
     }
     if (text.starts_with("PATH:")) text = trim(text.substr(5));
-    std::string path = remap_path(options_, text);
+    std::string path = remap_path(context_.options(), text);
     std::ranges::replace(path, '\\', '/');
     const bool is_local = path.starts_with('/') && !path.starts_with("//");
     if (is_local && FileStamp::of(path)) return try_local(path, false);
-    set_verdict(HomeStatus::missing,
-                fmt::format("has only a pointer for {}, to {}, which is no file on this machine", what_,
-                            http::is_url(text) ? http::without_credentials(text) : std::string(text)));
-    return {};
+    set_verdict(HomeStatus::missing, fmt::format("has only a pointer for {}, to {}, which is no file on this machine",
+                                                 what_, http::hide_credentials(text, "")));
+    return nullptr;
   }
 
-  /// Returns whether the server has the path. Throws if it is no use to ask it for another.
-  bool download(const std::string& path, std::optional<NewFile>& file) {
-    if (const std::string outage = Outages::of(server_); !outage.empty()) fail("{}", outage);
-    u64 size = 0;
-    const auto keep = [&](Bytes piece) {
-      size += piece.size();
-      if (size > limits::unpacked_size) fail("it sent over {} bytes", limits::unpacked_size);
-      if (!file && downloads_.empty()) fail("there is no cache folder for downloads, since HOME is not set");
-      if (!file) file.emplace(downloads_);
-      file->append(piece);
-    };
-    const auto tell = [&](u64 received, u64 total, bool has_ended = false) {
-      if (options_.on_download)
-        options_.on_download(
-            {request_.names.file.empty() ? request_.identity.digits : request_.names.file, received, total, has_ended});
-    };
-    http::Reply reply;
-    try {
-      reply = http::get({http::url_under(server_, path), options_.server_timeout_seconds, keep, tell});
-    } catch (const Error& error) {
-      reply.failure = error.what();
-    }
-    tell(size, size, true);
-
-    if (reply.status == 200 && !file) keep({});
-    if (reply.status == 200 || reply.status == 404 || reply.status == 410) return reply.status == 200;
-    if (reply.is_outage) Outages::note(server_, reply.failure);
-    // An object store answers 403 for a key that it lacks, and some servers 400 for a layout that is not theirs.
-    if (reply.status != 403 && reply.status != 400)
-      fail("{}", reply.status == 0 ? reply.failure : describe_status(reply.status));
-    if (reply.status == 403 && verdict_.status == HomeStatus::missing) {
-      set_verdict(HomeStatus::unreadable,
-                  fmt::format("{} for {}: {}", not_asked, what_, describe_status(reply.status)));
-    }
-    return false;
+  /// Throws if it is no use to ask the server for another path.
+  void require_miss(const http::Reply& reply, const ServerPath& path) {
+    // Some servers answer 400 for a layout that is not theirs.
+    if (is_miss(reply) || reply.status == 400) return;
+    if (reply.status == 503 && !path.is_for_debuginfod && servers_.turns_out_to_be_debuginfod(server_, timeout_)) return;
+    if (reply.status != 403) fail(ReasonCode::server_failed, "{}", describe_failure(reply));
+    if (verdict_.status != HomeStatus::missing) return;
+    verdict_ = failure_verdict(HomeKind::symbol_server, server_, describe_failure(reply));
+    may_be_a_miss_ = true;
   }
 
-  std::string try_url(const ServerPath& path) {
-    std::optional<NewFile> received;
-    if (!download(path.path, received)) return {};
-    if (path.is_pointer) return try_local(received->readable_path(), true);
-    const BinaryPtr file = judge(received->readable_path());
-    if (file == nullptr) return {};
-
-    // A cabinet, a compressed file or a universal one is kept as the plain file that was wanted from it.
-    const bool is_whole =
-        file->origin().member.empty() && file->origin().bytes.size() == FileStamp::of(received->readable_path()).size;
-    if (!is_whole) received.emplace(downloads_).append(file->origin().bytes);
-    const std::string stored = stored_path_for(request_);
-    store::create_store(downloads_);
-    received->publish_over(join_path(downloads_, stored));
-    store::add_links(downloads_, request_.identity, request_.part, stored);
-    return join_path(downloads_, stored);
+  BinaryPtr try_url(const ServerPath& path) {
+    if (!path.is_for_debuginfod && servers_.is_known_as_debuginfod(server_)) return nullptr;
+    if (path.is_two_tier && !servers_.has_marker(server_, two_tier_marker, timeout_)) return nullptr;
+    const Downloads downloads(context_);
+    Receiver receiver(context_, downloads.folder(),
+                      request_.names.file.empty() ? request_.identity.digits : request_.names.file, limits::unpacked_size);
+    const bool is_known = earlier_ != nullptr && earlier_->receipt.path == path.path;
+    const http::Reply reply = receiver.get(
+        server_, path.path,
+        {.timeout_seconds = timeout_, .unless_unchanged = is_known ? earlier_->receipt.validators : http::Validators()});
+    if (reply.status == 304 && is_known) {
+      downloads.note_unchanged(request_, *earlier_->file);
+      is_unchanged_ = true;
+      return earlier_->file;
+    }
+    if (reply.status != 200) {
+      require_miss(reply, path);
+      return nullptr;
+    }
+    if (path.is_pointer) return try_local(receiver.file().readable_path(), true);
+    BinaryPtr file = judge([&] { return receiver.unwrap(request_); });
+    if (file == nullptr || !is_more_complete(*file, to_beat_, request_.part)) return file;
+    return downloads.keep(request_, receiver.file(), *file, {verdict_.path, path.path, reply.validators});
   }
 
   const std::string& server_;
   const ServerRequest& request_;
-  const SearchOptions& options_;
-  const std::string downloads_;
+  const SearchContext& context_;
+  const EarlierDownload* earlier_;
+  const BinaryPtr& to_beat_;
+  Servers& servers_ = context_.servers();
+  const unsigned timeout_ = context_.options().server_timeout_seconds;
   const bool is_url_ = http::is_url(server_);
   const std::string what_ = describe_request(request_);
+  bool is_unchanged_ = false;
+  bool may_be_a_miss_ = false;
   Home verdict_{
       .kind = HomeKind::symbol_server, .path = http::without_credentials(server_), .detail = "lacks " + what_};
 };
 
-/// Nothing if the file has not been downloaded, or has been damaged since.
-std::string earlier_download(const ServerRequest& request, const std::string& downloads) {
-  if (downloads.empty()) return {};
-  for (const std::string& stored : {stored_path_for(request), store::path_of(request.identity, request.part)}) {
-    std::string path = join_path(downloads, stored);
-    if (FileStamp::of(path) && ignoring_damage([&] { open_requested(path, request); })) return path;
+bool is_optional(Part part) { return part == Part::index || part == Part::breakpad; }
+
+void use_earlier(const EarlierDownload& earlier, const Downloads& downloads, const ServerRequest& request,
+                 ServerResult& result) {
+  result.file = earlier.file;
+  result.homes.push_back({.kind = HomeKind::symbol_server,
+                          .path = downloads.folder(),
+                          .status = HomeStatus::found,
+                          .detail = "has an earlier download of " + describe_request(request)});
+}
+
+/// For a download that was due to be checked, and that no server has now sent or vouched for.
+void settle_unconfirmed(const EarlierDownload& earlier, const Downloads& downloads, const ServerRequest& request,
+                        ServerResult& result) {
+  const auto is_withdrawal = [&](const Home& home) {
+    return home.path == earlier.receipt.server && home.status == HomeStatus::missing;
+  };
+  if (std::ranges::any_of(result.homes, is_withdrawal)) return downloads.note_withdrawn(request, *earlier.file);
+  downloads.note_used_unchecked(request, *earlier.file);
+  result.warnings.clear();
+  for (const Home& home : result.homes) {
+    if (home.is_turned_down()) result.warnings.push_back(home.verdict() + "; earlier downloads are used unchecked");
   }
-  return {};
+  // The failure is no reason for a line that the download lacks.
+  result.homes.clear();
+  use_earlier(earlier, downloads, request, result);
+}
+
+/// The builds that the servers list under the request's name. Only our own stores have such lists.
+std::vector<Identity> builds_listed_for(const ServerRequest& request, const SearchContext& context, Reason* failure) {
+  const std::string list = store::name_list_path(request.names.file);
+  const unsigned timeout = context.options().server_timeout_seconds;
+  std::vector<Identity> builds;
+  const auto add = [&](const std::vector<Identity>& more) {
+    std::ranges::copy_if(more, std::back_inserter(builds), [&](const Identity& identity) {
+      return std::ranges::count(builds, identity) == 0 && (!request.identity || is_same_build(identity, request.identity));
+    });
+  };
+  for (const std::string& server : list.empty() ? std::vector<std::string>() : servers_for(context.options(), request)) {
+    if (!http::is_url(server)) {
+      if (store::is_store(server)) add(context.servers().builds_called(server, request.names));
+      continue;
+    }
+    try {
+      if (!context.servers().has_marker(server, store::marker_name, timeout)) continue;
+      std::string text;
+      const auto keep = [&](Bytes piece) {
+        if (text.size() > store::longest_list) fail(ReasonCode::over_limit, "its list of builds is too long");
+        text += as_text(piece);
+      };
+      const http::Reply reply = context.servers().get(server, list, {.timeout_seconds = timeout, .on_data = keep});
+      if (reply.status == 200) add(store::identities_for(store::parse_name_list(text), request.names));
+      if (reply.status != 200 && reply.status != 403 && !is_miss(reply)) fail("{}", describe_failure(reply));
+    } catch (const Error& error) {
+      if (failure != nullptr) *failure = failure_verdict(HomeKind::symbol_server, server, error.what()).reason();
+    }
+  }
+  return builds;
+}
+
+BinaryPtr fetch_by_key(ServerRequest request, std::span<const Part> parts, const SearchContext& context, Reason* failure) {
+  // No server is asked while an earlier download will do.
+  for (const bool is_offline : {true, false}) {
+    for (const Part part : parts) {
+      if (part == Part::index && !context.options().use_indexes) continue;
+      request.part = part;
+      for (const auto ask : {ask_symbol_servers, ask_debuginfod}) {
+        ServerResult result = ask(request, context, is_offline);
+        if (result.file != nullptr) return result.file;
+        const Home* worst = most_telling_failure(result.homes);
+        if (worst != nullptr && failure != nullptr && (!*failure || part == Part::debuginfo)) *failure = worst->reason();
+      }
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 bool has_symbol_servers(const SearchOptions& options, const Identity& identity) {
-  return !servers_for(options, identity).empty();
+  return !servers_for(options, {identity}).empty();
 }
 
 ServerResult ask_symbol_servers(const ServerRequest& request, const SearchContext& context, bool is_offline) {
-  const SearchOptions& options = context.options();
-  const std::vector<std::string> servers = servers_for(options, request.identity);
   ServerResult result;
-  if (std::ranges::any_of(servers, http::is_url)) {
-    const std::string downloads = download_store_of(options);
-    result.path = earlier_download(request, downloads);
-    if (!result.path.empty()) {
-      result.homes.push_back({.kind = HomeKind::symbol_server,
-                              .path = downloads,
-                              .status = HomeStatus::found,
-                              .detail = "has an earlier download of " + describe_request(request)});
-    }
+  std::vector<std::string> servers = servers_for(context.options(), request);
+  if (servers.empty() || (!request.identity && !store::is_named_path(stored_path_for(request)))) return result;
+  const Downloads downloads(context);
+  const std::optional<EarlierDownload> earlier =
+      std::ranges::any_of(servers, http::is_url) ? downloads.find(request) : std::nullopt;
+  if (earlier && !earlier->is_due) {
+    use_earlier(*earlier, downloads, request, result);
+    return result;
   }
+  const auto sent_earlier = [&](const std::string& server) {
+    return earlier && http::without_credentials(server) == earlier->receipt.server;
+  };
+  std::ranges::stable_partition(servers, sent_earlier);
   for (const std::string& server : servers) {
-    if (!result.path.empty() || (is_offline && http::is_url(server))) continue;
-    ServerVisit visit(server, request, options);
-    result.path = visit.run();
-    result.homes.push_back(visit.verdict());
+    if (is_offline && http::is_url(server)) continue;
+    ServerVisit visit(server, request, context, sent_earlier(server) ? &*earlier : nullptr, result.file);
+    if (BinaryPtr file = visit.run()) result.file = std::move(file);
+    const Home& verdict = result.homes.emplace_back(visit.verdict());
+    if (verdict.is_turned_down() && !(visit.may_be_a_miss() && is_optional(request.part)))
+      result.warnings.push_back(verdict.verdict());
+    if (result.file != nullptr && is_complete_download(*result.file, request.part)) break;
   }
+  if (earlier && result.file == nullptr && !is_offline) settle_unconfirmed(*earlier, downloads, request, result);
   return result;
 }
 
-bool is_verdict_on_file(const Home& home) {
-  return home.status != HomeStatus::missing && !home.detail.starts_with(not_asked);
+std::vector<Home> news_for(Search& search, const ServerRequest& request, ServerResult result) {
+  for (std::string& warning : result.warnings) search.warn(std::move(warning));
+  const std::vector<Home> known = search.homes();
+  std::erase_if(result.homes, [&](const Home& home) {
+    if (home.status == HomeStatus::missing) return is_optional(request.part);
+    return std::ranges::count(known, home.verdict(), &Home::verdict) != 0;
+  });
+  return std::move(result.homes);
 }
 
 void try_symbol_servers(Candidates& candidates, HomeKind kind, const ServerRequest& request) {
   if (candidates.has_match()) return;
   Search& search = candidates.search();
   ServerResult result = ask_symbol_servers(request, search.context(), search.is_offline());
-  for (Home& home : result.homes) {
-    // Most servers have no Breakpad files, and a failure would only repeat the one for the debug file.
-    if (request.part == Part::breakpad && !is_verdict_on_file(home)) continue;
-    if (home.is_turned_down()) search.warn(home.verdict());
-    candidates.note(std::move(home));
-  }
-  if (!result.path.empty()) candidates.try_path(kind, result.path);
+  const BinaryPtr file = result.file;
+  for (Home& home : news_for(search, request, std::move(result))) candidates.note(std::move(home));
+  if (file != nullptr) candidates.try_path(kind, file->path());
 }
 
 BinaryPtr fetch_first_part(ServerRequest request, std::span<const Part> parts, const SearchContext& context,
                            Reason* failure) {
-  // No server is asked while an earlier download will do.
-  for (const bool is_offline : {true, false}) {
-    for (const Part part : parts) {
-      if (part == Part::index && !context.options().use_indexes) continue;
-      request.part = part;
-      const ServerResult result = ask_symbol_servers(request, context, is_offline);
-      BinaryPtr file;
-      if (!result.path.empty() && ignoring_damage([&] { file = open_requested(result.path, request); })) return file;
-      const Home* worst = most_telling_failure(result.homes);
-      if (worst != nullptr && failure != nullptr && (!*failure || part == Part::debuginfo)) *failure = worst->reason();
-    }
-  }
-  return nullptr;
+  // A PE file's timestamp and size find only the file itself, which then leads to the rest.
+  constexpr Part binary_alone[] = {Part::executable};
+  if (BinaryPtr file = fetch_by_key(request, request.identity ? parts : binary_alone, context, failure)) return file;
+
+  // Breakpad's ID holds only the first 16 bytes of a build ID, and a store's list of names has the rest.
+  const bool may_be_cut =
+      request.identity.kind == Identity::Kind::build_id && request.identity.digits == build_key(request.identity);
+  if (request.identity && !may_be_cut) return nullptr;
+  const std::vector<Identity> builds = builds_listed_for(request, context, failure);
+  if (builds.size() > 1 && failure != nullptr)
+    *failure = make_reason(ReasonCode::no_identity, "the symbol servers have {} builds called {}, and nothing says which ran",
+                           builds.size(), request.names.file);
+  if (builds.size() != 1 || builds[0] == request.identity) return nullptr;
+  request.identity = builds[0];
+  return fetch_by_key(request, parts, context, failure);
 }
 
 }  // namespace inspect

@@ -217,7 +217,7 @@ std::vector<LoadedPart> loaded_parts_of(const Binary& binary) {
   return parts;
 }
 
-index::Encoder encode_image(const Binary& binary) {
+index::Encoder encode_image(const Binary& binary, const ImageNames& names) {
   index::Encoder out;
   out.number(static_cast<u64>(binary.image_format()));
   out.number(static_cast<u64>(binary.kind()));
@@ -228,7 +228,6 @@ index::Encoder encode_image(const Binary& binary) {
   out.text(binary.identity().digits);
   out.u32_value(binary.identity().age);
   out.number(binary.image_base());
-  const ImageNames names = image_names_of(binary);
   out.text(names.file);
   out.text(names.pdb);
   out.u32_value(names.timestamp);

@@ -39,7 +39,7 @@ struct LoadedPart {
 std::vector<LoadedPart> loaded_parts_of(const Binary& binary);
 
 // The tables from which open_index() reads a binary back.
-index::Encoder encode_image(const Binary& binary);
+index::Encoder encode_image(const Binary& binary, const ImageNames& names);
 /// `holders` are other files whose symbols describe `binary`. Damage is added to `problems`.
 index::Encoder encode_symbols(const Binary& binary, std::span<const Binary* const> holders, index::Writer& names,
                               Problems& problems);

@@ -1,37 +1,24 @@
 // Filing binaries, their debug info and their indexes in a symbol store.
 #pragma once
 
+#include "inspect/store.h"
 #include "locate/search.h"
 
 namespace inspect::store {
 
-struct AddOptions {
-  SearchOptions search;
-  /// Keeps nothing but the index.
-  bool index_only = false;
-  unsigned threads = 1;
-};
+/// See Store::add().
+std::vector<AddedBuild> add_paths(const std::string& root, const std::vector<std::string>& paths,
+                                  const AddOptions& options);
 
-struct AddResult {
-  struct File {
-    /// "index", "debuginfo", "executable", "breakpad", "dwz", "dwp" or "dwo".
-    std::string_view part;
-    /// From the store's root.
-    std::string path;
-    /// It was not there before.
-    bool is_new = false;
-  };
-  std::vector<File> files;
-  /// The names and identities of the debug files that the binary led to, which need no adding of their own.
-  std::vector<std::pair<std::string, Identity>> files_read;
-  /// Set if the store has a different file under this identity. Nothing was added then.
-  std::string conflict;
-  /// What the debug info lacks, and so the index too. Empty if it is whole.
-  std::string shortfall;
-  std::vector<std::string> warnings;
-};
+/// The name and identity of each debug file that a binary led to, which needs no adding of its own.
+using FilesRead = std::vector<std::pair<std::string, Identity>>;
 
-/// Makes the store if need be. Throws Error if the binary has no identity, or a file cannot be written.
-AddResult add(const std::string& root, const BinaryPtr& binary, const AddOptions& options);
+/// Adds one form of a build. `context` stands for the search options. Throws Error if the binary has no identity, or a
+/// file cannot be written.
+AddedBuild add_build(const std::string& root, const BinaryPtr& binary, const AddOptions& options,
+                     const SearchContext& context, FilesRead& files_read);
+
+/// An object of a debug map, or a dwz file. Either serves a program, and describes none by itself.
+bool is_part_of_another(const Binary& file);
 
 }  // namespace inspect::store

@@ -1,197 +1,177 @@
 #include "store/builds.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <ctime>
 #include <set>
 
-#include "debuginfo/index/source.h"
-#include "locate/debug_sources.h"
+#include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "locate/index_homes.h"
-#include "locate/store_layout.h"
+#include "locate/store_files.h"
+#include "locate/store_names.h"
 #include "object/breakpad_binary.h"
 #include "object/open.h"
-#include "support/new_file.h"
+#include "store/build_folder.h"
 #include "support/path.h"
 #include "support/text.h"
 
 namespace inspect::store {
 namespace {
 
-namespace fs = std::filesystem;
-
-bool is_key(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+/// Takes what the manifest does not say from a file. Returns false if the file is of another build.
+bool describe_from(const Binary& file, const StoreFile& stored, Build& build) {
+  const std::string& key = build.manifest.key;
+  if (key_of(file.identity()) != key && !is_same_build(file.identity(), {Identity::Kind::build_id, key})) return false;
+  StoredBuild& report = build.report;
+  if (!build.manifest.identity) build.manifest.identity = file.identity();
+  report.format = file.image_format();
+  report.arch = file.arch().name();
+  if (report.added == 0) report.added = file.origin().modified;
+  if (report.name.empty() && is_named_path(stored.path)) report.name = base_name(stored.path);
+  if (file.format() == Format::index)
+    report.index_origin = describe_origin(index::read_provenance(index_file_of(file)));
+  return true;
 }
 
-std::vector<std::string> entries_if_any(const std::string& folder) {
-  Problems problems;
-  std::vector<std::string> entries = is_present(folder) ? entries_of(folder, problems) : std::vector<std::string>();
-  if (!problems.empty()) fail(ReasonCode::unreadable_file, "{}", problems.front());
-  return entries;
-}
-
-std::vector<Build::File> files_of(const std::string& root, const std::string& key) {
-  std::vector<Build::File> files;
-  for (const std::string& entry : entries_if_any(join_path(root, path_of(key)))) {
-    const std::string_view name = base_name(entry);
-    const std::string path = fmt::format("{}/{}", path_of(key), name);
-    const std::string target = target_of_link(root, path);
-    // Split DWARF is known by its suffix.
-    files.push_back(
-        {std::string(name.substr(name.rfind('.') + 1)), target.empty() ? path : target, FileStamp::of(entry).size});
+/// Another tool, or a release that did not record them, may have put files in Microsoft's or Breakpad's layout.
+void remove_unrecorded_named_files(const std::string& root, const Manifest& manifest) {
+  if (!manifest.identity) return;
+  const std::string id = breakpad_id(manifest.identity);
+  const std::string usual(base_name(directory_of(breakpad_path("module", manifest.identity))));
+  Problems ignored;
+  for (const std::string& entry : entries_of(root, ignored)) {
+    for (const std::string& key : std::set{id, usual, to_lower(id), manifest.image_key}) {
+      if (key.empty() || !is_folder(join_path(entry, key))) continue;
+      for (const std::string& file : entries_of(join_path(entry, key), ignored)) {
+        const std::string path = fmt::format("{}/{}/{}", base_name(entry), key, base_name(file));
+        const bool is_ours = key != manifest.image_key || !binaries_with_identity(file, manifest.identity).empty();
+        if (is_named_path(path) && is_ours && !is_folder(file)) remove_file(root, path);
+      }
+    }
   }
-  // The index knows most about the build.
-  std::ranges::stable_partition(files, [](const Build::File& file) { return file.part == name_of(Part::index); });
-  return files;
 }
 
-BinaryPtr open_part(const std::string& root, const Build::File& file) {
-  return open_one(join_path(root, file.path), {.origin = PathOrigin::recorded});
+bool has_only_labels_of(const PruneRule& rule, const StoredBuild& build) {
+  const auto is_named = [&](const std::string& label) { return std::ranges::count(rule.labels, label) != 0; };
+  return rule.labels.empty() || (!build.labels.empty() && std::ranges::all_of(build.labels, is_named));
 }
 
-bool has_key(const Binary& file, const std::string& key) {
-  return key_of(file.identity()) == key || is_same_build(file.identity(), {Identity::Kind::build_id, key});
+std::string supplement_key_of(const Build& build) {
+  const Manifest::File* file = build.manifest.find(dwz_name);
+  return file == nullptr ? "" : std::string(base_name(directory_of(file->path)));
 }
 
-void verify_source(const Binary& file, const index::Provenance& provenance) {
-  const SourceKind kind = file.format() == Format::pdb        ? SourceKind::pdb
-                          : file.format() == Format::breakpad ? SourceKind::breakpad
-                                                              : SourceKind::dwarf;
-  const auto source = std::ranges::find(provenance.sources, kind, &index::SourceFile::kind);
-  if (source != provenance.sources.end() && source->fingerprint != fingerprint_of(kind, file))
-    fail("its debug info is not what the index was made from");
-}
-
-/// Removes a file or link, and the folders above it that are then empty.
-void remove_file(const std::string& root, const std::string& path) {
-  std::error_code error;
-  fs::remove(join_path(root, path), error);
-  if (error) fail(ReasonCode::unreadable_file, "cannot remove {}: {}", join_path(root, path), error.message());
-  for (std::string_view folder = directory_of(path); !folder.empty() && !error; folder = directory_of(folder)) {
-    if (fs::is_symlink(join_path(root, folder), error)) return;
-    fs::remove(join_path(root, folder), error);
+/// Newest first. A manifest's date is in seconds, so that of its file breaks a tie.
+std::vector<Build> builds_by_age(const std::string& root) {
+  std::multimap<std::pair<i64, i64>, Build, std::greater<>> dated;
+  for (const std::string& key : list_keys(root)) {
+    Build build = read_build(root, key);
+    const FileStamp stamp = FileStamp::of(fmt::format("{}/{}/{}", root, path_of(key), manifest_name));
+    dated.emplace(std::pair(build.report.added, stamp.modified_nanoseconds), std::move(build));
   }
+  std::vector<Build> builds;
+  for (auto& [date, build] : dated) builds.push_back(std::move(build));
+  return builds;
 }
 
 }  // namespace
 
-u64 Build::size() const {
-  std::set<std::string> seen;
-  u64 total = 0;
-  for (const File& file : files) total += seen.insert(file.path).second ? file.size : 0;
-  return total;
-}
-
-std::vector<std::string> list_keys(const std::string& root) {
-  require_store(root);
-  std::vector<std::string> keys;
-  for (const std::string& entry : entries_if_any(join_path(root, builds_folder))) {
-    // A writer that was stopped early leaves an empty folder.
-    std::error_code ignored;
-    if (is_key(base_name(entry)) && !fs::is_empty(entry, ignored)) keys.emplace_back(base_name(entry));
-  }
-  return keys;
+StoreFault fault_from(const std::string& path, const Reason& reason) {
+  return {reason.code == ReasonCode::unreadable_file ? StoreFaultKind::unreadable : StoreFaultKind::damaged, path,
+          std::string(without_context(path, reason.text))};
 }
 
 std::string find_key(const std::string& root, std::string_view id) {
-  require_store(root);
-  std::string key = to_lower(id);
+  std::string key = to_lower(trim(id));
   std::erase(key, '-');
-  return is_key(key) && !files_of(root, key).empty() ? key : "";
+  if (!is_key(key)) return {};
+  const Build build = read_build(root, key);
+  return build.manifest.files.empty() && build.report.faults.empty() ? "" : key;
 }
 
 Build read_build(const std::string& root, const std::string& key) {
-  Build build{.key = key, .files = files_of(root, key)};
-  for (const Build::File& part : build.files) {
-    if (build.identity) break;
-    ignoring_damage([&] {
-      const BinaryPtr file = open_part(root, part);
-      if (!has_key(*file, key)) return;
-      build.identity = file->identity();
-      build.format = name_of(file->image_format());
-      build.arch = file->arch().name();
-      if (!part.path.starts_with(builds_folder)) build.name = base_name(part.path);
-      if (file->format() != Format::index) return;
-      build.name = image_names_of(*file).file;
-      build.origin = describe_origin(index::read_provenance(index_file_of(*file)));
-    });
+  const std::string folder = join_path(root, path_of(key));
+  Build build{.manifest = {.key = key}, .report = {.id = key}};
+  auto& [manifest, report] = build;
+  try {
+    manifest = read_manifest(root, key);
+  } catch (const Error& error) {
+    report.faults.push_back(fault_from(folder, error.reason()));
   }
+  if (manifest.problem) report.faults.push_back(fault_from(join_path(folder, manifest_name), manifest.problem));
+  report.name = manifest.names.empty() ? "" : manifest.names[0];
+  report.added = manifest.added;
+  report.labels = manifest.labels;
+
+  std::set<std::string> counted;
+  for (const auto& [name, file] : manifest.files) {
+    const FileStamp stamp = FileStamp::of(join_path(root, file.path));
+    if (name == dwz_name || !stamp) continue;
+    report.files.push_back({part_of(name), file.path, stamp.size});
+    if (counted.insert(file.path).second) report.size += stamp.size;
+  }
+  // The index comes first, and knows most about the build.
+  std::ranges::stable_sort(report.files, {}, &StoreFile::part);
+  for (const StoreFile& file : report.files) {
+    const std::string path = join_path(root, file.path);
+    try {
+      if (file.part == StorePart::source) break;
+      if (describe_from(*open_one(path, {.origin = PathOrigin::recorded}), file, build)) break;
+    } catch (const Error& error) {
+      if (error.code() == ReasonCode::unreadable_file) report.faults.push_back(fault_from(path, error.reason()));
+    }
+  }
+  if (manifest.identity) report.id = manifest.identity.text();
   return build;
 }
 
-Problems verify_build(const std::string& root, const std::string& key) {
-  Problems problems;
-  index::Provenance provenance;
-  std::set<std::string> seen;
-  for (const Build::File& part : files_of(root, key)) {
-    if (!seen.insert(part.path).second) continue;
-    attempt(problems, [&] {
-      const BinaryPtr file = open_part(root, part);
-      with_context(file->name(), [&] {
-        if (!file->problems().empty()) fail("{}", file->problems().front());
-        if (part.part != "dwo" && part.part != "dwp" && !has_key(*file, key))
-          fail("it is from another build: it has {}", file->identity().describe());
-        if ((part.part == name_of(Part::index)) != (file->format() == Format::index))
-          fail("it is another kind of file ({})", file->describe());
-        if (file->format() == Format::index) {
-          index_file_of(*file).check_all();
-          index::Source(index_file_of(*file)).check_all();
-          file->symbols();
-          provenance = index::read_provenance(index_file_of(*file));
-        } else if (part.part == name_of(Part::debuginfo) || part.part == name_of(Part::breakpad)) {
-          verify_source(*file, provenance);
-        }
-        const auto stored = std::ranges::find(provenance.stored_files, part.path, &index::StoredFile::path);
-        const Bytes bytes = file->origin().bytes;
-        if (stored != provenance.stored_files.end() &&
-            stored->fingerprint != index::Fingerprint{bytes.size(), crc32_of(bytes)})
-          fail("it has changed since it was stored");
-      });
-    });
+StoredBuild remove_build(const std::string& root, const std::string& key) {
+  const FolderLock lock(join_path(root, path_of(key)));
+  auto [manifest, report] = read_build(root, key);
+  for (const StoreFault& fault : report.faults) {
+    if (fault.kind == StoreFaultKind::unreadable && manifest.files.empty())
+      fail(ReasonCode::unreadable_file, "cannot remove {}: {}", fault.path, fault.detail);
   }
-  // An index may have been copied alone from a fuller store.
-  const bool has_more_than_index = seen.size() > 1;
-  for (const index::StoredFile& stored : provenance.stored_files) {
-    if (has_more_than_index && !FileStamp::of(join_path(root, stored.path)))
-      problems.push_back(join_path(root, stored.path) + ": it was stored with the index, and is gone");
-  }
-  return problems;
+  unlist_under_names(root, manifest);
+  remove_unrecorded_named_files(root, manifest);
+  remove_files(root, manifest);
+  report.faults.clear();
+  return report;
 }
 
-Problems verify_layout(const std::string& root) {
-  require_store(root);
-  Problems problems;
-  for (const std::string& folder : entries_if_any(join_path(root, gdb_folder))) {
-    for (const std::string& link : entries_of(folder, problems)) {
-      if (!is_present(link)) problems.push_back(link + ": the link leads nowhere");
-    }
-  }
-  for (const std::string& entry : entries_if_any(root)) {
-    if (base_name(entry).starts_with(NewFile::hidden_prefix))
-      problems.push_back(entry + ": a writer has not finished this file; delete it if none is running");
-  }
-  return problems;
-}
+std::vector<Build> choose_to_prune(const std::string& root, const PruneRule& rule) {
+  if (!rule.older_than_seconds && rule.labels.empty() && !rule.keep)
+    fail("say which builds to prune: by age, by label or by how many to keep");
+  const std::vector<Build> builds = builds_by_age(root);
+  std::set<std::string> supplements;
+  for (const Build& build : builds) supplements.insert(supplement_key_of(build));
 
-void remove_build(const std::string& root, const std::string& key) {
-  constexpr size_t guid_digits = 32;
-  require_store(root);
-  const std::string folder = path_of(key);
-  const FolderLock lock(join_path(root, folder));
-  // The build's own folder goes last, so that a removal which is cut short can be run again.
-  for (const Part part : all_parts) {
-    for (const std::string& digits : {key, key.substr(0, guid_digits)}) {
-      const std::string link = gdb_path_of(digits, part);
-      if (!link.empty() && target_of_link(root, link).starts_with(folder + "/")) remove_file(root, link);
+  const i64 now = std::time(nullptr);
+  std::map<std::pair<std::string, std::string>, unsigned> newer;
+  std::vector<Build> chosen;
+  std::set<std::string> still_needed;
+  bool is_any_unreadable = false;
+  for (const Build& build : builds) {
+    const StoredBuild& report = build.report;
+    if (supplements.contains(build.manifest.key)) continue;
+    // Nothing shows that a build which cannot be read meets the rule.
+    is_any_unreadable |= !report.faults.empty();
+    bool goes = report.faults.empty() && report.added != 0 && has_only_labels_of(rule, report);
+    if (goes && rule.keep) goes = !report.name.empty() && ++newer[{report.name, report.arch}] > *rule.keep;
+    if (goes && rule.older_than_seconds)
+      goes = report.added < now && static_cast<u64>(now - report.added) > *rule.older_than_seconds;
+    if (goes) {
+      chosen.push_back(build);
+    } else {
+      still_needed.insert(supplement_key_of(build));
     }
   }
-  for (const Build::File& file : files_of(root, key)) {
-    if (!file.path.starts_with(builds_folder)) remove_file(root, file.path);
+  std::ranges::reverse(chosen);
+  for (const Build& build : builds) {
+    const std::string& key = build.manifest.key;
+    if (supplements.contains(key) && !still_needed.contains(key) && !is_any_unreadable) chosen.push_back(build);
   }
-  for (const std::string& entry : entries_if_any(join_path(root, folder))) {
-    remove_file(root, fmt::format("{}/{}", folder, base_name(entry)));
-  }
+  return chosen;
 }
 
 }  // namespace inspect::store

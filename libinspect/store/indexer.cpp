@@ -1,6 +1,5 @@
 #include "store/indexer.h"
 
-#include "object/index_binary.h"
 #include "store/row_maker.h"
 #include "symbolize/code_sweep.h"
 
@@ -30,9 +29,9 @@ class IndexRows final : public RunSink {
 
 }  // namespace
 
-Indexer::Indexer(const Module& module)
+Indexer::Indexer(const Module& module, const ImageNames& names)
     : module_(module),
-      image_(encode_image(module.binary())),
+      image_(encode_image(module.binary(), names)),
       symbols_(encode_symbols(module.binary(), module.symbol_holders(), writer_, symbol_problems_)) {
   // The sweep asks this about every function's name, and finds these answers waiting.
   for (const Symbol* symbol : module.symbols().all()) {

@@ -3,6 +3,7 @@
 
 #include "debuginfo/index/provenance.h"
 #include "debuginfo/index/writer.h"
+#include "object/index_binary.h"
 #include "symbolize/module.h"
 
 namespace inspect::store {
@@ -11,7 +12,7 @@ class Indexer {
  public:
   /// Reads the symbols. That needs no DWARF, so it can be done while DWARF is being unpacked. `module` must not be
   /// using an index itself.
-  explicit Indexer(const Module& module);
+  Indexer(const Module& module, const ImageNames& names);
 
   /// Asks about all of the code, once. Returns the first sign that the debug info is damaged, if there is one.
   std::string add_rows(unsigned threads);

@@ -1,5 +1,6 @@
 #include "symbolize/index_lookup.h"
 
+#include "locate/downloads.h"
 #include "object/index_binary.h"
 
 namespace inspect {
@@ -17,6 +18,7 @@ IndexLookup::IndexLookup(Search& search, FoundIndex found)
       is_final_(found_.provenance.is_complete && (found_.provenance.had_code || !has_code(search.binary()))) {}
 
 Reason IndexLookup::report_damage(const Error& error) const {
+  Downloads(search_.context()).distrust(*found_.file);
   // One warning serves for any number of pages.
   search_.warn(fmt::format("the index {} is damaged, so the debug info answers where it cannot", found_.file->name()));
   return make_reason(ReasonCode::bad_input, "{}: {}", found_.file->name(), error.what());

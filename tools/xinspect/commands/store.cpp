@@ -1,15 +1,13 @@
+#include "inspect/store.h"
+
+#include <fmt/chrono.h>
+
 #include <algorithm>
-#include <set>
 
 #include "cli/advice.h"
 #include "cli/json.h"
 #include "cli/search_flags.h"
-#include "locate/folders.h"
-#include "locate/split_files.h"
-#include "object/open.h"
-#include "store/add.h"
-#include "store/builds.h"
-#include "support/parallel.h"
+#include "support/error.h"
 #include "support/stream.h"
 #include "support/text.h"
 
@@ -31,6 +29,7 @@ struct Command {
     root = operands.front();
     operands.erase(operands.begin());
     if (operands.empty() && !required_operand.empty()) fail("name at least one {} after the store", required_operand);
+    document = {{"store", root}, {"builds", Json::array()}};
     return true;
   }
 
@@ -39,8 +38,28 @@ struct Command {
     status = std::max(status, worse);
   }
 
+  /// Gives `show` what `action` returns for each identity that the operands name. One that fails stops no other.
+  template <typename Action, typename Show>
+  void for_each_named(const Action& action, const Show& show) {
+    std::vector<std::string> seen;
+    for (const std::string& id : operands) {
+      std::string key = to_lower(id);
+      std::erase(key, '-');
+      if (std::ranges::count(seen, key) != 0) continue;
+      seen.push_back(key);
+      std::optional<StoredBuild> build;
+      try {
+        build = action(id);
+        if (!build) fall_to(status_problem_found, fmt::format("{} has no build with the identity {}", root, id));
+      } catch (const Error& error) {
+        fall_to(status_failed, error.what());
+      }
+      if (build) show(*build);
+    }
+  }
+
   int finish() const {
-    if (json) print_json({{"store", root}, {"builds", builds}});
+    if (json) print_json(document);
     return status;
   }
 
@@ -48,7 +67,7 @@ struct Command {
   bool json = false;
   std::string root;
   std::vector<std::string> operands;
-  Json builds = Json::array();
+  Json document;
   Status status = status_ok;
 };
 
@@ -57,227 +76,234 @@ std::string describe_size(u64 bytes) {
                            : fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
 }
 
-/// An object of a debug map, or a dwz file. Either serves a program, and describes none by itself.
-bool is_part_of_another(const Binary& file) {
-  return file.kind() == FileKind::object ||
-         (file.has_dwarf() &&
-          std::ranges::none_of(file.sections(), [](const Section& section) { return section.is_code; }));
+/// In UTC, as ISO 8601 spells it. Empty if it is unknown.
+std::string describe_time(std::int64_t seconds) {
+  return seconds == 0 ? "" : fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(seconds)));
 }
 
-/// The binaries that the operands name or hold. Programs come first, since each brings its own debug file.
-/// The operands in which split DWARF or a dwz file may be are added to `debug_dirs`.
-std::vector<BinaryPtr> gather_binaries(Command& command, std::vector<std::string>& debug_dirs) {
-  std::vector<BinaryPtr> binaries;
-  const std::string store_prefix = real_path(command.root) + "/";
-  for (const std::string& operand : command.operands) {
-    Problems problems;
-    const bool is_walked = is_folder(operand);
-    const size_t before = binaries.size();
-    const bool is_split = !is_walked && command.operands.size() > 1 && is_split_file(operand);
-    if (is_walked || is_split) debug_dirs.push_back(operand);
-    if (is_split) continue;
-    for (const std::string& path : is_walked ? binary_files_under(operand, problems).paths : std::vector{operand}) {
-      if (is_walked && real_path(path).starts_with(store_prefix)) continue;
-      attempt(problems, [&] {
-        Contents contents = open_all(path);
-        problems.insert(problems.end(), contents.problems.begin(), contents.problems.end());
-        // A build folder is full of objects and split DWARF, which come in through the programs that use them.
-        const auto is_piece = [](const BinaryPtr& file) {
-          return file->kind() == FileKind::core || (file->kind() == FileKind::object && !file->identity());
-        };
-        if (is_walked || contents.is_package || contents.is_archive) std::erase_if(contents.binaries, is_piece);
-        binaries.insert(binaries.end(), contents.binaries.begin(), contents.binaries.end());
-      });
-    }
-    if (!is_walked && binaries.size() > before && is_part_of_another(*binaries.back())) debug_dirs.push_back(operand);
-    if (problems.empty() && binaries.size() == before)
-      problems.push_back(operand + ": holds no program, library or debug file");
-    for (const std::string& problem : problems) command.fall_to(status_failed, problem);
+std::string describe_parts(const std::vector<StoreFile>& files, bool only_new = false) {
+  std::vector<std::string_view> parts;
+  for (const StoreFile& file : files) {
+    if ((file.is_new || !only_new) && std::ranges::count(parts, name_of(file.part)) == 0)
+      parts.push_back(name_of(file.part));
   }
-  std::ranges::stable_partition(binaries, [](const BinaryPtr& binary) { return !is_part_of_another(*binary); });
-  std::ranges::stable_partition(binaries, [](const BinaryPtr& binary) { return has_code(*binary); });
-  return binaries;
+  return join(parts, ", ");
 }
 
-/// A line on a terminal for as long as it lives.
+std::string describe_fault(const StoreFault& fault) { return fault.path + ": " + fault.detail; }
+
+/// A line on a terminal, from show() to clear().
 class Progress {
  public:
-  Progress(const Binary& binary, size_t number, size_t count) {
+  void show(std::string_view path, size_t number, size_t count) {
     if (!is_terminal(Stream::errors)) return;
     flush_output();
-    const std::string name = printable(binary.name());
+    const std::string name = printable(path);
     line_ = fmt::format("xinspect: indexing {} of {}: {}", number, count,
                         name.substr(name.size() - std::min<size_t>(name.size(), 40)));
     write_all(Stream::errors, line_ + "\r");
   }
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() {
+
+  void clear() {
     if (!line_.empty()) write_all(Stream::errors, std::string(line_.size(), ' ') + "\r");
+    line_.clear();
   }
 
  private:
   std::string line_;
 };
 
-void show_addition(Command& command, const Binary& binary, const store::AddResult& result) {
-  const bool is_new = std::ranges::any_of(result.files, &store::AddResult::File::is_new);
-  const std::string_view outcome = !result.conflict.empty() ? "conflict" : is_new ? "added" : "present";
+void show_addition(Command& command, const AddedBuild& build) {
+  if (build.status == AddStatus::failed) return command.fall_to(status_failed, with_advice(build.problem));
   Json files = Json::array();
-  std::vector<std::string_view> parts;
-  for (const store::AddResult::File& file : result.files) {
-    files.push_back({{"part", file.part}, {"path", file.path}, {"new", file.is_new}});
-    if (file.is_new == is_new && std::ranges::count(parts, file.part) == 0) parts.push_back(file.part);
-  }
-  const std::string& problem = result.conflict.empty() ? result.shortfall : result.conflict;
-  command.builds.push_back({{"path", binary.name()},
-                            {"arch", binary.arch().name()},
-                            {"id", binary.identity().text()},
-                            {"status", outcome},
-                            {"files", files},
-                            {"problem", json_text_or_null(problem)}});
+  for (const StoreFile& file : build.files)
+    files.push_back({{"part", name_of(file.part)}, {"path", file.path}, {"new", file.is_new}});
+  command.document["builds"].push_back({{"path", build.path},
+                                        {"arch", build.arch},
+                                        {"id", build.id},
+                                        {"status", name_of(build.status)},
+                                        {"files", files},
+                                        {"problem", json_text_or_null(build.problem.text)}});
   if (!command.json) {
-    print(problem.empty() ? Tone::plain : Tone::bad, "{:<9}{}  {}{}{}{}", outcome, binary.identity().text(),
-          binary.name(), binary.origin().slice ? " (" + binary.arch().name() + ")" : "", parts.empty() ? "" : ": ",
-          join(parts, ", "));
+    const std::string parts = describe_parts(build.files, build.status == AddStatus::added);
+    print(build.problem ? Tone::bad : Tone::plain, "{:<9}{}  {}{}{}{}", name_of(build.status), build.id, build.path,
+          build.is_slice ? " (" + build.arch + ")" : "", parts.empty() ? "" : ": ", parts);
   }
-  for (const std::string& warning : result.warnings) warn(warning);
-  if (!result.conflict.empty()) {
+  for (const std::string& warning : build.warnings) warn(warning);
+  if (build.status == AddStatus::conflict) {
     command.fall_to(status_problem_found,
                     fmt::format("{}: nothing was stored: {}; to replace it, run `xinspect store remove {} {}` first",
-                                binary.name(), result.conflict, shell_quote(command.root), binary.identity().text()));
-  } else if (!result.shortfall.empty()) {
-    command.fall_to(status_problem_found,
-                    fmt::format("{}: the index is incomplete. {}", binary.name(), result.shortfall));
+                                build.path, build.problem.text, shell_quote(command.root), build.id));
+  } else if (build.problem) {
+    command.fall_to(status_problem_found, fmt::format("{}: the index is incomplete. {}", build.path, build.problem.text));
   }
 }
 
 int add(const Arguments& arguments) {
   Command command("add", "xinspect store add symbols/ build/server");
-  store::AddOptions options{.threads = available_threads()};
+  AddOptions options;
   SearchFlags search;
   command.parser.flag("--index-only", options.index_only, "Keep the index, and not the binary or its debug files");
+  command.parser.repeated("--label", "TEXT", options.labels, "Label each build, as with its release (repeatable)");
   command.parser.number("-j,--threads", options.threads, 1, 1024, "Threads for indexing (default: every processor)");
   search.declare_places(command.parser);
-  if (!command.parse(arguments, "STORE, then each binary, debug file, package or folder", "file")) return status_ok;
+  if (!command.parse(arguments, "STORE, then each binary, debug file, package, folder or other store", "file"))
+    return status_ok;
+  const Store store(command.root);
   options.search = search.options();
-
-  std::vector<std::string>& debug_dirs = options.search.debug_dirs;
-  const std::vector<BinaryPtr> binaries = gather_binaries(command, debug_dirs);
-  const size_t shared_dirs = debug_dirs.size();
-  std::set<std::string> read_already;
-  for (size_t index = 0; index < binaries.size(); ++index) {
-    const Binary& binary = *binaries[index];
-    const auto source_id = [](const std::string& path, const Identity& identity) {
-      return identity.text() + " " + real_path(path);
-    };
-    if (read_already.contains(source_id(binary.name(), binary.identity()))) continue;
-    // One operand may be the debug file of another.
-    debug_dirs.resize(shared_dirs);
-    for (const BinaryPtr& other : binaries) {
-      if (other.get() != &binary && other->identity() == binary.identity()) debug_dirs.push_back(other->path());
-    }
-    try {
-      const store::AddResult result = [&] {
-        const Progress progress(binary, index + 1, binaries.size());
-        return store::add(command.root, binaries[index], options);
-      }();
-      for (const auto& [path, identity] : result.files_read) read_already.insert(source_id(path, identity));
-      show_addition(command, binary, result);
-    } catch (const Error& error) {
-      command.fall_to(status_failed, fmt::format("{}: {}", binary.name(), with_advice(error.reason())));
-    }
-  }
+  Progress progress;
+  options.on_start = [&](std::string_view path, size_t number, size_t count) { progress.show(path, number, count); };
+  options.on_result = [&](const AddedBuild& build) {
+    progress.clear();
+    show_addition(command, build);
+  };
+  store.add(command.operands, options);
   return command.finish();
 }
 
-/// The builds that the operands name, or all of them if there are none.
-std::vector<std::string> chosen_keys(Command& command) {
-  if (command.operands.empty()) return store::list_keys(command.root);
-  std::vector<std::string> keys;
-  for (const std::string& id : command.operands) {
-    const std::string key = store::find_key(command.root, id);
-    if (key.empty())
-      command.fall_to(status_problem_found, fmt::format("{} has no build with the identity {}", command.root, id));
-    if (!key.empty() && std::ranges::count(keys, key) == 0) keys.push_back(key);
-  }
-  return keys;
+Json faults_as_json(const std::vector<StoreFault>& faults) {
+  Json list = Json::array();
+  for (const StoreFault& fault : faults)
+    list.push_back({{"kind", name_of(fault.kind)}, {"path", fault.path}, {"detail", fault.detail}});
+  return list;
 }
 
-std::string id_of(const store::Build& build) { return build.identity ? build.identity.text() : build.key; }
-
-Json& add_build(Command& command, const store::Build& build) {
+Json& add_to_json(Command& command, const StoredBuild& build) {
   Json files = Json::array();
-  for (const store::Build::File& file : build.files)
-    files.push_back({{"part", file.part}, {"path", file.path}, {"size", file.size}});
-  command.builds.push_back({{"id", id_of(build)},
-                            {"name", json_text_or_null(build.name)},
-                            {"format", json_text_or_null(build.format)},
-                            {"arch", json_text_or_null(build.arch)},
-                            {"index", json_text_or_null(build.origin)},
-                            {"files", files}});
-  return command.builds.back();
+  for (const StoreFile& file : build.files)
+    files.push_back({{"part", name_of(file.part)}, {"path", file.path}, {"size", file.size}});
+  Json& builds = command.document["builds"];
+  builds.push_back({{"id", build.id},
+                    {"name", json_text_or_null(build.name)},
+                    {"format", build.format ? Json(name_of(*build.format)) : Json()},
+                    {"arch", json_text_or_null(build.arch)},
+                    {"index", json_text_or_null(build.index_origin)},
+                    {"added", json_text_or_null(describe_time(build.added))},
+                    {"labels", build.labels},
+                    {"files", files},
+                    {"faults", faults_as_json(build.faults)}});
+  return builds.back();
+}
+
+std::string describe_build(const StoredBuild& build) {
+  return fmt::format("{:<40}  {:<10}  {:<14}{:>9}  {}: {}{}", build.id, describe_time(build.added).substr(0, 10),
+                     build.format ? fmt::format("{} {}", name_of(*build.format), build.arch) : "",
+                     describe_size(build.size), build.name.empty() ? "?" : build.name, describe_parts(build.files),
+                     build.labels.empty() ? "" : "  [" + join(build.labels, ", ") + "]");
 }
 
 int list(const Arguments& arguments) {
   Command command("list", "xinspect store list symbols/");
+  std::vector<std::string> labels;
+  command.parser.repeated("--label", "TEXT", labels, "Only the builds with this label (repeatable)");
   if (!command.parse(arguments, "STORE, then each build ID, UUID or GUID (default: all)")) return status_ok;
-  for (const std::string& key : chosen_keys(command)) {
-    const store::Build build = store::read_build(command.root, key);
-    add_build(command, build);
-    if (command.json) continue;
-    std::vector<std::string_view> parts;
-    for (const store::Build::File& file : build.files) {
-      if (std::ranges::count(parts, file.part) == 0) parts.push_back(file.part);
-    }
-    print("{:<40}  {:<14}{:>9}  {}: {}", id_of(build), build.format + " " + build.arch, describe_size(build.size()),
-          build.name.empty() ? "?" : build.name, join(parts, ", "));
-    if (command.operands.empty()) continue;
-    for (const store::Build::File& file : build.files)
-      print("  {:<12}{:>9}  {}", file.part, describe_size(file.size), file.path);
-    if (!build.origin.empty()) print("  The index was {}.", build.origin);
-  }
+  const Store store(command.root);
+  const auto show = [&](const StoredBuild& build) {
+    for (const StoreFault& fault : build.faults)
+      command.fall_to(fault.kind == StoreFaultKind::unreadable ? status_failed : status_problem_found,
+                      describe_fault(fault));
+    if (!labels.empty() && std::ranges::find_first_of(build.labels, labels) == build.labels.end()) return;
+    add_to_json(command, build);
+    if (command.json) return;
+    print("{}", describe_build(build));
+    if (command.operands.empty()) return;
+    for (const StoreFile& file : build.files)
+      print("  {:<12}{:>9}  {}", name_of(file.part), describe_size(file.size), file.path);
+    if (!build.index_origin.empty()) print("  The index was {}.", build.index_origin);
+  };
+  if (command.operands.empty()) std::ranges::for_each(store.list(), show);
+  command.for_each_named([&](const std::string& id) { return store.find(id); }, show);
   return command.finish();
 }
 
 int remove(const Arguments& arguments) {
   Command command("remove", "xinspect store remove symbols/ 4c4c44f755553144a1b2c3d4e5f60718");
   if (!command.parse(arguments, "STORE, then each build ID, UUID or GUID", "identity")) return status_ok;
-  for (const std::string& key : chosen_keys(command)) {
-    const store::Build build = store::read_build(command.root, key);
-    store::remove_build(command.root, key);
-    add_build(command, build);
-    if (!command.json) print("removed  {}{}", id_of(build), build.name.empty() ? "" : "  " + build.name);
-  }
+  const Store store(command.root);
+  command.for_each_named([&](const std::string& id) { return store.remove(id); },
+                         [&](const StoredBuild& build) {
+                           add_to_json(command, build);
+                           if (!command.json) print("removed  {}{}{}", build.id, build.name.empty() ? "" : "  ", build.name);
+                           for (const StoreFault& fault : build.faults)
+                             command.fall_to(status_problem_found, describe_fault(fault));
+                         });
   return command.finish();
 }
 
 int verify(const Arguments& arguments) {
   Command command("verify", "xinspect store verify symbols/");
   if (!command.parse(arguments, "STORE, then each build ID, UUID or GUID (default: all)")) return status_ok;
-  const std::vector<std::string> keys = chosen_keys(command);
+  const Store store(command.root);
+  StoreCheck check = command.operands.empty() ? store.verify() : StoreCheck();
+  command.for_each_named([&](const std::string& id) { return store.verify(id); },
+                         [&](const StoredBuild& build) { check.builds.push_back(build); });
   u64 damaged = 0;
-  for (const std::string& key : keys) {
-    const Problems problems = store::verify_build(command.root, key);
-    const store::Build build = store::read_build(command.root, key);
-    add_build(command, build)["problems"] = problems;
-    if (problems.empty()) continue;
-    ++damaged;
-    command.status = std::max(command.status, status_problem_found);
-    if (command.json) continue;
-    for (const std::string& problem : problems) print(Tone::bad, "damaged  {}  {}", id_of(build), problem);
+  for (const StoredBuild& build : check.builds) {
+    Json& problems = add_to_json(command, build)["problems"] = Json::array();
+    damaged += build.faults.empty() ? 0 : 1;
+    for (const StoreFault& fault : build.faults) {
+      problems.push_back(describe_fault(fault));
+      if (!command.json) print(Tone::bad, "{}  {}  {}", name_of(fault.kind), build.id, describe_fault(fault));
+    }
   }
-  if (command.operands.empty()) {
-    for (const std::string& problem : store::verify_layout(command.root))
-      command.fall_to(status_problem_found, problem);
+  command.document["faults"] = faults_as_json(check.faults);
+  for (const StoreFault& fault : check.faults) command.fall_to(status_problem_found, describe_fault(fault));
+  if (!command.json) {
+    print("{} checked, {} damaged{}", count_of(check.builds.size(), "build"), damaged,
+          check.faults.empty() ? "" : fmt::format("; {} outside any build", count_of(check.faults.size(), "fault")));
   }
-  if (!command.json) print("{} checked, {} damaged", count_of(keys.size(), "build"), damaged);
+  if (damaged != 0) command.fall_to(status_problem_found, "`xinspect store add` mends a build from its original files");
+  return command.finish();
+}
+
+/// "90d" and the like. A bare number counts days.
+u64 parse_age(std::string_view text) {
+  constexpr u64 hour = 3600, day = 24 * hour, most = 1'000'000;
+  constexpr std::pair<std::string_view, u64> units[] = {{"", day}, {"h", hour}, {"d", day}, {"w", 7 * day}, {"y", 365 * day}};
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<u64> count = parse_decimal(text.substr(0, digits));
+  for (const auto& [suffix, seconds] : units) {
+    if (count && *count <= most && text.substr(digits) == suffix) return *count * seconds;
+  }
+  fail("--older-than {}: write a number of hours, days, weeks or years, such as 12h, 90d, 8w or 1y", text);
+}
+
+int prune(const Arguments& arguments) {
+  Command command("prune", "xinspect store prune symbols/ --label nightly --older-than 30d --yes");
+  PruneRule rule;
+  std::string age;
+  unsigned keep = 0;
+  bool removes = false;
+  command.parser.text("--older-than", "AGE", age, "Builds last added longer ago than this, such as 12h, 90d, 8w or 1y");
+  command.parser.repeated("--label", "TEXT", rule.labels, "Builds that have this label and no other (repeatable)");
+  command.parser.number("--keep", keep, 1, 1'000'000, "All but this many of the newest builds of each name");
+  command.parser.flag("-y,--yes", removes, "Remove them; without this they are only shown");
+  if (!command.parse(arguments, "STORE")) return status_ok;
+  if (!command.operands.empty()) fail("store prune takes only the store; `xinspect store remove` takes identities");
+  if (!age.empty()) rule.older_than_seconds = parse_age(age);
+  if (keep != 0) rule.keep = keep;
+  if (age.empty() && keep == 0 && rule.labels.empty()) fail("store prune needs --older-than, --label or --keep");
+
+  const Store store(command.root);
+  const std::vector<StoredBuild> builds = removes ? store.prune(rule) : store.prunable(rule);
+  u64 size = 0;
+  for (const StoredBuild& build : builds) {
+    add_to_json(command, build);
+    size += build.size;
+    if (!command.json) print("{}", describe_build(build));
+  }
+  command.document["removed"] = removes;
+  if (!command.json) {
+    print("{} {}, {}{}", removes ? "removed" : "would remove", count_of(builds.size(), "build"), describe_size(size),
+          removes || builds.empty() ? "" : "; pass --yes to do so");
+  }
   return command.finish();
 }
 
 constexpr Subcommand actions[] = {{"add", "File binaries and their debug info by identity, and index them", add},
                                   {"list", "List the builds in a store", list},
                                   {"remove", "Remove builds from a store", remove},
+                                  {"prune", "Show or remove the builds of some age, label or count", prune},
                                   {"verify", "Read a store's files, and report any that are damaged", verify}};
 
 int run(const Arguments& arguments) {
@@ -286,7 +312,7 @@ int run(const Arguments& arguments) {
     if (action.name == name) return action.run({arguments.begin() + 1, arguments.end()});
   }
   if (name != "--help" && name != "-h")
-    fail("store: name an action, which is add, list, remove or verify; see `xinspect store --help`");
+    fail("store: name an action, which is add, list, remove, prune or verify; see `xinspect store --help`");
   print("{}", find_subcommand("store")->summary);
   print("Usage: xinspect store ACTION [OPTIONS] STORE [ARGUMENT...]");
   print("");
