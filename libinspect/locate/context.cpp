@@ -8,14 +8,27 @@
 
 namespace inspect {
 
+namespace {
+
+/// A URL that was given for a path would be quoted in reasons, or become the name of a folder.
+std::shared_ptr<const SearchOptions> without_credentials_in_paths(SearchOptions options) {
+  const auto hide = [](std::string& path) { path = http::hide_credentials(path, ""); };
+  std::ranges::for_each(options.debug_dirs, hide);
+  hide(options.debug_file);
+  hide(options.download_store);
+  return std::make_shared<const SearchOptions>(std::move(options));
+}
+
+}  // namespace
+
 SearchContext::SearchContext(SearchOptions options)
-    : options_(std::make_shared<const SearchOptions>(std::move(options))),
+    : options_(without_credentials_in_paths(std::move(options))),
       folders_(std::make_shared<FolderIndexes>()),
       servers_(std::make_shared<Servers>()) {}
 
 SearchContext SearchContext::with(SearchOptions options) const {
   SearchContext other = *this;
-  other.options_ = std::make_shared<const SearchOptions>(std::move(options));
+  other.options_ = without_credentials_in_paths(std::move(options));
   return other;
 }
 

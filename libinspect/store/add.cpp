@@ -48,6 +48,11 @@ class Addition {
   }
 
   AddedBuild run(FilesRead& files_read) {
+    if (is_supplement(binary_)) {
+      if (origin_) require_intact_at_origin(*origin_, binary_);
+      if (!options_.index_only) file_supplement({.file = &binary_});
+      return finish();
+    }
     if (is_index()) {
       with_context(binary_.name(), [&] { index_file_of(binary_).check_all(); });
       provenance_ = index::read_provenance(index_file_of(binary_));
@@ -64,8 +69,7 @@ class Addition {
         result_ = {.status = AddStatus::conflict, .problem = {ReasonCode::other_build, conflict}};
       }
     }
-    close_module();
-    return std::move(result_);
+    return finish();
   }
 
   /// The stored binary, if the index was left to be made from that. It has what a debug file lacks.
@@ -73,6 +77,13 @@ class Addition {
 
  private:
   bool is_index() const { return binary_.format() == Format::index; }
+
+  AddedBuild finish() {
+    close_module();
+    if (result_.status != AddStatus::conflict)
+      result_.status = std::ranges::any_of(result_.files, &StoreFile::is_new) ? AddStatus::added : AddStatus::present;
+    return std::move(result_);
+  }
 
   void survey(FilesRead& files_read) {
     if (const Binary* holder = module_->dwarf_homes().main()) {
@@ -110,8 +121,9 @@ class Addition {
     for (const Filing& filing : filings_) {
       if (filing.name != dwz_name) {
         offer(folder, filing, choice.gain());
-      } else {
-        file_supplement(folder, filing);
+      } else if (filing.file->identity() != binary_.identity()) {
+        file_supplement(filing);
+        folder.manifest().files[filing.name] = {result_.files.back().path};
       }
     }
     const bool has_new_file = std::ranges::any_of(result_.files, &StoreFile::is_new);
@@ -121,8 +133,6 @@ class Addition {
     describe_build(folder.manifest());
     if (binary_to_index_ == nullptr) file_index(folder, choice, has_new_file);
     folder.commit();
-    const bool is_new = std::ranges::any_of(result_.files, &StoreFile::is_new);
-    result_.status = is_new ? AddStatus::added : AddStatus::present;
   }
 
   /// Keeps the better of the offered file and the stored one.
@@ -152,15 +162,13 @@ class Addition {
   }
 
   /// Several programs share a dwz file, so it is a build of its own.
-  void file_supplement(BuildFolder& program, Filing filing) {
-    if (filing.file->identity() == binary_.identity()) return;
+  void file_supplement(Filing filing) {
     BuildFolder folder(root_, filing.file->identity());
     filing.name = name_of(Part::debuginfo);
     offer(folder, filing, 0);
     result_.files.back().part = StorePart::dwz;
     if (folder.manifest().added == 0) folder.manifest().added = std::time(nullptr);
     folder.commit();
-    program.manifest().files[std::string(dwz_name)] = {result_.files.back().path};
   }
 
   /// The mark spares a lookup from reading the stored copy of a source to see that it is the same.
@@ -285,6 +293,8 @@ void require_identity(const Binary& binary) {
 }
 
 }  // namespace
+
+bool is_supplement(const Binary& file) { return file.has_dwarf() && std::ranges::none_of(file.sections(), &Section::is_code); }
 
 AddedBuild add_build(const std::string& root, const BinaryPtr& binary, const AddOptions& options,
                      const SearchContext& context, FilesRead& files_read) {

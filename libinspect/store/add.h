@@ -18,7 +18,7 @@ using FilesRead = std::vector<std::pair<std::string, Identity>>;
 AddedBuild add_build(const std::string& root, const BinaryPtr& binary, const AddOptions& options,
                      const SearchContext& context, FilesRead& files_read);
 
-/// An object of a debug map, or a dwz file. Either serves a program, and describes none by itself.
-bool is_part_of_another(const Binary& file);
+/// A dwz file, which serves several programs and describes none by itself.
+bool is_supplement(const Binary& file);
 
 }  // namespace inspect::store

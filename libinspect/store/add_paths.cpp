@@ -13,6 +13,9 @@
 namespace inspect::store {
 namespace {
 
+/// An object of a debug map serves a program as a dwz file does.
+bool is_part_of_another(const Binary& file) { return file.kind() == FileKind::object || is_supplement(file); }
+
 class PathAddition {
  public:
   PathAddition(const std::string& root, const AddOptions& options) : root_(root), options_(options) {
@@ -109,12 +112,6 @@ class PathAddition {
 };
 
 }  // namespace
-
-bool is_part_of_another(const Binary& file) {
-  return file.kind() == FileKind::object ||
-         (file.has_dwarf() &&
-          std::ranges::none_of(file.sections(), [](const Section& section) { return section.is_code; }));
-}
 
 std::vector<AddedBuild> add_paths(const std::string& root, const std::vector<std::string>& paths,
                                   const AddOptions& options) {

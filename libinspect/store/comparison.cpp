@@ -94,9 +94,10 @@ SourceKind kind_of_lines_in(const Binary& file) {
 
 bool has_other_code(const Binary& one, const Binary& other) {
   return std::ranges::any_of(one.sections(), [&](const Section& section) {
-    const Section* twin = section.is_code && section.is_loaded ? other.find_section(section.name) : nullptr;
-    if (twin == nullptr || twin->address != section.address || twin->segment != section.segment) return false;
-    return as_text(one.contents(section)) != as_text(other.contents(*twin));
+    // Of several sections with one name, only the first has a known twin.
+    const bool is_comparable = section.is_code && section.is_loaded && one.find_section(section.name) == &section;
+    const Section* twin = is_comparable ? other.find_section(section.name) : nullptr;
+    return twin != nullptr && as_text(one.contents(section)) != as_text(other.contents(*twin));
   });
 }
 

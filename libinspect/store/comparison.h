@@ -9,7 +9,7 @@ namespace inspect::store {
 /// For a file that is stored for its lines.
 SourceKind kind_of_lines_in(const Binary& file);
 
-/// Whether two binaries have other instructions at one address.
+/// Whether two binaries have other instructions in a section that both have.
 bool has_other_code(const Binary& one, const Binary& other);
 
 struct LineComparison {

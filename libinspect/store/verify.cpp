@@ -68,7 +68,7 @@ class BuildVerifier {
         continue;
       if (!seen_.insert(path).second) continue;
       if (!is_present(path)) {
-        if (manifest.is_written || !is_for_gdb) note(StoreFaultKind::lost, place, "it was stored, and is gone");
+        if (!is_for_gdb || (manifest.is_written && file.checksum)) note(StoreFaultKind::lost, place, "it was stored, and is gone");
       } else if ((place == file.path || target != file.path) && (name != dwz_name || file.checksum)) {
         check_file(name, place, file.checksum);
       }
@@ -104,7 +104,7 @@ class BuildVerifier {
       fail("it is from another build: it has {}", file->identity().describe());
     if ((part == StorePart::index) != (file->format() == Format::index))
       fail("it is another kind of file ({})", file->describe());
-    if (part == StorePart::debuginfo) is_supplement_ = is_part_of_another(*file);
+    if (part == StorePart::debuginfo) is_supplement_ = is_supplement(*file);
     if (part == StorePart::index) {
       index_file_of(*file).check_all();
       index::Source(index_file_of(*file)).check_all();

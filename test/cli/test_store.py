@@ -59,7 +59,8 @@ def flip(path, offset):
 @pytest.mark.parametrize("binary", BINARIES, ids=lambda path: path.name)
 def test_an_index_answers_as_its_source_does(binary, tmp_path):
     add(tmp_path / "store", "--index-only", binary)
-    assert sorted(map(os.path.basename, real_files(tmp_path / "store"))) == ["index", "xinspect-store"]
+    assert sorted(map(os.path.basename, real_files(tmp_path / "store"))) == sorted(
+        ["index", "manifest", f"{binary.name}.keys", "xinspect-store", *["till.pdb.keys"] * (binary == TILL)])
     addresses = code_addresses(binary)
     expected = views(binary, addresses)
     assert any('"line":0' not in line for line in expected[0])
@@ -93,7 +94,8 @@ def test_the_layouts_and_each_file_once(tmp_path):
                            f"till.exe/{key}/till.exe": TILL}.items():
         assert (tmp_path / path).read_bytes() == original.read_bytes(), path
     before = real_files(tmp_path)
-    assert len(set(before.values())) == len(before)
+    stored = [contents for path, contents in before.items() if not path.endswith(".keys")]
+    assert len(set(stored)) == len(stored)
     assert {item["status"] for item in add(tmp_path, LINKED, TILL, TILL.with_suffix(".pdb"))} == {"present"}
     assert real_files(tmp_path) == before
 
@@ -197,13 +199,13 @@ def test_debug_info_at_hand_that_differs_wins(binary, holder, old, new, tmp_path
     assert real_files(tmp_path / "store") == before
 
 
-def test_another_file_under_a_stored_identity_does_not_replace_it(tmp_path):
+def test_other_code_under_a_stored_identity_does_not_replace_it(tmp_path):
     add(tmp_path / "store", LINKED)
     before = real_files(tmp_path / "store")
     copy = alone(LINKED, tmp_path / "elsewhere")
-    copy.write_bytes(copy.read_bytes() + b"signature")
+    flip(copy, 0x120)
     result = xinspect("store", "add", tmp_path / "store", copy)
-    assert result.returncode == 1 and "executable has the same identity" in result.stderr
+    assert result.returncode == 1 and "executable has the same identity, and other code" in result.stderr
     assert real_files(tmp_path / "store") == before
 
 

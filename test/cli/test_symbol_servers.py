@@ -2,13 +2,11 @@
 
 import base64
 import gzip
-import http.server
 import os
 import pty
 import socket
 import struct
 import subprocess
-import threading
 import time
 
 import pytest
@@ -16,6 +14,7 @@ import pytest
 from homes import HOMES, where
 from stores import add, alone, real_files
 from support import TESTDATA, XINSPECT, frames, marked_line, report, symbolize, xinspect
+from web_servers import running_server, serve_store
 
 TILL = TESTDATA / "pdb/till.exe"
 PDB = TILL.with_suffix(".pdb").read_bytes()
@@ -26,44 +25,10 @@ ADDRESS = int(COUNT["address"], 16)
 RIGHT = [("count", "till.cpp", marked_line(TILL.with_suffix(".cpp"), "count"))]
 
 
-class Server(http.server.ThreadingHTTPServer):
-    """`files` gives a path its bytes, or a function that replies. `otherwise` is the status for any other path."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.files, self.otherwise, self.asked = {}, 404, []
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-    def handle_error(self, request, address):
-        pass  # A client that gives up is part of some tests.
-
-
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        found = self.server.files.get(self.path, self.server.otherwise)
-        if callable(found):
-            found(self)
-        else:
-            self.reply(*((found, b"no") if isinstance(found, int) else (200, found)))
-
-    def reply(self, status, body, **headers):
-        self.send_response(status)
-        for name, value in {"Content_Length": len(body), **headers}.items():
-            self.send_header(name.replace("_", "-"), str(value))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
 def server():
-    with Server() as started:
-        threading.Thread(target=started.serve_forever, args=[0.01]).start()
+    with running_server() as started:
         yield started
-        started.shutdown()
 
 
 @pytest.fixture(autouse=True)
@@ -83,12 +48,6 @@ def ask(binary, url):
     return symbolize(binary, [ADDRESS], "--symbol-server", url)[0]
 
 
-def serve_store(server, store):
-    for folder, _, names in os.walk(store):
-        for path in (os.path.join(folder, name) for name in names):
-            server.files["/" + os.path.relpath(path, store)] = open(path, "rb").read()
-
-
 def cabinet(name, contents):
     """One folder of uncompressed blocks, with no checksums."""
     blocks = [contents[start:start + 32768] for start in range(0, len(contents), 32768)]
@@ -106,11 +65,12 @@ def cabinet(name, contents):
     {f"{FOLDER}/till.pdb": lambda handler: handler.reply(302, b"moved", Location="/blob"), "/blob": PDB},
     {f"{FOLDER}/till.pdb": lambda handler: handler.reply(200, gzip.compress(PDB), Content_Encoding="gzip")},
     {f"{FOLDER}/till.pdb": 403, f"{FOLDER.lower()}/till.pdb": PDB},
-], ids=["plain", "lower case", "cabinet", "redirect", "gzip", "object store"])
+    {"/index2.txt": b"", f"/ti{FOLDER}/till.pdb": PDB},
+], ids=["plain", "lower case", "cabinet", "redirect", "gzip", "object store", "two tiers"])
 def test_a_pdb_is_downloaded_once(files, server, till, cache):
     server.files = files
     assert frames(ask(till, server.url)) == RIGHT
-    assert real_files(cache)[f"till.pdb/{GUID}/till.pdb"] == PDB and len(real_files(cache)) == 2
+    assert real_files(cache)[f"till.pdb/{GUID}/till.pdb"] == PDB and list(real_files(cache).values()).count(PDB) == 1
     server.asked.clear()
     assert frames(ask(till, server.url)) == RIGHT and server.asked == []
     assert xinspect("store", "verify", cache).returncode == 0
@@ -249,3 +209,62 @@ def test_a_terminal_shows_progress(server, till):
     os.close(theirs)
     assert b"downloading" in os.read(ours, 4096)
     os.close(ours)
+
+
+@pytest.mark.parametrize("key", ["{guid}1a", "{guid}1A", "{lower}1A", "{lower}1a"])
+def test_an_age_with_a_letter_is_asked_for_in_each_clients_spelling(key, server, till):
+    """Microsoft's debuggers and Breakpad spell the first, and the Simple Symbol Query Protocol the third."""
+    image = till.read_bytes()
+    age = image.index(b"RSDS") + 20
+    till.write_bytes(image[:age] + struct.pack("<I", 26) + image[age + 4:])
+    key = key.format(guid=GUID[:32], lower=GUID[:32].lower())
+    ask(till, server.url)
+    assert f"/till.pdb/{key}/till.pdb" in server.asked
+    assert [path for path in server.asked if path.endswith(".sym")][0] == f"/till.pdb/{GUID[:32]}1a/till.sym"
+
+
+def asan_log(count):
+    return "".join(f"    #{n} 0x7fa293227240  (/opt/lib{n}.so+0x27240) (BuildId: {n + 1:040x})\n" for n in range(count))
+
+
+@pytest.mark.parametrize("status, wait", [(429, "120"), (503, "120"), (429, "Fri, 31 Dec 2100 23:59:59 GMT")])
+def test_a_server_that_asks_for_a_long_pause_is_left_alone(status, wait, server):
+    server.otherwise = lambda handler: handler.reply(status, b"", Retry_After=wait)
+    result = xinspect("symbolize", "--log", "-", "--symbol-server", server.url, input=asan_log(5))
+    assert len(server.asked) == 1 and f"HTTP {status}" in result.stderr and result.returncode == 1
+
+
+def test_a_short_pause_is_waited_out(server, till):
+    def busy_once(handler):
+        server.files[f"{FOLDER}/till.pdb"] = PDB
+        handler.reply(429, b"", Retry_After=1)
+
+    server.files[f"{FOLDER}/till.pdb"] = busy_once
+    start = time.monotonic()
+    assert frames(ask(till, server.url)) == RIGHT and time.monotonic() - start >= 1
+
+
+def test_a_miss_on_a_debuginfod_server_is_a_miss(server):
+    def as_debuginfod(handler):
+        is_of_protocol = handler.path.startswith("/buildid/") and handler.path.endswith(("/debuginfo", "/executable"))
+        handler.reply(404 if is_of_protocol else 503, b"")
+
+    server.otherwise = as_debuginfod
+    said = xinspect("symbolize", "--log", "-", "--symbol-server", server.url, input=asan_log(3)).stderr
+    assert "503" not in said and sum(path.endswith("/index") for path in server.asked) == 1
+    server.otherwise = 503
+    assert "HTTP 503" in xinspect("symbolize", "--log", "-", "--symbol-server", server.url, input=asan_log(3)).stderr
+
+
+@pytest.mark.parametrize("status", [401, 403, 429, 500, 503, 200])
+def test_a_failure_to_get_the_index_is_the_reason(status, server, tmp_path, monkeypatch):
+    add(tmp_path / "store", "--index-only", HOMES / "linked")
+    serve_store(server, tmp_path / "store")
+    (index,) = (path for path in server.files if path.endswith("/index"))
+    if status == 200:
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "store/xinspect-store/cache"))
+    else:
+        server.files[index] = status
+    (answer,) = symbolize(alone(HOMES / "linked", tmp_path / "bin"), ["0x40010c"], "--symbol-server", server.url)
+    assert answer["reason_code"] == "server-failed"
+    assert ("cache of downloads cannot be written" if status == 200 else f"HTTP {status}") in answer["reason"]

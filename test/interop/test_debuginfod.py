@@ -1,5 +1,6 @@
 """Downloads from elfutils' own server, which the tests start and reach on the loopback interface."""
 
+import json
 import os
 import pty
 import socket
@@ -10,7 +11,7 @@ import urllib.request
 import pytest
 from homes import SOURCE, answers_in_greet, has_inlined_call, home, verdicts, where
 from private_network import PORT, private_server
-from support import XINSPECT, build, symbols
+from support import XINSPECT, build, symbols, tool, xinspect
 
 
 @pytest.fixture(scope="module")
@@ -66,22 +67,43 @@ def test_a_server_that_is_down(folder, tmp_path):
     assert home(item, "debuginfod", "unreadable")["path"] == f"http://{host}"
 
 
-def test_a_cached_file_from_another_build_is_refused(folder, server, tmp_path):
+def test_a_cached_file_from_another_build_is_fetched_again(folder, server, tmp_path):
     env = client(server, tmp_path)
     cached = home(where(folder / "prog", env=env), "debuginfod", "found")["path"]
     os.remove(cached)
     build(folder, {}, f"gcc -g -DANOTHER_BUILD greet.c -o {cached}")
-    assert verdicts(where(folder / "prog", status=1, env=env), "debuginfod") == ["mismatch"]
+    assert verdicts(where(folder / "prog", env=env), "debuginfod") == ["found"]
+    assert open(cached, "rb").read() == (folder / "served/symbols").read_bytes()
 
 
-def test_the_client_is_loaded_only_when_it_is_needed(folder, server, tmp_path):
-    def loads_client(env, *flags):
+@pytest.mark.parametrize("first", ["xinspect", "elfutils"])
+def test_the_cache_is_shared_with_elfutils_client(first, folder, server, tmp_path):
+    online, offline = client(server, tmp_path), client(f"file://{tmp_path}/nothing", tmp_path)
+    if first == "xinspect":
+        path = home(where(folder / "prog", env=online), "debuginfod", "found")["path"]
+        assert tool("debuginfod-find", "debuginfo", folder / "prog", env=offline).strip() == path
+    else:
+        path = tool("debuginfod-find", "debuginfo", folder / "prog", env=online).strip()
+        item = json.loads(xinspect("where-is-dwarf", "--json", folder / "prog", env=offline).stdout)["files"][0]
+        assert home(item, "debuginfod", "found")["path"] == path
+
+
+def test_as_a_symbol_server_it_has_files_and_misses(folder, server, tmp_path):
+    env = dict(os.environ, XDG_CACHE_HOME=str(tmp_path), no_proxy="127.0.0.1")
+    assert verdicts(where(folder / "prog", "--symbol-server", server, env=env), "symbol-server") == ["found"] * 2
+    item = where(folder / "unknown", "--symbol-server", server, status=1, env=env)
+    assert verdicts(item, "symbol-server") == ["missing"]
+
+
+def test_libcurl_is_loaded_only_when_it_is_needed(folder, server, tmp_path):
+    def loads_libcurl(env, *flags):
         result = subprocess.run([XINSPECT, "where-is-dwarf", *flags, folder / "prog"], capture_output=True,
                                 env=dict(env, LD_DEBUG="files"))
-        return b"file=libdebuginfod" in result.stderr
-    assert not loads_client(os.environ)
-    assert not loads_client(client(server, tmp_path), "--debug-dir", folder / "served")
-    assert loads_client(client(server, tmp_path))
+        assert b"file=libdebuginfod" not in result.stderr
+        return b"file=libcurl" in result.stderr
+    assert not loads_libcurl(os.environ)
+    assert not loads_libcurl(client(server, tmp_path), "--debug-dir", folder / "served")
+    assert loads_libcurl(client(server, tmp_path))
 
 
 def test_progress_is_shown_on_a_terminal(folder, server, tmp_path):

@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/subcommand.h"
 #include "support/error.h"
+#include "support/http.h"
 #include "support/path.h"
 #include "support/signals.h"
 
@@ -43,7 +44,23 @@ const Subcommand* stand_in_called(std::string_view program) {
   }
 }
 
+/// Only a symbol server has any use for a password or token. Anywhere else a URL would be taken for a path or a label,
+/// and be printed or stored as one.
+void drop_misplaced_credentials(Arguments& arguments) {
+  constexpr std::string_view server_flag = "--symbol-server";
+  bool is_server = false;
+  bool is_command = false;
+  for (std::string& word : arguments) {
+    const bool is_in_place = is_server || word.starts_with(std::string(server_flag) + "=");
+    // A link command is run as it was given.
+    if (is_command ? http::has_scheme(word) : !is_in_place) word = http::hide_credentials(word, "");
+    is_server = word == server_flag;
+    is_command |= word == "--";
+  }
+}
+
 int dispatch(std::string_view program, Arguments arguments) {
+  drop_misplaced_credentials(arguments);
   if (const Subcommand* stand_in = stand_in_called(program)) return stand_in->run(arguments);
   if (arguments.empty()) fail("name a subcommand; see `xinspect --help`");
   const std::string name = arguments.front();

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "support/http.h"
 #include "support/stream.h"
 #include "support/text.h"
 
@@ -55,7 +56,7 @@ void write_line(Tone tone, fmt::string_view format, fmt::format_args arguments) 
 
 void report(std::string_view text) {
   flush_output();
-  write_all(Stream::errors, "xinspect: " + printable(text) + "\n");
+  write_all(Stream::errors, "xinspect: " + printable(http::hide_credentials(text)) + "\n");
 }
 
 void warn(std::string_view text) { report("warning: " + std::string(text)); }

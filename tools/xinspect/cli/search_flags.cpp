@@ -16,11 +16,14 @@ using namespace inspect;
 
 namespace {
 
-/// The entries of an environment variable.
-std::vector<std::string> entries_in(const char* variable, const char* separators) {
+std::string_view environment_value(const char* variable) {
   const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+std::vector<std::string> entries_in(std::string_view value, const char* separators) {
   std::vector<std::string> entries;
-  for (std::string_view rest = value != nullptr ? value : ""; !rest.empty();) {
+  for (std::string_view rest = value; !rest.empty();) {
     const std::string_view entry = rest.substr(0, rest.find_first_of(separators));
     if (!entry.empty()) entries.emplace_back(entry);
     rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
@@ -29,8 +32,10 @@ std::vector<std::string> entries_in(const char* variable, const char* separators
 }
 
 void add_environment(SearchOptions& options) {
-  std::ranges::move(entries_in("XINSPECT_DEBUG_DIRS", ":"), std::back_inserter(options.debug_dirs));
-  std::ranges::move(entries_in("XINSPECT_SYMBOL_SERVERS", " \t\r\n;"), std::back_inserter(options.symbol_servers));
+  // A URL that was put here by mistake would be cut at the colon before its password.
+  const std::string folders = http::hide_credentials(environment_value("XINSPECT_DEBUG_DIRS"), "");
+  std::ranges::move(entries_in(folders, ":"), std::back_inserter(options.debug_dirs));
+  std::ranges::move(entries_in(environment_value("XINSPECT_SYMBOL_SERVERS"), " \t\r\n;"), std::back_inserter(options.symbol_servers));
   if (const char* path = std::getenv("_NT_SYMBOL_PATH")) options.nt_symbol_path = path;
   if (const char* text = std::getenv("XINSPECT_SERVER_TIMEOUT"); text != nullptr && *text != '\0') {
     constexpr u64 longest = 3600;
@@ -39,6 +44,8 @@ void add_environment(SearchOptions& options) {
       fail("XINSPECT_SERVER_TIMEOUT must be a number of seconds from 1 to {}", longest);
     options.server_timeout_seconds = static_cast<unsigned>(seconds);
   }
+  if (const std::string_view size = environment_value("XINSPECT_CACHE_MB"); !size.empty() && !parse_decimal(size))
+    fail("XINSPECT_CACHE_MB must be a number of megabytes");
 }
 
 }  // namespace
@@ -73,8 +80,8 @@ SearchOptions SearchFlags::options() const {
     options.prefix_map.push_back({mapping.substr(0, equals), mapping.substr(equals + 1)});
   }
   for (const std::string& folder : options.debug_dirs) {
-    if (!std::filesystem::exists(folder, ignored) && !ignored)
-      warn(fmt::format("--debug-dir {}: no such folder", folder));
+    if (std::filesystem::exists(folder, ignored) || ignored) continue;
+    warn(fmt::format("--debug-dir {}: {}", folder, http::is_url(folder) ? "a URL is for --symbol-server" : "no such folder"));
   }
   if (!options.debug_file.empty() && !std::filesystem::exists(options.debug_file, ignored)) {
     fail("--debug-file {}: no such file", options.debug_file);
