@@ -20,7 +20,8 @@ target_include_directories(inspect PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(inspect SYSTEM PRIVATE
-  ${DEFLATE_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${LLVM_INCLUDE_DIR} ${OPENSSL_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
+  ${DEFLATE_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${LLVM_INCLUDE_DIR} ${OPENSSL_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+  ${CURL_INCLUDE_DIR})
 # fmt's namespace is renamed because a client of the static library may link its own fmt.
 target_include_directories(inspect SYSTEM PUBLIC $<BUILD_INTERFACE:${FMT_INCLUDE_DIR}>)
 target_compile_definitions(inspect PUBLIC $<BUILD_INTERFACE:fmt=inspect_fmt>)

@@ -69,7 +69,8 @@ class Transfer {
     if (result == CURLE_OPERATION_TIMEDOUT) {
       const bool is_too_long = request_.longest_seconds != 0 && std::time(nullptr) - start_ >= request_.longest_seconds;
       const unsigned seconds = is_too_long ? request_.longest_seconds : request_.timeout_seconds;
-      return {.failure = "it timed out after " + count_of(seconds, "second"), .is_outage = !is_too_long || status() == 0};
+      return {.failure = "it timed out after " + count_of(seconds, "second"),
+              .is_outage = !is_too_long || status() == 0};
     }
     if (result == CURLE_UNSUPPORTED_PROTOCOL) return {.failure = "it redirects to a protocol that is not allowed"};
     constexpr std::array outages{CURLE_URL_MALFORMAT,   CURLE_COULDNT_RESOLVE_PROXY, CURLE_COULDNT_RESOLVE_HOST,
@@ -254,7 +255,8 @@ Client::~Client() {
 
 Reply Client::get(const Request& request) {
   const SharedLibrary& curl = state_->curl.get([] {
-    return SharedLibrary::first_of({"libcurl.so.4", "libcurl-gnutls.so.4", "libcurl.4.dylib"}, "libcurl is not installed");
+    return SharedLibrary::first_of({"libcurl.so.4", "libcurl-gnutls.so.4", "libcurl.4.dylib"},
+                                   "libcurl is not installed");
   });
   std::unique_ptr<Connections> connections;
   for (std::atomic<Connections*>& slot : state_->idle) {

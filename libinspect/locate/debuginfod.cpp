@@ -34,8 +34,8 @@ std::string small_file_text(const std::string& path) {
   return text;
 }
 
-/// elfutils' client keeps `ID/debuginfo` and `ID/executable`, marks a miss with an empty file, and takes its limits from
-/// files at the root.
+/// elfutils' client keeps `ID/debuginfo` and `ID/executable`, marks a miss with an empty file, and takes its limits
+/// from files at the root.
 class ClientCache {
  public:
   ClientCache() : folder_(debuginfod_setting("DEBUGINFOD_CACHE_PATH")) {
@@ -77,7 +77,8 @@ class ClientCache {
     constexpr std::string_view interval_name = "cache_clean_interval_s";
     const std::optional<i64> age = seconds_since_written(join_path(folder_, interval_name));
     if (age && *age < limit(interval_name, day)) return;
-    if (!age) ignoring_damage([&] { store::write_text_file(folder_, std::string(interval_name), fmt::format("{}", day)); });
+    if (!age)
+      ignoring_damage([&] { store::write_text_file(folder_, std::string(interval_name), fmt::format("{}", day)); });
     touch_file(join_path(folder_, interval_name));
 
     const i64 longest_unused = limit("max_unused_age_s", 7 * day);
@@ -104,7 +105,8 @@ class ClientCache {
 
 /// Asks all the servers at once whether they have the path, and puts first the one that first says so. One that stalls
 /// then holds nobody up. Those that lack it are left out.
-std::vector<std::string> likeliest_first(const std::vector<std::string>& urls, const std::string& path, Servers& servers) {
+std::vector<std::string> likeliest_first(const std::vector<std::string>& urls, const std::string& path,
+                                         Servers& servers) {
   if (urls.size() <= 1) return urls;
   std::atomic<size_t> winner = urls.size();
   std::vector<http::Reply> replies(urls.size());
@@ -130,7 +132,8 @@ BinaryPtr fetch_from_debuginfod(const std::string& server, const ServerRequest& 
                                 const ClientCache& cache, std::vector<Home>& homes) {
   const std::string path = store::path_of(request.identity, request.part);
   const u64 size_limit = debuginfod_number("DEBUGINFOD_MAXSIZE", 0, limits::unpacked_size);
-  Receiver receiver(context, cache.folder(), request.identity.digits, size_limit == 0 ? limits::unpacked_size : size_limit);
+  Receiver receiver(context, cache.folder(), request.identity.digits,
+                    size_limit == 0 ? limits::unpacked_size : size_limit);
   const bool is_url = http::is_url(server);
   if (!is_url && !FileStamp::of(join_path(server, path))) return nullptr;
   for (u64 retries = debuginfod_number("DEBUGINFOD_RETRY_LIMIT", 2, 100); is_url; --retries) {
@@ -174,8 +177,9 @@ std::vector<std::string> debuginfod_servers() {
 
 http::Request debuginfod_request() {
   constexpr u64 most_seconds = 1'000'000;
-  http::Request request{.timeout_seconds = static_cast<unsigned>(debuginfod_number("DEBUGINFOD_TIMEOUT", 90, most_seconds)),
-                        .longest_seconds = static_cast<unsigned>(debuginfod_number("DEBUGINFOD_MAXTIME", 0, most_seconds))};
+  http::Request request{
+      .timeout_seconds = static_cast<unsigned>(debuginfod_number("DEBUGINFOD_TIMEOUT", 90, most_seconds)),
+      .longest_seconds = static_cast<unsigned>(debuginfod_number("DEBUGINFOD_MAXTIME", 0, most_seconds))};
   const std::string headers = small_file_text(std::string(debuginfod_setting("DEBUGINFOD_HEADERS_FILE")));
   for (const std::string_view line : store::split_at(without_bom(headers), '\n')) {
     if (line.find(':') != std::string_view::npos) request.headers.emplace_back(trim(line));
@@ -193,7 +197,8 @@ ServerResult ask_debuginfod(const ServerRequest& request, const SearchContext& c
   if (result.file != nullptr || is_offline) return result;
 
   if (!cache.has_recent_miss(request)) {
-    for (const std::string& url : likeliest_first(urls, store::path_of(request.identity, request.part), context.servers())) {
+    for (const std::string& url :
+         likeliest_first(urls, store::path_of(request.identity, request.part), context.servers())) {
       try {
         result.file = fetch_from_debuginfod(url, request, context, cache, result.homes);
       } catch (const Error& error) {
@@ -206,7 +211,8 @@ ServerResult ask_debuginfod(const ServerRequest& request, const SearchContext& c
   }
   std::vector<std::string> shown;
   std::ranges::transform(urls, std::back_inserter(shown), http::without_credentials);
-  result.homes.push_back({.kind = HomeKind::debuginfod, .path = join(shown, " "), .detail = "lacks " + request.identity.describe()});
+  result.homes.push_back(
+      {.kind = HomeKind::debuginfod, .path = join(shown, " "), .detail = "lacks " + request.identity.describe()});
   return result;
 }
 

@@ -35,7 +35,8 @@ std::string default_download_folder() {
 u64 download_limit() {
   constexpr u64 megabyte = 1'000'000, usual_megabytes = 10'000, most_megabytes = u64{1} << 40;
   const char* setting = std::getenv("XINSPECT_CACHE_MB");
-  return megabyte * std::min(parse_decimal(setting != nullptr ? setting : "").value_or(usual_megabytes), most_megabytes);
+  return megabyte *
+         std::min(parse_decimal(setting != nullptr ? setting : "").value_or(usual_megabytes), most_megabytes);
 }
 
 /// A PE file with no GUID is filed by its timestamp and size.
@@ -63,8 +64,7 @@ bool is_as_it_was_downloaded(const std::string& root, const std::string& key, st
     if (file.format() == Format::index) index_file_of(file).check_all();
     const store::Manifest manifest = store::read_manifest(root, key);
     const store::Manifest::File* recorded = manifest.is_written ? manifest.find(part) : nullptr;
-    is_sound = recorded == nullptr || !recorded->checksum ||
-               recorded->checksum == store::checksum_of_file(file.path());
+    is_sound = recorded == nullptr || !recorded->checksum || recorded->checksum == store::checksum_of_file(file.path());
   });
   return is_sound;
 }
@@ -77,7 +77,8 @@ struct CachedBuild {
 
 CachedBuild measure_download(const std::string& root, const std::string& key) {
   const std::string folder = join_path(root, store::path_of(key));
-  CachedBuild build{.unused_seconds = seconds_since_written(folder).value_or(0), .manifest = store::read_manifest(root, key)};
+  CachedBuild build{.unused_seconds = seconds_since_written(folder).value_or(0),
+                    .manifest = store::read_manifest(root, key)};
   Problems ignored;
   for (const std::string& entry : entries_of(folder, ignored))
     build.unused_seconds = std::min(build.unused_seconds, seconds_since_written(entry).value_or(build.unused_seconds));
@@ -136,7 +137,8 @@ void Downloads::file(const std::string& key, const Identity& identity, const std
     manifest = {.key = key};
   }
   // The index lists all that the server has of the build, of which we may have nothing.
-  std::erase_if(manifest.files, [&](const auto& entry) { return !FileStamp::of(join_path(folder_, entry.second.path)); });
+  std::erase_if(manifest.files,
+                [&](const auto& entry) { return !FileStamp::of(join_path(folder_, entry.second.path)); });
   manifest.identity = identity;
   manifest.is_download = !is_stored_by_user;
   if (manifest.is_download) manifest.added = std::time(nullptr);
@@ -213,7 +215,8 @@ void Downloads::note_withdrawn(const ServerRequest& request, const Binary& file)
 }
 
 void Downloads::distrust(const Binary& index) const {
-  if (folder_.empty() || index.path() != join_path(folder_, store::path_of(index.identity(), store::Part::index))) return;
+  if (folder_.empty() || index.path() != join_path(folder_, store::path_of(index.identity(), store::Part::index)))
+    return;
   std::error_code ignored;
   std::filesystem::remove(receipt_path(store::key_of(index.identity()), store::Part::index), ignored);
 }

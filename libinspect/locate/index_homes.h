@@ -17,8 +17,8 @@ struct FoundIndex {
 };
 
 /// The index that may answer for the search's binary: the binary itself, the file that the user named, or the most
-/// complete one in the stores and on the servers. There is none if debug info at hand differs from what the index was made from. Only the places
-/// where an index was found go on record.
+/// complete one in the stores and on the servers. There is none if debug info at hand differs from what the index was
+/// made from. Only the places where an index was found go on record.
 std::optional<FoundIndex> find_index(Search& search);
 
 /// Orders the indexes of one build by how much they can answer.

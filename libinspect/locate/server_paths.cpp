@@ -39,8 +39,9 @@ std::string key_in(const std::string& path) { return std::string(base_name(direc
 /// Windows ignores case, and a server may not. After the spelling of Microsoft's debuggers come those of its Simple
 /// Symbol Query Protocol, of a store that was copied in lower case, and of tools that put the whole key in upper case.
 std::vector<std::string> spellings_of(const std::string& path, const ServerRequest& request) {
-  const std::string protocol_key =
-      request.part == Part::executable ? key_in(path) : fmt::format("{}{:X}", request.identity.digits, request.identity.age);
+  const std::string protocol_key = request.part == Part::executable
+                                       ? key_in(path)
+                                       : fmt::format("{}{:X}", request.identity.digits, request.identity.age);
   return {path, with_key(to_lower(path), protocol_key), to_lower(path), with_key(path, to_upper(key_in(path)))};
 }
 
@@ -82,17 +83,21 @@ std::string stored_path_for(const ServerRequest& request) {
 std::vector<ServerPath> server_paths_for(const ServerRequest& request, bool is_folder) {
   std::vector<ServerPath> paths;
   const auto add = [&](ServerPath path) {
-    if (!path.path.empty() && std::ranges::count(paths, path.path, &ServerPath::path) == 0) paths.push_back(std::move(path));
+    if (!path.path.empty() && std::ranges::count(paths, path.path, &ServerPath::path) == 0)
+      paths.push_back(std::move(path));
   };
   if (const std::string path = microsoft_path_for(request); !path.empty()) {
     const auto add_in_both_layouts = [&](const std::string& spelling, bool is_pointer) {
       add({spelling, is_pointer});
-      add({fmt::format("{}/{}", spelling.substr(0, std::min<size_t>(2, spelling.find('/'))), spelling), is_pointer, true});
+      add({fmt::format("{}/{}", spelling.substr(0, std::min<size_t>(2, spelling.find('/'))), spelling), is_pointer,
+           true});
     };
     const std::vector<std::string> spellings = spellings_of(path, request);
     for (const std::string& spelling : spellings) add_in_both_layouts(spelling, false);
-    for (const std::string& spelling : spellings) add_in_both_layouts(spelling.substr(0, spelling.size() - 1) + "_", false);
-    for (const std::string& spelling : spellings) add_in_both_layouts(fmt::format("{}/file.ptr", directory_of(spelling)), true);
+    for (const std::string& spelling : spellings)
+      add_in_both_layouts(spelling.substr(0, spelling.size() - 1) + "_", false);
+    for (const std::string& spelling : spellings)
+      add_in_both_layouts(fmt::format("{}/file.ptr", directory_of(spelling)), true);
     if (is_folder) add({std::string(base_name(path))});
   }
   if (const std::string path = breakpad_path_for(request); !path.empty()) {

@@ -80,7 +80,8 @@ bool Servers::has_marker(const std::string& server, std::string_view name, unsig
 bool Servers::turns_out_to_be_debuginfod(const std::string& server, unsigned timeout_seconds) {
   const auto status_of = [&](std::string_view path) { return get(server, path, {.timeout_seconds = timeout_seconds}); };
   // No build has this ID, so any server that works says that it lacks it.
-  const http::Reply of_protocol = status_of(store::path_of({Identity::Kind::build_id, std::string(40, '0')}, store::Part::debuginfo));
+  const http::Reply of_protocol =
+      status_of(store::path_of({Identity::Kind::build_id, std::string(40, '0')}, store::Part::debuginfo));
   if (of_protocol.status == 503) rest(server, rest_after_bare_429, describe_failure(of_protocol));
   if (!is_miss(of_protocol) || status_of(store::marker_name).status != 503) return false;
   const std::lock_guard lock(mutex_);

@@ -149,8 +149,7 @@ bool fits_on_a_line(std::string_view text) {
 }
 
 void parse_manifest(std::string_view text, Manifest& manifest) {
-  if (text.size() > longest_list)
-    fail(ReasonCode::over_limit, "it has over {} bytes", longest_list);
+  if (text.size() > longest_list) fail(ReasonCode::over_limit, "it has over {} bytes", longest_list);
   std::vector<std::string_view> lines = split_at(without_bom(text), '\n');
   // Version control can give a store's text files the line ends of Windows.
   for (std::string_view& line : lines) line.remove_suffix(line.ends_with('\r') ? 1 : 0);

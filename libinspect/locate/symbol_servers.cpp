@@ -21,7 +21,9 @@ using store::Part;
 bool is_more_complete(const Binary& one, const BinaryPtr& other, Part part) {
   if (other == nullptr || is_complete_download(one, part)) return true;
   bool is_more = false;
-  const auto completeness = [](const Binary& file) { return completeness_of(index::read_provenance(index_file_of(file))); };
+  const auto completeness = [](const Binary& file) {
+    return completeness_of(index::read_provenance(index_file_of(file)));
+  };
   if (part == Part::index) ignoring_damage([&] { is_more = completeness(one) > completeness(*other); });
   return is_more;
 }
@@ -115,7 +117,8 @@ class ServerVisit {
   void require_miss(const http::Reply& reply, const ServerPath& path) {
     // Some servers answer 400 for a layout that is not theirs.
     if (is_miss(reply) || reply.status == 400) return;
-    if (reply.status == 503 && !path.is_for_debuginfod && servers_.turns_out_to_be_debuginfod(server_, timeout_)) return;
+    if (reply.status == 503 && !path.is_for_debuginfod && servers_.turns_out_to_be_debuginfod(server_, timeout_))
+      return;
     if (reply.status != 403) fail(ReasonCode::server_failed, "{}", describe_failure(reply));
     if (verdict_.status != HomeStatus::missing) return;
     verdict_ = failure_verdict(HomeKind::symbol_server, server_, describe_failure(reply));
@@ -127,11 +130,13 @@ class ServerVisit {
     if (path.is_two_tier && !servers_.has_marker(server_, two_tier_marker, timeout_)) return nullptr;
     const Downloads downloads(context_);
     Receiver receiver(context_, downloads.folder(),
-                      request_.names.file.empty() ? request_.identity.digits : request_.names.file, limits::unpacked_size);
+                      request_.names.file.empty() ? request_.identity.digits : request_.names.file,
+                      limits::unpacked_size);
     const bool is_known = earlier_ != nullptr && earlier_->receipt.path == path.path;
-    const http::Reply reply = receiver.get(
-        server_, path.path,
-        {.timeout_seconds = timeout_, .unless_unchanged = is_known ? earlier_->receipt.validators : http::Validators()});
+    const http::Reply reply =
+        receiver.get(server_, path.path,
+                     {.timeout_seconds = timeout_,
+                      .unless_unchanged = is_known ? earlier_->receipt.validators : http::Validators()});
     if (reply.status == 304 && is_known) {
       downloads.note_unchanged(request_, *earlier_->file);
       is_unchanged_ = true;
@@ -197,10 +202,12 @@ std::vector<Identity> builds_listed_for(const ServerRequest& request, const Sear
   std::vector<Identity> builds;
   const auto add = [&](const std::vector<Identity>& more) {
     std::ranges::copy_if(more, std::back_inserter(builds), [&](const Identity& identity) {
-      return std::ranges::count(builds, identity) == 0 && (!request.identity || is_same_build(identity, request.identity));
+      return std::ranges::count(builds, identity) == 0 &&
+             (!request.identity || is_same_build(identity, request.identity));
     });
   };
-  for (const std::string& server : list.empty() ? std::vector<std::string>() : servers_for(context.options(), request)) {
+  for (const std::string& server :
+       list.empty() ? std::vector<std::string>() : servers_for(context.options(), request)) {
     if (!http::is_url(server)) {
       if (store::is_store(server)) add(context.servers().builds_called(server, request.names));
       continue;
@@ -222,7 +229,8 @@ std::vector<Identity> builds_listed_for(const ServerRequest& request, const Sear
   return builds;
 }
 
-BinaryPtr fetch_by_key(ServerRequest request, std::span<const Part> parts, const SearchContext& context, Reason* failure) {
+BinaryPtr fetch_by_key(ServerRequest request, std::span<const Part> parts, const SearchContext& context,
+                       Reason* failure) {
   // No server is asked while an earlier download will do.
   for (const bool is_offline : {true, false}) {
     for (const Part part : parts) {
@@ -232,7 +240,8 @@ BinaryPtr fetch_by_key(ServerRequest request, std::span<const Part> parts, const
         ServerResult result = ask(request, context, is_offline);
         if (result.file != nullptr) return result.file;
         const Home* worst = most_telling_failure(result.homes);
-        if (worst != nullptr && failure != nullptr && (!*failure || part == Part::debuginfo)) *failure = worst->reason();
+        if (worst != nullptr && failure != nullptr && (!*failure || part == Part::debuginfo))
+          *failure = worst->reason();
       }
     }
   }
@@ -304,8 +313,9 @@ BinaryPtr fetch_first_part(ServerRequest request, std::span<const Part> parts, c
   if (request.identity && !may_be_cut) return nullptr;
   const std::vector<Identity> builds = builds_listed_for(request, context, failure);
   if (builds.size() > 1 && failure != nullptr)
-    *failure = make_reason(ReasonCode::no_identity, "the symbol servers have {} builds called {}, and nothing says which ran",
-                           builds.size(), request.names.file);
+    *failure =
+        make_reason(ReasonCode::no_identity, "the symbol servers have {} builds called {}, and nothing says which ran",
+                    builds.size(), request.names.file);
   if (builds.size() != 1 || builds[0] == request.identity) return nullptr;
   request.identity = builds[0];
   return fetch_by_key(request, parts, context, failure);

@@ -294,7 +294,9 @@ void require_identity(const Binary& binary) {
 
 }  // namespace
 
-bool is_supplement(const Binary& file) { return file.has_dwarf() && std::ranges::none_of(file.sections(), &Section::is_code); }
+bool is_supplement(const Binary& file) {
+  return file.has_dwarf() && std::ranges::none_of(file.sections(), &Section::is_code);
+}
 
 AddedBuild add_build(const std::string& root, const BinaryPtr& binary, const AddOptions& options,
                      const SearchContext& context, FilesRead& files_read) {

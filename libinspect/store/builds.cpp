@@ -159,7 +159,7 @@ std::vector<Build> choose_to_prune(const std::string& root, const PruneRule& rul
     bool goes = report.faults.empty() && report.added != 0 && has_only_labels_of(rule, report);
     if (goes && rule.keep) goes = !report.name.empty() && ++newer[{report.name, report.arch}] > *rule.keep;
     if (goes && rule.older_than_seconds)
-      goes = report.added < now && static_cast<u64>(now - report.added) > *rule.older_than_seconds;
+      goes = report.added<now&& static_cast<u64>(now - report.added)> * rule.older_than_seconds;
     if (goes) {
       chosen.push_back(build);
     } else {

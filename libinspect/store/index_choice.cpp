@@ -49,9 +49,8 @@ IndexChoice::IndexChoice(const std::string& root, const BuildFolder& folder, con
     return std::tuple(completeness_of(one), gain, one.had_code, count_kinds(one));
   };
   const auto order = merit(provenance, gain_) <=> merit(stored_provenance_, 0);
-  needs_new_index_ = order != 0
-                         ? order > 0
-                         : module.symbols().all().size() > stored_module(root, stored_)->symbols().all().size();
+  needs_new_index_ =
+      order != 0 ? order > 0 : module.symbols().all().size() > stored_module(root, stored_)->symbols().all().size();
 }
 
 void IndexChoice::open_stored(const BuildFolder& folder, const Module& module) {

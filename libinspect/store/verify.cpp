@@ -68,7 +68,8 @@ class BuildVerifier {
         continue;
       if (!seen_.insert(path).second) continue;
       if (!is_present(path)) {
-        if (!is_for_gdb || (manifest.is_written && file.checksum)) note(StoreFaultKind::lost, place, "it was stored, and is gone");
+        if (!is_for_gdb || (manifest.is_written && file.checksum))
+          note(StoreFaultKind::lost, place, "it was stored, and is gone");
       } else if ((place == file.path || target != file.path) && (name != dwz_name || file.checksum)) {
         check_file(name, place, file.checksum);
       }
@@ -98,8 +99,8 @@ class BuildVerifier {
     const std::string& key = build_.manifest.key;
     if (!file->problems().empty()) fail("{}", file->problems().front());
     // A download of a PE file that has no GUID is filed by its timestamp and size.
-    const bool is_ours = (is_recorded && !file->identity()) ||
-        key_of(file->identity()) == key || is_same_build(file->identity(), {Identity::Kind::build_id, key});
+    const bool is_ours = (is_recorded && !file->identity()) || key_of(file->identity()) == key ||
+                         is_same_build(file->identity(), {Identity::Kind::build_id, key});
     if (part != StorePart::dwo && part != StorePart::dwp && !is_ours)
       fail("it is from another build: it has {}", file->identity().describe());
     if ((part == StorePart::index) != (file->format() == Format::index))
@@ -127,7 +128,8 @@ class BuildVerifier {
     const Manifest& manifest = build_.manifest;
     for (const std::string& name : manifest.names) {
       const std::string place = name_list_path(name);
-      if (!place.empty() && std::ranges::count(read_name_list(root_, name), manifest.identity, &NamedBuild::identity) == 0)
+      if (!place.empty() &&
+          std::ranges::count(read_name_list(root_, name), manifest.identity, &NamedBuild::identity) == 0)
         note(StoreFaultKind::lost, place, "it does not list this build");
     }
   }

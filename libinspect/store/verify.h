@@ -1,4 +1,5 @@
-// Reading a store's files against their checksums. A store is whole only if every file that a reader can reach has been.
+// Reading a store's files against their checksums. A store is whole only if every file that a reader can reach has
+// been.
 #pragma once
 
 #include "store/builds.h"

@@ -35,7 +35,8 @@ void add_environment(SearchOptions& options) {
   // A URL that was put here by mistake would be cut at the colon before its password.
   const std::string folders = http::hide_credentials(environment_value("XINSPECT_DEBUG_DIRS"), "");
   std::ranges::move(entries_in(folders, ":"), std::back_inserter(options.debug_dirs));
-  std::ranges::move(entries_in(environment_value("XINSPECT_SYMBOL_SERVERS"), " \t\r\n;"), std::back_inserter(options.symbol_servers));
+  std::ranges::move(entries_in(environment_value("XINSPECT_SYMBOL_SERVERS"), " \t\r\n;"),
+                    std::back_inserter(options.symbol_servers));
   if (const char* path = std::getenv("_NT_SYMBOL_PATH")) options.nt_symbol_path = path;
   if (const char* text = std::getenv("XINSPECT_SERVER_TIMEOUT"); text != nullptr && *text != '\0') {
     constexpr u64 longest = 3600;
@@ -81,7 +82,8 @@ SearchOptions SearchFlags::options() const {
   }
   for (const std::string& folder : options.debug_dirs) {
     if (std::filesystem::exists(folder, ignored) || ignored) continue;
-    warn(fmt::format("--debug-dir {}: {}", folder, http::is_url(folder) ? "a URL is for --symbol-server" : "no such folder"));
+    warn(fmt::format("--debug-dir {}: {}", folder,
+                     http::is_url(folder) ? "a URL is for --symbol-server" : "no such folder"));
   }
   if (!options.debug_file.empty() && !std::filesystem::exists(options.debug_file, ignored)) {
     fail("--debug-file {}: no such file", options.debug_file);

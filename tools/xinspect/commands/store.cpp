@@ -135,7 +135,8 @@ void show_addition(Command& command, const AddedBuild& build) {
                     fmt::format("{}: nothing was stored: {}; to replace it, run `xinspect store remove {} {}` first",
                                 build.path, build.problem.text, shell_quote(command.root), build.id));
   } else if (build.problem) {
-    command.fall_to(status_problem_found, fmt::format("{}: the index is incomplete. {}", build.path, build.problem.text));
+    command.fall_to(status_problem_found,
+                    fmt::format("{}: the index is incomplete. {}", build.path, build.problem.text));
   }
 }
 
@@ -223,7 +224,8 @@ int remove(const Arguments& arguments) {
   command.for_each_named([&](const std::string& id) { return store.remove(id); },
                          [&](const StoredBuild& build) {
                            add_to_json(command, build);
-                           if (!command.json) print("removed  {}{}{}", build.id, build.name.empty() ? "" : "  ", build.name);
+                           if (!command.json)
+                             print("removed  {}{}{}", build.id, build.name.empty() ? "" : "  ", build.name);
                            for (const StoreFault& fault : build.faults)
                              command.fall_to(status_problem_found, describe_fault(fault));
                          });
@@ -259,7 +261,8 @@ int verify(const Arguments& arguments) {
 /// "90d" and the like. A bare number counts days.
 u64 parse_age(std::string_view text) {
   constexpr u64 hour = 3600, day = 24 * hour, most = 1'000'000;
-  constexpr std::pair<std::string_view, u64> units[] = {{"", day}, {"h", hour}, {"d", day}, {"w", 7 * day}, {"y", 365 * day}};
+  constexpr std::pair<std::string_view, u64> units[] = {
+      {"", day}, {"h", hour}, {"d", day}, {"w", 7 * day}, {"y", 365 * day}};
   const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   const std::optional<u64> count = parse_decimal(text.substr(0, digits));
   for (const auto& [suffix, seconds] : units) {
