@@ -13,6 +13,7 @@
 #include "support/parallel.h"
 #include "support/path.h"
 #include "support/text.h"
+#include "unwind/stack_records.h"
 
 namespace inspect::shipping {
 namespace {
@@ -85,6 +86,7 @@ class SymbolFileWriter {
     write_each(functions_.size(), [&](size_t index, std::string& out) {
       if (is_public(functions_[index])) add_head("PUBLIC", functions_[index], false, out);
     });
+    write_unwind_rules();
     return summary_;
   }
 
@@ -140,6 +142,14 @@ class SymbolFileWriter {
       add_last_text(out, names.file);
     }
     sink_(as_bytes(out));
+  }
+
+  void write_unwind_rules() {
+    const Problems left_out = unwind::write_stack_records(module_, [&](std::string_view lines) {
+      summary_.stack_records += static_cast<u64>(std::ranges::count(lines, '\n'));
+      sink_(as_bytes(lines));
+    });
+    for (const std::string& problem : left_out) module_.search().warn(problem);
   }
 
   /// Formats on every thread, and keeps only a few batches' text at a time.

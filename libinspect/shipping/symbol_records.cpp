@@ -109,7 +109,7 @@ class FunctionCollector final : public RunSink {
       : module_(module), part_(part), records_(records), mutex_(mutex) {}
 
   void add_run(AddressRange range, const Answer& answer) override {
-    calls_here_.clear();
+    end_calls();
     if (answer.frames.empty() || range.begin < module_.binary().image_base()) return close();
     RecordText* name = name_of(answer.frames.back());
     if (name != current_.name || range.begin != current_.range.end || answer.start != current_.start) {
@@ -124,6 +124,7 @@ class FunctionCollector final : public RunSink {
       calls_here_.push_back(
           {name_of(answer.frames[frame - 1]), file_of(caller.file), caller.line, static_cast<u32>(calls_here_.size())});
     }
+    calls_begin_ = extent_of(range).begin;
     add_line(range, answer.frames.front());
   }
 
@@ -131,7 +132,6 @@ class FunctionCollector final : public RunSink {
     if (current_.name == nullptr) return;
     const Extent extent = extent_of(range);
     current_.range.end = range.end;
-    for (const InlineRecord& call : calls_here_) tree_.add(call, extent);
     RecordText* file = file_of(place.file);
     if (file == nullptr) return;
     // The format has no columns, so rows that differ only in those are one.
@@ -144,6 +144,7 @@ class FunctionCollector final : public RunSink {
   }
 
   void finish() override {
+    end_calls();
     close();
     const std::lock_guard lock(mutex_);
     records_.functions.insert(records_.functions.end(), done_.begin(), done_.end());
@@ -197,6 +198,11 @@ class FunctionCollector final : public RunSink {
     return !again_.folded.empty();
   }
 
+  void end_calls() {
+    for (const InlineRecord& call : calls_here_) tree_.add(call, {calls_begin_, extent_of(current_.range).end});
+    calls_here_.clear();
+  }
+
   void close() {
     if (current_.name == nullptr) return;
     current_.lines = records_.arena.copy(lines_);
@@ -220,6 +226,7 @@ class FunctionCollector final : public RunSink {
   CallTree tree_;
   /// Those of the last run, outermost first.
   std::vector<InlineRecord> calls_here_;
+  u32 calls_begin_ = 0;
 };
 
 }  // namespace
