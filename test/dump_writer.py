@@ -126,6 +126,21 @@ def core(arch, threads, path, base, size, first_page, signal=11, memory=()):
     return headers + b"".join(table) + b"".join(segment[-1] for segment in segments) + tail
 
 
+def microdump(thread, modules, prefix="F/google-breakpad( 4120): ", signal=(11, 0x20)):
+    """For x86-64, as lines of a log. `modules` have build IDs."""
+    size, start, names = CONTEXTS["x86_64"]
+    context = (bytes(start) + words(*(thread.registers.get(name, 0) for name in names))).ljust(size, b"\0")
+    rows = ["-----BEGIN BREAKPAD MICRODUMP-----", "V Oven:1.0", "O A x86_64 08 x86_64 example/phone",
+            f"R {signal[0]:08X} SIGNAL {signal[1]:016X}",
+            f"S 0 {thread.stack_address:016X} {thread.stack_address:016X} {len(thread.stack):016X}"]
+    rows += [f"S {thread.stack_address + offset:016X} {thread.stack[offset:offset + 16].hex().upper()}"
+             for offset in range(0, len(thread.stack), 16)]
+    rows.append(f"C {context.hex().upper()}")
+    rows += [f"M {m.base:016X} {0:016X} {m.size:016X} {uuid.UUID(bytes_le=m.code_view[4:20]).hex.upper()}0 {m.path}"
+             for m in modules]
+    return [prefix + row for row in rows + ["-----END BREAKPAD MICRODUMP-----"]]
+
+
 def macho_core(thread, memory, notes=(), exception=(0, 0)):
     """For arm64. `memory` is [(address, protection, bytes)], `notes` is [(owner, payload(offset))], and `exception` is
     the thread's fault address and syndrome."""

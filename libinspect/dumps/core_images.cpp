@@ -7,7 +7,6 @@
 #include "dumps/limits.h"
 #include "dumps/loaded_elf.h"
 #include "dumps/loader_list.h"
-#include "dumps/readers.h"
 #include "support/path.h"
 
 namespace inspect {
@@ -236,7 +235,7 @@ class CoreImageFinder {
 
   DumpImage& add(std::string_view path, std::vector<AddressRange> parts) {
     DumpImage& image = dump_.images.emplace_back();
-    image.logged.path = without_deleted_mark(path);
+    image.set_path(path);
     if (!parts.empty()) image.range = {parts.front().begin, parts.back().end};
     for (const AddressRange part : parts) claims_[part.begin] = std::max(claims_[part.begin], part.end);
     image.parts = std::move(parts);

@@ -10,6 +10,7 @@
 #include "support/packed.h"
 #include "support/path.h"
 #include "support/text.h"
+#include "support/text_input.h"
 
 namespace inspect {
 namespace {
@@ -30,13 +31,22 @@ bool is_core(Bytes start) { return is_elf_core(start) || is_macho_core(start); }
 
 bool is_dump(Bytes start) { return is_core(start) || minidump::File::matches(start); }
 
+/// A microdump may be anywhere in a log.
+bool may_be_log(Bytes start) {
+  constexpr size_t sample_size = 4096;
+  const std::string text = decoded_text(as_text(start).substr(0, sample_size));
+  return !text.empty() && text.find('\0') == std::string::npos && !is_recognised(start);
+}
+
+[[noreturn]] void fail_as_no_dump() { fail(ReasonCode::not_a_binary, "not a core or a minidump"); }
+
 void refuse_other_file(Bytes start) {
-  if (is_dump(start) || is_compressed(packing_of(start))) return;
+  if (is_dump(start) || is_compressed(packing_of(start)) || may_be_log(start)) return;
   if (start.empty()) fail("the file is empty; `ulimit -c` may have kept the core from being written");
   if (as_text(start).starts_with("PAGEDU"))
     fail(ReasonCode::unsupported, "a dump of the Windows kernel, which is not read");
   if (is_recognised(start)) fail("a binary and not a dump; name the dump first, and its binaries after it");
-  fail(ReasonCode::not_a_binary, "not a core or a minidump");
+  fail_as_no_dump();
 }
 
 void read_core(const CoreBytes& bytes, Dump& dump) {
@@ -56,8 +66,11 @@ void read_dump(Dump& dump) {
   }
   dump.file = decompressed(dump.file);
   if (minidump::File::matches(dump.file->bytes())) return read_minidump(dump.file->bytes(), dump);
-  if (!is_core(dump.file->bytes())) fail("it is compressed twice; unpack it first");
-  read_core(CoreBytes(dump.file->bytes()), dump);
+  if (is_core(dump.file->bytes())) return read_core(CoreBytes(dump.file->bytes()), dump);
+  if (is_compressed(packing_of(dump.file->bytes()))) fail("it is compressed twice; unpack it first");
+  const std::string log = decoded_text(as_text(dump.file->bytes()));
+  if (!has_microdump(log)) fail_as_no_dump();
+  read_microdump(log, dump);
 }
 
 /// Where images overlap, as the vDSO and the image in whose gap it lies do, the one that starts later has the
@@ -91,9 +104,10 @@ void divide_addresses(Dump& dump) {
 
 }  // namespace
 
-std::string_view without_deleted_mark(std::string_view path) {
+void DumpImage::set_path(std::string_view path) {
   constexpr std::string_view mark = " (deleted)";
-  return path.ends_with(mark) ? path.substr(0, path.size() - mark.size()) : path;
+  logged.is_deleted = path.ends_with(mark);
+  logged.path = path.substr(0, path.size() - (logged.is_deleted ? mark.size() : 0));
 }
 
 std::string DumpImage::name() const {
@@ -124,12 +138,10 @@ const DumpImage* Dump::unloaded_image_at(u64 address) const {
   return image_at(address) == nullptr ? found : nullptr;
 }
 
-std::string_view name_of(Dump::Kind kind) { return kind == Dump::Kind::core ? "core" : "minidump"; }
-
 bool is_dump_file(const std::string& path) { return holds_format(path, is_dump); }
 
-Dump open_dump(const std::string& path) {
-  return open_dump(with_context(path, [&] { return MappedFile::open(path, PathOrigin::user, refuse_other_file); }));
+Dump open_dump(const std::string& path, PathOrigin origin) {
+  return open_dump(with_context(path, [&] { return MappedFile::open(path, origin, refuse_other_file); }));
 }
 
 Dump open_dump(const std::shared_ptr<const MappedFile>& file) {

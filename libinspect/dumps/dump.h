@@ -1,7 +1,7 @@
 // A core or a minidump as one model of a stopped process: its threads, its images and some of its memory.
 #pragma once
 
-#include "inspect/crash.h"
+#include "inspect/stack.h"
 #include "locate/image_description.h"
 #include "object/binary.h"
 #include "unwind/memory.h"
@@ -43,6 +43,8 @@ struct DumpImage {
   std::string_view package;
 
   std::string name() const;
+  /// Linux adds " (deleted)" to the path of a mapped file that has been removed or replaced.
+  void set_path(std::string_view path);
 
   /// How far the image lies above the addresses of a file of its build.
   u64 slide_of(const Binary& file) const;
@@ -57,10 +59,8 @@ struct WindowsThrow {
 };
 
 struct Dump {
-  enum class Kind { core, minidump };
-
   std::string path;
-  Kind kind = Kind::core;
+  DumpKind kind = DumpKind::core;
   Arch arch;
   /// The format of its images tells the system: ELF is Linux or Android, Mach-O is Apple's, and PE is Windows.
   Format image_format = Format::elf;
@@ -100,14 +100,11 @@ struct Dump {
   const DumpImage* unloaded_image_at(u64 address) const;
 };
 
-/// "core" or "minidump".
-std::string_view name_of(Dump::Kind kind);
-
 /// Whether a regular file is there that holds a core or a minidump, compressed or not.
 bool is_dump_file(const std::string& path);
 
 /// These throw an Error that names the file if it is no dump, or if nothing of it can be read.
-Dump open_dump(const std::string& path);
+Dump open_dump(const std::string& path, PathOrigin origin = PathOrigin::user);
 Dump open_dump(const std::shared_ptr<const MappedFile>& file);
 
 }  // namespace inspect

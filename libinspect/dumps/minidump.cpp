@@ -66,7 +66,7 @@ class MinidumpReader {
   void read_system() {
     const Reader in = file_.first_stream(StreamType::system_info, "the system's description");
     if (in.at_end()) fail("it does not say which system and processor it is from");
-    dump_.kind = Dump::Kind::minidump;
+    dump_.kind = DumpKind::minidump;
     dump_.arch = minidump_arch(in.at(0).read_u16());
     dump_.image_format = format_for_platform(in.at(20).read_u32());
   }

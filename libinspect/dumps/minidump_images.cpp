@@ -51,7 +51,7 @@ DumpImage read_module_start(const minidump::File& file, Reader& in, Dump& dump) 
     image.logged.size_of_image = size;
   }
   const u32 name = in.read_u32();
-  attempt(dump.problems, [&] { image.logged.path = without_deleted_mark(file.string_at(name)); });
+  attempt(dump.problems, [&] { image.set_path(file.string_at(name)); });
   return image;
 }
 
@@ -201,6 +201,10 @@ void read_minidump_images(const minidump::File& file, const std::vector<LinuxMap
   if (dump.image_format != Format::elf) return;
   std::set<u64> load_addresses;
   attempt(dump.problems, [&] { load_addresses = read_load_addresses(file, dump); });
+  mend_linux_modules(maps, std::move(load_addresses), dump);
+}
+
+void mend_linux_modules(const std::vector<LinuxMapping>& maps, std::set<u64> load_addresses, Dump& dump) {
   LinuxModuleMender(maps, std::move(load_addresses), dump).mend();
 }
 

@@ -1,6 +1,8 @@
 // One reader for each format of dump. Each throws only if the headers are unreadable, and its Error names no file.
 #pragma once
 
+#include <set>
+
 #include "dumps/core_memory.h"
 #include "formats/minidump/file.h"
 
@@ -11,6 +13,9 @@ void read_elf_core(const CoreBytes& bytes, Dump& dump);
 void read_macho_core(const CoreBytes& bytes, Dump& dump);
 
 void read_minidump(Bytes bytes, Dump& dump);
+
+bool has_microdump(std::string_view log);
+void read_microdump(std::string_view log, Dump& dump);
 
 // The parts of read_minidump().
 
@@ -26,7 +31,7 @@ void read_minidump_images(const minidump::File& file, const std::vector<LinuxMap
 /// `dump` has its crash already.
 void read_crashpad_annotations(const minidump::File& file, Dump& dump);
 
-/// Linux adds " (deleted)" to the path of a mapped file that has been removed or replaced.
-std::string_view without_deleted_mark(std::string_view path);
+/// Joins the modules that Breakpad split, and moves each to where the loader put it. Either list may be empty.
+void mend_linux_modules(const std::vector<LinuxMapping>& maps, std::set<u64> load_addresses, Dump& dump);
 
 }  // namespace inspect

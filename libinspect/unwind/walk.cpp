@@ -280,16 +280,6 @@ class Walker {
 
 }  // namespace
 
-std::string_view name_of(FoundBy method) {
-  switch (method) {
-    case FoundBy::context: return "context";
-    case FoundBy::unwind_info: return "unwind-info";
-    case FoundBy::frame_pointer: return "frame-pointer";
-    case FoundBy::scan: return "scan";
-  }
-  return {};
-}
-
 Walk walk_stack(Target& target, const Registers& context, const WalkOptions& options) {
   return Walker(target, options).run(context);
 }

@@ -3,15 +3,11 @@
 
 #include <tuple>
 
+#include "inspect/stack.h"
 #include "unwind/limits.h"
 #include "unwind/target.h"
 
 namespace inspect::unwind {
-
-enum class FoundBy : u8 { context, unwind_info, frame_pointer, scan };
-
-/// As JSON spells it.
-std::string_view name_of(FoundBy method);
 
 struct WalkedFrame {
   u64 address = 0;

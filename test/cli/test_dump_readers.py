@@ -165,6 +165,63 @@ def test_a_compressed_core_is_read_again_for_a_stack_inside_its_heap(saved):
     assert functions(saved(gzip.compress(core, 1)), OVEN) == TURN_FRAMES
 
 
+@pytest.mark.parametrize("prefix", ["", "F/google-breakpad( 4120): ",
+                                    "12-26 10:15:00.123  4120  4121 F google-breakpad: "])
+@pytest.mark.parametrize("ending, encoding", [("\n", "utf-8"), ("\r\n", "utf-16")])
+def test_a_microdump_in_a_log(saved, prefix, ending, encoding):
+    lines = dump_writer.microdump(IN_TURN, [Module("oven", BASE, 0x3000, OVEN_MODULE.code_view)], prefix)
+    lines[6] = lines[6].replace(".123", ".124")
+    lines[6:6] = ["I/chatty( 77): S 1 is not a row"]
+    document = report("stack", saved(ending.join(["starting up", *lines, "bye"]).encode(encoding)), OVEN)
+    assert [frame["function"] for frame in document["threads"][0]["frames"]] == TURN_FRAMES
+    assert (document["crash"]["cause"], document["crash"]["address"], document["problems"]) == ("SIGSEGV", "0x20", [])
+
+
+def test_a_microdump_that_lost_a_row(saved):
+    lines = dump_writer.microdump(IN_TURN, [Module("oven", BASE, 0x3000, OVEN_MODULE.code_view)])
+    del lines[6], lines[-1]
+    document = report("stack", saved("\n".join(lines).encode()), OVEN, status=1)
+    assert (document["threads"][0]["stopped_code"], document["problems"]) == ("memory-missing",
+                                                                              ["its microdump is cut off"])
+
+
+def test_an_unloaded_module_is_named_unless_another_was_there_too(saved):
+    def crash_in(*unloaded):
+        def streams(store, text):
+            records = [struct.pack("<QIII", base, 0x5000, 0, 9) + text(name) for name, base in unloaded]
+            return {14: words(12, 24, len(records), size=4) + b"".join(records)}
+
+        thread = Thread(1, {"rip": 0x180001040, "rsp": 0x9000}, 0x9000, bytes(8))
+        crash = Crash(thread, 0xc0000005, 0, 0x180001040, [8, 0x180001040])
+        dump = saved(dump_writer.minidump("x86_64", "windows", [thread], [], crash, more_streams=streams))
+        document = report("stack", dump, status=1)
+        frame = document["threads"][0]["frames"][0]
+        return document["crash"]["kind"], frame["image"], frame["offset"]
+
+    assert crash_in(("timer.dll", 0x180000000), ("timer.dll", 0x180000000)) == ("unloaded-image", "timer.dll", "0x1040")
+    assert crash_in(("timer.dll", 0x180000000), ("other.dll", 0x180001000)) == (None, None, None)
+
+
+def test_the_type_and_text_that_msvcs_runtime_threw(saved):
+    image, heap = 0x140000000, 0x500000
+    tables = b"".join(part.ljust(0x40, b"\0") for part in [
+        b"", words(0, 0, 0, 0x80, size=4), words(2, 0xc0, 0x100, size=4),
+        words(0, 0x140, 0, 2**32 - 1, size=4), words(0, 0x180, 0, 2**32 - 1, size=4),
+        bytes(16) + b".?AVout_of_range@std@@", bytes(16) + b".?AVexception@std@@"])
+    crash = Crash(IN_TURN, 0xe06d7363, 1, 0x7ff01000, [0x19930520, heap, image + 0x40, image])
+    memory = [(image, tables), (heap, words(0, heap + 16) + b"no price for rye\0")]
+    dump = saved(dump_writer.minidump("x86_64", "windows", [IN_TURN], [], crash, memory))
+    found = report("stack", dump, status=1)["crash"]
+    assert (found["exception"], found["message"]) == ("std::out_of_range", "no price for rye")
+
+
+def test_androids_abort_message_in_a_core(saved):
+    record = words(0xb18e40886ac388f0, 0xc6dfba755a1de0b5, 32) + b"too hot\0"
+    core = dump_writer.core("x86_64", [IN_TURN], "/system/lib64/libc.so", BASE, 0x3000, OVEN.read_bytes()[:4096], 6,
+                            [(0x10000000, record)])
+    assert report("stack", saved(core), OVEN)["crash"]["message"] == "too hot"
+
+
 APP = FOLDER / "frames-arm64-apple"
 APP_BASE = 0x104000000
 

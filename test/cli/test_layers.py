@@ -21,8 +21,9 @@ def includes(path):
     return re.findall(r'^#\s*include ["<](.*?)[">]', path.read_text(), re.M)
 
 
-def test_symbolize_and_the_stand_ins_use_only_public_headers():
-    clients = [PROGRAM / "main.cpp", *sources(PROGRAM / "cli", PROGRAM / "lookup", PROGRAM / "dialects"),
+def test_symbolize_stack_and_the_stand_ins_use_only_public_headers():
+    clients = [PROGRAM / "main.cpp", *sources(PROGRAM / "cli", PROGRAM / "lookup", PROGRAM / "dialects",
+                                              PROGRAM / "stack"),
                *sources(ROOT / "support")]
     for path in clients:
         for name in includes(path):

@@ -93,7 +93,12 @@ void File::read_sections(u64 offset, u64 record_size, u64 count, u32 names_index
 void File::read_segments(u64 offset, u64 record_size, u64 count) {
   Reader table = reader(bytes_, "program header table").at(offset);
   if (record_size < (header_.is_64 ? 56U : 32U)) table.fail_here("its entries are too small");
-  for (table = table.take_records(count, record_size); !table.at_end();) {
+  // A core keeps a larger count at its very end, which may be cut off or not yet unpacked. Its table then ends where
+  // the first segment's bytes start.
+  const bool is_count_lost = count == extended && sections_.empty();
+  u64 end = ~u64{0};
+  if (is_count_lost) count = table.remaining() / record_size;
+  for (table = table.take_records(count, record_size); !table.at_end() && table.offset() + record_size <= end;) {
     Reader record = table.take(record_size);
     Segment& segment = segments_.emplace_back();
     segment.type = record.read_u32();
@@ -104,6 +109,7 @@ void File::read_segments(u64 offset, u64 record_size, u64 count) {
     segment.file_size = record.read_word(header_.is_64);
     segment.memory_size = record.read_word(header_.is_64);
     if (!header_.is_64) segment.flags = record.read_u32();
+    if (is_count_lost && segment.file_size != 0) end = std::min(end, segment.offset);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "commands/info_symbols.h"
 #include "commands/report.h"
+#include "dumps/stacks.h"
 #include "object/linkage.h"
 #include "object/section_storage.h"
 #include "stack/dump_output.h"
@@ -182,7 +183,7 @@ int run(const Arguments& arguments) {
     if (options.json && dump.core_file != nullptr) add_json(*dump.core_file, lists, item, problems);
     if (options.json && dump.core_file == nullptr) item["format"] = "minidump";
     if (!std::exchange(is_first, false) && !options.json) print("");
-    describe_dump(dump, options.json ? &item : nullptr);
+    describe_dump(outline_of(dump), options.json ? &item : nullptr);
     if (!problems.empty()) fail("{}", problems.front());
     return status_ok;
   };

@@ -4,11 +4,11 @@
 
 #include "cli/search_flags.h"
 #include "commands/debug_info_fixes.h"
+#include "commands/dump_images_report.h"
 #include "commands/gate.h"
 #include "commands/report.h"
 #include "debug_report/readers.h"
 #include "debug_report/summary.h"
-#include "stack/dump_output.h"
 #include "support/parallel.h"
 #include "support/text.h"
 

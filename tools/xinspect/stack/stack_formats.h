@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dumps/stacks.h"
+#include "inspect/stack.h"
 
 namespace xinspect {
 
@@ -8,9 +8,10 @@ struct StackLayout {
   bool full_paths = false;
   /// Shows each frame of a recursion, and each of several threads that have one stack.
   bool expand = false;
+  bool registers = false;
 };
 
-void print_stacks(const inspect::Dump& dump, const inspect::Stacks& stacks, const StackLayout& layout);
-void print_stacks_as_json(const inspect::DumpImages& images, const inspect::Stacks& stacks);
+void print_stack(const inspect::Stack& stack, const StackLayout& layout);
+void print_stack_as_json(const inspect::Stack& stack);
 
 }  // namespace xinspect

@@ -1,0 +1,70 @@
+#include "dumps/causes/causes.h"
+
+#include "support/text.h"
+
+namespace inspect {
+namespace {
+
+/// glibc points `__abort_msg` at a record of its own size and the text.
+std::string_view glibc_abort_message(const CrashScene& scene) {
+  const Dump& dump = scene.dump();
+  auto holder = std::ranges::find_if(dump.images, [](const DumpImage& image) {
+    return is_among(image.name(), {starting("libc.so."), starting("libc-2")});
+  });
+  if (holder == dump.images.end())
+    holder = std::ranges::find_if(dump.images, [](const DumpImage& image) { return image.entry_address.has_value(); });
+  const std::optional<u64> variable =
+      holder != dump.images.end() ? scene.variable_called(*holder, "__abort_msg") : std::nullopt;
+  const u64 record = variable ? dump.memory.find_word(*variable).value_or(0) : 0;
+  return record != 0 ? scene.text_at(record + 4) : std::string_view();
+}
+
+/// Android's libc gives the text a mapping of its own, which starts with two marks and a size.
+std::string_view android_abort_message(const CrashScene& scene) {
+  constexpr u64 first_mark = 0xb18e40886ac388f0, second_mark = 0xc6dfba755a1de0b5, largest_mapping = 64 << 10;
+  const Dump& dump = scene.dump();
+  if (std::ranges::none_of(dump.images, [](const DumpImage& image) { return image.name() == "libc.so"; })) return {};
+  for (const auto& region : dump.memory.regions()) {
+    const u64 start = region.range.begin;
+    if (region.range.end - start > largest_mapping || dump.image_at(start) != nullptr) continue;
+    if (dump.memory.find(start, 8) == first_mark && dump.memory.find(start + 8, 8) == second_mark)
+      return scene.text_at(start + 16 + scene.word_size());
+  }
+  return {};
+}
+
+/// A debugger takes its own breakpoint out again before it writes a dump, so a trap that is still there is the
+/// program's.
+bool is_at_breakpoint_of_debugger(const CrashScene& scene, const Crash& crash, const unwind::Walk& walk) {
+  const Dump& dump = scene.dump();
+  if (!dump.is_from_debugger || crash.cause != "SIGTRAP" || !is_among(crash.code, {"SI_KERNEL", "TRAP_BRKPT"}))
+    return false;
+  const u64 address = walk.frames[0].address;
+  if (dump.arch.cpu() == Cpu::x86 || dump.arch.cpu() == Cpu::x86_64) {
+    constexpr u64 int3 = 0xcc, int_3 = 0x03cd, int1 = 0xf1;
+    const u64 byte = scene.find(address - 1, 1).value_or(int3);
+    return byte != int3 && byte != int1 && scene.find(address - 2, 2) != int_3;
+  }
+  constexpr u64 brk = 0xd4200000, brk_mask = 0xffe0001f;
+  return dump.arch.cpu() == Cpu::arm64 && (scene.find(address, 4).value_or(brk) & brk_mask) != brk;
+}
+
+}  // namespace
+
+std::optional<Crash> explain_crash(CrashScene& scene, const DumpThread& thread, const unwind::Walk& walk,
+                                   bool disassembles) {
+  std::optional<Crash> crash = scene.dump().crash;
+  if (!crash || walk.frames.empty() || crash->kind == CrashKind::sent) return crash;
+  if (is_at_breakpoint_of_debugger(scene, *crash, walk)) return std::nullopt;
+  // A damaged file costs only what it would have added.
+  ignoring_damage([&] { explain_fault(scene, thread, walk, disassembles, *crash); });
+  ignoring_damage([&] { explain_exception(scene, thread, walk, *crash); });
+  if (crash->kind == CrashKind::unknown) ignoring_damage([&] { explain_panic(scene, walk, *crash); });
+  if (crash->cause == "SIGABRT" && crash->message.empty() && scene.dump().image_format == Format::elf) {
+    ignoring_damage([&] { crash->message = trim(glibc_abort_message(scene)); });
+    if (crash->message.empty()) crash->message = trim(android_abort_message(scene));
+  }
+  return crash;
+}
+
+}  // namespace inspect
