@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/mapping_guard.h"
 #include "support/signals.h"
 
 namespace inspect {
@@ -62,6 +63,14 @@ FileWatch::Finding FileWatch::check_now() const {
   const std::lock_guard lock(mutex_);
   look_at(parts_);
   return look_at(files_);
+}
+
+bool FileWatch::has_lost_pages() const {
+  const u64 losses = count_of_page_losses();
+  if (losses == losses_of_others_) return false;
+  if (check_now().change == FileChange::overwritten) return true;
+  losses_of_others_ = losses;
+  return false;
 }
 
 void FileWatch::check_part(const MappedFile& file, std::atomic<u64>& last_look) const {

@@ -40,6 +40,9 @@ class FileWatch {
   /// As check(), with every part.
   Finding check_now() const;
 
+  /// Whether a file shrank while it was being read, which spoils every answer since. It takes no system call.
+  bool has_lost_pages() const;
+
   /// Throws if the part was overwritten. It looks once after each check(), and keeps count in `last_look`.
   void check_part(const MappedFile& file, std::atomic<u64>& last_look) const;
 
@@ -65,6 +68,8 @@ class FileWatch {
   u64 detached_size_ = 0;
   mutable Finding worst_;
   mutable std::atomic<u64> checks_ = 1;
+  /// count_of_page_losses() when none was found to be ours.
+  mutable std::atomic<u64> losses_of_others_ = 0;
 };
 
 }  // namespace inspect

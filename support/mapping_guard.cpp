@@ -34,6 +34,7 @@ struct SlotBlock {
 
 struct BusErrorGuard {
   SlotBlock first_block;
+  std::atomic<u64> losses = 0;
   /// The process that is changing what follows, or 0.
   std::atomic<pid_t> changer = 0;
   size_t users = 0;
@@ -82,6 +83,7 @@ bool replace_lost_pages(const void* address) {
   MappingGuard::Slot* slot = slot_holding(address);
   if (slot == nullptr) return false;
   slot->has_lost_pages = true;
+  ++bus_error_guard.losses;
   const u8* lost = static_cast<const u8*>(address);
   lost -= reinterpret_cast<std::uintptr_t>(lost) % bus_error_guard.page_size;
   const auto size = static_cast<size_t>(slot->end - lost);
@@ -169,6 +171,8 @@ void MappingGuard::stand_down() {
 }
 
 bool MappingGuard::has_lost_pages() const { return slot_->has_lost_pages; }
+
+u64 count_of_page_losses() { return bus_error_guard.losses; }
 
 const char* mapped_path_at(const void* address) {
   const MappingGuard::Slot* slot = slot_holding(address);

@@ -30,6 +30,9 @@ class MappingGuard {
   bool needs_handler_;
 };
 
+/// How many times zeros have been given, in any mapping.
+u64 count_of_page_losses();
+
 /// The path of the mapping that holds `address`, or null. Safe in a signal handler.
 const char* mapped_path_at(const void* address);
 

@@ -24,13 +24,16 @@ void append_excerpt(std::string& out, const SourceExcerpt& excerpt, std::string_
 }
 
 void write_excerpt(JsonWriter& json, const SourceExcerpt& excerpt) {
-  if (excerpt.problem) {
+  json.key("context");
+  if (excerpt.lines.empty()) {
     json.null();
-    return;
+  } else {
+    json.begin_object().key("first_line").number(excerpt.first_line).key("lines").begin_array();
+    for (const std::string& text : excerpt.lines) json.text(text);
+    json.end_array().end_object().key("context_match").text(name_of(excerpt.match));
   }
-  json.begin_object().key("first_line").number(excerpt.first_line).key("lines").begin_array();
-  for (const std::string& text : excerpt.lines) json.text(text);
-  json.end_array().end_object();
+  if (!excerpt.problem) return;
+  json.key("context_reason").text(excerpt.problem.text).key("context_reason_code").text(name_of(excerpt.problem.code));
 }
 
 void write_frames(JsonWriter& json, const Result& result) {
@@ -38,7 +41,7 @@ void write_frames(JsonWriter& json, const Result& result) {
   for (const ResultFrame& frame : result.frames) {
     json.begin_object().key("function").text_or_null(frame.function).key("file").text_or_null(frame.file);
     json.key("line").number(frame.line).key("column").number(frame.column);
-    if (const SourceExcerpt* excerpt = result.source_of(frame)) write_excerpt(json.key("context"), *excerpt);
+    if (const SourceExcerpt* excerpt = result.source_of(frame)) write_excerpt(json, *excerpt);
     json.end_object();
   }
   json.end_array();

@@ -13,7 +13,7 @@ std::string place_of(const ResultFrame& frame);
 void append_excerpt(std::string& out, const SourceExcerpt& excerpt, std::string_view indent,
                     std::string_view advice = {});
 
-/// Null if there are no lines.
+/// The member `context`, which is null if there are no lines, and those that say how far it can be trusted.
 void write_excerpt(JsonWriter& json, const SourceExcerpt& excerpt);
 
 /// The members `frames`, and where they apply `match`, `doubt` and `folded`, of the object that is being written.

@@ -85,8 +85,10 @@ struct SourceExcerpt {
   std::uint32_t line = 0;
   std::uint32_t first_line = 0;
   std::vector<std::string> lines;
-  /// Why there are none.
+  /// Why there are none, or why they are doubtful.
   Reason problem;
+  /// `proven` if the text is embedded in the debug info, or has the checksum that is recorded there.
+  Match match = Match::unverified;
 };
 
 /// One function at an address, or a variable. What is unknown is empty or 0.

@@ -73,6 +73,7 @@ void LookupBatch::run(unsigned threads) {
     const auto finish = [&maker = state.maker](ImageAddress address, Answer& answer) { maker.finish(address, answer); };
     state.batch.emplace(state.module(), state.addresses, state.maker.question(), finish,
                         threads != 0 ? threads : available_threads());
+    state.why_unreadable = ApiAccess::unwrap(state.image).why_unreadable();
   }
   state.has_run = true;
 }

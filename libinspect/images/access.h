@@ -40,7 +40,7 @@ struct Image::State {
   BinaryFile file;
   Module module;
   SymbolFiles symbol_files{module};
-  mutable SourceText source_text;
+  mutable SourceText source_text{module};
 
  private:
   mutable std::mutex names_mutex_;

@@ -207,7 +207,6 @@ void ProcessState::look_up(const Image& image, const FrameDescription& frame, co
   const ImageAddress place{address.value - (role == Role::return_address ? 1 : 0)};
   Answer answer;
   maker.find(place, role, answer);
-  if (const Reason reason = session_->options().watches_files ? state.why_unreadable() : Reason()) throw Error(reason);
   maker.fill(place, role, answer, result);
   result.is_signal_return = is_stub;
   if (!fits && frame.is_optional) result.frames.clear();

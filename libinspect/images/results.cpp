@@ -78,11 +78,9 @@ FileAddress ResultMaker::file_address_of(ImageAddress address) const {
   return binary.kind() == FileKind::object ? to_file_address(binary, address) : FileAddress{address.value};
 }
 
-void ResultMaker::add_sources(Result& result) const {
-  for (const ResultFrame& frame : result.frames) {
-    result.sources.push_back(frame.line != 0 ? image_.source_text.around(frame.file, frame.line, *options_.source_lines)
-                                             : SourceExcerpt());
-  }
+void ResultMaker::add_sources(ImageAddress address, Result& result) const {
+  for (const ResultFrame& frame : result.frames)
+    result.sources.push_back(image_.source_text.around(address, frame.file, frame.line, *options_.source_lines));
 }
 
 void ResultMaker::fill(ImageAddress address, Role role, Answer& answer, Result& result) const {
@@ -113,7 +111,7 @@ void ResultMaker::fill(ImageAddress address, Role role, Answer& answer, Result& 
   result.match = doubt != nullptr ? Match::doubtful : Match::proven;
   if (doubt != nullptr || result.doubt) result.doubt = doubt != nullptr ? *doubt : Reason();
   result.sources.clear();
-  if (options_.source_lines) add_sources(result);
+  if (options_.source_lines) add_sources(address, result);
   result.source = answer.source;
   result.address = FileAddress{file_address_of(address).value + step_back_for(role)};
   result.start = answer.start ? std::optional(file_address_of(*answer.start)) : std::nullopt;
@@ -123,6 +121,7 @@ void ResultMaker::fill(ImageAddress address, Role role, Answer& answer, Result& 
   const bool may_have_symbol_file = answer.source == SourceKind::symbols || role == Role::variable;
   const bool gets_symbol_file = options_.symbol_file && may_have_symbol_file && answer.start;
   result.symbol_file = gets_symbol_file ? image_.symbol_files.file_of(*answer.start) : std::string_view();
+  if (image_.module.search().files().has_lost_pages()) refuse(image_.why_unreadable(), result);
 }
 
 void refuse(const Reason& reason, Result& result) {

@@ -23,7 +23,7 @@ class ResultMaker {
   void fill(ImageAddress address, Role role, Answer& answer, Result& result) const;
 
  private:
-  void add_sources(Result& result) const;
+  void add_sources(ImageAddress address, Result& result) const;
   void spell_names(Answer& answer) const;
   FileAddress file_address_of(ImageAddress address) const;
 

@@ -145,7 +145,7 @@ const ObjectFile* DebugMapObjects::open(const std::string& path) const {
   const auto read = [&]() -> std::unique_ptr<ObjectFile> {
     try {
       const auto mapping = MappedFile::open(path, PathOrigin::recorded);
-      search_.files().add(*mapping);
+      search_.files().add_part(*mapping);
       return std::make_unique<ObjectFile>(mapping, search_.binary().arch());
     } catch (const Error&) {
       if (exists(path)) throw;

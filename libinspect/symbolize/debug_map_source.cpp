@@ -1,6 +1,7 @@
 // Follows a debug map as dsymutil would, but for one address at a time: from the image to the function's place in its
 // object file, and from there to the object's DWARF.
 #include <algorithm>
+#include <set>
 
 #include "base/radix_sort.h"
 #include "locate/debug_map_objects.h"
@@ -29,7 +30,7 @@ std::span<const Entry> entries_before(const std::vector<Entry>& entries, u64 add
   return {std::ranges::lower_bound(entries.begin(), end, end[-1].address, {}, &Entry::address), end};
 }
 
-class DebugMapSource final : public LineSource {
+class DebugMapSource final : public LineSource, public SourceFileTable {
  public:
   explicit DebugMapSource(const Module& module)
       : module_(module), objects_(module.search()), opened_(objects_.map().objects().size()) {}
@@ -166,6 +167,25 @@ class DebugMapSource final : public LineSource {
     return abilities;
   }
 
+  void list_source_files(const SourceFileQuery& query, const SourceRecordSink& sink) const override {
+    const auto list = [&](const LineSource& dwarf, std::optional<ImageAddress> address) {
+      dynamic_cast<const SourceFileTable&>(dwarf).list_source_files({address, query.needs_evidence}, sink);
+    };
+    if (!query.address) {
+      std::set<const Binary*> listed;
+      for (u32 index = 0; index < opened_.size(); ++index) {
+        if (!is_usable(index)) continue;
+        const Binary& object = objects_.verdict(index).object->binary();
+        if (listed.insert(&object).second) ignoring_damage([&] { list(PassingObjects().dwarf_of(object), {}); });
+      }
+    } else if (const Entry* entry = function_at(query.address->value)) {
+      Answer ignored;
+      ask_object(*entry, nullptr, ignored, [&](const LineSource& dwarf, AddressRange own) {
+        list(dwarf, ImageAddress{own.begin + (query.address->value - entry->address)});
+      });
+    }
+  }
+
  private:
   class Part final : public LineSource {
    public:
@@ -279,6 +299,8 @@ class DebugMapSource final : public LineSource {
   template <typename Ask>
   void ask_object(const Entry& entry, PassingObjects* passing, Answer& answer, const Ask& ask) const {
     const ObjectVerdict& verdict = objects_.verdict(entry.object);
+    if (verdict.object != nullptr)
+      module_.search().files().check_part(*verdict.object->binary().origin().file, opened_[entry.object].last_look);
     const std::string_view name = symbol_of(entry).name();
     if (!is_usable(entry.object)) {
       answer.reason = verdict.home.reason();
@@ -314,6 +336,7 @@ class DebugMapSource final : public LineSource {
   struct Opened {
     Lazy<bool> is_usable;
     Lazy<const LineSource*> dwarf;
+    mutable std::atomic<u64> last_look = 0;
   };
 
   const Module& module_;

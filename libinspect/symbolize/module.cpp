@@ -344,6 +344,15 @@ ImageAddress Module::find_name(std::string_view name) const {
   fail(ReasonCode::unknown_name, "not a hex address, and {} has no symbol of this name", binary().name());
 }
 
+void Module::list_source_files(const SourceFileQuery& query, const SourceRecordSink& sink) const {
+  // The first source that there is describes the whole build. Asking the others would search for more files.
+  ignoring_damage([&] {
+    const size_t best = best_source();
+    const auto* table = best < source_count ? dynamic_cast<const SourceFileTable*>(source(best)) : nullptr;
+    if (table != nullptr) table->list_source_files(query, sink);
+  });
+}
+
 void Module::answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
                              const AnswerSink& sink) const {
   if (index() != nullptr) return answer_in_order(*this, addresses, settings, threads, sink);

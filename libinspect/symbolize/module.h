@@ -6,6 +6,7 @@
 
 #include "base/described_calls.h"
 #include "base/line_source.h"
+#include "base/source_files.h"
 #include "locate/dwarf_homes.h"
 #include "symbolize/index_lookup.h"
 #include "symbolize/symbol_index.h"
@@ -35,6 +36,9 @@ class Module {
 
   /// Where a function or variable starts. Throws if the name is unknown, or is that of several.
   ImageAddress find_name(std::string_view name) const;
+
+  /// From the debug info, and never from an index. It never throws Error.
+  void list_source_files(const SourceFileQuery& query, const SourceRecordSink& sink) const;
 
   /// Gives `sink` the answers that are faster to find together. See Batch.
   void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,

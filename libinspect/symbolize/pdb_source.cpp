@@ -17,7 +17,7 @@ namespace {
 
 using pdb::Place;
 
-class PdbSource final : public LineSource {
+class PdbSource final : public LineSource, public SourceFileTable {
  public:
   /// `image` is the PE file, or the PDB itself.
   PdbSource(const Binary& image, const Binary& pdb)
@@ -74,6 +74,17 @@ class PdbSource final : public LineSource {
         std::ranges::any_of(file_.compilands(), [](const pdb::CompilandEntry& entry) { return entry.lines_size != 0; });
     return {
         .names = has_lines || program_.globals().public_count() != 0, .lines = has_lines, .inlined_calls = has_lines};
+  }
+
+  void list_source_files(const SourceFileQuery& query, const SourceRecordSink& sink) const override {
+    const auto list = [&](u32 index) {
+      ignoring_damage([&] { program_.compiland(index).list_files(query.needs_evidence, sink); });
+    };
+    if (!query.address) {
+      for (u32 index = 0; index < file_.compilands().size(); ++index) list(index);
+    } else if (const auto place = place_of(*query.address)) {
+      if (const auto contribution = file_.contribution_at(*place)) list(contribution->compiland);
+    }
   }
 
  private:

@@ -1,5 +1,6 @@
 // Lookups in an index. Its checksums would stop nearly every mutation, so each input is also tried with them mended.
 #include "debuginfo/index/source.h"
+#include "debuginfo/index/source_files.h"
 #include "fuzz_input.h"
 #include "object/index_binary.h"
 #include "symbolize/module.h"
@@ -20,7 +21,7 @@ void mend_checksums(std::vector<u8>& file) {
   const u64 header_end = index::header_size + entries.remaining();
   whole.at(header_end).read_u32();
   put_u32(file, header_end, crc32_of(Bytes(file).first(header_end)));
-  for (size_t table = 0; table < index::table_count; ++table) {
+  while (!entries.at_end()) {
     entries.skip(8);
     const u64 page_size = u64{1} << (entries.read_u32() & 31);
     const u64 pages = (entries.read_u32() + page_size - 1) / page_size;
@@ -40,6 +41,7 @@ void question_index(Bytes bytes) {
   for (const BinaryPtr& binary : fuzz::open_input(bytes)) {
     fuzz::read_everything(*binary);
     ignoring_damage([&] { index::Source(index_file_of(*binary)).check_all(); });
+    ignoring_damage([&] { index::read_source_files(index_file_of(*binary), [](const SourceRecord&) {}); });
     const Module module(binary, {});
     constexpr size_t most_sections = 8;
     Answer answer;

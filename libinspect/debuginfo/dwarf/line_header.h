@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "base/source_files.h"
 #include "debuginfo/dwarf/forms.h"
 
 namespace inspect::dwarf {
@@ -34,8 +35,11 @@ class LineHeader {
   std::string_view path(u64 number, PathForm form) const {
     const u64 index = number - first_number_;
     if (index >= files_.size()) return {};
-    return files_[index].paths[static_cast<size_t>(form)].get(arena_, [&] { return join(files_[index], form); });
+    const auto keep = [&] { return arena_.copy(std::string_view(join(files_[index], form))); };
+    return files_[index].paths[static_cast<size_t>(form)].get(arena_, keep);
   }
+
+  void list_files(bool needs_evidence, const SourceRecordSink& sink) const;
 
  private:
   struct File {
@@ -47,7 +51,7 @@ class LineHeader {
 
   static std::vector<File> read_described_entries(Reader& in, Encoding encoding);
   void read_classic_entries(Reader& in);
-  std::string_view join(const File& file, PathForm form) const;
+  std::string join(const File& file, PathForm form) const;
 
   const Unit& unit_;
   Arena& arena_;
@@ -57,6 +61,9 @@ class LineHeader {
   u64 first_number_ = 0;
   std::vector<File> directories_;
   std::vector<File> files_;
+  /// DWARF 5's list of files. Few runs want the checksums in it, so it is read again for them.
+  Reader described_files_;
+  Encoding encoding_;
 };
 
 }  // namespace inspect::dwarf

@@ -43,7 +43,7 @@ class UnitPart final : public LineSource {
   mutable UnitLookup::Run last_run_;
 };
 
-class DwarfSource final : public LineSource, public CallSource {
+class DwarfSource final : public LineSource, public CallSource, public SourceFileTable {
  public:
   DwarfSource(std::string file_name, const DebugSections& sections, std::unique_ptr<const ImageContext> image)
       : file_name_(std::move(file_name)), image_(std::move(image)), files_(sections, *image_), units_(files_) {}
@@ -160,6 +160,33 @@ class DwarfSource final : public LineSource, public CallSource {
     }
     if (!abilities.lines && !problems.empty()) fail("{}: {}", file_name_, problems.front());
     return abilities;
+  }
+
+  void list_source_files(const SourceFileQuery& query, const SourceRecordSink& sink) const override {
+    const auto list = [&](const UnitIndex::Slot& slot) {
+      ignoring_damage([&] {
+        const LineHeader* header = files_.main().unit_at(slot.offset).line_header();
+        if (header != nullptr) header->list_files(query.needs_evidence, sink);
+      });
+    };
+    if (!query.address) {
+      for (const UnitIndex::Slot& slot : units_.complete().units) list(slot);
+      return;
+    }
+    // The unit is the first that has frames there, as in find_in().
+    const auto list_in = [&](const UnitIndex::Claims& claims) {
+      const u64 address = query.address->value;
+      for (const auto* claim = claims.ranges.find(address); claim != nullptr;
+           claim = claims.ranges.find_next(claim, address)) {
+        Answer answer;
+        ask(claims.units[claim->value], {*query.address}, claim->range.begin == 0, answer);
+        if (answer.frames.empty()) continue;
+        list(claims.units[claim->value]);
+        return true;
+      }
+      return false;
+    };
+    if (!list_in(units_.listed())) list_in(units_.complete());
   }
 
  private:

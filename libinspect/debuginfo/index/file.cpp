@@ -28,6 +28,7 @@ constexpr std::array<TableKind, table_count> table_kinds{{
     {"the index's files", TableEncoding::raw},
     {"the index's functions", TableEncoding::raw},
     {"the index's declarations", TableEncoding::zstd},
+    {"the index's source files", TableEncoding::zstd},
 }};
 
 constexpr unsigned smallest_page_shift = 12;
@@ -151,7 +152,7 @@ File::File(Bytes bytes) {
     if (std::exchange(is_present[id], true)) fail("{}: listed twice", table_kinds[id].name);
     tables_[id].open(table_kinds[id].name, bytes, entry);
   }
-  for (size_t id = 0; id < table_count; ++id) {
+  for (size_t id = 0; id < required_table_count; ++id) {
     if (!is_present[id]) fail("{}: missing", table_kinds[id].name);
   }
 }

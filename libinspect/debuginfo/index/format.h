@@ -37,8 +37,12 @@ enum class TableId : u32 {
   functions,
   /// One for each of `functions`.
   declarations,
+  /// See source_files.h.
+  source_files,
 };
-inline constexpr size_t table_count = 10;
+inline constexpr size_t table_count = 11;
+/// The tables that release 0.1 wrote. A later one may be absent, and then reads as empty.
+inline constexpr size_t required_table_count = 10;
 
 enum class TableEncoding : u32 { raw, zstd };
 

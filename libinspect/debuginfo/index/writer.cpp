@@ -101,7 +101,7 @@ void Writer::write(Bytes image, Bytes symbols, Bytes provenance, unsigned thread
     blocks.u32_value(static_cast<u32>(block.offset));
   }
   write_file({image, symbols, provenance, blocks.bytes(), rows_.bytes(), names_.bytes(), plain_names_.bytes(),
-              files_.bytes(), functions_.bytes(), declarations_.bytes()},
+              files_.bytes(), functions_.bytes(), declarations_.bytes(), source_files_.bytes()},
              threads, sink);
 }
 

@@ -59,6 +59,9 @@ class Writer {
   /// The rows of different calls must not overlap.
   void add_rows(RowEncoder& rows);
 
+  /// See SourceFileEncoder.
+  void set_source_files(Encoder table) { source_files_ = std::move(table); }
+
   /// Call it once, when no other thread is adding.
   void write(Bytes image, Bytes symbols, Bytes provenance, unsigned threads, const ByteSink& sink);
 
@@ -88,6 +91,8 @@ class Writer {
   std::mutex rows_mutex_;
   std::vector<RowEncoder::Block> blocks_;
   Encoder rows_;
+
+  Encoder source_files_;
 };
 
 }  // namespace inspect::index

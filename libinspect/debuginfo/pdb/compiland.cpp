@@ -138,6 +138,22 @@ std::optional<SourceLine> Compiland::inlinee_start(u32 id) const {
 
 std::string_view Compiland::file_name(u32 file) const { return file_.string_at(checksums_.at(file).read_u32()); }
 
+void Compiland::list_files(bool needs_evidence, const SourceRecordSink& sink) const {
+  // CodeView numbers these from 1.
+  constexpr DigestKind kinds[] = {DigestKind::md5, DigestKind::sha1, DigestKind::sha256};
+  for (Reader in = checksums_; !in.at_end(); skip_padding(in)) {
+    SourceRecord record{.path = file_.string_at(in.read_u32())};
+    const u8 size = in.read_u8();
+    const u8 kind = in.read_u8();
+    const Bytes checksum = in.read_bytes(size);
+    if (kind >= 1 && kind <= std::size(kinds)) {
+      record.kind = kinds[kind - 1];
+      record.checksum = checksum;
+    }
+    if (!needs_evidence || record.has_evidence()) sink(record);
+  }
+}
+
 /// The ID holds the number of a list of imports, and a position in that list.
 ImportedId Compiland::imported(u32 id) const {
   Reader in = imports_;

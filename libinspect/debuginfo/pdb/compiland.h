@@ -5,6 +5,7 @@
 #include <deque>
 #include <span>
 
+#include "base/source_files.h"
 #include "debuginfo/pdb/by_start.h"
 #include "debuginfo/pdb/file.h"
 #include "debuginfo/pdb/inline_tree.h"
@@ -71,6 +72,7 @@ class Compiland {
   std::optional<SourceLine> inlinee_start(u32 id) const;
 
   std::string_view file_name(u32 file) const;
+  void list_files(bool needs_evidence, const SourceRecordSink& sink) const;
 
   static bool is_imported(u32 id) { return (id >> 31) != 0; }
   ImportedId imported(u32 id) const;
