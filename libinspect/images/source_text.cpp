@@ -73,7 +73,8 @@ SourceText::DiskFile& SourceText::read_file(const std::string& path) {
   const auto known = disk_files_.find(path);
   if (known != disk_files_.end() && known->second.stamp == FileStamp::of(path)) return known->second;
   const auto file = with_context("no source", [&] { return MappedFile::open(path, PathOrigin::recorded); });
-  if (file->bytes().size() > largest_source) fail(ReasonCode::over_limit, "no source: it is too large to be source text");
+  if (file->bytes().size() > largest_source)
+    fail(ReasonCode::over_limit, "no source: it is too large to be source text");
   if (bytes_kept_ > most_kept) {
     disk_files_.clear();
     bytes_kept_ = 0;
@@ -84,7 +85,7 @@ SourceText::DiskFile& SourceText::read_file(const std::string& path) {
 
 /// Sets the excerpt's match and its reason. Throws if there is no text that may be shown.
 std::string_view SourceText::compiled_text(const std::vector<Version>& versions, const std::string& path,
-                                             SourceExcerpt& excerpt) {
+                                           SourceExcerpt& excerpt) {
   const auto doubt = [&](ReasonCode code, std::string text) {
     excerpt.match = Match::doubtful;
     excerpt.problem = {code, std::move(text)};

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "demangle/demangle.h"
-#include "support/flat_map.h"
+#include "support/hash_table.h"
 #include "symbolize/code_sweep.h"
 
 namespace inspect::shipping {

@@ -10,7 +10,8 @@ void SourceFileEncoder::add(const SourceRecord& record) {
   scratch_.number(static_cast<u64>(record.kind));
   scratch_.text(as_text(record.checksum));
   scratch_.text(record.text);
-  if (const std::string_view encoded = as_text(scratch_.bytes()); !records_.contains(encoded)) records_.emplace(encoded);
+  if (const std::string_view encoded = as_text(scratch_.bytes()); !records_.contains(encoded))
+    records_.emplace(encoded);
 }
 
 Encoder SourceFileEncoder::encode() const {
