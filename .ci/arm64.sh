@@ -10,7 +10,7 @@ make_arm64_root() {
     : >"$state/status"
     "${apt[@]}" update
     "${apt[@]}" install --download-only --no-install-recommends --yes libstdc++-12-dev zlib1g-dev libdeflate-dev \
-        libzstd-dev liblzma-dev libyaml-dev libssl-dev libdwarf-dev libiberty-dev libarchive-dev libcurl4
+        libzstd-dev liblzma-dev libyaml-dev libssl-dev libdwarf-dev libiberty-dev libarchive-dev libcurl4-openssl-dev
     for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
     (cd "$state" && "${apt[@]}" download llvm-22-dev)
     dpkg-deb --fsys-tarfile "$state"/llvm-22-dev_*.deb | tar -x -C "$root" ./usr/lib/llvm-22/lib/libLLVMDemangle.a
@@ -27,7 +27,7 @@ make_arm64_root() {
 stage_arm64() {
     local root=${XDG_CACHE_HOME:-$HOME/.cache}/xinspect-tools/arm64 target=aarch64-linux-gnu
     [[ -e $root/ready ]] || make_arm64_root "$root"
-    link_headers "$root/usr/include" CLI fmt nlohmann
+    link_headers "$root/usr/include" CLI capstone fmt nlohmann
     configure_with_clang build-arm64 -O1 -DBUILD_TESTING=OFF -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
         -DCMAKE_SYSROOT="$root" -DCMAKE_C_COMPILER_TARGET=$target -DCMAKE_CXX_COMPILER_TARGET=$target \
         -DLLVM_DEMANGLE_LIBRARY="$root/usr/lib/llvm-22/lib/libLLVMDemangle.a" -DLLVM_INCLUDE_DIR=/usr/lib/llvm-22/include \

@@ -13,8 +13,10 @@ undefined_symbols() {
 
 stage_macos() {
     local prefix=$PWD/build-macos/prefix name binary undefined
-    link_headers "$prefix/include" CLI fmt nlohmann libdwarf archive.h archive_entry.h libdeflate.h lzma lzma.h yaml.h \
+    link_headers "$prefix/include" CLI capstone fmt nlohmann libdwarf archive.h archive_entry.h libdeflate.h lzma lzma.h yaml.h \
         zconf.h zlib.h zstd.h zstd_errors.h
+    # Debian keeps these in the folder of its own architecture, though they suit any.
+    ln -sfn /usr/include/*/curl "$prefix/include/curl"
     mkdir -p "$prefix/lib"
     for name in deflate dwarf lzma z zstd LLVMDemangle; do printf '!<arch>\n' >"$prefix/lib/lib$name.a"; done
     cmake -S . -B build-macos -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR=arm64 \

@@ -21,6 +21,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 # These are loaded on demand, so only their headers are needed.
 find_path(ARCHIVE_INCLUDE_DIR archive_entry.h PATHS ${homebrew_prefix}/opt/libarchive/include REQUIRED)
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 if(NOT APPLE)
   find_path(OPENSSL_INCLUDE_DIR openssl/sha.h REQUIRED)
 endif()
