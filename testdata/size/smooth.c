@@ -1,0 +1,1 @@
+int smooth(const int *samples) { return (samples[0] + 2 * samples[1] + samples[2]) / 4; }
