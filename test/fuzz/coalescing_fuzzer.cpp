@@ -1,6 +1,7 @@
 // The input is given twice, so that every definition has a copy to be compared with.
 #include "fuzz_input.h"
 #include "link/coalescing/report.h"
+#include "odr/clashes.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   using namespace inspect;
@@ -14,5 +15,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
     coalescing::coalesce({{open_binary(first)}, binaries}, {}, ignored);
     coalescing::coalesce({binaries, binaries}, {.whole_archives = true}, ignored);
   });
+  odr::compare_types(2, [&](size_t, Problems&) { return binaries; }, {});
   return 0;
 }

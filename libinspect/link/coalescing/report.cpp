@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "link/coalescing/images.h"
 #include "link/coalescing/loose_files.h"
 #include "link/coalescing/resolution.h"
 #include "link/coalescing/sections.h"
@@ -98,7 +99,12 @@ std::vector<Report> coalesce(const std::vector<std::vector<BinaryPtr>>& files, c
     attempt(damage, [&] {
       Report report = link_loose_files(same_target.second, assumptions, damage);
       add_sections(report, damage);
-      list_copies(report, damage);
+      if (report.is_dynamic() && report.format == Format::elf) {
+        bind_as_elf_loader(report, damage);
+      } else {
+        list_copies(report, damage);
+      }
+      if (report.is_dynamic()) find_split_copies(report, damage);
       const bool may_be_for_ld64 = report.format == Format::macho && !report.is_dynamic() && !assumptions.linker;
       if (may_be_for_ld64) note_ld64_choices(report, assumptions.whole_archives);
       reports.push_back(std::move(report));

@@ -33,6 +33,8 @@ enum class Fate : u8 {
   discarded,
   /// In an archive member that the link does not need.
   not_loaded,
+  /// In a linked image that has bound its references to it, and so does not use the kept copy.
+  unshared,
 };
 
 /// How a copy differs from the kept one, at the first place where it does.
@@ -111,6 +113,8 @@ struct Report {
   /// Those that save most first.
   std::vector<Resolution> symbols;
   std::vector<Problem> problems;
+  /// Linked images with no local symbols, in which a hidden copy cannot be seen.
+  std::vector<std::string> stripped;
 
   bool is_dynamic() const { return !linker; }
   size_t unloaded_members() const;

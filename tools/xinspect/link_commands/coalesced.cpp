@@ -2,9 +2,11 @@
 #include <set>
 
 #include "cli/advice.h"
+#include "cli/search_flags.h"
 #include "commands/report.h"
 #include "link/builds/link_step.h"
 #include "link_commands/coalesced_text.h"
+#include "link_commands/coalesced_types.h"
 #include "object/open.h"
 #include "support/page_buffer.h"
 
@@ -61,6 +63,7 @@ Json symbol_json(const Resolution& symbol, const Report& report) {
   entry["differences"] = differences_json(symbol);
   entry["category"] = name_of(symbol.category);
   entry["not_loaded"] = files_where([](const Copy& copy) { return copy.fate == Fate::not_loaded; });
+  entry["unshared"] = files_where([](const Copy& copy) { return copy.fate == Fate::unshared; });
   entry["rule"] = name_of(first.rule);
   entry["size"] = first.size != 0 ? Json(first.size) : Json();
   entry["saved"] = symbol.saved;
@@ -81,6 +84,7 @@ void print_document(const std::vector<Report>& reports, bool only_differing, con
     document["links"].push_back({{"format", name_of(report.format)},
                                  {"arch", report.arch.name()},
                                  {"linker", report.linker ? Json(report.linker->describe()) : Json()},
+                                 {"stripped", report.stripped},
                                  {"not_compared", std::ranges::count_if(report.symbols, is_undecided)}});
     Json& symbols = document["symbols"];
     if (only_differing) {
@@ -121,6 +125,29 @@ std::vector<Report> coalesce_command(const Words& command, const Assumptions& as
   return reports;
 }
 
+odr::TypeReport compare_types_of_files(const ReportOptions& options, const SearchContext& search) {
+  const auto open = [&](size_t index, Problems& errors) {
+    Contents contents = open_all(options.paths[index], {.arch = Arch(options.arch)});
+    errors.insert(errors.end(), contents.problems.begin(), contents.problems.end());
+    // A member that is passed over may be bitcode, whose types would go unread.
+    errors.insert(errors.end(), contents.skipped.begin(), contents.skipped.end());
+    return std::move(contents.binaries);
+  };
+  return odr::compare_types(options.paths.size(), open, search);
+}
+
+/// Only the objects and members that the link takes are compared.
+odr::TypeReport compare_types_of_link(const Words& command, const Assumptions& assumptions, const SearchContext& search) {
+  Problems errors;
+  std::vector<Report> reports = coalesce_command(command, assumptions, errors);
+  std::vector<BinaryPtr>& objects = reports[0].binaries;
+  std::erase(objects, nullptr);
+  const auto open = [&](size_t index, Problems& /*errors*/) { return std::vector{std::move(objects[index])}; };
+  odr::TypeReport report = odr::compare_types(objects.size(), open, search);
+  report.errors.insert(report.errors.begin(), errors.begin(), errors.end());
+  return report;
+}
+
 /// A damaged file is met by the opener, by the model, and by each comparison with one of its copies.
 void drop_repeats(Problems& errors) {
   std::set<std::string> seen;
@@ -132,10 +159,15 @@ int run(const Arguments& arguments) {
   Listing listing;
   Assumptions assumptions;
   std::string linker;
+  bool compares_types = false;
+  SearchFlags search;
   Parser parser("coalesced", "xinspect coalesced --differing main.o util.o libcore.a");
   options.declare(parser, "Objects, archives and libraries in link order; or, after --, a link command");
   parser.flag("--all", listing.lists_everything, "List every definition and every copy, as JSON always does");
   parser.flag("--differing", listing.only_differing, "Show only copies that differ, and how; likely bugs first");
+  parser.flag("--types", compares_types, "Compare the layouts of C++ types in the DWARF; exit 1 if two clash");
+  parser.exclusive({"--types", "--differing"});
+  search.declare_places(parser);
   parser.text("--linker", "NAME", linker, "Model lld, bfd, gold, mold, ld64, ld64.lld, lld-link or link");
   parser.flag("--whole-archive", assumptions.whole_archives, "Link every archive member, whether or not it is needed");
   // `--` may also come before files. A command is kept from the parser, which would give some of its words a meaning.
@@ -149,6 +181,11 @@ int run(const Arguments& arguments) {
     fail("a link command says what is linked, so give it no files, --arch or --whole-archive");
   }
   if (!linker.empty()) assumptions.linker = link::linker_named(linker);
+  if (compares_types) {
+    const SearchContext context(search.options());
+    return print_type_report(command.empty() ? compare_types_of_files(options, context) : compare_types_of_link(command, assumptions, context),
+                             listing.lists_everything, options.json);
+  }
 
   Problems errors;
   grow_heap_in_large_steps();

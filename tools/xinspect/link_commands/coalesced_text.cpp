@@ -7,6 +7,7 @@
 #include "cli/advice.h"
 #include "cli/output.h"
 #include "demangle/demangle.h"
+#include "link/inputs/atom_names.h"
 #include "support/text.h"
 
 namespace xinspect::coalesced_command {
@@ -42,6 +43,7 @@ std::string title(const Resolution& symbol, Format format) {
 
 std::string_view verb(const Copy& copy, bool is_dynamic) {
   if (copy.fate == Fate::not_loaded) return "not loaded";
+  if (copy.fate == Fate::unshared) return "own copy in";
   if (copy.fate == Fate::kept) return is_dynamic ? "provided by" : "kept";
   return copy.is_in_library() ? "also in" : "dropped";
 }
@@ -188,8 +190,19 @@ void print_report(const Report& report, Listing listing) {
     print_static_summary(report, listing);
   } else if (report.format == Format::macho) {
     print("The dynamic linker will unify {}.", count_of(report.symbols.size(), "weak definition"));
+  } else if (report.binaries.size() == 1) {
+    print("One image has nothing to coalesce; name its libraries with it, or the objects that went into it.");
+  } else if (report.format == Format::elf) {
+    print("{} exported by several images. The loader uses the first copy that it finds, weak or not.",
+          report.symbols.empty() ? "No definition is" : count_of(report.symbols.size(), "definition") + (report.symbols.size() == 1 ? " is" : " are"));
   } else {
-    print("Nothing is left to coalesce after the link; name the objects and archives that went into it.");
+    print("Windows' loader unifies nothing: each image uses its own copies, except for what it imports.");
+  }
+  if (std::ranges::count(report.problems, "split-copies", &Problem::kind) != 0) {
+    print("To share a copy, give its class or function default visibility in every image, and do not link with -Bsymbolic.");
+  }
+  if (!report.stripped.empty()) {
+    print("Hidden copies cannot be seen in what is stripped: {}.", link::in_words(report.stripped));
   }
 }
 
