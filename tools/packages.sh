@@ -13,7 +13,8 @@ test_packages=(doctest-dev python3-pytest python3-pytest-xdist python3-yaml pyth
     libgoogle-glog-dev libabsl-dev libboost-dev xz-utils zstd lz4 libcurl4)
 
 # Too large to ask of everyone. The tests that need one skip without it, and CI installs them.
-large_test_packages=(gcc-arm-none-eabi g++-aarch64-linux-gnu qemu-user gdb-multiarch wine wine64 default-jdk-headless nodejs)
+large_test_packages=(gcc-arm-none-eabi g++-aarch64-linux-gnu qemu-user gdb-multiarch wine wine64 default-jdk-headless nodejs
+    chromium)
 
 homebrew_packages=(cmake cli11 fmt nlohmann-json libdeflate zstd xz libarchive libyaml dwarfutils llvm)
 
