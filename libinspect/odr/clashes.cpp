@@ -62,7 +62,11 @@ class DwarfTypeReader {
  public:
   DwarfTypeReader(const Module& module, const Binary& holder, Rank rank, TypeTable& table, BinaryFindings& findings)
       : binary_(module.binary()),
-        target_(fmt::format("{} {}", binary_.macho() != nullptr ? 'm' : binary_.elf() != nullptr ? 'e' : 'c', binary_.arch().name())),
+        target_(fmt::format("{} {}",
+                            binary_.macho() != nullptr ? 'm'
+                            : binary_.elf() != nullptr ? 'e'
+                                                       : 'c',
+                            binary_.arch().name())),
         rank_(rank),
         table_(table),
         findings_(findings),
@@ -77,7 +81,8 @@ class DwarfTypeReader {
     std::vector<UnitResult> results(count + older.size());
     parallel_for(results.size(), threads, [&](size_t index, unsigned) {
       attempt(results[index].errors, [&] {
-        read_unit(index < count ? files_.main().unit_at(directory.offsets[index]) : older[index - count], index, results[index]);
+        read_unit(index < count ? files_.main().unit_at(directory.offsets[index]) : older[index - count], index,
+                  results[index]);
       });
     });
     errors_.insert(errors_.end(), directory.problems.begin(), directory.problems.end());
@@ -198,7 +203,8 @@ TypeReport compare_types(size_t input_count, const InputOpener& open, const Sear
       const unsigned unit_threads = shares_inputs || binaries.size() > 1 ? 1 : threads;
       attempt(findings.errors, [&] {
         with_context(binary->name(), [&] {
-          read_binary(binary, {static_cast<u32>(index), static_cast<u32>(member), 0}, unit_threads, search, table, findings);
+          read_binary(binary, {static_cast<u32>(index), static_cast<u32>(member), 0}, unit_threads, search, table,
+                      findings);
         });
       });
       binary->origin().file->release(binary->origin().bytes);
@@ -216,7 +222,8 @@ TypeReport compare_types(size_t input_count, const InputOpener& open, const Sear
       std::ranges::move(findings.errors, std::back_inserter(report.errors));
     }
   }
-  if (!has_dwarf && report.gaps.empty() && report.errors.empty()) report.errors.emplace_back("no input has DWARF, so no types were compared; compile with -g");
+  if (!has_dwarf && report.gaps.empty() && report.errors.empty())
+    report.errors.emplace_back("no input has DWARF, so no types were compared; compile with -g");
   table.finish(report);
   return report;
 }

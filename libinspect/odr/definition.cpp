@@ -4,7 +4,7 @@
 #include <array>
 
 #include "odr/type_names.h"
-#include "support/flat_map.h"
+#include "support/hash_table.h"
 
 namespace inspect::odr {
 namespace {
@@ -49,7 +49,8 @@ std::optional<Difference> first_difference(const Definition& first, const Defini
   const bool has_one = one != first.items.end();
   const bool has_other = other != second.items.end();
   if (!has_one && !has_other) return first.size == second.size ? std::nullopt : std::optional(Difference());
-  Difference difference{std::min(has_one ? one->aspect : Aspect::size, has_other ? other->aspect : Aspect::size), {}, {}};
+  Difference difference{
+      std::min(has_one ? one->aspect : Aspect::size, has_other ? other->aspect : Aspect::size), {}, {}};
   if (has_one && one->aspect == difference.aspect) difference.first = *one;
   if (has_other && other->aspect == difference.aspect) difference.second = *other;
   return difference;

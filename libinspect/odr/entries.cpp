@@ -72,11 +72,13 @@ TypeUnits::TypeUnits(const DebugSections& sections, const dwarf::InfoFile& main,
     : renamed_(sections.order(), Arch()) {
   for (const u64 offset : main.directory().offsets) {
     attempt(problems, [&] {
-      const dwarf::UnitHeader header = dwarf::read_unit_header(main.section(dwarf::SectionId::info), main.order(), offset);
+      const dwarf::UnitHeader header =
+          dwarf::read_unit_header(main.section(dwarf::SectionId::info), main.order(), offset);
       if (header.type != dwarf::unit_type::type) return;
       Reader in = main.reader(dwarf::SectionId::info).at(header.first_entry - 8 - header.encoding.offset_size);
       const u64 signature = in.read_u64();
-      types_.try_emplace(signature, dwarf::EntryReference{&main.unit_at(offset), offset + in.read_sized(header.encoding.offset_size)});
+      types_.try_emplace(
+          signature, dwarf::EntryReference{&main.unit_at(offset), offset + in.read_sized(header.encoding.offset_size)});
     });
   }
   if (sections.find(".debug_types") != nullptr) attempt(problems, [&] { read_own_section(sections, problems); });
@@ -88,7 +90,8 @@ void TypeUnits::read_own_section(const DebugSections& sections, Problems& proble
     const DebugSection* section = sections.find(name);
     if (section == nullptr) continue;
     const Bytes bytes = section->bytes();
-    renamed_.find_or_add(name == ".debug_types" ? ".debug_info" : name, name).add({.stored = bytes, .size = bytes.size()});
+    renamed_.find_or_add(name == ".debug_types" ? ".debug_info" : name, name)
+        .add({.stored = bytes, .size = bytes.size()});
   }
   file_ = std::make_unique<dwarf::InfoFile>(renamed_, /*is_split=*/false);
   const DebugSection& section = file_->section(dwarf::SectionId::info);

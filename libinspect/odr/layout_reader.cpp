@@ -23,7 +23,8 @@ u64 bit_position(const Entry& member) {
   const u64 start = 8 * constant_in(member, member.location);
   if (!member.bit_offset) return start;
   const bool is_cut = member.bit_offset.form == dwarf::form::implicit_const;
-  const u64 from_top = is_cut ? static_cast<u64>(static_cast<std::int32_t>(member.bit_offset.number)) : member.bit_offset.number;
+  const u64 from_top =
+      is_cut ? static_cast<u64>(static_cast<std::int32_t>(member.bit_offset.number)) : member.bit_offset.number;
   if (member.unit->file().order() == ByteOrder::big) return start + from_top;
   return start + 8 * member.size.number - from_top - member.bit_size.number;
 }
@@ -80,7 +81,9 @@ u64 LayoutReader::element_count(const Entry& array) {
   spend(for_each_child(array, [&](const Entry& dimension) {
     if (dimension.tag != tag::subrange) return;
     // An array with no elements has no bound, or a bound of -1 in the target's width.
-    const u64 count = dimension.count ? dimension.count.number : dimension.upper_bound ? dimension.upper_bound.number + 1 : 0;
+    const u64 count = dimension.count         ? dimension.count.number
+                      : dimension.upper_bound ? dimension.upper_bound.number + 1
+                                              : 0;
     total *= static_cast<u32>(count);
   }));
   return total;
@@ -138,7 +141,8 @@ void LayoutReader::add_member(const Entry& member, const std::string& prefix, u6
   const std::string name = prefix + std::string(member.name_text());
   const u64 position = start + bit_position(member);
   constexpr unsigned deepest = 16;
-  if (is_record(type.tag) && !type.name && !type.is_declaration && !is_member_function_pointer(type) && depth < deepest) {
+  if (is_record(type.tag) && !type.name && !type.is_declaration && !is_member_function_pointer(type) &&
+      depth < deepest) {
     const std::string inner_prefix = member.name ? name + "." : name;
     spend(inner_prefix.size() + for_each_child(type, [&](const Entry& child) {
             add_member(child, inner_prefix, position, depth + 1, definition);

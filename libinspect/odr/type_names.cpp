@@ -78,7 +78,7 @@ std::string canonical_name(std::string_view name) {
 
 bool names_private_type(std::string_view name) {
   // GCC writes a local type as `f(int)::Local`, or as `C::f() const::Local`.
-  constexpr std::string_view marks[] = {"(anonymous", "{anonymous}", "(lambda", "<lambda", "{lambda", "(unnamed",
+  constexpr std::string_view marks[] = {"(anonymous", "{anonymous}", "(lambda", "<lambda",  "{lambda", "(unnamed",
                                         "<unnamed",   "{unnamed",    ")::",     " const::", "._anon_", "$_"};
   if (name.find_first_of("<({.$") == name.npos) return false;
   return std::ranges::any_of(marks, [&](std::string_view mark) { return name.find(mark) != name.npos; });

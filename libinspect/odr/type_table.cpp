@@ -22,7 +22,8 @@ void rank_clashes(std::vector<Clash>& clashes) {
     if (clash.name().find('<') == std::string::npos) plain_names.insert(last_identifier(clash.name()));
   }
   for (Clash& clash : clashes) {
-    clash.is_consequence = has_argument(clash.name(), [&](std::string_view word) { return plain_names.contains(word); });
+    clash.is_consequence =
+        has_argument(clash.name(), [&](std::string_view word) { return plain_names.contains(word); });
   }
   std::ranges::stable_sort(clashes, {}, [](const Clash& clash) {
     return std::tuple(clash.is_consequence, is_reserved_type(clash.name()), std::string_view(clash.name()));
@@ -68,7 +69,8 @@ std::vector<Variant> TypeTable::variants_of(Name& name) const {
     auto alike = std::ranges::find_if(
         variants, [&](const Variant& variant) { return !first_difference(variant.definition, seen.definition); });
     if (alike == variants.end()) {
-      const Difference difference = variants.empty() ? Difference() : *first_difference(variants[0].definition, seen.definition);
+      const Difference difference =
+          variants.empty() ? Difference() : *first_difference(variants[0].definition, seen.definition);
       alike = variants.insert(alike, {std::move(seen.definition), {}, 0, difference});
     }
     alike->object_count += seen.count;
@@ -86,7 +88,8 @@ void TypeTable::finish(TypeReport& report) {
       if (name.is_ambiguous) continue;
       report.compared_count += name.definitions.size() > 1 || name.definitions[0].count > 1 ? 1 : 0;
       if (name.definitions.size() == 1) continue;
-      if (std::vector<Variant> variants = variants_of(name); variants.size() > 1) report.clashes.push_back({std::move(variants)});
+      if (std::vector<Variant> variants = variants_of(name); variants.size() > 1)
+        report.clashes.push_back({std::move(variants)});
     }
   }
   rank_clashes(report.clashes);

@@ -28,7 +28,8 @@ class TypeLister {
       const Entry alias = read_entry({&unit_, scope.offset});
       const Entry type = type_units_.follow(alias, alias.type);
       const bool is_type = is_record(type.tag) || type.tag == tag::enumeration_type;
-      if (is_type && !type.name && !type.specification && !LayoutReader::is_member_function_pointer(type)) add(scope, alias, type);
+      if (is_type && !type.name && !type.specification && !LayoutReader::is_member_function_pointer(type))
+        add(scope, alias, type);
     }
     return std::move(found_);
   }
@@ -58,7 +59,8 @@ class TypeLister {
     const auto [known, is_new] = by_key_.emplace(scope.key, found_.types.size());
     if (is_new) {
       found_.types.push_back(std::move(type));
-    } else if (UnitTypes::Type& first = found_.types[known->second]; first.definition.hash() != type.definition.hash()) {
+    } else if (UnitTypes::Type& first = found_.types[known->second];
+               first.definition.hash() != type.definition.hash()) {
       first.is_ambiguous = true;
     }
   }
@@ -163,12 +165,15 @@ class TypeLister {
       return lacks_arguments;
     }
     // Clang names a function's own type, as an argument, with nothing to show that it is local.
-    return !local_names_.empty() &&
-           has_argument(name, [&](std::string_view word) { return local_names_.contains(word) && !is_qualified(name, word); });
+    return !local_names_.empty() && has_argument(name, [&](std::string_view word) {
+      return local_names_.contains(word) && !is_qualified(name, word);
+    });
   }
 
   /// `word` is a part of `name`.
-  static bool is_qualified(std::string_view name, std::string_view word) { return word.data() != name.data() && word.data()[-1] == ':'; }
+  static bool is_qualified(std::string_view name, std::string_view word) {
+    return word.data() != name.data() && word.data()[-1] == ':';
+  }
 
   const dwarf::Unit& unit_;
   const TypeUnits& type_units_;

@@ -74,7 +74,8 @@ std::vector<BudgetCheck> check_budget(const Budget& budget, const Totals& now, c
   if (gauges.empty() && budget.kind == Budget::Kind::percent) {
     fail(ReasonCode::no_such_part, "a budget in percent needs a region, and none is called {}", budget.name);
   }
-  if (gauges.empty()) fail(ReasonCode::no_such_part, "no total or region is called {}; there are {}", budget.name, join(names, ", "));
+  if (gauges.empty())
+    fail(ReasonCode::no_such_part, "no total or region is called {}; there are {}", budget.name, join(names, ", "));
 
   const std::vector<Gauge> earlier = base != nullptr ? gauges_of(*base) : std::vector<Gauge>();
   std::vector<BudgetCheck> checks;
@@ -87,7 +88,8 @@ std::vector<BudgetCheck> check_budget(const Budget& budget, const Totals& now, c
       const auto before = std::ranges::find_if(earlier, [&](const Gauge& other) {
         return other.name == gauge.name && other.length.has_value() == check.is_region;
       });
-      if (before == earlier.end()) fail(ReasonCode::no_such_part, "a budget for the growth of {} needs a base that has it", gauge.name);
+      if (before == earlier.end())
+        fail(ReasonCode::no_such_part, "a budget for the growth of {} needs a base that has it", gauge.name);
       check.used = static_cast<i64>(gauge.used - before->used);
     }
     checks.push_back(std::move(check));

@@ -23,9 +23,10 @@ void add_elf_tables(const elf::File& file, std::vector<FileTable>& tables) {
 void add_macho_tables(const macho::File& file, std::vector<FileTable>& tables) {
   constexpr u32 required = 0x80000000, dysymtab = 0xb, dyld_info = 0x22;
   // These commands have only an offset and a size.
-  constexpr std::pair<u32, const char*> plain_tables[] = {
-      {0x1d, "[code signature]"}, {0x1e, "[segment split info]"}, {0x26, "[function starts]"}, {0x29, "[data in code]"},
-      {0x2e, "[linker hints]"},   {0x33, "[exports]"},            {0x34, "[fixups]"}};
+  constexpr std::pair<u32, const char*> plain_tables[] = {{0x1d, "[code signature]"},  {0x1e, "[segment split info]"},
+                                                          {0x26, "[function starts]"}, {0x29, "[data in code]"},
+                                                          {0x2e, "[linker hints]"},    {0x33, "[exports]"},
+                                                          {0x34, "[fixups]"}};
   const bool is_64 = file.header().is_64;
   u64 headers_size = is_64 ? 32 : 28;
   for (const macho::LoadCommand& command : file.commands()) headers_size += command.bytes.size();
@@ -65,7 +66,8 @@ void add_coff_tables(const coff::File& file, std::vector<FileTable>& tables) {
     // An image's sections are padded to the file alignment, which is at least this.
     constexpr u64 file_alignment = 512;
     const u64 end = u64{section.offset} + section.stored_size;
-    if (file.is_image() && section.stored_size != 0) tables.push_back({"[padding]", end, align_up(end, file_alignment) - end});
+    if (file.is_image() && section.stored_size != 0)
+      tables.push_back({"[padding]", end, align_up(end, file_alignment) - end});
   }
   const u64 symbols_size = header.symbol_count * header.symbol_size();
   tables.push_back({"[symbol table]", header.symbols_offset, symbols_size});

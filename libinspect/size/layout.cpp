@@ -40,7 +40,8 @@ bool is_zeroed_in_map(const link::LinkerMap::Section& section) {
   };
   if (is_zeroed(section.name)) return true;
   // A script reserves a stack or a heap by only moving the location counter, so that section has no pieces.
-  return std::ranges::all_of(section.pieces, [&](const auto& piece) { return piece.size == 0 || is_zeroed(piece.section); }) &&
+  return std::ranges::all_of(section.pieces,
+                             [&](const auto& piece) { return piece.size == 0 || is_zeroed(piece.section); }) &&
          (!section.pieces.empty() || section.name.find("stack") != std::string::npos ||
           section.name.find("heap") != std::string::npos);
 }
@@ -51,8 +52,9 @@ bool is_writable_in_map(const link::LinkerMap::Section& section) {
                                ".fini_array", ".preinit_array", ".ctors", ".dtors", ".tm_clone_table", ".bss"}) ||
            name.starts_with("__DATA") || name.starts_with("__AUTH");
   };
-  return is_writable(section.name) ||
-         std::ranges::any_of(section.pieces, [&](const auto& piece) { return piece.size != 0 && is_writable(piece.section); });
+  return is_writable(section.name) || std::ranges::any_of(section.pieces, [&](const auto& piece) {
+           return piece.size != 0 && is_writable(piece.section);
+         });
 }
 
 }  // namespace
@@ -218,7 +220,9 @@ std::vector<RegionUse> region_use(const Layout& layout, const std::vector<link::
       // Of regions inside one another, the smallest that really holds the address is the one meant.
       const auto rank = [&, address = range.begin](const RegionUse& candidate) {
         const bool is_past_end = address - candidate.region.origin >= candidate.region.length;
-        return std::pair(is_past_end && candidate.used <= candidate.region.length ? 1 : is_past_end ? -1 : 0,
+        return std::pair(is_past_end && candidate.used <= candidate.region.length ? 1
+                         : is_past_end                                            ? -1
+                                                                                  : 0,
                          candidate.region.length);
       };
       if (home == nullptr || rank(use) < rank(*home)) home = &use;

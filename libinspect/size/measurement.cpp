@@ -40,7 +40,8 @@ void check_map(const link::LinkerMap& map, const Binary& binary, const Layout& l
       if (piece.object.empty()) continue;
       for (const link::LinkerMap::Symbol& symbol : piece.symbols) {
         const auto found = addresses.find(symbol.name);
-        if (found == addresses.end() || found->second == ~u64{0} || (found->second | 1) == (symbol.address | 1)) continue;
+        if (found == addresses.end() || found->second == ~u64{0} || (found->second | 1) == (symbol.address | 1))
+          continue;
         refuse(fmt::format("it has {} at {:#x}, not {:#x}", symbol.name, symbol.address, found->second));
       }
     }
@@ -107,7 +108,8 @@ std::vector<Cell> cut_into_cells(const Layout& layout, const Owners& owners) {
     const Part& part = layout.parts()[index];
     for (u64 position = part.position; position < part.position + part.length();) {
       u64 end = part.position + part.length();
-      Cell cell{index, symbols.owner_at(position, end), units.owner_at(position, end), objects.owner_at(position, end), {}};
+      Cell cell{
+          index, symbols.owner_at(position, end), units.owner_at(position, end), objects.owner_at(position, end), {}};
       cell.sizes = part.sizes_of({position, end});
       cells.push_back(cell);
       position = end;

@@ -47,9 +47,9 @@ std::vector<u64> input_section_starts(const Binary& holder) {
 
 /// `f` for `.text.f`, which is how GNU ld's map shows a static function. It lists only the symbols that are global.
 std::string_view symbol_in_section_name(std::string_view section) {
-  for (const std::string_view prefix :
-       {".text.unlikely.", ".text.startup.", ".text.hot.", ".text.exit.", ".text.", ".rodata.", ".data.rel.ro.local.",
-        ".data.rel.ro.", ".data.rel.local.", ".data.rel.", ".data.", ".bss.", ".sdata.", ".sbss.", ".tdata.", ".tbss."}) {
+  for (const std::string_view prefix : {".text.unlikely.", ".text.startup.", ".text.hot.", ".text.exit.", ".text.",
+                                        ".rodata.", ".data.rel.ro.local.", ".data.rel.ro.", ".data.rel.local.",
+                                        ".data.rel.", ".data.", ".bss.", ".sdata.", ".sbss.", ".tdata.", ".tbss."}) {
     if (section == prefix.substr(0, prefix.size() - 1)) break;
     if (!section.starts_with(prefix)) continue;
     const std::string_view name = section.substr(prefix.size());
@@ -65,8 +65,10 @@ void claim_piece_symbols(const link::LinkerMap& map, const link::LinkerMap::Piec
   const AddressRange whole{piece.address, piece.address + piece.size};
   std::vector<link::LinkerMap::Symbol> symbols = piece.symbols;
   // lld lists Arm's mapping symbols, and Thumb functions with their bit set.
-  std::erase_if(symbols, [&](const auto& symbol) { return symbol.name.starts_with('$') || !whole.contains(symbol.address); });
-  const bool has_thumb = std::ranges::any_of(piece.symbols, [](const auto& symbol) { return symbol.name.starts_with("$t"); });
+  std::erase_if(symbols,
+                [&](const auto& symbol) { return symbol.name.starts_with('$') || !whole.contains(symbol.address); });
+  const bool has_thumb =
+      std::ranges::any_of(piece.symbols, [](const auto& symbol) { return symbol.name.starts_with("$t"); });
   for (auto& symbol : symbols) symbol.address &= has_thumb ? ~u64{1} : ~u64{0};
   std::ranges::stable_sort(symbols, {}, &link::LinkerMap::Symbol::address);
   for (const auto& symbol : symbols) {

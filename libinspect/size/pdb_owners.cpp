@@ -79,7 +79,8 @@ class PdbClaimer {
     if (entry.name.starts_with("* ")) return;  // `* Linker *` and the like
     const bool is_member = !entry.library.empty() && entry.library != entry.name;
     claim(owners_.units, extent, entry.name);
-    claim(owners_.objects, extent, is_member ? fmt::format("{}({})", entry.library, entry.name) : std::string(entry.name));
+    claim(owners_.objects, extent,
+          is_member ? fmt::format("{}({})", entry.library, entry.name) : std::string(entry.name));
   }
 
   pdb::Extent extent_of(const pdb::Variable& variable) const {

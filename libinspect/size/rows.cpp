@@ -26,7 +26,8 @@ std::string_view without_clone_marks(std::string_view name) {
 void drop_rust_hash(std::string& name) {
   constexpr size_t length = std::string_view("::h0123456789abcdef").size();
   if (name.size() <= length || name.compare(name.size() - length, 3, "::h") != 0) return;
-  if (name.find_first_not_of("0123456789abcdef", name.size() - length + 3) == name.npos) name.resize(name.size() - length);
+  if (name.find_first_not_of("0123456789abcdef", name.size() - length + 3) == name.npos)
+    name.resize(name.size() - length);
 }
 
 /// DWARF does not say which library a unit came from. Rust's units name their crate, Go's are packages, and for the
@@ -180,7 +181,8 @@ std::vector<Row> tabulate(const Measurement& now, const Measurement* base, const
     const auto of = [&](u64 Sizes::* field) { return std::abs(change(row.sizes.*field, row.base.*field)); };
     // A table that moved from flash to RAM has changed, though it takes as much memory as it did.
     const i64 moved = base != nullptr ? of(&Sizes::flash) + of(&Sizes::ram) : 0;
-    return std::array{of(options.measure), of(&Sizes::memory), moved, of(&Sizes::file), static_cast<i64>(row.sizes.memory)};
+    return std::array{of(options.measure), of(&Sizes::memory), moved, of(&Sizes::file),
+                      static_cast<i64>(row.sizes.memory)};
   };
   std::ranges::sort(rows, [&](const Row& first, const Row& second) {
     const auto first_weight = weight(first);

@@ -14,7 +14,8 @@ void tabulate_everything(const size::Build& build, const std::vector<link::Memor
   std::vector<std::string> outside;
   size::region_use(measurement.layout, regions, outside);
   size::Sizes sum;
-  for (const size::Row& row : size::tabulate(measurement, &measurement, {groupings, /*demangles=*/false})) sum += row.sizes;
+  for (const size::Row& row : size::tabulate(measurement, &measurement, {groupings, /*demangles=*/false}))
+    sum += row.sizes;
   if (sum != measurement.layout.totals()) std::abort();
   if (build.module != nullptr && sum.file != build.module->binary().origin().bytes.size()) std::abort();
 }
@@ -23,7 +24,9 @@ void tabulate_everything(const size::Build& build, const std::vector<link::Memor
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   const std::string text(as_text({data, size}));
-  ignoring_damage([&] { link::read_memory_regions(text, "script", [&](const std::string&) { return text.substr(0, 256); }, nullptr); });
+  ignoring_damage([&] {
+    link::read_memory_regions(text, "script", [&](const std::string&) { return text.substr(0, 256); }, nullptr);
+  });
   if (const auto map = link::parse_linker_map(text, "map")) {
     ignoring_damage([&] { tabulate_everything({.map = &*map}, map->regions); });
   }

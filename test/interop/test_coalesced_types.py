@@ -1,4 +1,4 @@
-"""`coalesced --types`. Each clash is written into the source under -DB, and the rest must be quiet on every compiler."""
+"""`coalesced --types`. Each clash is written into the source under -DB, and the rest must be quiet."""
 
 import pytest
 

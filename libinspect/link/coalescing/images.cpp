@@ -32,7 +32,8 @@ std::vector<size_t> elf_search_order(const Report& report, Problems& damage) {
   }
   std::vector<size_t> roots(count);
   std::iota(roots.begin(), roots.end(), 0);
-  std::ranges::stable_partition(roots, [&](size_t index) { return report.binaries[index]->kind() == FileKind::executable; });
+  std::ranges::stable_partition(roots,
+                                [&](size_t index) { return report.binaries[index]->kind() == FileKind::executable; });
   const bool has_program = report.binaries[roots[0]]->kind() == FileKind::executable;
   std::vector<size_t> order;
   std::vector<bool> is_listed(count);
@@ -95,8 +96,10 @@ void add_dynamic_definitions(const Binary& binary, size_t image, DynamicDefiniti
     // glibc keeps one table for the whole process of the symbols that are marked unique.
     const bool looks_here_first =
         (is_symbolic || symbol.visibility == elf::stv::protect) && symbol.binding != elf::stb::gnu_unique;
-    const bool is_copied = binary.kind() == FileKind::executable && symbol.type == elf::stt::object && looked_up && is_asked_for;
-    definitions[symbol.name()].push_back({image, symbol, versions.of_symbol(index), !is_asked_for || looks_here_first, is_copied});
+    const bool is_copied =
+        binary.kind() == FileKind::executable && symbol.type == elf::stt::object && looked_up && is_asked_for;
+    definitions[symbol.name()].push_back(
+        {image, symbol, versions.of_symbol(index), !is_asked_for || looks_here_first, is_copied});
   }
 }
 
@@ -124,7 +127,8 @@ void resolve_in_images(std::string_view name, std::vector<DynamicDefinition> def
     definitions.erase(definitions.begin());
     std::erase_if(definitions, [&](const DynamicDefinition& other) {
       if (other.image == kept.image || !can_stand_for(kept, other)) return false;
-      Copy& copy = resolution.copies.emplace_back(copy_of(other, other.is_bound_locally ? Fate::unshared : Fate::discarded));
+      Copy& copy =
+          resolution.copies.emplace_back(copy_of(other, other.is_bound_locally ? Fate::unshared : Fate::discarded));
       // Flags change the size of code, but all the users of a variable or a vtable must agree on its size.
       if (resolution.category != Category::function && copy.size != kept.symbol.size) {
         copy.differs = true;
@@ -170,8 +174,8 @@ bool holds_variables(const Section& section, const SectionStorage& storage) {
          section.name != "__const";
 }
 
-/// On Apple's arm64, a class of default visibility gets hidden type information all the same. The top bit of the pointer
-/// to its name then tells the runtime to compare by name. Chained fixups keep that bit lower down.
+/// On Apple's arm64, a class of default visibility gets hidden type information all the same. The top bit of the
+/// pointer to its name then tells the runtime to compare by name. Chained fixups keep that bit lower down.
 bool is_compared_by_name(const Binary& image, const Symbol& type_info) {
   constexpr u32 dyld_chained_fixups = 0x80000034;
   if (image.macho() == nullptr || image.arch().cpu() != Cpu::arm64 || !image.is_64()) return false;

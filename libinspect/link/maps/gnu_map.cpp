@@ -122,9 +122,9 @@ class GnuMapReader {
 
   /// GNU ld credits the tables that it makes to the first object of the link.
   static bool is_made_by_linker(std::string_view section) {
-    constexpr std::string_view names[] = {".interp", ".dynsym",       ".dynstr",       ".dynamic",
-                                          ".hash",   ".eh_frame_hdr", ".dynbss",       ".iplt",
-                                          ".plt",    ".got",          ".gnu.hash",     ".note.gnu.build-id"};
+    constexpr std::string_view names[] = {".interp", ".dynsym",       ".dynstr",   ".dynamic",
+                                          ".hash",   ".eh_frame_hdr", ".dynbss",   ".iplt",
+                                          ".plt",    ".got",          ".gnu.hash", ".note.gnu.build-id"};
     constexpr std::string_view prefixes[] = {".rel.", ".rela.", ".relr.", ".plt.", ".got.", ".igot.", ".gnu.version"};
     return std::ranges::count(names, section) != 0 ||
            std::ranges::any_of(prefixes, [&](std::string_view prefix) { return section.starts_with(prefix); });

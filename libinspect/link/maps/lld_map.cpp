@@ -52,7 +52,10 @@ bool read_lld_map(std::string_view text, LinkerMap& map) {
       const std::string_view object = row->text.substr(0, colon);
       const std::string_view section = row->text.substr(colon + 2);
       map.sections.back().pieces.push_back({section.substr(0, section.find_first_of("+)")),
-                                            object == "<internal>" ? "" : object, row->address, row->size, {}});
+                                            object == "<internal>" ? "" : object,
+                                            row->address,
+                                            row->size,
+                                            {}});
     } else if (row->indent < piece_indent && row->text.find('=') == std::string_view::npos) {
       const bool is_header = is_molds && (row->text == "EHDR" || row->text == "PHDR" || row->text == "SHDR");
       if (!is_header) map.sections.push_back({std::string(row->text), row->address, row->load_address, row->size, {}});

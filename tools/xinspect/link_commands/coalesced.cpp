@@ -137,7 +137,8 @@ odr::TypeReport compare_types_of_files(const ReportOptions& options, const Searc
 }
 
 /// Only the objects and members that the link takes are compared.
-odr::TypeReport compare_types_of_link(const Words& command, const Assumptions& assumptions, const SearchContext& search) {
+odr::TypeReport compare_types_of_link(const Words& command, const Assumptions& assumptions,
+                                      const SearchContext& search) {
   Problems errors;
   std::vector<Report> reports = coalesce_command(command, assumptions, errors);
   std::vector<BinaryPtr>& objects = reports[0].binaries;
@@ -183,7 +184,8 @@ int run(const Arguments& arguments) {
   if (!linker.empty()) assumptions.linker = link::linker_named(linker);
   if (compares_types) {
     const SearchContext context(search.options());
-    return print_type_report(command.empty() ? compare_types_of_files(options, context) : compare_types_of_link(command, assumptions, context),
+    return print_type_report(command.empty() ? compare_types_of_files(options, context)
+                                             : compare_types_of_link(command, assumptions, context),
                              listing.lists_everything, options.json);
   }
 

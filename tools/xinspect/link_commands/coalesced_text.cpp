@@ -194,12 +194,16 @@ void print_report(const Report& report, Listing listing) {
     print("One image has nothing to coalesce; name its libraries with it, or the objects that went into it.");
   } else if (report.format == Format::elf) {
     print("{} exported by several images. The loader uses the first copy that it finds, weak or not.",
-          report.symbols.empty() ? "No definition is" : count_of(report.symbols.size(), "definition") + (report.symbols.size() == 1 ? " is" : " are"));
+          report.symbols.empty()
+              ? "No definition is"
+              : count_of(report.symbols.size(), "definition") + (report.symbols.size() == 1 ? " is" : " are"));
   } else {
     print("Windows' loader unifies nothing: each image uses its own copies, except for what it imports.");
   }
   if (std::ranges::count(report.problems, "split-copies", &Problem::kind) != 0) {
-    print("To share a copy, give its class or function default visibility in every image, and do not link with -Bsymbolic.");
+    print(
+        "To share a copy, give its class or function default visibility in every image, and do not link with "
+        "-Bsymbolic.");
   }
   if (!report.stripped.empty()) {
     print("Hidden copies cannot be seen in what is stripped: {}.", link::in_words(report.stripped));

@@ -14,21 +14,23 @@ using namespace inspect;
 
 std::string item_text(const odr::Item& item) {
   const std::string offset = item.position % 8 == 0 && item.width == 0 ? fmt::format("offset {}", item.position / 8)
-                                                                      : fmt::format("bit {}", item.position);
+                                                                       : fmt::format("bit {}", item.position);
   switch (item.aspect) {
     case odr::Aspect::base:
       return item.is_virtual ? "the virtual base " + item.name : fmt::format("the base {} at {}", item.name, offset);
     case odr::Aspect::virtual_function: return fmt::format("{}() in virtual slot {}", item.name, item.position);
     case odr::Aspect::enumerator: return fmt::format("{} = {}", item.name, static_cast<i64>(item.position));
     default:
-      return fmt::format("{} {}{} at {}", item.type, item.name, item.width == 0 ? "" : fmt::format(" : {}", item.width), offset);
+      return fmt::format("{} {}{} at {}", item.type, item.name, item.width == 0 ? "" : fmt::format(" : {}", item.width),
+                         offset);
   }
 }
 
 /// What one definition has at the place where two part.
 std::string side_text(odr::Aspect aspect, const std::optional<odr::Item>& item, const odr::Definition& definition) {
   constexpr std::array kinds{"a class", "a union", "an enumeration"};
-  constexpr std::array absences{"", "no further base", "no further member", "no further virtual function", "no further enumerator"};
+  constexpr std::array absences{"", "no further base", "no further member", "no further virtual function",
+                                "no further enumerator"};
   if (aspect == odr::Aspect::size) return count_of(definition.size, "byte");
   if (aspect == odr::Aspect::kind) return kinds[static_cast<size_t>(definition.kind)];
   return item ? item_text(*item) : absences[static_cast<size_t>(aspect)];
@@ -57,7 +59,8 @@ void print_clash(const odr::Clash& clash, bool lists_everything) {
     const auto objects = std::span(variant.objects).first(std::min(most, variant.objects.size()));
     const u64 others = variant.object_count - objects.size();
     print("  {}:{}  {}, in {}{}", definition.file.empty() ? "??" : definition.file, definition.line,
-          count_of(definition.size, "byte"), join(objects, ", "), others == 0 ? "" : fmt::format(" and {} more", others));
+          count_of(definition.size, "byte"), join(objects, ", "),
+          others == 0 ? "" : fmt::format(" and {} more", others));
     if (&variant != clash.variants.data()) print(Tone::bad, "    has {}", difference_text(clash, variant));
   }
   if (clash.variants.size() > most) print("  and {} more", clash.variants.size() - most);
@@ -73,10 +76,13 @@ void print_types_text(const odr::TypeReport& report, bool lists_everything) {
       print_clash(clash, lists_everything);
     }
   }
-  if (left_out != 0) print("These also change {} that take them as arguments; --all lists those.", count_of(left_out, "template instance"));
+  if (left_out != 0)
+    print("These also change {} that take them as arguments; --all lists those.",
+          count_of(left_out, "template instance"));
   print("{} with linkage in {} of {}; of the {} that are defined more than once, {} differently.",
-        count_of(report.type_count, "type"), count_of(report.cxx_unit_count, "C++ unit"), count_of(report.binary_count, "input"),
-        report.compared_count, report.clashes.empty() ? "none" : std::to_string(report.clashes.size()));
+        count_of(report.type_count, "type"), count_of(report.cxx_unit_count, "C++ unit"),
+        count_of(report.binary_count, "input"), report.compared_count,
+        report.clashes.empty() ? "none" : std::to_string(report.clashes.size()));
 }
 
 Json clash_json(const odr::Clash& clash) {
@@ -118,7 +124,8 @@ Status print_type_report(const odr::TypeReport& report, bool lists_everything, b
   for (const std::vector<std::string>* messages : {&std::as_const(gaps), &report.errors}) {
     const size_t shown = lists_everything ? messages->size() : std::min(messages->size(), most_messages);
     for (const std::string& message : std::span(*messages).first(shown)) xinspect::report(message);
-    if (shown < messages->size()) xinspect::report(fmt::format("and {} more; --all lists them", messages->size() - shown));
+    if (shown < messages->size())
+      xinspect::report(fmt::format("and {} more; --all lists them", messages->size() - shown));
   }
   if (!report.errors.empty()) return status_failed;
   if (!report.clashes.empty()) return status_problem_found;

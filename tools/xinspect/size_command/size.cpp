@@ -60,7 +60,8 @@ BuildFiles open_build(const std::string& path, const std::string& map_path, cons
   }
   const bool has_format = binary->elf() != nullptr || binary->macho() != nullptr || binary->coff() != nullptr;
   if (!has_format || binary->kind() == FileKind::core) {
-    fail(ReasonCode::unsupported, "{}: a {} has no size of its own; name the program or library", path, binary->describe());
+    fail(ReasonCode::unsupported, "{}: a {} has no size of its own; name the program or library", path,
+         binary->describe());
   }
   files.module = std::make_unique<Module>(std::move(binary), search);
   return files;
@@ -84,27 +85,33 @@ std::vector<link::MemoryRegion> regions_of(const BuildFiles& files, const std::s
     };
   }
   std::vector<link::MemoryRegion> regions = link::read_memory_regions(read_text_file(script), script, read, values);
-  if (regions.empty()) fail(ReasonCode::no_such_part, "{}: the script has no MEMORY command, so there are no regions", script);
+  if (regions.empty())
+    fail(ReasonCode::no_such_part, "{}: the script has no MEMORY command, so there are no regions", script);
   return regions;
 }
 
 Summary summarise(const BuildFiles& files, const Measurement& measurement, const std::string& script,
                   SizeReport& report) {
-  Summary summary{files.build().name(), files.module ? files.module->binary().describe() : "linker map", !files.module, {}};
+  Summary summary{
+      files.build().name(), files.module ? files.module->binary().describe() : "linker map", !files.module, {}};
   std::vector<std::string> outside;
   summary.totals = {measurement.layout.totals(), measurement.layout.classic_totals(),
                     region_use(measurement.layout, regions_of(files, script), outside), !summary.is_map};
   if (!outside.empty()) {
     // The regions' figures would then look right, and a budget on one would pass.
     const std::string text = fmt::format("{}: no region holds {}", summary.name, join(outside, ", "));
-    (script.empty() ? report.notes : report.errors).push_back(script.empty() ? text : text + "; is " + script + " its script?");
+    (script.empty() ? report.notes : report.errors)
+        .push_back(script.empty() ? text : text + "; is " + script + " its script?");
   }
   constexpr size_t most_problems = 10;
   const Problems& problems = measurement.owners.problems;
-  report.errors.insert(report.errors.end(), problems.begin(), problems.begin() + std::min(problems.size(), most_problems));
-  if (problems.size() > most_problems) report.errors.push_back(fmt::format("and {} more", problems.size() - most_problems));
+  report.errors.insert(report.errors.end(), problems.begin(),
+                       problems.begin() + std::min(problems.size(), most_problems));
+  if (problems.size() > most_problems)
+    report.errors.push_back(fmt::format("and {} more", problems.size() - most_problems));
   if (files.module) {
-    for (const std::string& problem : files.module->binary().problems()) report.errors.push_back(summary.name + ": " + problem);
+    for (const std::string& problem : files.module->binary().problems())
+      report.errors.push_back(summary.name + ": " + problem);
   }
   return summary;
 }
@@ -114,16 +121,19 @@ void add_notes(const BuildFiles& files, const Measurement& measurement, SizeRepo
   const std::string name = files.build().name();
   const auto why_not = [&] { return files.module ? files.module->search().why_no_lines().text : "the map names none"; };
   const Grouping grouping = report.grouping;
-  if (!files.module) report.notes.push_back(name + ": a map has no section flags, so flash and RAM are inferred from names");
+  if (!files.module)
+    report.notes.push_back(name + ": a map has no section flags, so flash and RAM are inferred from names");
   if (grouping == Grouping::object && !measurement.knows(grouping)) {
     report.notes.push_back(name + ": nothing in it names its objects; link with -Wl,-Map=FILE and give --map");
   } else if (!measurement.knows(grouping) || (grouping == Grouping::symbol && measurement.is_stripped)) {
     report.notes.push_back(fmt::format("{}: {} are not known: {}; --debug-file or --map would name them", name,
                                        grouping == Grouping::symbol ? "its own symbols" : "its units", why_not()));
   } else if (grouping == Grouping::library && !measurement.knows(Grouping::object)) {
-    report.notes.push_back(name + ": its debug info names no libraries, so the rows are source folders; --map gives archives");
+    report.notes.push_back(name +
+                           ": its debug info names no libraries, so the rows are source folders; --map gives archives");
   } else if (grouping == Grouping::symbol && measurement.has_inferred_sizes) {
-    report.notes.push_back(name + ": the map has no sizes or static symbols, so a symbol reaches to the next in its section");
+    report.notes.push_back(name +
+                           ": the map has no sizes or static symbols, so a symbol reaches to the next in its section");
   }
 }
 
@@ -132,14 +142,15 @@ void require_like_builds(const BuildFiles& now_files, const Measurement& now, co
                          const Measurement& base, Grouping grouping) {
   const bool needs_objects = grouping >= Grouping::unit;
   const bool is_alike = now.knows(grouping) == base.knows(grouping) &&
-                        (grouping != Grouping::symbol || (now.is_stripped == base.is_stripped &&
-                                                          now.has_inferred_sizes == base.has_inferred_sizes)) &&
+                        (grouping != Grouping::symbol ||
+                         (now.is_stripped == base.is_stripped && now.has_inferred_sizes == base.has_inferred_sizes)) &&
                         (!needs_objects || now.knows(Grouping::object) == base.knows(Grouping::object));
   if (is_alike && !now_files.module == !base_files.module) return;
-  fail(ReasonCode::no_debug_info,
-       "{} and {} cannot be compared by {}: one has names that the other lacks; give both builds the same kinds of file "
-       "(--map goes with --base-map), or use --by section",
-       now_files.build().name(), base_files.build().name(), name_of(grouping));
+  fail(
+      ReasonCode::no_debug_info,
+      "{} and {} cannot be compared by {}: one has names that the other lacks; give both builds the same kinds of file "
+      "(--map goes with --base-map), or use --by section",
+      now_files.build().name(), base_files.build().name(), name_of(grouping));
 }
 
 std::vector<Member> list_members(const link::LinkerMap& map, const std::vector<Row>& objects) {
@@ -170,7 +181,8 @@ void write_page(const std::string& path, const std::string& page, const std::vec
 }
 
 Grouping choose_grouping(const SizeOptions& options, const BuildFiles& files) {
-  for (const Grouping grouping : {Grouping::section, Grouping::symbol, Grouping::unit, Grouping::object, Grouping::library}) {
+  for (const Grouping grouping :
+       {Grouping::section, Grouping::symbol, Grouping::unit, Grouping::object, Grouping::library}) {
     if (name_of(grouping) == options.by) return grouping;
   }
   return !files.module ? Grouping::object : options.base.empty() ? Grouping::section : Grouping::symbol;
@@ -193,7 +205,8 @@ int report_sizes(const std::string& path, const SizeOptions& options, SearchOpti
   const bool has_base = base_files.module || base_files.map;
 
   SizeReport report{.grouping = choose_grouping(options, files), .is_ranked_by_file = options.order == "file"};
-  const std::vector<Grouping> levels = options.html.empty() ? std::vector{report.grouping} : levels_for(report.grouping);
+  const std::vector<Grouping> levels =
+      options.html.empty() ? std::vector{report.grouping} : levels_for(report.grouping);
   const Measurement now = measure(files.build(), levels);
   std::optional<Measurement> base;
   report.now = summarise(files, now, options.script, report);
@@ -210,10 +223,12 @@ int report_sizes(const std::string& path, const SizeOptions& options, SearchOpti
   const std::map<std::string_view, u64 Sizes::*> measures{
       {"memory", &Sizes::memory}, {"file", &Sizes::file}, {"flash", &Sizes::flash}, {"ram", &Sizes::ram}};
   const auto rows_by = [&](std::vector<Grouping> groupings) {
-    return tabulate(now, base ? &*base : nullptr, {std::move(groupings), !options.keeps_mangled, measures.at(options.order)});
+    return tabulate(now, base ? &*base : nullptr,
+                    {std::move(groupings), !options.keeps_mangled, measures.at(options.order)});
   };
   report.rows = rows_by({report.grouping});
-  if (files.map && !files.map->extractions.empty()) report.members = list_members(*files.map, rows_by({Grouping::object}));
+  if (files.map && !files.map->extractions.empty())
+    report.members = list_members(*files.map, rows_by({Grouping::object}));
   if (!options.html.empty()) {
     write_page(options.html, size_page(report, rows_by(levels)),
                {path, options.map, options.base, options.base_map, options.script});
@@ -258,7 +273,8 @@ int run(const Arguments& arguments) {
   search.declare(parser);
   if (!parser.parse(arguments)) return status_ok;
   if (paths.size() > 1) fail("name one file; to compare two builds, give the older one to --base");
-  if (paths.empty() && options.map.empty()) fail("name a program, a library or a linker's map; see `xinspect size --help`");
+  if (paths.empty() && options.map.empty())
+    fail("name a program, a library or a linker's map; see `xinspect size --help`");
   return report_sizes(paths.empty() ? "" : paths[0], options, search.options());
 }
 

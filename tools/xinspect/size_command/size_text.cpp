@@ -34,9 +34,7 @@ class RowPrinter {
  public:
   explicit RowPrinter(const SizeReport& report) : is_compared_(report.base), has_file_(!report.now.is_map) {}
 
-  void heading(std::string_view title) const {
-    line(Tone::faint, "memory", "flash", "ram", "file", title);
-  }
+  void heading(std::string_view title) const { line(Tone::faint, "memory", "flash", "ram", "file", title); }
 
   void row(const Row& row, std::string_view text, Tone tone = Tone::plain) const {
     const auto cell = [&](u64 Sizes::* field) {
@@ -58,7 +56,8 @@ class RowPrinter {
 std::string row_text(const SizeReport& report, const Row& row) {
   std::string text = report.grouping == Grouping::object ? short_object(row.name()) : row.name();
   if (report.grouping == Grouping::symbol && row.is_attributed && !row.object.empty()) {
-    text += fmt::format("  in {}", link::archive_of(row.object).empty() ? base_name(row.object) : short_object(row.object));
+    text +=
+        fmt::format("  in {}", link::archive_of(row.object).empty() ? base_name(row.object) : short_object(row.object));
   }
   if (report.base && row.base == Sizes()) text += "  (new)";
   if (report.base && row.sizes == Sizes()) text += "  (gone)";
@@ -87,7 +86,8 @@ std::vector<const Row*> print_rows(const SizeReport& report, unsigned limit) {
     sum->base += row.base;
     other_count += sum == &others ? 1 : 0;
   }
-  if (other_count != 0) printer.row(others, fmt::format("[{} more; --all lists them]", grouped(other_count)), Tone::faint);
+  if (other_count != 0)
+    printer.row(others, fmt::format("[{} more; --all lists them]", grouped(other_count)), Tone::faint);
   if (unloaded.sizes != unloaded.base) printer.row(unloaded, "[not loaded: debug info, symbols, headers]", Tone::faint);
   printer.row({.sizes = report.now.totals.sizes, .base = report.base ? report.base->totals.sizes : Sizes()},
               report.base ? "total change" : "total", Tone::strong);
@@ -106,8 +106,8 @@ void print_regions(const SizeReport& report) {
     if (before != nullptr) text += "  " + signed_bytes(change(use.used, before->used));
     if (use.used > length) text += fmt::format("  OVERFLOWS by {}", count_of(use.used - length, "byte"));
     const double share = length == 0 ? 0 : 100 * static_cast<double>(use.used) / static_cast<double>(length);
-    print(use.used > length ? Tone::bad : Tone::plain, "{:>11} {:>11} {:>10.1f}%  {}", grouped(use.used), grouped(length),
-          share, text);
+    print(use.used > length ? Tone::bad : Tone::plain, "{:>11} {:>11} {:>10.1f}%  {}", grouped(use.used),
+          grouped(length), share, text);
   }
 }
 
@@ -116,7 +116,8 @@ std::string reason_text(const Member& member) {
   for (const link::LinkerMap::Extraction& step : member.chain) {
     if (!text.empty()) text += ", which is here ";
     if (step.symbol.starts_with("--")) return text + fmt::format("because of {}", step.symbol);
-    text += fmt::format("for {}, needed by {}", step.symbol, step.referrer.empty() ? "the command line" : short_object(step.referrer));
+    text += fmt::format("for {}, needed by {}", step.symbol,
+                        step.referrer.empty() ? "the command line" : short_object(step.referrer));
   }
   return text;
 }
@@ -127,7 +128,8 @@ void print_members(const SizeReport& report, const std::vector<const Row*>& show
   for (const Row* row : shown) wanted.insert(report.grouping == Grouping::library ? row->name() : row->object);
   unsigned count = 0;
   for (const Member& member : report.members) {
-    const bool is_wanted = wanted.contains(report.grouping == Grouping::library ? link::archive_of(member.name) : member.name);
+    const bool is_wanted =
+        wanted.contains(report.grouping == Grouping::library ? link::archive_of(member.name) : member.name);
     if (!is_wanted || report.grouping == Grouping::section || (limit != 0 && count == limit)) continue;
     if (count++ == 0) {
       print("");
@@ -140,7 +142,8 @@ void print_members(const SizeReport& report, const std::vector<const Row*>& show
 void print_budgets(const SizeReport& report) {
   if (!report.budgets.empty()) print("");
   for (const BudgetCheck& check : report.budgets) {
-    const std::string used = check.is_growth ? "changed by " + signed_bytes(check.used) : "is " + grouped(static_cast<u64>(check.used));
+    const std::string used =
+        check.is_growth ? "changed by " + signed_bytes(check.used) : "is " + grouped(static_cast<u64>(check.used));
     const u64 spare = check.limit - static_cast<u64>(check.used);
     print(check.is_broken() ? Tone::bad : Tone::good, "{}{} {} bytes: {} {} its budget of {}{}",
           check.is_region ? "region " : "", check.name, used, grouped(check.is_broken() ? -spare : spare),
@@ -151,7 +154,8 @@ void print_budgets(const SizeReport& report) {
 }  // namespace
 
 void print_size_text(const SizeReport& report, unsigned limit) {
-  print(Tone::strong, "{}: {}{}", report.now.name, report.now.description, report.base ? ", against " + report.base->name : "");
+  print(Tone::strong, "{}: {}{}", report.now.name, report.now.description,
+        report.base ? ", against " + report.base->name : "");
   const std::vector<const Row*> shown = print_rows(report, limit);
   const ClassicTotals& classic = report.now.totals.classic;
   if (report.grouping == Grouping::section && !report.base && !report.now.is_map) {
