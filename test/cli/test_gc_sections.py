@@ -73,7 +73,7 @@ def test_scripts_and_nested_response_files_however_they_were_saved(folder, save)
 
 def test_bounds_that_a_script_assigns_inside_another_section(folder):
     (folder / "a.ld").write_text("SECTIONS {\n .rodata : { __start_meta = .;\n *(meta)\n __stop_meta = .; } }")
-    meta = table(folder, *OBJECTS, "-Ta.ld", linker="bfd")
+    meta = table(folder, *OBJECTS, "-Ta.ld", "-e_start", linker="bfd")
     assert (meta["cause"], meta["kept_bytes"]) == ("partially-collected", 8)
     assert meta["fixes"][0]["text"] == "write KEEP(*(meta)) in place of *(meta) at a.ld:3"
 

@@ -4,19 +4,12 @@
 #include <set>
 
 #include "link/collection/binding.h"
-#include "link/tables/bounds.h"
+#include "link/collection/linker_symbols.h"
 #include "support/error.h"
 #include "support/path.h"
-#include "support/text.h"
 
 namespace inspect::link {
 namespace {
-
-/// Linkers define symbols of their own, but only under names that a program must not use.
-bool could_come_from_linker(std::string_view name) {
-  if (is_listed(name, "_Z* __Z* ?* __imp_*")) return false;
-  return !is_identifier(name) || name.starts_with('_') || is_listed(name, "end etext edata");
-}
 
 /// If a library needs one that is not on the command, a linker or the loader may find its symbols there.
 bool links_all_dependencies(const Graph& graph, const LinkedFile& library) {
@@ -27,18 +20,113 @@ bool links_all_dependencies(const Graph& graph, const LinkedFile& library) {
   });
 }
 
-bool is_unresolved(const Collection& collection, u32 index) {
-  const Options& options = collection.link.options;
-  const Graph& graph = collection.link.graph;
-  const Global& global = graph.globals[index];
-  if (global.definition != Definition::undefined || !global.is_wanted) return false;
-  const bool is_read = collection.marks.is_read[index] || collection.rules.dead_code_needs_definitions;
-  const bool objects_need_it = global.is_required && is_read && !allows_undefined_symbols(options);
-  const bool library_needs_it = global.is_required_by_library && collection.rules.checks_library_references &&
-                                !options.allows_library_undefined.value_or(options.output != OutputKind::program) &&
-                                links_all_dependencies(graph, graph.files[global.needed_by]);
-  const bool command_needs_it = std::ranges::count(options.required, global.name) != 0;
-  return (objects_need_it || library_needs_it || command_needs_it) && !could_come_from_linker(global.name);
+class UnresolvedSymbols {
+ public:
+  explicit UnresolvedSymbols(const Collection& collection)
+      : collection_(collection), link_(collection.link), options_(link_.options), graph_(link_.graph) {}
+
+  std::vector<u32> find() {
+    std::vector<u32> unresolved;
+    for (u32 index = 0; index < graph_.globals.size(); ++index) {
+      const Global& global = graph_.globals[index];
+      if (global.is_defined_here() || !global.is_wanted) continue;
+      // A hidden reference cannot bind to another module.
+      const bool must_be_here =
+          global.is_hidden && link_.format() == Format::elf && options_.output != OutputKind::relocatable;
+      if (global.definition != Definition::undefined && !must_be_here) continue;
+      const bool may_stay_undefined = allows_undefined_symbols(options_) && !must_be_here;
+      if (!(!may_stay_undefined && objects_need(index)) && !library_needs(global) && !command_needs(global)) continue;
+      if (std::ranges::count(options_.excused, global.name) == 0 && !is_linker_symbol(global.name, link_.format())) {
+        unresolved.push_back(index);
+      }
+    }
+    return unresolved;
+  }
+
+ private:
+  bool objects_need(u32 index) {
+    if (!graph_.globals[index].is_required) return false;
+    if (collection_.rules.dead_code_needs_definitions) return true;
+    if (!collection_.marks.is_read[index]) return false;
+    return !collection_.rules.judges_each_reference || has_live_strong_reference(index);
+  }
+
+  bool has_live_strong_reference(u32 global) {
+    if (strongly_read_.empty()) list_strong_references();
+    return strongly_read_[global];
+  }
+
+  void list_strong_references() {
+    strongly_read_.resize(graph_.globals.size());
+    for (const LinkedFile& file : graph_.files) {
+      if (!file.is_loaded() || file.object->kind == ObjectKind::library) continue;
+      std::set<std::string_view> weak;
+      for (const FileSymbol& symbol : file.object->symbols) {
+        if (symbol.definition == Definition::undefined && symbol.is_weak_reference) weak.insert(symbol.name);
+      }
+      for (u32 atom = file.first_atom; atom < file.first_atom + file.object->atoms.size(); ++atom) {
+        if (!collection_.marks.atoms[atom].is_live()) continue;
+        for (const Arrow arrow : graph_.arrows_from(atom)) {
+          if (arrow.is_to_global && !weak.contains(graph_.globals[arrow.target].name))
+            strongly_read_[arrow.target] = true;
+        }
+      }
+    }
+  }
+
+  bool library_needs(const Global& global) const {
+    const Rules& rules = collection_.rules;
+    if (!global.is_required_by_library || global.definition != Definition::undefined ||
+        !rules.can_check_library_references)
+      return false;
+    const bool is_checked = rules.checks_library_references && options_.output == OutputKind::program;
+    return !options_.allows_library_undefined.value_or(!is_checked) &&
+           links_all_dependencies(graph_, graph_.files[global.needed_by]);
+  }
+
+  bool command_needs(const Global& global) const {
+    if (global.definition != Definition::undefined) return false;
+    const bool is_entry = options_.output == OutputKind::program && global.name == link_.entry();
+    if (link_.format() == Format::macho) {
+      const bool is_lenient = allows_undefined_symbols(options_) && options_.output != OutputKind::relocatable;
+      if (is_lenient) return false;
+    }
+    return (is_entry && collection_.rules.needs_entry) || std::ranges::count(options_.required, global.name) != 0;
+  }
+
+  const Collection& collection_;
+  const Link& link_;
+  const Options& options_;
+  const Graph& graph_;
+  /// By global: whether something live has a reference to it that is not weak. Filled when it is first needed.
+  std::vector<bool> strongly_read_;
+};
+
+/// ld64 with `-dead_strip` only warns of a second definition that an archive brings in.
+bool is_defined_by_two_objects(const Link& link, std::string_view name) {
+  const auto defines = [&](const FileSymbol& symbol) {
+    return symbol.definition == Definition::strong && symbol.name == name;
+  };
+  return 1 < std::ranges::count_if(link.graph.files, [&](const LinkedFile& file) {
+           const bool is_named =
+               file.member.empty() || (file.input != none && link.options.inputs[file.input].state.is_whole);
+           return is_named && file.object->kind != ObjectKind::library &&
+                  std::ranges::any_of(file.object->symbols, defines);
+         });
+}
+
+std::vector<u32> find_duplicates(const Collection& collection) {
+  const Link& link = collection.link;
+  if (link.options.allows_duplicates) return {};
+  std::set<u32> distinct(link.graph.duplicates.begin(), link.graph.duplicates.end());
+  const bool is_lenient = link.options.collects && collection.rules.excuses_stripped_duplicates;
+  std::erase_if(distinct, [&](u32 index) {
+    const Global& global = link.graph.globals[index];
+    const bool is_dead = global.atom != none && !collection.marks.atoms[global.atom].is_live();
+    if (is_dead && (is_lenient || link.options.allows_dead_duplicates)) return true;
+    return is_lenient && (link.options.allows_dead_duplicates || !is_defined_by_two_objects(link, global.name));
+  });
+  return {distinct.begin(), distinct.end()};
 }
 
 bool has_no_op_initializer(const Graph& graph) {
@@ -54,13 +142,21 @@ void add_refusals(const Collection& collection, Words& failures) {
   const Link& link = collection.link;
   const Rules& rules = collection.rules;
   for (const std::string& option : link.options.disputed) {
-    if (!is_listed(option, rules.rejected_options)) continue;
+    if (!is_among(option, rules.rejected_options)) continue;
     failures.push_back(fmt::format("{} rejects {}", collection.linker.id(), option));
   }
+  for (const std::string& option : rules.takes_abbreviations ? Words() : link.options.abbreviated) {
+    failures.push_back(
+        fmt::format("{} rejects {}: only GNU ld lets an option be cut short", collection.linker.id(), option));
+  }
+  if (link.options.inputs.empty() && link.options.created_sections.empty())
+    failures.emplace_back("the command names no input");
   if (link.script.has_layout && !rules.reads_layout_scripts) failures.emplace_back("mold rejects SECTIONS in a script");
   if (link.options.collects && link.options.output == OutputKind::relocatable) {
     const bool has_root = !link.entry().empty() || !link.forced_symbols.empty() || link.options.keeps_exportable;
-    if (!rules.collects_partial_links) failures.emplace_back("gold rejects -r with --gc-sections");
+    if (!rules.collects_partial_links)
+      failures.push_back(fmt::format("{} rejects -r with {}", collection.linker.id(),
+                                     link.format() == Format::macho ? "-dead_strip" : "--gc-sections"));
     if (rules.partial_links_need_root && !has_root) failures.emplace_back("-r with --gc-sections needs -e or -u");
   }
   if (rules.crashes_on_no_op_initializer && has_no_op_initializer(link.graph)) {
@@ -71,23 +167,12 @@ void add_refusals(const Collection& collection, Words& failures) {
 }  // namespace
 
 ExpectedFailures find_failures(const Collection& collection) {
-  const Link& link = collection.link;
-  ExpectedFailures failures;
+  ExpectedFailures failures{.duplicates = find_duplicates(collection)};
   add_refusals(collection, failures.refusals);
-  // Apple's linkers allow a duplicate that dead stripping removes, which the model does not follow.
-  if (!link.options.allows_duplicates && link.format() != Format::macho) {
-    const std::set<u32> distinct(link.graph.duplicates.begin(), link.graph.duplicates.end());
-    failures.duplicates.assign(distinct.begin(), distinct.end());
-  }
-  for (u32 global = 0; global < link.graph.globals.size() && knows_every_definition(link); ++global) {
-    if (is_unresolved(collection, global)) failures.undefined.push_back(global);
-  }
+  if (knows_every_definition(collection.link)) failures.undefined = UnresolvedSymbols(collection).find();
   return failures;
 }
 
-bool knows_every_definition(const Link& link) {
-  // What a Mach-O program may import is spread over re-exported and auto-linked libraries, which are not followed.
-  return link.format() != Format::macho && link.unread_libraries.empty();
-}
+bool knows_every_definition(const Link& link) { return link.unread_libraries.empty(); }
 
 }  // namespace inspect::link

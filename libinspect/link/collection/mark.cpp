@@ -139,7 +139,9 @@ class Marker {
   Reason export_reason(const Global& global) const {
     const bool is_listed = link_.exported.find(global.name) != Closeness::unlisted ||
                            (link_.options.exports_variables && !global.is_function);
-    const bool is_exported = exports_every_symbol() || (is_listed && exports_listed_symbols());
+    const bool is_versioned =
+        rules_.version_scripts_export && link_.script.versions.global.find(global.name) != Closeness::unlisted;
+    const bool is_exported = exports_every_symbol() || is_versioned || (is_listed && exports_listed_symbols());
     const bool is_needed = global.is_in_library && rules_.extracts_for_libraries;
     if (!is_exported && !is_needed) return Reason::dead;
     const bool overrules_version_script = is_listed && rules_.export_lists_beat_version_scripts;
@@ -221,6 +223,7 @@ class Marker {
       case EdgeKind::personality: return Reason::unwinding;
       case EdgeKind::any_exception_table: return when(rules_.keeps_dead_exception_tables, Reason::unwinding);
       case EdgeKind::any_personality: return when(rules_.keeps_dead_personalities, Reason::unwinding);
+      case EdgeKind::fall_through: return Reason::dead;
     }
     return Reason::dead;
   }

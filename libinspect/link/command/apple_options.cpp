@@ -1,7 +1,9 @@
 #include <span>
 
+#include <algorithm>
 #include "link/command/apple_option_names.h"
 #include "link/command/options.h"
+#include "link/script/patterns.h"
 #include "support/error.h"
 #include "support/name_set.h"
 #include "support/path.h"
@@ -37,6 +39,8 @@ class AppleParser {
       }
     }
     for (Input& input : options_.inputs) input.state.is_whole |= loads_all_;
+    std::ranges::copy_if(options_.exported, back_inserter(options_.required),
+                         [](const std::string& name) { return !has_wildcard(name); });
     // Unlike an ELF library, a dylib must find every symbol when it is linked. The kernel finds an extension's.
     if (options_.output == OutputKind::library) options_.default_entry.clear();
     if (!options_.allows_undefined)
@@ -84,7 +88,9 @@ class AppleParser {
     if (name == "arch") options_.target = value;
     if (is_among(name, {"all_load", "noall_load"})) loads_all_ = name == "all_load";
     if (name == "ObjC") options_.loads_objc_members = true;
-    if (name.ends_with("framework")) add_input(Input::Kind::framework, value.substr(0, value.find(',')));
+    if (name == "search_in_sparse_frameworks") options_.searches_sparse_frameworks = true;
+    if (name == "image_suffix") options_.image_suffixes.push_back(value);
+    if (name.ends_with("framework")) add_input(Input::Kind::framework, value);
     if (is_among(name, apple::naming_a_library)) {
       add_input(Input::Kind::file, value, {.is_whole = name == "force_load", .is_hidden = name == "load_hidden"});
     }
@@ -110,6 +116,9 @@ class AppleParser {
   void apply_to_symbols(const std::string& name, const std::string& value) {
     if (is_among(name, {"u", "init"})) options_.undefined.push_back(value);
     if (is_among(name, {"u", "init"})) options_.required.push_back(value);
+    for (const std::string& symbol : name == "reexported_symbols_list" ? read_list(value) : SymbolNames()) {
+      if (!has_wildcard(symbol)) options_.undefined.push_back(options_.required.emplace_back(symbol));
+    }
     if (name == "U") options_.excused.push_back(value);
     if (name == "undefined") options_.allows_undefined = value != "error";
     if (name == "export_dynamic") options_.exports_all = true;
@@ -141,7 +150,10 @@ class AppleParser {
   /// The lines of a file, without its `#` comments.
   Words read_list(const std::string& path) const {
     Words lines;
-    for (const std::string& line : split_lines(read_(path))) {
+    std::string contents = read_(path);
+    // ld64 also ends a line at a carriage return alone.
+    std::ranges::replace(contents, '\r', '\n');
+    for (const std::string& line : split_lines(contents)) {
       const std::string_view text = trim(std::string_view(line).substr(0, line.find('#')));
       if (!text.empty()) lines.emplace_back(text);
     }

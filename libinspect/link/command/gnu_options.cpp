@@ -193,6 +193,7 @@ class GnuParser {
     if ((leniency_.only_warns_of_undefined || leniency_.ignores_errors) && survives_warning) {
       options_.allows_undefined = options_.allows_library_undefined = true;
     }
+    if (leniency_.ignores_errors) options_.required.clear();
     options_.allows_duplicates =
         leniency_.allows_duplicates || leniency_.has_muldefs || (leniency_.ignores_errors && survives_warning);
   }
@@ -211,6 +212,7 @@ class GnuParser {
     if (is_among(name, {"dT", "default-script"})) default_script_ = value;
     if (without_no(name) == "fortran-common") options_.searches_for_commons = name == "fortran-common";
     if (without_no(name) == "dependent-libraries") options_.links_named_libraries = name == "dependent-libraries";
+    if (name == "just-symbols") options_.disputed.emplace_back(name);
     if (is_among(name, {"R", "just-symbols"})) {
       options_.inputs.push_back({.name = value, .state = {.gives_only_symbols = true}});
     }
@@ -218,6 +220,7 @@ class GnuParser {
 
   void apply_to_state(std::string_view name, const std::string& value) {
     if (is_among(name, {"b", "format"})) state_.is_raw_data = value == "binary";
+    if (is_among(name, {"b", "format"})) options_.disputed.emplace_back("format");
     if (name == "a") state_.is_static = value == "archive";
     if (is_among(name, {"whole-archive", "no-whole-archive"})) state_.is_whole = !name.starts_with("no-");
     if (is_among(name, {"as-needed", "no-as-needed"})) state_.is_as_needed = !name.starts_with("no-");
@@ -249,7 +252,7 @@ class GnuParser {
     if (name == "init") options_.init = value;
     if (name == "fini") options_.fini = value;
     if (is_among(name, {"u", "undefined", "require-defined"})) options_.undefined.push_back(value);
-    if (name == "require-defined") options_.disputed.emplace_back(name);
+    if (is_among(name, {"require-defined", starting("dynamic-list-")})) options_.disputed.emplace_back(name);
     if (name == "require-defined") options_.required.push_back(value);
     if (name == "undefined-glob") options_.undefined_patterns.push_back(value);
     if (name == "wrap") options_.wrapped.push_back(value);

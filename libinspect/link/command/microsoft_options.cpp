@@ -79,7 +79,7 @@ class MicrosoftParser {
       apply_to_output(name, value);
       apply_to_symbols(name, value);
     } else if (is_among(name, unmodelled_microsoft_options)) {
-      options_.gaps.push_back(fmt::format("the option /{} is not modelled", name));
+      if (to_lower(value) != "no") options_.gaps.push_back(fmt::format("the option /{} is not modelled", name));
     } else if (is_among(name, writing_microsoft_options)) {
       return false;
     } else if (!is_among(name, harmless_microsoft_options)) {

@@ -83,6 +83,7 @@ struct Options {
   std::string chroot;
   bool searches_default_paths = true;
   bool searches_dylibs_first = false;
+  bool searches_sparse_frameworks = false;
   /// GNU ld's `-m`, ld64's `-arch` or link.exe's `/MACHINE`.
   std::string target;
 
@@ -105,6 +106,8 @@ struct Options {
   bool searches_for_commons = false;
   /// Whether the libraries that objects name are added.
   bool links_named_libraries = true;
+  /// ld64's `-image_suffix`, such as `_debug`. A library's name is tried with each of these first.
+  std::vector<std::string> image_suffixes;
   /// ld64's `-dylib_file`: an install name, and where that library is.
   std::vector<std::pair<std::string, std::string>> library_locations;
   bool has_plugin = false;

@@ -21,6 +21,12 @@ constexpr auto mingw_unswept_names =
     name_set(starting(".idata"), starting(".pdata"), starting(".xdata"), starting(".rsrc"));
 constexpr auto mingw_personalities = name_set("___gxx_personality_v0", "___gcc_personality_v0", "_rust_eh_personality");
 
+constexpr auto lld_rejections =
+    name_set("require-defined", "dynamic-list-data", "dynamic-list-cpp-new", "dynamic-list-cpp-typeinfo");
+constexpr auto gold_rejections = name_set("require-defined", "nostart-stop-gc", "start-stop-gc");
+constexpr auto mold_rejections =
+    name_set("format", "just-symbols", "dynamic-list-cpp-new", "dynamic-list-cpp-typeinfo");
+
 Rules lld_rules(unsigned version) {
   return {.skips_incompatible_libraries = false,
           .dead_code_needs_no_library = true,
@@ -43,7 +49,7 @@ Rules lld_rules(unsigned version) {
           .keeps_dead_exception_tables = true,
           .keeps_dead_personalities = true,
           .bounds_empty_script_sections = true,
-          .rejected_options = "require-defined"};
+          .rejected_options = lld_rejections};
 }
 
 Rules bfd_rules(unsigned version) {
@@ -69,7 +75,9 @@ Rules bfd_rules(unsigned version) {
           .link_order_overrules = true,
           .follows_unallocated = true,
           .accepts_leading_digit = true,
-          .crashes_on_collected_bounds = true};
+          .converts_ctors = true,
+          .crashes_on_collected_bounds = true,
+          .takes_abbreviations = true};
 }
 
 Rules gold_rules(unsigned version) {
@@ -86,8 +94,9 @@ Rules gold_rules(unsigned version) {
           .assigned_bounds_keep = true,
           .accepts_leading_digit = true,
           .prefers_library_bounds = true,
+          .converts_ctors = true,
           .crashes_on_no_op_initializer = true,
-          .rejected_options = "require-defined nostart-stop-gc start-stop-gc"};
+          .rejected_options = gold_rejections};
 }
 
 Rules mold_rules(unsigned version) {
@@ -107,13 +116,17 @@ Rules mold_rules(unsigned version) {
           .init_symbols_are_roots = false,
           .assignments_are_roots = version >= 200,
           .symver_beats_version_scripts = true,
+          .version_scripts_export = version >= 200,
           .bounds_keep = true,
           .bounds_keep_link_order = true,
           .keeps_dead_personalities = true,
           .bounds_unallocated = false,
           .hides_bounds = true,
           .checks_library_references = false,
-          .splits_by_permission = version < 200};
+          .can_check_library_references = version >= 235,
+          .splits_by_permission = version < 200,
+          .converts_ctors = version >= 200,
+          .rejected_options = mold_rejections};
 }
 
 Rules apple_rules(bool is_ld64) {
@@ -131,9 +144,13 @@ Rules apple_rules(bool is_ld64) {
           .any_visible_copy_exports = true,
           .links_named_libraries = true,
           .ranks_weak_definitions = is_ld64,
+          .collects_partial_links = !is_ld64,
           .unsplit_sections_are_roots = is_ld64,
           .live_support_is_never_root = is_ld64,
           .always_defines_bounds = true,
+          .can_check_library_references = false,
+          .needs_entry = true,
+          .excuses_stripped_duplicates = is_ld64,
           .keeps_alignment_phase = is_ld64};
 }
 
@@ -152,7 +169,9 @@ Rules lld_coff_rules(bool is_mingw) {
           .root_symbols = is_mingw ? mingw_personalities : NameSet(),
           .collects_only_comdats = true,
           .follows_link_order = true,
-          .defines_bounds = false};
+          .defines_bounds = false,
+          .can_check_library_references = false,
+          .needs_entry = true};
 }
 
 Rules bfd_coff_rules() {
@@ -167,7 +186,9 @@ Rules bfd_coff_rules() {
           .knows_retain = false,
           .bounds_live_in_first_input = true,
           .keeps_dead_exception_tables = true,
-          .accepts_leading_digit = true};
+          .accepts_leading_digit = true,
+          .can_check_library_references = false,
+          .takes_abbreviations = true};
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 // names, and test/interop holds the model to them. "lld" alone is ld.lld, and "GNU ld" alone is its ELF port.
 #pragma once
 
-#include <string_view>
 #include "support/name_set.h"
 
 namespace inspect::link {
@@ -101,7 +100,7 @@ struct Rules {
   bool dead_code_needs_definitions = false;
   /// mold rejects a script that has a SECTIONS command.
   bool reads_layout_scripts = true;
-  /// gold rejects `--gc-sections` together with `-r`.
+  /// gold and ld64 reject collection together with `-r`.
   bool collects_partial_links = true;
   /// GNU ld accepts those two only with an entry point or `-u`.
   bool partial_links_need_root = false;
@@ -153,6 +152,8 @@ struct Rules {
   bool export_lists_beat_version_scripts = false;
   /// mold lets no version script hide a symbol whose version the source gives, with `.symver`.
   bool symver_beats_version_scripts = false;
+  /// mold 2 exports what a version script calls global, even from a program.
+  bool version_scripts_export = false;
   /// GNU ld keeps a file's unallocated sections only if one of its allocated sections stays.
   bool unallocated_need_live_file = false;
 
@@ -200,8 +201,16 @@ struct Rules {
   bool hides_bounds = false;
   /// All ELF linkers but mold fail if a program's shared library needs a symbol that nothing defines.
   bool checks_library_references = true;
+  /// mold before 2.35 ignores `--no-allow-shlib-undefined`, and the linkers for Mach-O and PE have no such check.
+  bool can_check_library_references = true;
+  /// Apple's and Microsoft's linkers fail if nothing defines a program's entry point. The others warn.
+  bool needs_entry = false;
+  /// With `-dead_strip`, ld64 accepts two definitions of a symbol that it strips, or one from an archive.
+  bool excuses_stripped_duplicates = false;
   /// mold 1 puts read-only and writable inputs of one name in two output sections, and bounds only one.
   bool splits_by_permission = false;
+  /// GNU ld, gold and mold 2 put the pointers of `.ctors` in `.init_array`.
+  bool converts_ctors = false;
   /// ld64 keeps each atom at the same offset from its section's alignment as it had in the object.
   bool keeps_alignment_phase = false;
 
@@ -210,8 +219,10 @@ struct Rules {
   bool crashes_on_collected_bounds = false;
   /// gold stops with an internal error on a relocation in an empty `.init_array`.
   bool crashes_on_no_op_initializer = false;
-  /// Options that lld or gold refuses and another linker takes, as is_listed() takes them.
-  std::string_view rejected_options;
+  /// Those of Options::disputed that this linker refuses.
+  NameSet rejected_options;
+  /// GNU ld takes any start of an option's name that no other shares.
+  bool takes_abbreviations = false;
 };
 
 }  // namespace inspect::link

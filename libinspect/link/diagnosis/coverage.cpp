@@ -48,6 +48,8 @@ Words what_was_checked(const Collection& collection) {
   if (is_macho) checked.push_back(tables_of_kind(collection, TableKind::lookup, "tables that getsectiondata finds"));
   checked.push_back(tables_of_kind(collection, TableKind::implicit, "vectors, boot headers and constructors"));
   checked.push_back(members_left_out(link.graph));
+  checked.emplace_back(
+      "the image: its entry point, vectors, handlers, constructors, and what is used with no relocation");
   return checked;
 }
 
@@ -64,8 +66,6 @@ void describe_coverage(const Collection& collection, AtomNames& names, Diagnosis
   }
   if (diagnosis.verdict.by != Witness::model) return;
   if (knows_every_definition(link)) diagnosis.checked.emplace_back("undefined and duplicate symbols");
-  if (!knows_every_definition(link) && link.unread_libraries.empty())
-    diagnosis.unchecked.emplace_back("undefined and duplicate symbols");
   diagnosis.unchecked.emplace_back(
       "what only a linker finds: full regions, relocations, mixed ABIs, and undefined names that it might define "
       "itself");

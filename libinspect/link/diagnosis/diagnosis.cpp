@@ -211,6 +211,7 @@ class Diagnoser {
       return result != nullptr ? result->image : nullptr;
     };
     diagnosis_.image_findings = check_image({invocation_, *collection_, compiled_, narrator, image_.get(), link_with});
+    for (ImageFinding& finding : diagnosis_.image_findings) finding.is_problem |= request_.is_strict;
     for (RegistrationReport& report : diagnosis_.registrations) {
       // A sound link has many notes, and each trial takes as long as the link.
       const bool is_worth_trials = report.is_problem || request_.real_link == RealLink::always;

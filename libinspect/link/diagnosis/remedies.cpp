@@ -90,9 +90,15 @@ class Keeper {
   void keep(const Table& table, const std::vector<u32>& entries) {
     const bool can_mark =
         std::ranges::all_of(entries, [&](u32 entry) { return can_mark_retained(before_.link, entry); });
+    // A vector table that no rule places would come back after the code, where the processor does not look.
+    const bool needs_place =
+        table.holds_vectors && link_.script.has_layout && link_.graph.atoms[entries[0]].placement == none;
+    if (needs_place && way_ != Keeping::script_keep) return;
     switch (way_) {
       case Keeping::script_keep:
-        return edit(table, entries, keep_edit(before_.link, table, entries), trait::script_keep);
+        return edit(table, entries,
+                    keep_edit(before_.link, table, entries) + (needs_place ? ", as the first in the image" : ""),
+                    trait::script_keep);
       case Keeping::retain:
         if (needs_retain_attribute(link_, entries)) step_.retaining.insert(table.name);
         return edit(table, entries, can_mark ? retention_edit(before_.link, names_, entries) : "", trait::retain);

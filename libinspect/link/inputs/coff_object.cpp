@@ -69,6 +69,24 @@ class CoffObject : public ObjectFile {
     return edges;
   }
 
+  std::vector<std::string_view> read_strings_used_by(u32 atom) const override {
+    std::vector<std::string_view> strings;
+    if (atom >= file_.sections().size()) return strings;
+    const coff::Section& section = file_.sections()[atom];
+    const Reader code(file_.contents(section), ByteOrder::little, "a relocated field");
+    for (const coff::Relocation& relocation : coff::read_relocations(file_, section)) {
+      const coff::Symbol symbol = table_[relocation.symbol];
+      const u32 holder = atom_of(symbol.section);
+      if (holder == none || !atoms[holder].section.starts_with(".rdata")) continue;
+      // GCC refers to the section, with the offset in the field. Other compilers give each string a symbol.
+      const bool has_offset = symbol.auxiliary_count > 0 && u64{relocation.offset} + 4 <= code.remaining();
+      const u64 offset = u64{symbol.value} + (has_offset ? code.at(relocation.offset).read_u32() : 0);
+      const Bytes data = file_.contents(file_.sections()[holder]);
+      if (offset < data.size()) strings.push_back(until_nul(table_tail(data, offset)));
+    }
+    return strings;
+  }
+
   std::vector<Label> read_labels() const override { return labels_; }
 
   std::vector<Extent> read_extents() const override {

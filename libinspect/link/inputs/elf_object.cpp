@@ -175,6 +175,24 @@ class ElfObject : public ObjectFile {
     return references;
   }
 
+  std::vector<std::string_view> read_strings_used_by(u32 atom) const override {
+    std::vector<std::string_view> strings;
+    if (atom >= section_by_atom_.size()) return strings;
+    const elf::File file(bytes_);
+    for (const elf::Section& section : file.sections()) {
+      if (!elf::holds_relocations(section) || section.info != section_by_atom_[atom]) continue;
+      for (const elf::Relocation& relocation : elf::read_relocations(file, section)) {
+        const elf::Symbol symbol = table_[relocation.symbol];
+        if (!symbol.is_in_section() || !file.section(symbol.section).name.starts_with(".rodata")) continue;
+        const Bytes data = file.contents(file.section(symbol.section));
+        const u64 offset =
+            symbol.type == elf::stt::section ? offset_in_section(file, section, relocation) : symbol.value;
+        if (offset < data.size()) strings.push_back(until_nul(table_tail(data, offset)));
+      }
+    }
+    return strings;
+  }
+
   std::vector<Label> read_labels() const override {
     std::vector<Label> labels;
     for (u64 index = 1; index < table_.size(); ++index) {
@@ -208,6 +226,18 @@ class ElfObject : public ObjectFile {
       fail("a link names section {}, but there are only {}", section, atom_by_section_.size());
     }
     return atom_by_section_[section];
+  }
+
+  /// Where a relocation against a section's own symbol points.
+  u64 offset_in_section(const elf::File& file, const elf::Section& table, const elf::Relocation& relocation) const {
+    if (!relocation.has_addend) {
+      const Reader field = file.reader(file.contents(file.section(table.info)), "a relocated field");
+      return relocation.offset + 4 <= field.remaining() ? field.at(relocation.offset).read_u32() : ~u64{0};
+    }
+    // x86-64 counts from the end of the field.
+    constexpr u32 r_x86_64_pc32 = 2;
+    const bool is_from_end = machine_ == elf::em::x86_64 && relocation.type == r_x86_64_pc32;
+    return static_cast<u64>(relocation.addend) + (is_from_end ? 4 : 0);
   }
 
   /// Bit 0 of an Arm function's value marks Thumb code, and is no part of its offset.

@@ -20,6 +20,8 @@ struct LinkedFile {
   bool is_hidden = false;
   /// A shared library that the command names only under `--as-needed`.
   bool is_as_needed = false;
+  /// Link-time optimisation made it.
+  bool is_from_lto = false;
   /// Its archive's symbol index is sorted by name.
   bool has_sorted_index = false;
   /// Its archive's place in Options::inputs, if the command itself names that.

@@ -70,7 +70,7 @@ class Loader {
     add_implied_libraries();
     add_assignments(true);
     replace_bitcode(compiled);
-    if (link_.format() == Format::coff) resolver_.bind_aliases();
+    if (link_.format() != Format::elf) resolver_.bind_aliases();
     if (link_.format() == Format::elf) resolver_.bind_versioned_references();
     resolver_.finish();
     link_.has_libraries = graph_.has_loaded(ObjectKind::library);
@@ -363,6 +363,9 @@ class Loader {
       graph_.globals[read].is_mentioned = true;
       resolver_.add_edge({{atom}, {read, true}});
       resolver_.want(read);
+      // A longer expression may read it only if it is defined.
+      const bool is_alias = !assignment.has_arithmetic && index != none && !assignment.is_provided;
+      if (is_alias && link_.format() == Format::elf) link_.options.required.push_back(name);
     }
   }
 
@@ -373,6 +376,7 @@ class Loader {
     for (const std::string& path : compiled) {
       for (LinkedFile& file : open_input(path, options_, false).objects) {
         file.path = fmt::format("{} (from LTO)", base_name(path));
+        file.is_from_lto = true;
         resolver_.load(resolver_.add(std::move(file)));
       }
     }

@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <bit>
 
+#include <array>
+#include <cctype>
+#include <map>
 #include "formats/macho/atoms.h"
 #include "formats/macho/relocations.h"
 #include "formats/macho/symbols.h"
@@ -41,6 +44,13 @@ u8 weak_rank_of(const macho::Symbol& symbol, const macho::Section& section) {
   return static_cast<u8>(visibility * (most_alignment + 1) + alignment);
 }
 
+/// C's names start with `_`, Objective-C's with `-` or `+`, and the compiler's own with `l`.
+bool is_bare_label(const macho::Symbol& symbol) {
+  const std::string_view name = symbol.name_onwards;
+  return !name.empty() && std::isalpha(static_cast<u8>(name[0])) != 0 && !name.starts_with("ltmp") &&
+         !name.starts_with("l_");
+}
+
 class MachOObject : public ObjectFile {
  public:
   explicit MachOObject(Bytes bytes) : file_(bytes), table_(file_) {
@@ -61,9 +71,12 @@ class MachOObject : public ObjectFile {
         const Node source{atom_at(index, section.address + relocation.offset)};
         const Node target = target_of(section, relocation);
         edges.push_back({source, target});
-        if (atoms[source.index].has(trait::live_support)) edges.push_back({target, source, EdgeKind::live_support});
+        // Linkers take literals one by one, so another string of the same section keeps no entry.
+        if (atoms[source.index].has(trait::live_support) && !points_at_literal(section, relocation))
+          edges.push_back({target, source, EdgeKind::live_support});
       }
     }
+    add_fall_throughs(edges);
     return edges;
   }
 
@@ -160,6 +173,10 @@ class MachOObject : public ObjectFile {
         atoms[atom].traits |= trait::retain;
       }
       nodes_[index] = {atom};
+      if (atom != none && atoms[atom].has(trait::code) && atoms[atom].offset > 0 && is_bare_label(symbol) &&
+          symbol.value - file_.sections()[symbol.section - 1].address == atoms[atom].offset) {
+        bare_labels_.emplace(atom, symbol.section - 1);
+      }
       if (!symbol.is_external()) continue;
       if (atom != none && definition_of(symbol) == Definition::weak) {
         atoms[atom].weak_rank = weak_rank_of(symbol, file_.sections()[symbol.section - 1]);
@@ -171,12 +188,25 @@ class MachOObject : public ObjectFile {
       // On a definition, the mark of a weak reference means that no other module needs the symbol.
       const bool has_weak_mark = (symbol.description & macho::n::weak_ref) != 0;
       nodes_[index] = {static_cast<u32>(symbols.size()), true};
+      if ((symbol.type & macho::n::type_mask) == macho::n::indirect && kind == ObjectKind::object) {
+        aliases.push_back({symbol.name(), string_at(symbol.value)});
+        symbols.push_back({.name = symbol.name(), .is_weak_reference = true});
+        continue;
+      }
       symbols.push_back({.name = symbol.name(),
                          .atom = atom,
                          .definition = definition_of(symbol),
                          .is_hidden = symbol.is_private_external() || (has_weak_mark && atom != none),
                          .is_function = atom != none && atoms[atom].has(trait::code)});
     }
+  }
+
+  /// From the string table. The value of an N_INDR symbol is the place of its target's name there.
+  std::string_view string_at(u64 offset) const {
+    Reader command = *file_.find_command(macho::lc::symtab);
+    command.skip(8);
+    const u32 strings = command.read_u32();
+    return until_nul(table_tail(slice(file_.bytes(), strings, command.read_u32(), "the string table"), offset));
   }
 
   void read_library_names() {
@@ -241,6 +271,11 @@ class MachOObject : public ObjectFile {
     return {section_index(relocation.target), address};
   }
 
+  bool points_at_literal(const macho::Section& section, const macho::Relocation& relocation) const {
+    const Place place = place_of(section, relocation);
+    return place.section != none && file_.sections()[place.section].type() == macho::s::cstring_literals;
+  }
+
   /// Each record points at a function first, and then perhaps at its personality and its exception table.
   void add_unwind_edges(const macho::Section& section, std::vector<Edge>& edges) const {
     const u32 record_size = file_.header().is_64 ? 32 : 20;
@@ -251,10 +286,49 @@ class MachOObject : public ObjectFile {
       const Node target = target_of(section, relocation);
       if (relocation.offset % record_size == 0) {
         function = {target.is_symbol ? symbols[target.index].atom : target.index};
+        const Reader length =
+            file_.reader(file_.contents(section), "__compact_unwind").at(relocation.offset + relocation.size);
+        if (function.index != none) tie_pieces(function.index, Reader(length).read_u32(), edges);
       } else {
         edges.push_back({function, target, EdgeKind::exception_table});
       }
     }
+  }
+
+  /// A function that is longer than its atom has a label inside it.
+  void tie_pieces(u32 first, u64 length, std::vector<Edge>& edges) const {
+    for (u32 next = first + 1; next < atoms.size() && atoms[next].offset > atoms[next - 1].offset; ++next) {
+      if (atoms[next].offset - atoms[first].offset >= length) return;
+      edges.push_back({{next - 1}, {next}, EdgeKind::fall_through});
+    }
+  }
+
+  /// For code with no unwind information. No compiler gives a function a name without an underscore.
+  void add_fall_throughs(std::vector<Edge>& edges) const {
+    const auto is_known = [&](u32 atom) {
+      return std::ranges::count(edges, Edge{{atom - 1}, {atom}, EdgeKind::fall_through}) > 0;
+    };
+    for (const auto& [atom, section] : bare_labels_) {
+      const Atom& before = atoms[atom - 1];
+      const Bytes code = slice(file_.contents(file_.sections()[section]), before.offset, before.size, "an atom");
+      if (!ends_with_jump(code) && !is_known(atom)) edges.push_back({{atom - 1}, {atom}, EdgeKind::fall_through});
+    }
+  }
+
+  /// True unless it is fairly sure that the code runs on. A call may be to a function that never returns.
+  bool ends_with_jump(Bytes code) const {
+    const auto from_end = [&](size_t count) { return count <= code.size() ? code[code.size() - count] : u8{0}; };
+    if (file_.header().cpu_type == macho::cpu::arm64) {
+      constexpr u32 nop = 0xd503201f;
+      const u32 last = u32{from_end(1)} << 24 | u32{from_end(2)} << 16 | u32{from_end(3)} << 8 | from_end(4);
+      // B and BL; BR, BLR and RET; BRK and its like; and padding.
+      return (last & 0x7c000000) == 0x14000000 || last >> 25 == 0x6b || last >> 24 == 0xd4 || last == nop || last == 0;
+    }
+    if (file_.header().cpu_type != macho::cpu::x86_64) return true;
+    // RET, padding, INT3, HLT and UD2; then JMP and CALL, short, near and indirect.
+    constexpr std::array<u8, 6> endings{0xc3, 0x90, 0x00, 0xcc, 0xf4, 0x0b};
+    return std::ranges::count(endings, from_end(1)) > 0 || from_end(2) == 0xeb || from_end(5) == 0xe9 ||
+           from_end(5) == 0xe8 || from_end(2) == 0xff || from_end(3) == 0xff || from_end(6) == 0xff;
   }
 
   macho::File file_;
@@ -263,6 +337,8 @@ class MachOObject : public ObjectFile {
   std::vector<u32> first_atoms_;
   /// By symbol number.
   std::vector<Node> nodes_;
+  /// The atoms of code that start at a label of assembly, each with its section's index.
+  std::map<u32, u32> bare_labels_;
 };
 
 }  // namespace

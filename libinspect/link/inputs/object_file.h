@@ -77,6 +77,8 @@ enum class EdgeKind : u8 {
   /// From `.eh_frame`, for linkers that keep these whether or not the function stays.
   any_exception_table,
   any_personality,
+  /// To the next Mach-O atom, into which this one's code runs on. No linker follows it.
+  fall_through,
 };
 
 /// One end of an edge.
@@ -191,7 +193,7 @@ class ObjectFile {
   /// For an atom of a COMDAT group: the index of its section, as in Extent.
   virtual u32 section_of(u32 atom) const { return atom; }
   virtual Producer read_producer() const;
-  /// The C strings that the atom's relocations point at. Only Mach-O has a use for this.
+  /// The C strings that the atom's relocations point at.
   virtual std::vector<std::string_view> read_strings_used_by(u32 /*atom*/) const { return {}; }
   /// The relocations within one function, which may share its section with others. Only ELF records its size.
   virtual std::vector<Reference> read_references_of(std::string_view /*function*/) const { return {}; }
@@ -220,7 +222,7 @@ class ObjectFile {
   std::vector<std::string_view> reexports;
   /// An ELF object's `name@@version` definitions, which `symbols` has under their plain names.
   std::vector<VersionedName> default_versions;
-  /// COFF weak externals that stand for another file's symbol if nothing defines them.
+  /// COFF weak externals and Mach-O's indirect symbols, which stand for another file's symbol if nothing defines them.
   std::vector<Alias> aliases;
   /// What it asks of the linker that the model does not follow.
   std::string_view gap;

@@ -121,7 +121,9 @@ void Resolver::define(u32 index, u32 file, const FileSymbol& symbol) {
   }
   u32 atom = symbol.atom == none ? none : graph_.files[file].first_atom + symbol.atom;
   if (symbol.definition == Definition::strong && global.definition == Definition::strong && atom != none) {
-    if (!rules_.excuses_pc_thunks || global.name != "__x86.get_pc_thunk.bx") graph_.duplicates.push_back(index);
+    // `.symver` can give a file both `name` and `name@@version`.
+    const bool is_excused = global.file == file || (rules_.excuses_pc_thunks && global.name == "__x86.get_pc_thunk.bx");
+    if (!is_excused) graph_.duplicates.push_back(index);
   }
   Definition definition = symbol.definition;
   const bool is_hidden = symbol.is_hidden || graph_.files[file].is_hidden;

@@ -110,11 +110,30 @@ FilePaths SearchPaths::library_candidates(const Input& input) const {
   return candidates;
 }
 
-FilePaths SearchPaths::framework_candidates(const std::string& name) const {
+FilePaths SearchPaths::framework_candidates(const std::string& name_and_suffix) const {
+  const size_t comma = std::min(name_and_suffix.find(','), name_and_suffix.size());
+  const std::string name = name_and_suffix.substr(0, comma);
   FilePaths candidates;
   for (const std::string& folder : frameworks_) {
-    const std::string binary = join_path(folder, fmt::format("{0}.framework/{0}", name));
-    candidates.insert(candidates.end(), {binary + ".tbd", binary});
+    // A sparse framework has no link from its top to the current version.
+    for (const std::string_view version : {"", "Versions/Current/"}) {
+      if (!version.empty() && !options_.searches_sparse_frameworks) break;
+      const std::string binary = join_path(folder, fmt::format("{0}.framework/{1}{0}", name, version));
+      if (comma < name_and_suffix.size()) candidates.push_back(binary + name_and_suffix.substr(comma + 1));
+      candidates.insert(candidates.end(), {binary + ".tbd", binary});
+    }
+  }
+  return candidates;
+}
+
+FilePaths SearchPaths::with_image_suffixes(FilePaths paths) const {
+  if (options_.image_suffixes.empty()) return paths;
+  FilePaths candidates;
+  for (const std::string& path : paths) {
+    const size_t stem = path.size() - std::filesystem::path(path).extension().string().size();
+    for (const std::string& suffix : options_.image_suffixes)
+      candidates.push_back(path.substr(0, stem) + suffix + path.substr(stem));
+    candidates.push_back(path);
   }
   return candidates;
 }
@@ -161,9 +180,9 @@ std::string SearchPaths::find(const Input& input, const std::string& named_by,
                               const std::function<bool(const std::string&)>& is_unsuitable) const {
   const bool is_library = input.kind == Input::Kind::library;
   const bool is_framework = input.kind == Input::Kind::framework;
-  for (std::string path : is_library     ? library_candidates(input)
-                          : is_framework ? framework_candidates(input.name)
-                                         : file_candidates(input, named_by)) {
+  for (std::string path : with_image_suffixes(is_library     ? library_candidates(input)
+                                              : is_framework ? framework_candidates(input.name)
+                                                             : file_candidates(input, named_by))) {
     if (path.starts_with('/')) path.insert(0, options_.chroot);
     if (is_file(path) && !(is_library && is_unsuitable && is_unsuitable(path))) return path;
   }

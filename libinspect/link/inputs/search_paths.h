@@ -32,7 +32,8 @@ class SearchPaths {
   /// Replaces a leading `=` or `$SYSROOT`.
   std::string in_sysroot(const std::string& path) const;
   FilePaths library_candidates(const Input& input) const;
-  FilePaths framework_candidates(const std::string& name) const;
+  FilePaths framework_candidates(const std::string& name_and_suffix) const;
+  FilePaths with_image_suffixes(FilePaths paths) const;
   FilePaths file_candidates(const Input& input, const std::string& named_by) const;
 
   FilePaths microsoft_candidates(std::string name) const;

@@ -2,29 +2,38 @@
 
 #include <algorithm>
 
+#include <optional>
 #include "demangle/demangle.h"
 
 namespace inspect::link {
 namespace {
 
-bool is_in_class(std::string_view members, char letter) {
-  for (size_t place = 0; place < members.size(); ++place) {
-    const char lowest = members[place];
-    if (place + 2 < members.size() && members[place + 1] == '-') place += 2;
-    if (lowest <= letter && letter <= members[place]) return true;
+/// For a pattern that starts with `[`: its length, and whether it has the letter. Nothing if it has no `]`.
+std::optional<std::pair<size_t, bool>> match_class(std::string_view pattern, char letter) {
+  const bool is_negated = pattern.starts_with("[!") || pattern.starts_with("[^");
+  const size_t first = is_negated ? 2 : 1;
+  bool is_member = false;
+  for (size_t place = first; place < pattern.size();) {
+    if (pattern[place] == ']' && place != first) return std::pair(place + 1, is_member != is_negated);
+    const auto take = [&] {
+      if (pattern[place] == '\\' && place + 1 < pattern.size()) ++place;
+      return pattern[place++];
+    };
+    const char lowest = take();
+    const bool is_range = place + 1 < pattern.size() && pattern[place] == '-' && pattern[place + 1] != ']';
+    if (is_range) ++place;
+    const char highest = is_range ? take() : lowest;
+    is_member |= lowest <= letter && letter <= highest;
   }
-  return false;
+  return std::nullopt;
 }
 
 /// The length of the element at the start of `pattern` if it matches `letter`, and otherwise 0.
 size_t match_element(std::string_view pattern, char letter) {
   if (pattern.empty()) return 0;
   if (pattern[0] == '\\' && pattern.size() > 1) return pattern[1] == letter ? 2 : 0;
-  if (pattern[0] == '[') {
-    const size_t first = pattern.starts_with("[!") || pattern.starts_with("[^") ? 2 : 1;
-    if (const size_t close = pattern.find(']', first + 1); close != pattern.npos) {
-      return is_in_class(pattern.substr(first, close - first), letter) == (first == 1) ? close + 1 : 0;
-    }
+  if (const auto members = pattern[0] == '[' ? match_class(pattern, letter) : std::nullopt) {
+    return members->second ? members->first : 0;
   }
   return pattern[0] == '?' || pattern[0] == letter ? 1 : 0;
 }

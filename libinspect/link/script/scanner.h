@@ -33,6 +33,8 @@ class Scanner {
   /// All that has yet to be read.
   std::string_view rest() const { return rest_; }
 
+  std::string_view file() const { return file_; }
+
   /// "layout.ld:7".
   std::string place() const;
 

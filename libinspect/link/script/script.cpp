@@ -267,6 +267,8 @@ class ScriptParser {
     placement.sections = {{"*"}};
     if (in_.accept("(")) read_section_patterns(placement);
     if (placement.is_kept) in_.expect(")");
+    placement.start = {std::string(in_.file()), text.size()};
+    placement.end = {std::string(in_.file()), in_.rest().size()};
     placement.text = join(split_lines(text.substr(0, text.size() - in_.rest().size())), " ");
     if (placement.file != "CONSTRUCTORS") script_.placements.push_back(std::move(placement));
   }

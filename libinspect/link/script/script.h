@@ -16,6 +16,13 @@ struct SectionPattern {
   Globs excluded_files;
 };
 
+/// A point in a script's text, for the trial of an edit.
+struct ScriptSpot {
+  std::string file;
+  /// How many bytes follow it, which a byte-order mark does not change.
+  size_t from_end = 0;
+};
+
 /// One input section description, such as `KEEP(*(.init .init.*))`.
 struct Placement {
   std::string output;
@@ -32,6 +39,8 @@ struct Placement {
   /// As the script spells it, on one line.
   std::string text;
   std::string place;
+  ScriptSpot start;
+  ScriptSpot end;
 };
 
 struct Assignment {

@@ -140,6 +140,13 @@ std::string as_identifier(std::string_view name) {
   return identifier;
 }
 
+std::string_view unscoped_function_name(std::string_view symbol) {
+  if (!take_prefix(symbol, "_Z") && !take_prefix(symbol, "__Z")) return "";
+  take_prefix(symbol, "L");
+  const size_t digits = std::min(symbol.find_first_not_of("0123456789"), symbol.size());
+  return symbol.substr(digits, parse_decimal(symbol.substr(0, digits)).value_or(0));
+}
+
 bool is_near(std::string_view first, std::string_view second) {
   // In Mach-O the segment may be what is wrong, and must not count towards the length.
   const std::string one = simplified(first.substr(first.find(',') + 1));

@@ -40,6 +40,9 @@ bool is_compilers_section(std::string_view name);
 /// With no leading dot, and `_` for each other character that an identifier cannot have, as mold's `--start-stop` does.
 std::string as_identifier(std::string_view name);
 
+/// `foo` for `_Z3fooi` or `_ZL3fooi`: the name of a C++ function outside any class or namespace. Otherwise empty.
+std::string_view unscoped_function_name(std::string_view symbol);
+
 /// Whether one name could be the other mistyped: in letter case, in underscores at the ends, or by a slip or two.
 bool is_near(std::string_view first, std::string_view second);
 

@@ -22,6 +22,7 @@ constexpr auto boot_sections =
 struct Role {
   std::string_view table;
   std::string_view reader;
+  bool is_vectors = false;
 };
 
 Role role_of_constructors(std::string_view section) {
@@ -43,8 +44,8 @@ class ImplicitFinder {
     if (atom.has(trait::ordinary) && !has_own_rule(atom)) return {};
     const std::string name = to_lower(atom.section);
     if (is_among(name, boot_sections) && is_firmware(index)) return {atom.section, "the boot loader or the chip"};
-    const bool is_vectors = is_among(name, vector_sections) || holds_entry_point(index);
-    return is_vectors && is_firmware(index) ? Role{atom.section, "the processor"} : Role();
+    const bool is_vectors = is_vector_section(name) || holds_entry_point(index);
+    return is_vectors && is_firmware(index) ? Role{atom.section, "the processor", true} : Role();
   }
 
  private:
@@ -80,6 +81,8 @@ class ImplicitFinder {
 
 }  // namespace
 
+bool is_vector_section(std::string_view name) { return is_among(to_lower(name), vector_sections); }
+
 void add_implicit_tables(const Link& link, std::vector<Table>& tables) {
   const Graph& graph = link.graph;
   std::vector<bool> is_entry(graph.atoms.size());
@@ -93,6 +96,7 @@ void add_implicit_tables(const Link& link, std::vector<Table>& tables) {
     if (role.table.empty()) continue;
     Table& table = found[role.table];
     table.implicit_reader = role.reader;
+    table.holds_vectors = role.is_vectors;
     table.entries.push_back(atom);
   }
   for (auto& [name, table] : found) {

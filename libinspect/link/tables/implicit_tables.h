@@ -6,6 +6,9 @@
 
 namespace inspect::link {
 
+/// Whether start-up files give this name to a vector table.
+bool is_vector_section(std::string_view name);
+
 /// Sections that are in one of `tables` already are left alone.
 void add_implicit_tables(const Link& link, std::vector<Table>& tables);
 

@@ -37,6 +37,8 @@ struct Table {
   bool is_segment = false;
   /// What reads an implicit table, such as "the processor".
   std::string_view implicit_reader;
+  /// It is an implicit table that the processor reads.
+  bool holds_vectors = false;
   /// Why the model cannot be trusted with this table.
   std::string gap;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "link_commands/failure_output.h"
+#include "link_commands/image_output.h"
 #include "support/text.h"
 
 namespace xinspect::gc_sections_command {
@@ -46,11 +47,6 @@ Json to_json(const RegistrationReport& report) {
           {"summary", report.summary},
           {"left_out", std::move(members)},
           {"fixes", fixes_json(report.fixes)}};
-}
-
-Json to_json(const ImageFinding& finding) {
-  return {{"kind", finding.kind},       {"problem", finding.is_problem}, {"symbol", json_text_or_null(finding.symbol)},
-          {"summary", finding.summary}, {"notes", finding.notes},        {"fixes", fixes_json(finding.fixes)}};
 }
 
 Json to_json(const TableReport& table) {
@@ -142,15 +138,11 @@ void print_registrations(const std::vector<RegistrationReport>& reports, bool sh
   }
 }
 
-void print_image_finding(const ImageFinding& finding) {
-  print(finding.is_problem ? Tone::strong : Tone::plain, "{}{}", finding.is_problem ? "" : "note: ", finding.summary);
-  for (const std::string& note : finding.notes) print_row(Tone::plain, "note", note);
-  print_fixes(finding.fixes);
-}
-
 void print_all_clear(const Diagnosis& diagnosis) {
   print(Tone::strong, "No table loses an entry ({}).{}", diagnosis.linker->describe(),
-        diagnosis.registrations.empty() ? "" : " --strict counts the notes above as problems.");
+        diagnosis.registrations.empty() && diagnosis.image_findings.empty()
+            ? ""
+            : " --strict counts the notes above as problems.");
   print_verdict(diagnosis);
   for (const std::string& item : diagnosis.checked) print_row(Tone::plain, "checked", item);
   for (const std::string& item : diagnosis.unchecked) print_row(Tone::plain, "skipped", item);
@@ -191,7 +183,7 @@ Json findings_json(const Diagnosis& diagnosis) {
   add_verdict(diagnosis, document);
   for (const RegistrationReport& report : diagnosis.registrations) document["registrations"].push_back(to_json(report));
   for (const TableReport& table : diagnosis.tables) document["sections"].push_back(to_json(table));
-  for (const ImageFinding& finding : diagnosis.image_findings) document["image"].push_back(to_json(finding));
+  for (const ImageFinding& finding : diagnosis.image_findings) document["image"].push_back(image_finding_json(finding));
   return document;
 }
 
