@@ -37,7 +37,7 @@ bool has_rival(const Binary& binary, const std::vector<BinaryPtr>& files, std::s
 /// The one of the writer's fixed bases that puts the program's frames in its code.
 std::optional<u64> fixed_base_of(const ImageDescription& image, const Binary& binary,
                                  std::span<const BareAddress> addresses, const SlideFinder& finder) {
-  if (binary.find_section(".interp") == nullptr || is_shared_library_name(image.path)) return std::nullopt;
+  if (!soname_of(binary).empty() || is_shared_library_name(image.path)) return std::nullopt;
   const auto is_own = [&](const BareAddress& bare) {
     return !bare.program_bases.empty() && !bare.path.empty() && !is_shared_library_name(bare.path);
   };

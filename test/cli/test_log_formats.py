@@ -1,98 +1,17 @@
-"""One test for each format of log, on the program in testdata/logs.
-
-That program crashes on a function's first instruction and returns from each call to another line, so a wrong rule for
-return addresses gives a wrong line. The layouts follow the source of the programs that print them.
-"""
+"""One test for each format of log."""
 
 import gzip
 import json
 import re
 import shutil
-import struct
 import time
 import zipfile
 
 import pytest
+from log_samples import BASE, BREAKPAD_ID, BUILD_ID, FILES, FORMATS, MAC, MAC_OUTER, MAPS, OUTER, USE, UUID, rows
 from logs import PASTES, STACK, log, named, rewrite
 from stand_ins import LOGS, SYMBOLS, Client, line_of
 from support import SLOWDOWN, TESTDATA, XINSPECT, xinspect
-
-# These come from llvm-nm and llvm-objdump, through testdata/logs/build.sh.
-USE, OUTER, MAIN = (int(text, 16) for text in re.findall(r"crash\+(0x\w+)", log("asan.log"))[:3])
-OUTER, MAIN = OUTER + 1, MAIN + 1
-BUILD_ID = re.search(r"BuildId: (\w+)", log("asan.log"))[1]
-UUID = re.search(r"<([\dA-F-]+)>", log("apple.crash"))[1]
-MAC_USE, MAC_OUTER, MAC_MAIN = map(int, re.findall(r"0x102230000 \+ (\d+)", log("apple.crash")))
-BASE = 0x55F6BDA00000
-MAC = 0x102230000
-PLACES = [USE, OUTER, MAIN]
-FILES = [LOGS / "crash", SYMBOLS / "linux.debug"]
-
-MAPS = (f"{BASE:x}-{BASE + 0x1000:x} r--p 00000000 fe:00 1095    /opt/demo/crash\n"
-        f"{BASE + 0x1000:x}-{BASE + 0x2000:x} r-xp 00000000 fe:00 1095    /opt/demo/crash\n")
-IMAGES = f"\nBinary Images:\n  {MAC:#x} - {MAC + 0x3fff:#x} +My App (1.0) <{UUID}> /Applications/My App\n"
-GUID_ORDER = bytes.fromhex(BUILD_ID)[:16]
-BREAKPAD_ID = (struct.pack(">IHH", *struct.unpack("<IHH", GUID_ORDER[:8])) + GUID_ORDER[8:]).hex().upper() + "0"
-
-
-def rows(pattern, base=0, step_back=0):
-    return "".join(pattern.format(n=n, place=place - (step_back if n else 0), offset=place,
-                                  address=base + place - (step_back if n else 0)) + "\n"
-                   for n, place in enumerate(PLACES))
-
-
-def callers(pattern):
-    return "".join(rows(pattern, BASE).splitlines(True)[1:])
-
-
-def mac_tree(pattern):
-    return "".join(pattern.format(indent="  " * depth, offset=offset, address=MAC + offset) + "\n"
-                   for depth, offset in enumerate([MAC_MAIN, MAC_OUTER, MAC_USE]))
-
-
-def metrickit(offset_of=lambda offset: offset):
-    frame = None
-    for offset in MAC_MAIN, MAC_OUTER, MAC_USE:
-        frame = {"binaryUUID": UUID, "binaryName": "My App", "sampleCount": 1, "address": MAC + offset,
-                 "offsetIntoBinaryTextSegment": offset_of(offset), **({"subFrames": [frame]} if frame else {})}
-    tree = {"callStackPerThread": True, "callStacks": [{"threadAttributed": True, "callStackRootFrames": [frame]}]}
-    return json.dumps({"crashDiagnostics": [{"diagnosticMetaData": {"signal": 11}, "callStackTree": tree}]},
-                      indent=2) + "\n"
-
-
-# name: (log, the functions that it must name)
-FORMATS = {
-    "tombstone": (rows("  #{n:02} pc {place:016x}  /data/app/base.apk!libcrash.so (offset 0x4000) (BuildId: "
-                       + BUILD_ID + ")", step_back=1), STACK),
-    "coredumpctl": (f"Module crash with build-id {BUILD_ID}\nStack trace of thread 7:\n"
-                    + rows("#{n:<2} {address:#018x} n/a (crash + {place:#x})", BASE), STACK),
-    "eu-stack": (rows("#{n:<2} {address:#018x}\n    [" + BUILD_ID + f"]@{BASE:#x}" + "+{offset:#x}", BASE), STACK),
-    "gdb": (rows("#{n:<2} {address:#018x} in ?? ()", BASE) + MAPS, STACK),
-    "valgrind": (MAPS + rows("==7==    by {address:#x}: ??? (in /opt/demo/crash)", BASE, 1).replace("by", "at", 1),
-                 STACK),
-    "segfault": (f"crash[7]: segfault at 0 ip {BASE + USE:016x} sp 00007ffc00000010 error 4 in "
-                 f"crash[{BASE + 0x1000:x}+1000] likely on CPU 1 (core 1, socket 0)\n", STACK[:2]),
-    "trap": (f"traps: crash[7] trap invalid opcode ip:{BASE + USE:x} sp:7ffc00000010 error:0 in "
-             f"crash[{USE - 0x1000:x},{BASE + 0x1000:x}+1000]\n", STACK[:2]),
-    "rust": (callers("  {n:2}: {address:#18x} - <unknown>") + MAPS, STACK[2:]),
-    "glog": (f"PC: @ {BASE + USE:#18x} (unknown)\n" + callers("    @ {address:#18x} (unknown)") + MAPS, STACK),
-    "abseil": (callers("    @ {address:#18x}         32  (unknown)") + MAPS, STACK[2:]),
-    "boost": (callers(" {n}# 0x{address:016X} in /opt/demo/crash") + MAPS, STACK[2:]),
-    "node": (callers(" {n}: {address:#x}  [/opt/demo/crash]") + MAPS, STACK[2:]),
-    "hs_err": ("Native frames: (J=compiled Java code)\n" + rows("C  [crash+{place:#x}]") + MAPS, STACK),
-    "stackwalk": ("Thread 0 (crashed)\n" + rows(" {n}  app + {place:#x}\n    Found by: call frame info")
-                  + f"Loaded modules:\n{BASE:#x} - {BASE + 0x3fff:#x}  app  ???  (main)  "
-                  f"(WARNING: No symbols, app, {BREAKPAD_ID})\n", STACK),
-    "watchOS": ("Thread 0 Crashed:\n" + "".join(f"{n}   My App   \t{0x4ca0000 + offset:#x} 0x4ca0000 + {offset}\n"
-                                                for n, offset in enumerate([MAC_USE, MAC_OUTER, MAC_MAIN]))
-                + IMAGES.replace(f"{MAC:#x}", "0x4ca0000").replace(f"{MAC + 0x3fff:#x}", "0x4ca3fff"), STACK),
-    "signed": (f"Thread 0:\n1   (null) {0x3be3 << 40 | MAC + MAC_OUTER:#018x} 0x0 + 0\n" + IMAGES, ["outer"]),
-    "sample": (mac_tree("    + {indent}12 ???  (in My App)  load address " + f"{MAC:#x}"
-                        + " + {offset:#x}  [{address:#x}]") + IMAGES, STACK[::-1]),
-    "spindump": (mac_tree("  {indent}12  ??? (My App + {offset}) [{address:#x}] 1-12") + IMAGES, STACK[::-1]),
-    "MetricKit": (metrickit(), STACK),
-    "MetricKit with load addresses": (metrickit(lambda offset: MAC), STACK),
-}
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -107,7 +26,7 @@ def test_each_format(name):
 def test_each_format_as_it_is_pasted(paste):
     # A payload has no header that shows how many words a prefix has, unless its first line does.
     for name, (text, stack) in FORMATS.items():
-        if name.startswith("MetricKit") and paste not in ("crlf", "cr", "bom", "indented", "colour", "blank lines"):
+        if text.startswith("{") and paste not in ("crlf", "cr", "bom", "indented", "colour", "blank lines"):
             text = json.dumps(json.loads(text)) + "\n"
         assert named(rewrite(PASTES[paste](text), *FILES).stdout) == stack, name
 
@@ -117,7 +36,7 @@ def test_with_no_symbols_a_format_fails_and_loses_nothing(name, tmp_path):
     text, _ = FORMATS[name]
     result = rewrite(text, symbols=None, cwd=tmp_path)
     assert result.returncode == 1 and "left with no name" in result.stderr
-    assert result.stdout == text or name.startswith("MetricKit")
+    assert result.stdout == text or text.startswith("{")
 
 
 def test_formats_do_not_disturb_each_other():
@@ -140,6 +59,13 @@ def test_bare_addresses_are_placed_by_a_flag_or_not_at_all(tmp_path):
     assert (too_few.stdout, too_few.returncode) == (text, 1) and "--load-address" in too_few.stderr
     wrong = rewrite(text, *FILES, "--load-address", hex(BASE - 2))
     assert wrong.returncode == 1 and "another build" in wrong.stderr
+
+
+def test_valgrinds_own_base_places_a_program():
+    for base in 0x108000, 0x4000000:
+        text = rows("==7==    by {address:#x}: ??? (in /opt/demo/crash)", base, 1).replace("by", "at", 1)
+        assert named(rewrite(text.splitlines(True)[0], *FILES).stdout) == STACK[:2]
+        assert named(rewrite(text, *FILES).stdout) == STACK
 
 
 def test_a_map_places_frames_in_a_debug_file_alone(tmp_path):

@@ -48,7 +48,8 @@ class Format final : public BareFormat {
   /// gdb leaves the address out where it is that of the frame above, or starts a line.
   static bool read_inlined_frame(string_view rest, LogContext& log) {
     const std::optional<u64> number = scan::frame_number(rest, "");
-    return number && scan::contains(rest, ") at ") && log.keep_frame(number, rest.substr(0, rest.find(" (")));
+    const bool has_place = scan::contains(rest, ") at ") && parse_decimal(trim(rest.substr(rest.rfind(':') + 1)));
+    return number && has_place && log.keep_frame(number, rest.substr(0, rest.find(" (")));
   }
 
   /// The number of the frame below a signal handler.
