@@ -65,7 +65,7 @@ class ArchiveReader {
       enable("format_raw");
       enable("format_empty");
     } else {
-      enable(fmt::format("format_{}", packing == Packing::cabinet ? "cab" : name_of(packing)));
+      enable(fmt::format("format_{}", packing == Packing::cabinet ? "cab" : packing == Packing::deb ? "ar" : name_of(packing)));
     }
   }
 
@@ -179,13 +179,14 @@ Packing packing_of(Bytes start) {
   if (text.starts_with("\x04\x22\x4d\x18")) return Packing::lz4;
   if (text.starts_with("BZh") && text.size() > 4 && text.substr(4).starts_with("1AY&SY")) return Packing::bzip2;
   if (text.starts_with("PK\3\4") || text.starts_with("PK\5\6")) return Packing::zip;
+  if (text.starts_with("!<arch>\ndebian-binary")) return Packing::deb;
   if (text.starts_with("MSCF\0\0\0\0"sv)) return Packing::cabinet;
   const std::string_view magic = text.substr(std::min(tar_magic_offset, text.size()));
   return magic.starts_with("ustar\0"sv) || magic.starts_with("ustar  \0"sv) ? Packing::tar : Packing::none;
 }
 
 std::string_view name_of(Packing packing) {
-  constexpr std::array names{"", "gzip", "xz", "zstd", "lz4", "bzip2", "zip", "cabinet", "tar"};
+  constexpr std::array names{"", "gzip", "xz", "zstd", "lz4", "bzip2", "zip", "cabinet", "tar", "deb"};
   return names[static_cast<size_t>(packing)];
 }
 

@@ -12,7 +12,7 @@
 
 namespace inspect {
 
-enum class Packing { none, gzip, xz, zstd, lz4, bzip2, zip, cabinet, tar };
+enum class Packing { none, gzip, xz, zstd, lz4, bzip2, zip, cabinet, tar, deb };
 
 /// By the first bytes of a file. A tar file shows itself within 512 of them, and the others within 10.
 Packing packing_of(Bytes start);
@@ -46,7 +46,7 @@ std::string start_of_contents(Bytes compressed);
 /// The contents of a compressed stream, piece by piece, so that its size is not limited.
 ByteSource decompressing(Packing packing, ByteSource source);
 
-/// The members of a zip, cabinet or tar file, in order. Pass a `.tar.gz` through decompressed() first.
+/// The members of a zip, cabinet, tar or .deb file, in order. Pass a `.tar.gz` through decompressed() first.
 class PackageReader {
  public:
   /// `bytes` must outlive the reader. All the members that are read share one unpacking_ceiling().

@@ -32,7 +32,7 @@ Fit fit_by_identity(const Binary& file, const std::vector<Identity>& wanted) {
 }
 
 /// Nothing if either lacks a timestamp, which some linkers leave at 0.
-std::optional<Fit> fit_by_timestamp(const Binary& file, const ImageDescription& image) {
+std::optional<Fit> fit_by_timestamp(const Binary& file, const ImageDescription& image, bool is_filed_under_name) {
   if (image.timestamp.value_or(0) == 0 || (file.coff() == nullptr && file.format() != Format::index))
     return std::nullopt;
   const ImageNames names = image_names_of(file);
@@ -40,7 +40,7 @@ std::optional<Fit> fit_by_timestamp(const Binary& file, const ImageDescription& 
   if (names.timestamp != *image.timestamp || names.image_size != image.size_of_image.value_or(names.image_size))
     return differing(fmt::format("it has the timestamp {:08X} and the size {:#x}", names.timestamp, names.image_size));
   // Two small libraries that one build linked in the same second have equal keys.
-  return Fit{is_called(file, image) ? Match::proven : Match::unverified};
+  return Fit{is_filed_under_name || is_called(file, image) ? Match::proven : Match::unverified};
 }
 
 bool has_same_code_sections(const Binary& one, const Binary& other) {
@@ -84,7 +84,7 @@ std::vector<Identity> possible_identities(const ImageDescription& image) {
   return image.identity ? std::vector{image.identity} : identities_of_breakpad_id(image.breakpad_id);
 }
 
-Fit fit_of(const Binary& file, const ImageDescription& image) {
+Fit fit_of(const Binary& file, const ImageDescription& image, bool is_filed_under_name) {
   if (image.identity) return fit_by_identity(file, {image.identity});
   if (const std::vector<Identity> readings = possible_identities(image); !readings.empty()) {
     // Breakpad's ID for a file with no identity may be a hash of code that this file lacks.
@@ -94,7 +94,7 @@ Fit fit_of(const Binary& file, const ImageDescription& image) {
   const Cpu cpu = Arch(image.arch).cpu();
   if (cpu != Cpu::unknown && file.arch().cpu() != Cpu::unknown && file.arch().cpu() != cpu)
     return differing(fmt::format("it is for {}, not {}", file.arch().name(), image.arch));
-  if (std::optional<Fit> fit = fit_by_timestamp(file, image)) return *fit;
+  if (std::optional<Fit> fit = fit_by_timestamp(file, image, is_filed_under_name)) return *fit;
   if (!image.layout.difference) return {};
   std::string difference = "it is damaged";
   ignoring_damage([&] { difference = image.layout.difference(file); });

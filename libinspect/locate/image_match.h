@@ -21,8 +21,8 @@ struct Fit {
   std::string difference;
 };
 
-/// By the strongest key that both have.
-Fit fit_of(const Binary& file, const ImageDescription& image);
+/// By the strongest key that both have. `is_filed_under_name` says that the image's name led to the file.
+Fit fit_of(const Binary& file, const ImageDescription& image, bool is_filed_under_name = false);
 
 /// The identities that the image may have: its own, or each reading of its Breakpad ID.
 std::vector<Identity> possible_identities(const ImageDescription& image);

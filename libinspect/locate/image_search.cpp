@@ -7,6 +7,7 @@
 #include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "locate/image_match.h"
+#include "locate/servers.h"
 #include "locate/symbol_servers.h"
 #include "object/open.h"
 #include "object/package.h"
@@ -83,6 +84,9 @@ class ImageSearch {
   bool try_folders_by_identity() {
     return std::ranges::any_of(identities_, [&](const Identity& identity) {
       if (try_files(context_.folders().find(options().debug_dirs, identity))) return true;
+      for (const std::string& folder : options().debug_dirs) {
+        if (Reason reason = store::why_unreadable(folder, identity)) failure_ = std::move(reason);
+      }
       if (identity.kind != Identity::Kind::build_id) return false;
       // A file with no build ID is listed under the hash that Breakpad takes for one, which has 16 bytes.
       constexpr size_t hash_digits = 32;
@@ -103,7 +107,7 @@ class ImageSearch {
         identities_.empty() ? std::vector<Identity>(1) : identities_, [&](const Identity& identity) {
           const ServerRequest request{
               .identity = identity, .names = names(), .wants_pdb = identity.kind == Identity::Kind::guid};
-          const BinaryPtr file = fetch_first_part(request, wanted, context_, &server_failure_);
+          const BinaryPtr file = fetch_first_part(request, wanted, context_, &failure_);
           return file != nullptr && try_files({file}, true);
         });
   }
@@ -115,7 +119,7 @@ class ImageSearch {
       if (need_ == Need::code ? !has_code(*file)
                               : file->format() == Format::index && !options().use_indexes && &files != &places_.named)
         continue;
-      const Fit fit = fit_of(*file, image_);
+      const Fit fit = fit_of(*file, image_, is_meant);
       if (fit.match == Match::proven) {
         found_ = {file};
         return true;
@@ -225,6 +229,9 @@ class ImageSearch {
       for (const std::string& path : context_.folders().files_called(folder, name_key(image_.file_name()))) {
         if (is_name_of(base_name(path), image_)) std::ranges::move(slices_at(path), std::back_inserter(files));
       }
+      if (!store::is_store(folder)) continue;
+      for (const Identity& build : context_.servers().builds_called(folder, names()))
+        std::ranges::move(context_.folders().find({folder}, build), std::back_inserter(files));
     }
     return files;
   }
@@ -268,10 +275,10 @@ class ImageSearch {
   Reason why_none() const {
     if (ambiguity_) return ambiguity_;
     Problems verdicts = verdicts_;
-    if (server_failure_) verdicts.push_back(server_failure_.text);
+    if (failure_) verdicts.push_back(failure_.text);
     if (other_build_ != nullptr) return {ReasonCode::other_build, join(verdicts, "; ")};
     if (!verdicts.empty())
-      return {server_failure_ ? server_failure_.code : ReasonCode::bad_input, join(verdicts, "; ")};
+      return {failure_ ? failure_.code : ReasonCode::bad_input, join(verdicts, "; ")};
     if (image_.identity) return {ReasonCode::image_missing, std::string(why_identity_is_missing())};
     if (!image_.why_unidentified.empty()) return {ReasonCode::bad_input, std::string(image_.why_unidentified)};
     if (image_.layout.strength == Strength::contents) return {ReasonCode::image_missing, "no file was found"};
@@ -307,7 +314,8 @@ class ImageSearch {
   Problems verdicts_;
   BinaryPtr other_build_;
   Reason ambiguity_;
-  Reason server_failure_;
+  /// Why a store or a server could not be asked.
+  Reason failure_;
 };
 
 }  // namespace

@@ -95,7 +95,8 @@ def test_each_key_in_each_kind_of_place(kind, tmp_path):
     shutil.copy(FILES[0], tmp_path / "tree/bin")
     shutil.copy(FILES[1], tmp_path / "tree")
     flags = place_in(kind, tmp_path)
-    keys = {"identity": FORMATS["coredumpctl"], "Breakpad's ID": FORMATS["stackwalk"], "name": (TRACE, STACK[2:]),
+    keys = {"identity": FORMATS["coredumpctl"], "name": (TRACE, STACK[2:]),
+            "Breakpad's ID": (FORMATS["stackwalk"][0].replace("app", "crash"), STACK),
             "deleted": (TRACE.replace("./crash(", "/gone/crash (deleted)("), STACK[2:]),
             "title": (TRACE.replace("./crash(", "/gone/crash unixsocket:/run/main.sock("), STACK[2:])}
     for key, (text, stack) in keys.items():

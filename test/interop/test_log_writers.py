@@ -163,6 +163,48 @@ def test_glibc_with_a_process_title(tmp_path):
         assert steps_in(rewrite(text, tmp_path / "oven.full").stdout, tmp_path) == ["report", *CALLERS], title
 
 
+def test_perf_script(tmp_path):
+    need("perf")
+    make(tmp_path, "-fno-omit-frame-pointer",
+         report="char* volatile room = (char*)__builtin_alloca(8); for (heat = 0; heat < 1e8;) heat++; return")
+    recorded = run("perf", "record", "-N", "-e", "cpu-clock:u", "-c", "2000000", "-g", "./oven", cwd=tmp_path)
+    if not (tmp_path / "perf.data").exists() or "samples" not in recorded.stderr:
+        pytest.skip("the kernel does not let perf record")
+    for flags in [], ["--hide-call-graph", "--show-mmap-events"]:
+        # `oven` has no symbols, and the copy that has them is found by its name.
+        text = tool("perf", "script", *flags, cwd=tmp_path)
+        samples = rewrite(text, "--debug-dir", tmp_path, tmp_path / "oven.full").stdout.split("cpu-clock")
+        assert ["report"] + ([] if flags else CALLERS) in [steps_in(sample, tmp_path) for sample in samples]
+
+
+@pytest.mark.parametrize("cpu, target", [("aarch64", "aarch64-linux-gnu"), ("arm", "arm-linux-gnueabihf")])
+def test_glibc_through_a_signal_on_arm(tmp_path, cpu, target):
+    need(f"{target}-gcc", f"qemu-{cpu}")
+    handler = """#include <execinfo.h>
+        #include <signal.h>
+        #include <unistd.h>
+        void* frames[32];
+        void on_fault(int number) { backtrace_symbols_fd(frames, backtrace(frames, 32), 2); _exit(0); }"""
+    source = f"{handler}\n#define REPORT\n#define SET_UP signal(SIGSEGV, on_fault)\n" + CHAIN + MAIN
+    build(tmp_path, {"oven.c": source}, f"{target}-gcc -g -O1 -funwind-tables oven.c -o oven")
+    trace = run(f"qemu-{cpu}", "-L", f"/usr/{target}", "./oven", cwd=tmp_path).stderr
+    result = rewrite(trace, tmp_path / "oven", "--debug-dir", f"/usr/{target}/lib")
+    assert steps_in(result.stdout, tmp_path) == ["step0", *CALLERS] and "another build" not in result.stderr
+
+
+def test_esp_idf_on_risc_v_with_frame_pointers(tmp_path):
+    build(tmp_path, {"oven.c": "#define REPORT\n" + CHAIN},
+          "clang-22 --target=riscv32-unknown-elf -march=rv32imc -g -O1 -c oven.c",
+          f"ld.lld-22 -e step{DEPTH} --image-base=0x42000000 oven.o -o oven.elf")
+    code = re.findall(r"^(\w{8}):[^\t]*\t(\S+)", tool("llvm-objdump-22", "-d", tmp_path / "oven.elf"), re.M)
+    calls = [index for index, (_, name) in enumerate(code) if name in ("jal", "jalr")]
+    for step_back in 0, 1:
+        places = [calls[0], *(index + 1 - step_back for index in calls[1:])]
+        pairs = " ".join(f"0x{code[index][0]}:0x3fc90f00" for index in places)
+        text = f"abort() was called at PC 0x{code[calls[0]][0]} on core 0\nBacktrace: {pairs}\n"
+        assert steps_in(rewrite(text, tmp_path / "oven.elf").stdout, tmp_path) == ["step1", *CALLERS]
+
+
 def test_glibc_with_two_versions_of_a_symbol(tmp_path):
     source = """#include <execinfo.h>
 static void report(void) { void* frames[2]; backtrace_symbols_fd(frames, backtrace(frames, 2), 1); }

@@ -47,6 +47,36 @@ def librados_core(threads: int, heap_megabytes: int) -> Path:
     return folder / "core"
 
 
+# The argument chooses which of ten bugs it has.
+BUGGY_PROGRAM = "#include <stdlib.h>\n#include <string.h>\nchar* volatile nowhere;\n" + "".join(
+    f"int read{n}(void) {{ return strlen(nowhere); }}\nint serve{n}(void) {{ return read{n}() + 1; }}\n"
+    for n in range(10)) + f"""
+int (*jobs[])(void) = {{{", ".join(f"serve{n}" for n in range(10))}}};
+int main(int count, char** words) {{ return jobs[atoi(words[1])](); }}
+"""
+
+
+def minidumps(count: int, xinspect: Path) -> tuple[Path, Path]:
+    """A folder of one program's dumps, as lldb writes them, and a store with Breakpad files of it and of libc."""
+    home = CACHE / "minidumps"
+    if not (home / "store").exists():
+        home.mkdir(parents=True, exist_ok=True)
+        (home / "program.c").write_text(BUGGY_PROGRAM)
+        output_of("gcc", "-g", "-Wl,--build-id", "program.c", "-o", "program", cwd=home)
+        for bug in range(10):
+            output_of("lldb-22", "-b", "-o", f"run {bug}", "-k",
+                      f"process save-core --plugin-name=minidump --style stack {bug}.dmp", "-k", "kill", "program",
+                      cwd=home)
+        output_of(xinspect, "store", "add", "--breakpad", "store", "program", "/lib/x86_64-linux-gnu/libc.so.6",
+                  cwd=home)
+    folder = home / str(count)
+    if not folder.exists():
+        folder.mkdir()
+        for number in range(count):
+            (folder / f"{number}.dmp").hardlink_to(home / f"{number % 10}.dmp")
+    return folder, home / "store"
+
+
 def long_log(megabytes: int) -> Path:
     """A server's chatter, with a sanitizer's report in each megabyte."""
     path = CACHE / f"log-{megabytes}"

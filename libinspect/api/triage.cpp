@@ -1,0 +1,149 @@
+#include "inspect/triage.h"
+
+#include <map>
+
+#include "dumps/dump.h"
+#include "images/session_state.h"
+#include "inspect/log.h"
+#include "inspect/stack.h"
+#include "object/package.h"
+#include "support/packed.h"
+#include "support/path.h"
+#include "support/text_input.h"
+#include "triage/signature.h"
+
+namespace inspect {
+namespace {
+
+/// `frame` has all but the name and the place.
+void add_functions(CrashStack& crash, CrashStack::Frame frame, const Result& result, std::string_view reported_name) {
+  if (crash.frames.size() >= CrashStack::most_frames) return;
+  if (result.frames.empty() || result.match == Match::doubtful) {
+    frame.function = reported_name;
+    return crash.frames.push_back(std::move(frame));
+  }
+  for (const ResultFrame& named : result.frames) {
+    frame.function = named.function;
+    frame.file = named.file;
+    frame.line = named.line;
+    crash.frames.push_back(frame);
+  }
+}
+
+CrashStack crash_in_thread(const Stack& stack, const StackThread& thread) {
+  CrashStack crash{.stopped = thread.stopped};
+  for (const StackFrame& walked : thread.frames) {
+    if (crash.frames.size() >= CrashStack::most_frames) break;
+    CrashStack::Frame frame{.is_signal = walked.is_signal};
+    if (walked.image) {
+      const StackImage& image = stack.images[*walked.image];
+      frame.image = image.name;
+      frame.path = image.loaded.path;
+      frame.identity = image.loaded.identity;
+      frame.offset = walked.address - image.loaded.start;
+    }
+    add_functions(crash, std::move(frame), *walked.result, {});
+  }
+  return crash;
+}
+
+std::vector<TriagedCrash> triage_dump(const Session& session, const std::string& path, const ProcessOptions& options) {
+  const Stack stack = session.stack(path, {.process = options, .lookup = {}, .only_crashed_thread = true, .disassembles = false, .threads = 1});
+  if (stack.why_not_unwound) return {{.reason = stack.why_not_unwound}};
+  if (!stack.deadlocks.empty() && !stack.crash) {
+    // Which thread of a cycle comes first is chance, so the least of their signatures stands for it.
+    std::vector<TriagedCrash> waits;
+    for (const StackThread& thread : stack.threads) {
+      if (std::ranges::count(stack.deadlocks[0], thread.id) == 0) continue;
+      CrashStack crash = crash_in_thread(stack, thread);
+      crash.cause = "deadlock";
+      crash.is_deadlock = true;
+      waits.push_back(sign_crash(crash));
+    }
+    return {std::ranges::min(waits, {}, &TriagedCrash::signature)};
+  }
+  if (!stack.crash) return stack.problems.empty() ? std::vector<TriagedCrash>() : std::vector<TriagedCrash>{{.reason = {ReasonCode::bad_input, stack.problems[0]}}};
+  if (stack.threads.empty() || !stack.threads[0].is_crashed) return {{.reason = {ReasonCode::bad_input, "the dump does not say which thread crashed"}, .cause = stack.crash->cause}};
+  const Fault& fault = stack.crash->first_fault ? *stack.crash->first_fault : *stack.crash;
+  CrashStack crash = crash_in_thread(stack, stack.threads[0]);
+  crash.cause = fault.cause;
+  crash.message = stack.crash->exception + (stack.crash->exception.empty() || stack.crash->message.empty() ? "" : ": ") + stack.crash->message;
+  crash.is_overflow = fault.kind == CrashKind::stack_overflow;
+  crash.is_exception = fault.kind == CrashKind::uncaught_exception;
+  return {sign_crash(crash)};
+}
+
+/// Keeps one stack of each crash in a log: the first that is marked as crashed, or else the first.
+class LogCrashes {
+ public:
+  void add(const LogFrame& logged) {
+    const FramePosition& position = logged.position;
+    // Where no heading parts them, each stack is a handler's backtrace of another crash.
+    const bool is_unheaded = position.cause.empty() && position.thread.empty() && !position.is_crashed;
+    if (chosen_ && (chosen_->crash != position.crash || (is_unheaded && chosen_->stack != position.stack))) finish();
+    if (!chosen_ || (position.is_crashed && !chosen_->is_crashed)) {
+      chosen_ = position;
+      crash_ = {.cause = position.cause};
+    }
+    if (position.stack != chosen_->stack) return;
+    CrashStack::Frame frame{.path = std::string(logged.image), .identity = std::string(logged.identity), .offset = logged.offset, .is_signal = logged.result.is_signal_return};
+    frame.image = base_name(logged.image);
+    add_functions(crash_, std::move(frame), logged.result, logged.reported_name);
+  }
+
+  std::vector<TriagedCrash>& finish() {
+    if (chosen_) signed_.push_back(sign_crash(crash_));
+    chosen_.reset();
+    return signed_;
+  }
+
+ private:
+  std::optional<FramePosition> chosen_;
+  CrashStack crash_;
+  std::vector<TriagedCrash> signed_;
+};
+
+std::vector<TriagedCrash> triage_log(const Session& session, const MappedFile& file, const ProcessOptions& options) {
+  LogCrashes crashes;
+  LogSymbolizer symbolizer(session, {.binaries = options.binaries, .arch = options.arch, .sysroot = options.sysroot, .opens_recorded_paths = options.opens_recorded_paths, .on_frame = [&](const LogFrame& frame) { crashes.add(frame); }});
+  symbolizer.set_date(options.written.value_or(file.modified()));
+  constexpr size_t piece_size = 64 << 10, longest_line = 64 << 20;
+  TextInput input(file.bytes());
+  std::string text;
+  std::string ignored;
+  std::vector<char> piece(piece_size);
+  for (size_t count = 0; (count = input.read(piece)) > 0;) {
+    size_t start = 0;
+    size_t searched = text.size();
+    text.append(piece.data(), count);
+    for (size_t end = 0; (end = text.find('\n', searched)) != std::string::npos; searched = start = end + 1) {
+      symbolizer.add(std::string_view(text).substr(start, end + 1 - start), ignored);
+      ignored.clear();
+    }
+    text.erase(0, start);
+    if (text.size() > longest_line) symbolizer.add(std::exchange(text, {}), ignored);
+  }
+  if (!text.empty()) symbolizer.add(text, ignored);
+  const LogOutcome outcome = symbolizer.finish(ignored);
+  std::vector<TriagedCrash> found = std::move(crashes.finish());
+  // A doubtful file shows in the signature. Any other problem is a crash that was not read.
+  for (const Reason& problem : outcome.problems) {
+    if (problem.code != ReasonCode::other_build) found.push_back({.reason = problem});
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<TriagedCrash> triage(const Session& session, const std::string& path, const ProcessOptions& options) {
+  if (is_dump_file(path)) return triage_dump(session, path, options);
+  return with_context(path, [&] {
+    const auto file = MappedFile::open(path, PathOrigin::recorded);
+    if (file->bytes().empty()) fail("the file is empty");
+    if (is_package(packing_of(file->bytes()))) fail(ReasonCode::unsupported, "this is a {} file; unpack it first", name_of(packing_of(file->bytes())));
+    // A program is often kept beside its dumps.
+    return may_hold_binaries(file->bytes()) ? std::vector<TriagedCrash>() : triage_log(session, *file, options);
+  });
+}
+
+}  // namespace inspect
