@@ -7,7 +7,7 @@ endif()
 # -O3 takes far longer to compile, and measures no faster.
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 option(BUILD_TESTING "Build the tests" ON)
-option(XINSPECT_WERROR "Treat warnings as errors" OFF)
+option(XINSPECT_WERROR "Treat warnings as errors" $ENV{XINSPECT_WERROR})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

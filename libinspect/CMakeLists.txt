@@ -7,7 +7,7 @@ compile_together(debuginfo debuginfo)
 compile_together(lookups debug_report locate store symbolize)
 compile_together(shipping shipping)
 compile_together(api api)
-compile_together(crashes dumps traces unwind)
+compile_together(crashes dumps images traces triage unwind)
 compile_together(link link)
 compile_together(dwarfdump dwarfdump)
 precompile_common_headers(inspect base/line_source.h object/binary.h ${PROJECT_SOURCE_DIR}/support/text.h)
@@ -40,7 +40,7 @@ endforeach()
 # holds nothing of the link reports and does not load libdwarf.
 add_library(inspect_shared SHARED "$<FILTER:$<TARGET_OBJECTS:inspect>,INCLUDE,(/api/|/unity_api_)[^/]*$>")
 set_target_properties(inspect_shared PROPERTIES
-  OUTPUT_NAME inspect EXPORT_NAME shared VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX)
+  OUTPUT_NAME inspect EXPORT_NAME shared VERSION ${PROJECT_VERSION} SOVERSION 1 LINKER_LANGUAGE CXX)
 target_link_libraries(inspect_shared PRIVATE inspect)
 target_compile_features(inspect_shared INTERFACE cxx_std_20)
 target_include_directories(inspect_shared INTERFACE

@@ -16,7 +16,7 @@ add_custom_target(library_tests DEPENDS unit_tests)
 set_tests_properties(unit PROPERTIES LABELS library)
 
 # A client of the shared library, which sees only the public headers.
-add_executable(api_tests api/session_test.cpp)
+add_executable(api_tests api/process_test.cpp api/session_test.cpp)
 target_link_libraries(api_tests PRIVATE inspect_shared doctest_main Threads::Threads)
 target_compile_definitions(api_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 add_test(NAME api COMMAND api_tests)
@@ -28,6 +28,7 @@ set_tests_properties(api PROPERTIES LABELS library)
 add_test(NAME pytest COMMAND pytest-3 --numprocesses auto --dist loadfile interop cli
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(pytest PROPERTIES
-  ENVIRONMENT "XINSPECT=$<TARGET_FILE:xinspect>;PYTHONDONTWRITEBYTECODE=1" TIMEOUT 1500)
+  TIMEOUT 2400 ENVIRONMENT
+  "XINSPECT=$<TARGET_FILE:xinspect>;XINSPECT_SKIP_LIST=${PROJECT_BINARY_DIR}/skipped-tests.txt;PYTHONDONTWRITEBYTECODE=1")
 
 add_subdirectory(fuzz)

@@ -1,4 +1,6 @@
+import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,12 @@ from support import STRIDE  # noqa: E402
 @pytest.fixture(scope="session", autouse=True)
 def newest_llvm(tmp_path_factory):
     llvm_tools.link_tools(tmp_path_factory.mktemp("llvm"))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """CI runs the skipped tests again, with more tools."""
+    if path := os.environ.get("XINSPECT_SKIP_LIST"):
+        Path(path).write_text("".join(f"{each.nodeid}\n" for each in terminalreporter.stats.get("skipped", [])))
 
 
 def pytest_collection_modifyitems(config, items):

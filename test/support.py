@@ -19,7 +19,9 @@ APPLE = "arm64-apple-darwin20.0.0-"  # prefix of conda-forge's ld64 and cctools,
 
 # Set when the program is built for another architecture, and XINSPECT is a launcher that starts it under QEMU.
 EMULATOR = os.environ.get("XINSPECT_EMULATOR")
-SLOWDOWN = 10 if EMULATOR else 1
+# Set when it is built with AddressSanitizer, which is slow and reserves terabytes of addresses.
+SANITIZED = os.environ.get("XINSPECT_SANITIZED")
+SLOWDOWN = 10 if EMULATOR or SANITIZED else 1
 
 # Each start takes about ten times as long there, so a test that tries many like cases takes only every few.
 STRIDE = 6 if EMULATOR else 1

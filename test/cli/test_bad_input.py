@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support import EMULATOR, SLOWDOWN, TESTDATA, XINSPECT, frames, need, report, run, symbolize, xinspect
+from support import EMULATOR, SANITIZED, SLOWDOWN, TESTDATA, XINSPECT, frames, need, report, run, symbolize, xinspect
 
 LINUX = TESTDATA / "hello/hello-linux"
 MAGICS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba", b"MZ", b"!<arch>", b"Microsoft C",
@@ -22,10 +22,10 @@ REPORTS = [["info", "--symbols"], ["where-is-dwarf"], ["stabs"], ["debugmap", "-
 REQUESTS = ["0", "10", "1010", "2011c4", "100003f90", "140001004", "main+4", "greet+4"]
 COPIES = int(os.environ.get("XINSPECT_DAMAGED_COPIES", 4))
 # Setting the limit from Python would make it fork, which takes longer than the run.
-LIMITED = [] if EMULATOR or not shutil.which("prlimit") else ["prlimit", f"--as={2_000_000 * 1024}"]
+LIMITED = [] if EMULATOR or SANITIZED or not shutil.which("prlimit") else ["prlimit", f"--as={2_000_000 * 1024}"]
 
 
-@pytest.mark.skipif(bool(EMULATOR), reason="the emulator needs more address space, so memory is not limited")
+@pytest.mark.skipif(bool(EMULATOR or SANITIZED), reason="an emulator or a sanitizer needs more address space")
 def test_memory_is_limited():
     need("prlimit")
     assert run(*LIMITED, "sh", "-c", "ulimit -v").stdout.strip() == "2000000"
