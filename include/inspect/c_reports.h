@@ -206,6 +206,7 @@ typedef struct inspect_bug {
   const char* message;
   bool uses_offsets;
   bool cut_short;
+  bool merged_code;
   const inspect_frame* const* stack;
 } inspect_bug;
 

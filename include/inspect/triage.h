@@ -36,6 +36,8 @@ struct TriagedCrash {
   bool uses_offsets = false;
   /// The stack ends before the signature is full, so a whole stack of the same bug has another signature.
   bool is_cut_short = false;
+  /// The compiler gave the first frame no line, as it does where it has merged like code, so several bugs may end there.
+  bool is_in_merged_code = false;
   /// From `function` outwards, up to 16.
   std::vector<TriageFrame> stack;
 };

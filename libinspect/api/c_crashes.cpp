@@ -88,7 +88,7 @@ const inspect_bugs* inspect_triage(const inspect_session* session, const char* p
     c::Report report;
     const auto convert_frame = [&](const TriageFrame& frame) { return report.value(inspect_frame{report.text(frame.function), report.text(frame.file), frame.line, 0}); };
     const auto convert = [&](const TriagedCrash& crash) {
-      return report.value(inspect_bug{report.text(crash.signature), report.reason(crash.reason), report.text(crash.function), report.text(crash.cause), report.text(crash.message), crash.uses_offsets, crash.is_cut_short, report.list(crash.stack, convert_frame)});
+      return report.value(inspect_bug{report.text(crash.signature), report.reason(crash.reason), report.text(crash.function), report.text(crash.cause), report.text(crash.message), crash.uses_offsets, crash.is_cut_short, crash.is_in_merged_code, report.list(crash.stack, convert_frame)});
     };
     return report.finish(inspect_bugs{report.list(triage(session->session, path, c::process_options(c::read_options(options))), convert)});
   });

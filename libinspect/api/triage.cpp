@@ -81,12 +81,14 @@ class LogCrashes {
     // Where no heading parts them, each stack is a handler's backtrace of another crash.
     const bool is_unheaded = position.cause.empty() && position.thread.empty() && !position.is_crashed;
     if (chosen_ && (chosen_->crash != position.crash || (is_unheaded && chosen_->stack != position.stack))) finish();
-    if (!chosen_ || (position.is_crashed && !chosen_->is_crashed)) {
+    // Apple lists the last exception that was thrown even if the process then died of a fault.
+    const bool is_stale_throw = chosen_ && chosen_->thread.empty() && !position.thread.empty() && (position.cause == "SIGSEGV" || position.cause == "SIGBUS");
+    if (!chosen_ || (position.is_crashed && (!chosen_->is_crashed || is_stale_throw))) {
       chosen_ = position;
       crash_ = {.cause = position.cause};
     }
     if (position.stack != chosen_->stack) return;
-    CrashStack::Frame frame{.path = std::string(logged.image), .identity = std::string(logged.identity), .offset = logged.offset, .is_signal = logged.result.is_signal_return};
+    CrashStack::Frame frame{.path = std::string(logged.image), .identity = std::string(logged.identity), .offset = logged.image.empty() ? std::nullopt : logged.offset, .is_signal = logged.result.is_signal_return};
     frame.image = base_name(logged.image);
     add_functions(crash_, std::move(frame), logged.result, logged.reported_name);
   }

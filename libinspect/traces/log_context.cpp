@@ -30,7 +30,7 @@ Result LogContext::name(const ImageDescription& image, const FrameDescription& f
   if (!wants_positions()) return result;
   outline_.note_frame(frame_line_, frame.number);
   if (options_.json) write_json(image, frame, result);
-  if (options_.on_frame) {
+  if (options_.on_frame && frame.site != Site::variable) {
     const bool has_offset =
         frame.base != FrameDescription::Base::unknown && frame.base != FrameDescription::Base::symbol;
     options_.on_frame({outline_.position(), image.path, image.identity.text(),

@@ -66,6 +66,13 @@ class Signer {
       labels.push_back(label_of(index).empty() ? "??" : label_of(index));
       signed_crash.uses_offsets |= names_[index].empty();
     }
+    // GCC's sanitizers name a lambda without the function that it is in, which is mostly among its callers too.
+    for (std::string& label : labels) {
+      const size_t scope = label.ends_with("::lambda") ? label.rfind("::") : 0;
+      if (label == "operator()" || (scope != 0 && std::ranges::count(labels, label.substr(0, scope)) != 0)) label = "lambda";
+    }
+    const CrashStack::Frame& innermost = crash_.frames[chosen[0]];
+    signed_crash.is_in_merged_code = !is_cycle && !innermost.file.empty() && innermost.line == 0;
     signed_crash.signature = is_cycle ? "stack overflow: " + join(labels, ", ") : fmt::format("{}: {}", manner(), join(labels, " < "));
     signed_crash.function = labels[0];
     signed_crash.is_cut_short = !is_cycle && crash_.stopped && chosen.size() < signature_frames && labels.back() != "main";

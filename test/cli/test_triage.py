@@ -33,11 +33,11 @@ def crashes(tmp_path):
 
 def test_each_bug_is_given_once(crashes):
     found = report("triage", crashes, *FLAGS)
-    assert [(group["function"], group["count"]) for group in found["groups"]][0] == ("peek", 4)
+    assert [(group["function"], group["count"]) for group in found["groups"]][0] == ("peek", 5)
     assert found["groups"][0]["signature"] == "fault: peek < use < outer"
     assert [group["count"] for group in found["groups"] if group["function"] == "turn"] == [2]
     assert (found["unread"], found["without_crash"]) == ([], 2)
-    assert "    4  fault: peek < use < outer" in xinspect("triage", crashes, *FLAGS).stdout
+    assert "    5  fault: peek < use < outer" in xinspect("triage", crashes, *FLAGS).stdout
 
 
 def test_shards_add_up_to_the_whole(crashes):

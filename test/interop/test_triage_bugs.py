@@ -58,8 +58,9 @@ __attribute__((noinline)) void {name}_odd(int n) {{ volatile char pad[4000]; pad
 __attribute__((noinline)) void {name}_even(int n) {{ if (n) {name}_odd(n); sink++; }}
 """
         calls.append(f"{name}_even(n)")
-    cases = "".join(f"    case {number}: {call}; break;\n" for number, call in enumerate(calls))
+    text += "".join(f"void job{number}(int n) {{ {call}; sink++; }}\n" for number, call in enumerate(calls))
     return text + f"""
+void (*volatile jobs[])(int) = {{{", ".join(f"job{number}" for number in range(len(calls)))}}};
 int main(int n, char** words) {{
   static char room[1 << 16];
   stack_t stack = {{room, 0, sizeof room}};
@@ -68,8 +69,7 @@ int main(int n, char** words) {{
   action.sa_flags = SA_ONSTACK;
   sigaltstack(&stack, 0);
   if (n > 2) for (int number : {{SIGSEGV, SIGABRT, SIGFPE, SIGILL, SIGTRAP}}) sigaction(number, &action, 0);
-  switch (atoi(words[1])) {{
-{cases}  }}
+  jobs[atoi(words[1])](n);
   return sink;
 }}
 """, len(calls)

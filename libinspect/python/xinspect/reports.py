@@ -156,6 +156,7 @@ class Bug:
     message: str
     uses_offsets: bool
     cut_short: bool
+    merged_code: bool
     stack: list[Frame]
 
 

@@ -87,7 +87,10 @@ class Format final : public BareFormat {
     if (trim(after).empty() && (trim(before).empty() || before.ends_with("'<unknown>' "))) {
       // The code is in a static program, or in no file, as an emulator's stub for signal handlers is.
       signals_.note("", "", {});
-      return defer({.address = *address}, log);
+      if (log.line_number() != last_line_with_file_ + 1) return defer({.address = *address}, log);
+      ++last_line_with_file_;
+      log.name({.why_unidentified = "the code is in no file"}, {.base = FrameDescription::Base::unknown, .runtime_address = address});
+      return log.keep_line();
     }
     if (before.ends_with(") ")) before.remove_suffix(1);
     const bool has_brackets = before.ends_with(')');
@@ -105,6 +108,7 @@ class Format final : public BareFormat {
   /// `after` is what follows the address's bracket.
   bool write(const LogLine& line, string_view after, const ImageDescription& image, FrameDescription frame,
              LogContext& log) {
+    last_line_with_file_ = log.line_number();
     signals_.prepare(frame);
     const Result result = log.name(image, frame);
     signals_.note(image.path, frame.symbol, result);
@@ -114,6 +118,8 @@ class Format final : public BareFormat {
   }
 
   SignalFrames signals_;
+  /// A trace that names files for its other frames is not a static program's.
+  u64 last_line_with_file_ = ~u64{0} - 1;
 };
 
 }  // namespace

@@ -51,7 +51,7 @@ std::vector<std::string> crash_files(const std::vector<std::string>& operands) {
 void write_crash(JsonWriter& json, const TriagedCrash& crash) {
   json.key("signature").text_or_null(crash.signature).key("function").text_or_null(crash.function);
   json.key("cause").text_or_null(crash.cause).key("message").text_or_null(crash.message);
-  json.key("uses_offsets").boolean(crash.uses_offsets).key("cut_short").boolean(crash.is_cut_short).key("stack").begin_array();
+  json.key("uses_offsets").boolean(crash.uses_offsets).key("cut_short").boolean(crash.is_cut_short).key("merged_code").boolean(crash.is_in_merged_code).key("stack").begin_array();
   for (const TriageFrame& frame : crash.stack) {
     json.begin_object().key("function").text_or_null(frame.function).key("file").text_or_null(frame.file).key("line");
     frame.line != 0 ? json.number(frame.line) : json.null();
@@ -74,6 +74,7 @@ void print_group(const Group& group) {
   }
   if (crash.uses_offsets) print(Tone::bad, "       Frames have no names, so this is grouped by identities and offsets, and holds for one build only.");
   if (crash.is_cut_short) print(Tone::bad, "       The stack ends early, so the same bug may be listed again with a whole one.");
+  if (crash.is_in_merged_code) print(Tone::bad, "       The compiler merged this code with other lines', so this may be several bugs.");
   const size_t shown = std::min(group.inputs.size(), most_inputs);
   print(Tone::faint, "       in {}{}", join(std::span(group.inputs).first(shown), ", "), shown < group.inputs.size() ? fmt::format(" and {} more", group.inputs.size() - shown) : "");
   print("");
