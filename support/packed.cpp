@@ -65,7 +65,9 @@ class ArchiveReader {
       enable("format_raw");
       enable("format_empty");
     } else {
-      enable(fmt::format("format_{}", packing == Packing::cabinet ? "cab" : packing == Packing::deb ? "ar" : name_of(packing)));
+      enable(fmt::format("format_{}", packing == Packing::cabinet ? "cab"
+                                      : packing == Packing::deb   ? "ar"
+                                                                  : name_of(packing)));
     }
   }
 

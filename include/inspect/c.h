@@ -77,25 +77,32 @@ INSPECT_API void inspect_result_free(inspect_result* result);
 INSPECT_API void inspect_free(const void* report);
 
 /* Many lookups in one image, many times faster than one by one. */
-INSPECT_API const inspect_batch* inspect_lookup_batch(const inspect_image* image, const uint64_t* addresses, size_t count, unsigned flags, inspect_error** error);
+INSPECT_API const inspect_batch* inspect_lookup_batch(const inspect_image* image, const uint64_t* addresses,
+                                                      size_t count, unsigned flags, inspect_error** error);
 
 /* A whole log or crash report, with its frames named. The bytes may be compressed, or be UTF-16. */
-INSPECT_API const inspect_log* inspect_symbolize_log(const inspect_session* session, const char* bytes, size_t size, const inspect_report_options* options, inspect_error** error);
+INSPECT_API const inspect_log* inspect_symbolize_log(const inspect_session* session, const char* bytes, size_t size,
+                                                     const inspect_report_options* options, inspect_error** error);
 
 /* The threads of a core or a minidump. */
-INSPECT_API const inspect_stack* inspect_read_stack(const inspect_session* session, const char* path, const inspect_report_options* options, inspect_error** error);
+INSPECT_API const inspect_stack* inspect_read_stack(const inspect_session* session, const char* path,
+                                                    const inspect_report_options* options, inspect_error** error);
 
 /* The signature of each crash in a core, a minidump or a log. */
-INSPECT_API const inspect_bugs* inspect_triage(const inspect_session* session, const char* path, const inspect_report_options* options, inspect_error** error);
+INSPECT_API const inspect_bugs* inspect_triage(const inspect_session* session, const char* path,
+                                               const inspect_report_options* options, inspect_error** error);
 
 /* `store` is a store's folder, and `paths` is a list. The session says where else their debug info may be. */
-INSPECT_API const inspect_additions* inspect_store_add(const inspect_session* session, const char* store, const char* const* paths, const inspect_add_options* options, inspect_error** error);
+INSPECT_API const inspect_additions* inspect_store_add(const inspect_session* session, const char* store,
+                                                       const char* const* paths, const inspect_add_options* options,
+                                                       inspect_error** error);
 INSPECT_API const inspect_builds* inspect_store_list(const char* store, inspect_error** error);
 /* The store is whole if neither it nor any build has a fault. */
 INSPECT_API const inspect_builds* inspect_store_verify(const char* store, inspect_error** error);
 /* These give the builds that were removed. */
 INSPECT_API const inspect_builds* inspect_store_remove(const char* store, const char* identity, inspect_error** error);
-INSPECT_API const inspect_builds* inspect_store_prune(const char* store, const inspect_prune_options* options, inspect_error** error);
+INSPECT_API const inspect_builds* inspect_store_prune(const char* store, const inspect_prune_options* options,
+                                                      inspect_error** error);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,5 @@
-// Which bug a crash is. A signature depends only on the crash and its symbols, so those of separate runs can be added up.
+// Which bug a crash is. A signature depends only on the crash and its symbols, so those of separate runs can be added
+// up.
 #pragma once
 
 #include <cstdint>
@@ -36,7 +37,8 @@ struct TriagedCrash {
   bool uses_offsets = false;
   /// The stack ends before the signature is full, so a whole stack of the same bug has another signature.
   bool is_cut_short = false;
-  /// The compiler gave the first frame no line, as it does where it has merged like code, so several bugs may end there.
+  /// The compiler gave the first frame no line, as it does where it has merged like code, so several bugs may end
+  /// there.
   bool is_in_merged_code = false;
   /// From `function` outwards, up to 16.
   std::vector<TriageFrame> stack;
@@ -44,6 +46,7 @@ struct TriagedCrash {
 
 /// The crashes in a core, a minidump or a log. None for a binary, a dump of a healthy process, or a log with no sign of
 /// a crash. Throws Error if the file cannot be read.
-INSPECT_API std::vector<TriagedCrash> triage(const Session& session, const std::string& path, const ProcessOptions& options = {});
+INSPECT_API std::vector<TriagedCrash> triage(const Session& session, const std::string& path,
+                                             const ProcessOptions& options = {});
 
 }  // namespace inspect

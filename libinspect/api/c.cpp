@@ -30,13 +30,16 @@ struct LookupFlags {
     using namespace inspect;
     constexpr unsigned known = INSPECT_IMAGE_OFFSET | INSPECT_RETURN_ADDRESS | INSPECT_VARIABLE | INSPECT_NO_DEMANGLE;
     const auto has = [flags](unsigned flag) { return (flags & flag) != 0; };
-    if (has(~known)) throw Error(Reason{ReasonCode::unsupported, "this release does not know one of the lookup's flags"});
+    if (has(~known))
+      throw Error(Reason{ReasonCode::unsupported, "this release does not know one of the lookup's flags"});
     if (has(INSPECT_VARIABLE) && has(INSPECT_RETURN_ADDRESS)) throw Error("a variable's address is no return address");
     role = has(INSPECT_VARIABLE) ? Role::variable : has(INSPECT_RETURN_ADDRESS) ? Role::return_address : Role::code;
     options.names = has(INSPECT_NO_DEMANGLE) ? NameStyle::linkage : NameStyle::full;
   }
 
-  inspect::Address address(uint64_t number) const { return is_offset ? inspect::Address(inspect::ImageOffset{number}) : inspect::FileAddress{number}; }
+  inspect::Address address(uint64_t number) const {
+    return is_offset ? inspect::Address(inspect::ImageOffset{number}) : inspect::FileAddress{number};
+  }
 
   bool is_offset;
   inspect::Role role = inspect::Role::code;
@@ -51,13 +54,15 @@ inspect::SessionOptions session_options(const inspect_session_options& given) {
   search.debug_file = c::read_text(given.debug_file);
   const std::vector<std::string> prefixes = c::read_list(given.prefix_map);
   if (prefixes.size() % 2 != 0) throw Error("the prefix map has an old prefix with no new one");
-  for (size_t index = 0; index < prefixes.size(); index += 2) search.prefix_map.push_back({prefixes[index], prefixes[index + 1]});
+  for (size_t index = 0; index < prefixes.size(); index += 2)
+    search.prefix_map.push_back({prefixes[index], prefixes[index + 1]});
   search.symbol_servers = c::read_list(given.symbol_servers);
   search.nt_symbol_path = c::read_text(given.nt_symbol_path);
   search.download_store = c::read_text(given.download_store);
   search.allow_mismatch = given.allow_mismatch;
   search.use_indexes = !given.no_indexes;
-  if (given.server_timeout_seconds != 0) search.server_timeout_seconds = static_cast<unsigned>(given.server_timeout_seconds);
+  if (given.server_timeout_seconds != 0)
+    search.server_timeout_seconds = static_cast<unsigned>(given.server_timeout_seconds);
   if (given.most_images != 0) options.most_images = given.most_images;
   if (given.most_file_bytes != 0) options.most_file_bytes = given.most_file_bytes;
   if (given.on_download != nullptr) {
@@ -75,7 +80,8 @@ const char* inspect_error_text(const inspect_error* error) { return error->text.
 void inspect_error_free(inspect_error* error) { delete error; }
 
 inspect_session* inspect_session_open(const inspect_session_options* options, inspect_error** error) {
-  return or_error(error, [&] { return new inspect_session{inspect::Session(session_options(inspect::c::read_options(options)))}; });
+  return or_error(
+      error, [&] { return new inspect_session{inspect::Session(session_options(inspect::c::read_options(options)))}; });
 }
 
 inspect_session* inspect_session_new(const char* const* debug_dirs, size_t count, inspect_error** error) {
@@ -140,7 +146,8 @@ const char* inspect_result_match(const inspect_result* result) { return result->
 
 void inspect_result_free(inspect_result* result) { delete result; }
 
-const inspect_batch* inspect_lookup_batch(const inspect_image* image, const uint64_t* addresses, size_t count, unsigned flags, inspect_error** error) {
+const inspect_batch* inspect_lookup_batch(const inspect_image* image, const uint64_t* addresses, size_t count,
+                                          unsigned flags, inspect_error** error) {
   return or_error(error, [&] {
     const LookupFlags asked(flags);
     const std::span numbers(addresses, count);

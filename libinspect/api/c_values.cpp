@@ -28,8 +28,11 @@ const inspect_reason* Report::reason(const Reason& reason) {
 }
 
 const inspect_answer* Report::answer(const Result& result) {
-  const auto frame = [&](const ResultFrame& each) { return value(inspect_frame{text(each.function), text(each.file), each.line, each.column}); };
-  return value(inspect_answer{list(result.frames, frame), text(result.frames.empty() ? "" : name_of(result.match)), reason(result.reason), reason(result.doubt)});
+  const auto frame = [&](const ResultFrame& each) {
+    return value(inspect_frame{text(each.function), text(each.file), each.line, each.column});
+  };
+  return value(inspect_answer{list(result.frames, frame), text(result.frames.empty() ? "" : name_of(result.match)),
+                              reason(result.reason), reason(result.doubt)});
 }
 
 }  // namespace inspect::c

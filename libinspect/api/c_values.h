@@ -1,4 +1,5 @@
-// What the C API's files share: errors that must not be thrown, option structs that can grow, and reports as plain structs.
+// What the C API's files share: errors that must not be thrown, option structs that can grow, and reports as plain
+// structs.
 #pragma once
 
 #include <algorithm>
@@ -50,7 +51,8 @@ Options read_options(const Options* given) {
   if (given->size < sizeof(given->size)) throw Error("the options' `size` is not set");
   std::memcpy(&options, given, std::min(given->size, sizeof(Options)));
   const auto* bytes = reinterpret_cast<const char*>(given);
-  if (given->size > sizeof(Options) && std::any_of(bytes + sizeof(Options), bytes + given->size, [](char byte) { return byte != 0; }))
+  if (given->size > sizeof(Options) &&
+      std::any_of(bytes + sizeof(Options), bytes + given->size, [](char byte) { return byte != 0; }))
     throw Error(Reason{ReasonCode::unsupported, "this release does not know one of the options"});
   return options;
 }

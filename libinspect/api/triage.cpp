@@ -48,7 +48,8 @@ CrashStack crash_in_thread(const Stack& stack, const StackThread& thread) {
 }
 
 std::vector<TriagedCrash> triage_dump(const Session& session, const std::string& path, const ProcessOptions& options) {
-  const Stack stack = session.stack(path, {.process = options, .lookup = {}, .only_crashed_thread = true, .disassembles = false, .threads = 1});
+  const Stack stack = session.stack(
+      path, {.process = options, .lookup = {}, .only_crashed_thread = true, .disassembles = false, .threads = 1});
   if (stack.why_not_unwound) return {{.reason = stack.why_not_unwound}};
   if (!stack.deadlocks.empty() && !stack.crash) {
     // Which thread of a cycle comes first is chance, so the least of their signatures stands for it.
@@ -62,12 +63,17 @@ std::vector<TriagedCrash> triage_dump(const Session& session, const std::string&
     }
     return {std::ranges::min(waits, {}, &TriagedCrash::signature)};
   }
-  if (!stack.crash) return stack.problems.empty() ? std::vector<TriagedCrash>() : std::vector<TriagedCrash>{{.reason = {ReasonCode::bad_input, stack.problems[0]}}};
-  if (stack.threads.empty() || !stack.threads[0].is_crashed) return {{.reason = {ReasonCode::bad_input, "the dump does not say which thread crashed"}, .cause = stack.crash->cause}};
+  if (!stack.crash)
+    return stack.problems.empty() ? std::vector<TriagedCrash>()
+                                  : std::vector<TriagedCrash>{{.reason = {ReasonCode::bad_input, stack.problems[0]}}};
+  if (stack.threads.empty() || !stack.threads[0].is_crashed)
+    return {
+        {.reason = {ReasonCode::bad_input, "the dump does not say which thread crashed"}, .cause = stack.crash->cause}};
   const Fault& fault = stack.crash->first_fault ? *stack.crash->first_fault : *stack.crash;
   CrashStack crash = crash_in_thread(stack, stack.threads[0]);
   crash.cause = fault.cause;
-  crash.message = stack.crash->exception + (stack.crash->exception.empty() || stack.crash->message.empty() ? "" : ": ") + stack.crash->message;
+  crash.message = stack.crash->exception +
+                  (stack.crash->exception.empty() || stack.crash->message.empty() ? "" : ": ") + stack.crash->message;
   crash.is_overflow = fault.kind == CrashKind::stack_overflow;
   crash.is_exception = fault.kind == CrashKind::uncaught_exception;
   return {sign_crash(crash)};
@@ -82,13 +88,17 @@ class LogCrashes {
     const bool is_unheaded = position.cause.empty() && position.thread.empty() && !position.is_crashed;
     if (chosen_ && (chosen_->crash != position.crash || (is_unheaded && chosen_->stack != position.stack))) finish();
     // Apple lists the last exception that was thrown even if the process then died of a fault.
-    const bool is_stale_throw = chosen_ && chosen_->thread.empty() && !position.thread.empty() && (position.cause == "SIGSEGV" || position.cause == "SIGBUS");
+    const bool is_stale_throw = chosen_ && chosen_->thread.empty() && !position.thread.empty() &&
+                                (position.cause == "SIGSEGV" || position.cause == "SIGBUS");
     if (!chosen_ || (position.is_crashed && (!chosen_->is_crashed || is_stale_throw))) {
       chosen_ = position;
       crash_ = {.cause = position.cause};
     }
     if (position.stack != chosen_->stack) return;
-    CrashStack::Frame frame{.path = std::string(logged.image), .identity = std::string(logged.identity), .offset = logged.image.empty() ? std::nullopt : logged.offset, .is_signal = logged.result.is_signal_return};
+    CrashStack::Frame frame{.path = std::string(logged.image),
+                            .identity = std::string(logged.identity),
+                            .offset = logged.image.empty() ? std::nullopt : logged.offset,
+                            .is_signal = logged.result.is_signal_return};
     frame.image = base_name(logged.image);
     add_functions(crash_, std::move(frame), logged.result, logged.reported_name);
   }
@@ -107,7 +117,11 @@ class LogCrashes {
 
 std::vector<TriagedCrash> triage_log(const Session& session, const MappedFile& file, const ProcessOptions& options) {
   LogCrashes crashes;
-  LogSymbolizer symbolizer(session, {.binaries = options.binaries, .arch = options.arch, .sysroot = options.sysroot, .opens_recorded_paths = options.opens_recorded_paths, .on_frame = [&](const LogFrame& frame) { crashes.add(frame); }});
+  LogSymbolizer symbolizer(session, {.binaries = options.binaries,
+                                     .arch = options.arch,
+                                     .sysroot = options.sysroot,
+                                     .opens_recorded_paths = options.opens_recorded_paths,
+                                     .on_frame = [&](const LogFrame& frame) { crashes.add(frame); }});
   symbolizer.set_date(options.written.value_or(file.modified()));
   constexpr size_t piece_size = 64 << 10, longest_line = 64 << 20;
   TextInput input(file.bytes());
@@ -142,7 +156,8 @@ std::vector<TriagedCrash> triage(const Session& session, const std::string& path
   return with_context(path, [&] {
     const auto file = MappedFile::open(path, PathOrigin::recorded);
     if (file->bytes().empty()) fail("the file is empty");
-    if (is_package(packing_of(file->bytes()))) fail(ReasonCode::unsupported, "this is a {} file; unpack it first", name_of(packing_of(file->bytes())));
+    if (is_package(packing_of(file->bytes())))
+      fail(ReasonCode::unsupported, "this is a {} file; unpack it first", name_of(packing_of(file->bytes())));
     // A program is often kept beside its dumps.
     return may_hold_binaries(file->bytes()) ? std::vector<TriagedCrash>() : triage_log(session, *file, options);
   });

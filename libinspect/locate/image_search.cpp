@@ -277,8 +277,7 @@ class ImageSearch {
     Problems verdicts = verdicts_;
     if (failure_) verdicts.push_back(failure_.text);
     if (other_build_ != nullptr) return {ReasonCode::other_build, join(verdicts, "; ")};
-    if (!verdicts.empty())
-      return {failure_ ? failure_.code : ReasonCode::bad_input, join(verdicts, "; ")};
+    if (!verdicts.empty()) return {failure_ ? failure_.code : ReasonCode::bad_input, join(verdicts, "; ")};
     if (image_.identity) return {ReasonCode::image_missing, std::string(why_identity_is_missing())};
     if (!image_.why_unidentified.empty()) return {ReasonCode::bad_input, std::string(image_.why_unidentified)};
     if (image_.layout.strength == Strength::contents) return {ReasonCode::image_missing, "no file was found"};

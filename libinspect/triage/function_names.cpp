@@ -40,14 +40,17 @@ std::vector<std::string> scopes_of(std::string_view name) {
       has_parameters = false;
       ++index;
     } else if (depth == 0 && !has_parameters) {
-      if (character == ' ' && index + 1 < name.size() && name[index + 1] != '(' && name[index + 1] != '<') scopes = {""};
+      if (character == ' ' && index + 1 < name.size() && name[index + 1] != '(' && name[index + 1] != '<')
+        scopes = {""};
       if (character != ' ') scopes.back() += character;
     }
   }
   return scopes;
 }
 
-bool is_rust_hash(std::string_view scope) { return scope.size() == 17 && scope[0] == 'h' && parse_hex(scope.substr(1)); }
+bool is_rust_hash(std::string_view scope) {
+  return scope.size() == 17 && scope[0] == 'h' && parse_hex(scope.substr(1));
+}
 
 }  // namespace
 
@@ -56,7 +59,8 @@ std::string plain_function_name(std::string_view name) {
   name = readable;
   // Objective-C's brackets are its name, and Go's `(*Till).ring` has no parameters.
   if (name.starts_with("-[") || name.starts_with("+[") || name.find(".(") != std::string_view::npos) return readable;
-  for (const std::string_view suffix : {".cold", ".isra", ".part", ".constprop", ".lto_priv", ".llvm.", ".__uniq", ".localalias", "@"})
+  for (const std::string_view suffix :
+       {".cold", ".isra", ".part", ".constprop", ".lto_priv", ".llvm.", ".__uniq", ".localalias", "@"})
     name = name.substr(0, name.find(suffix, 1));
   std::vector<std::string> kept;
   // Rust's `<Till as Drop>::drop` has its type in brackets.
@@ -64,8 +68,11 @@ std::string plain_function_name(std::string_view name) {
     kept = scopes_of(name.substr(1, std::min(as, name.find(">::")) - 1));
   }
   for (std::string& scope : scopes_of(name)) {
-    const bool is_closure = is_among(scope, {starting("{lambda"), starting("'lambda"), starting("$_"), starting("{{closure"), starting("{closure")});
-    if (scope.empty() || is_rust_hash(scope) || scope.starts_with('`') || (scope == "operator()" && !kept.empty() && kept.back() == "lambda")) continue;
+    const bool is_closure = is_among(
+        scope, {starting("{lambda"), starting("'lambda"), starting("$_"), starting("{{closure"), starting("{closure")});
+    if (scope.empty() || is_rust_hash(scope) || scope.starts_with('`') ||
+        (scope == "operator()" && !kept.empty() && kept.back() == "lambda"))
+      continue;
     kept.push_back(is_closure ? "lambda" : std::move(scope));
   }
   return kept.empty() ? readable : join(kept, "::");

@@ -6,8 +6,8 @@
 
 namespace inspect {
 
-/// The function's scopes and name alone: no return type, parameters, template arguments, ABI tag, clone's suffix, hash or
-/// lambda's number.
+/// The function's scopes and name alone: no return type, parameters, template arguments, ABI tag, clone's suffix, hash
+/// or lambda's number.
 std::string plain_function_name(std::string_view name);
 
 }  // namespace inspect

@@ -167,12 +167,13 @@ def test_perf_script(tmp_path):
     need("perf")
     make(tmp_path, "-fno-omit-frame-pointer",
          report="char* volatile room = (char*)__builtin_alloca(8); for (heat = 0; heat < 1e8;) heat++; return")
-    recorded = run("perf", "record", "-N", "-e", "cpu-clock:u", "-c", "2000000", "-g", "./oven", cwd=tmp_path)
+    recorded = run("perf", "record", "-N", "-e", "cpu-clock:u", "-c", "2000000", "-g", "-o", "perf.data", "./oven",
+                   cwd=tmp_path)
     if not (tmp_path / "perf.data").exists() or "samples" not in recorded.stderr:
         pytest.skip("the kernel does not let perf record")
     for flags in [], ["--hide-call-graph", "--show-mmap-events"]:
         # `oven` has no symbols, and the copy that has them is found by its name.
-        text = tool("perf", "script", *flags, cwd=tmp_path)
+        text = tool("perf", "script", "-i", "perf.data", *flags, cwd=tmp_path)
         samples = rewrite(text, "--debug-dir", tmp_path, tmp_path / "oven.full").stdout.split("cpu-clock")
         assert ["report"] + ([] if flags else CALLERS) in [steps_in(sample, tmp_path) for sample in samples]
 

@@ -12,22 +12,26 @@ namespace {
 /// One report in each layout, of the program in testdata/logs, which has a return address at 0x12bd.
 constexpr std::array<std::pair<TextLog::MakeFormat, std::string_view>, 24> reports{{
     {make_markup_format, "{{{bt:1:0x55f6bda012bd:ra}}}\n{{{bt:2:0x55f6bda012d6:ra}}}"},
-    {make_sanitizer_format, "==7==ERROR: AddressSanitizer: SEGV on unknown address\n #0 0x55f6bda012a0 (/opt/crash+0x12a0)"},
+    {make_sanitizer_format,
+     "==7==ERROR: AddressSanitizer: SEGV on unknown address\n #0 0x55f6bda012a0 (/opt/crash+0x12a0)"},
     {make_android_format, "backtrace:\n #00 pc 00000000000012a0  /data/libcrash.so"},
     {make_flutter_format, "#00 abs 00000075000012a0 virt 00000000000012a0 _kDartIsolateSnapshotInstructions+0xa0"},
-    {make_perf_script_format, "crash 7 9.1: 25 cpu-clock:\n\t 12a0 [unknown] (/opt/crash)\n\t 12bd [unknown] (/opt/crash)"},
+    {make_perf_script_format,
+     "crash 7 9.1: 25 cpu-clock:\n\t 12a0 [unknown] (/opt/crash)\n\t 12bd [unknown] (/opt/crash)"},
     {make_coredumpctl_format, "#0  0x000055f6bda012a0 n/a (crash + 0x12a0)"},
     {make_gdb_format, "#0  0x000055f6bda012a0 in ?? ()"},
     {make_eu_stack_format, "#0  0x000055f6bda012a0"},
     {make_valgrind_format, "==7== Invalid read of size 4\n==7==    at 0x1092A0: ??? (in /opt/crash)"},
-    {make_kernel_segfault_format, "crash[7]: segfault at 0 ip 000055f6bda012a0 sp 00007ffc00000010 error 4 in crash[55f6bda01000+1000]"},
+    {make_kernel_segfault_format,
+     "crash[7]: segfault at 0 ip 000055f6bda012a0 sp 00007ffc00000010 error 4 in crash[55f6bda01000+1000]"},
     {make_kernel_oops_format, "Call Trace:\n bake+0x1c/0x80 [oven]"},
     {make_rust_format, "stack backtrace:\n   0:     0x55f6bda012bd - <unknown>"},
     {make_glog_format, "*** SIGSEGV (@0x0) received by PID 7\n    @     0x55f6bda012bd (unknown)"},
     {make_boost_format, " 0# 0x000055F6BDA012BD in ./a\n 1# 0x000055F6BDA012D6 in ./a"},
     {make_hs_err_format, "C  [libcrash.so+0x12a0]"},
     {make_windbg_format, "Child-SP RetAddr Call Site\n00 000000f5`2f8ff7a8 00007ff6`00001040 oven+0x1010"},
-    {make_event_viewer_format, "Faulting module name: oven.exe, version: 1.0.0.0, time stamp: 0x6b35b934\nFault offset: 0x0000000000001010"},
+    {make_event_viewer_format,
+     "Faulting module name: oven.exe, version: 1.0.0.0, time stamp: 0x6b35b934\nFault offset: 0x0000000000001010"},
     {make_stackwalk_format, "Thread 0 (crashed)\n 0  crash + 0x12a0"},
     {make_esp_idf_format, "Backtrace: 0x400d1234:0x3ffb5f10"},
     {make_apple_call_tree_format, "    + 12 ???  (in App)  load address 0x104a00000 + 0x3f20  [0x104a03f20]"},
@@ -77,17 +81,20 @@ TEST_CASE("an image map gives each address to the latest mapping that still stan
       const AddressRange range{begin, begin + random() % 12};
       map.add(range, {std::to_string(step)});
       if (range.begin == range.end) continue;
-      std::erase_if(standing, [&](const auto& old) { return old.first.begin < range.end && range.begin < old.first.end; });
+      std::erase_if(standing,
+                    [&](const auto& old) { return old.first.begin < range.end && range.begin < old.first.end; });
       standing.emplace_back(range, std::to_string(step));
     }
     for (u64 address = 1; address < 80; ++address) {
       // A return address belongs to the image that holds the call before it.
       FrameDescription frame{.runtime_address = address, .site = site_of_frame(round % 2 == 0)};
       const u64 inside = address - (frame.is_return_address() ? 1 : 0);
-      const auto expected = std::ranges::find_if(standing, [&](const auto& each) { return each.first.contains(inside); });
+      const auto expected =
+          std::ranges::find_if(standing, [&](const auto& each) { return each.first.contains(inside); });
       const ImageDescription* image = map.place(frame);
       REQUIRE((image != nullptr) == (expected != standing.end()));
-      if (image != nullptr) REQUIRE((image->path == expected->second && frame.value == address - expected->first.begin));
+      if (image != nullptr)
+        REQUIRE((image->path == expected->second && frame.value == address - expected->first.begin));
     }
   }
 }

@@ -89,7 +89,8 @@ class Format final : public BareFormat {
       signals_.note("", "", {});
       if (log.line_number() != last_line_with_file_ + 1) return defer({.address = *address}, log);
       ++last_line_with_file_;
-      log.name({.why_unidentified = "the code is in no file"}, {.base = FrameDescription::Base::unknown, .runtime_address = address});
+      log.name({.why_unidentified = "the code is in no file"},
+               {.base = FrameDescription::Base::unknown, .runtime_address = address});
       return log.keep_line();
     }
     if (before.ends_with(") ")) before.remove_suffix(1);

@@ -40,7 +40,8 @@ std::vector<std::string> crash_files(const std::vector<std::string>& operands) {
     }
     const auto first = static_cast<std::ptrdiff_t>(paths.size());
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(operand)) {
-      if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) paths.push_back(entry.path().string());
+      if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.'))
+        paths.push_back(entry.path().string());
     }
     std::sort(paths.begin() + first, paths.end());
   }
@@ -51,7 +52,14 @@ std::vector<std::string> crash_files(const std::vector<std::string>& operands) {
 void write_crash(JsonWriter& json, const TriagedCrash& crash) {
   json.key("signature").text_or_null(crash.signature).key("function").text_or_null(crash.function);
   json.key("cause").text_or_null(crash.cause).key("message").text_or_null(crash.message);
-  json.key("uses_offsets").boolean(crash.uses_offsets).key("cut_short").boolean(crash.is_cut_short).key("merged_code").boolean(crash.is_in_merged_code).key("stack").begin_array();
+  json.key("uses_offsets")
+      .boolean(crash.uses_offsets)
+      .key("cut_short")
+      .boolean(crash.is_cut_short)
+      .key("merged_code")
+      .boolean(crash.is_in_merged_code)
+      .key("stack")
+      .begin_array();
   for (const TriageFrame& frame : crash.stack) {
     json.begin_object().key("function").text_or_null(frame.function).key("file").text_or_null(frame.file).key("line");
     frame.line != 0 ? json.number(frame.line) : json.null();
@@ -61,22 +69,33 @@ void write_crash(JsonWriter& json, const TriagedCrash& crash) {
 }
 
 void write_why(JsonWriter& json, const Reason& reason) {
-  json.key("reason").text_or_null(reason ? with_advice(reason) : "").key("reason_code").text_or_null(name_of(reason.code));
+  json.key("reason")
+      .text_or_null(reason ? with_advice(reason) : "")
+      .key("reason_code")
+      .text_or_null(name_of(reason.code));
 }
 
 void print_group(const Group& group) {
   constexpr size_t most_frames = 8, most_inputs = 3;
   const TriagedCrash& crash = group.sample;
   print(Tone::strong, "{:>5}  {}", group.count, crash.signature);
-  if (!crash.cause.empty()) print("       {}{}", crash.cause, crash.message.empty() ? "" : ": " + crash.message.substr(0, crash.message.find('\n')));
+  if (!crash.cause.empty())
+    print("       {}{}", crash.cause,
+          crash.message.empty() ? "" : ": " + crash.message.substr(0, crash.message.find('\n')));
   for (const TriageFrame& frame : std::span(crash.stack).first(std::min(crash.stack.size(), most_frames))) {
-    print("         {}  {}", frame.function.empty() ? "??" : frame.function, frame.line != 0 ? fmt::format("{}:{}", base_name(frame.file), frame.line) : frame.image);
+    print("         {}  {}", frame.function.empty() ? "??" : frame.function,
+          frame.line != 0 ? fmt::format("{}:{}", base_name(frame.file), frame.line) : frame.image);
   }
-  if (crash.uses_offsets) print(Tone::bad, "       Frames have no names, so this is grouped by identities and offsets, and holds for one build only.");
-  if (crash.is_cut_short) print(Tone::bad, "       The stack ends early, so the same bug may be listed again with a whole one.");
-  if (crash.is_in_merged_code) print(Tone::bad, "       The compiler merged this code with other lines', so this may be several bugs.");
+  if (crash.uses_offsets)
+    print(Tone::bad,
+          "       Frames have no names, so this is grouped by identities and offsets, and holds for one build only.");
+  if (crash.is_cut_short)
+    print(Tone::bad, "       The stack ends early, so the same bug may be listed again with a whole one.");
+  if (crash.is_in_merged_code)
+    print(Tone::bad, "       The compiler merged this code with other lines', so this may be several bugs.");
   const size_t shown = std::min(group.inputs.size(), most_inputs);
-  print(Tone::faint, "       in {}{}", join(std::span(group.inputs).first(shown), ", "), shown < group.inputs.size() ? fmt::format(" and {} more", group.inputs.size() - shown) : "");
+  print(Tone::faint, "       in {}{}", join(std::span(group.inputs).first(shown), ", "),
+        shown < group.inputs.size() ? fmt::format(" and {} more", group.inputs.size() - shown) : "");
   print("");
 }
 
@@ -87,7 +106,9 @@ class BugList {
   void add(const std::string& path, std::vector<TriagedCrash> crashes) {
     without_crash_ += crashes.empty() ? 1 : 0;
     for (TriagedCrash& crash : crashes) {
-      if (crash.reason) status_ = std::max(status_, crash.reason.code == ReasonCode::unreadable_file ? status_failed : status_problem_found);
+      if (crash.reason)
+        status_ =
+            std::max(status_, crash.reason.code == ReasonCode::unreadable_file ? status_failed : status_problem_found);
       if (prints_each_) {
         print_line_for(path, crash);
       } else if (crash.reason) {
@@ -108,7 +129,8 @@ class BugList {
       crashes += group->count;
     }
     for (const auto& [path, reason] : unread_) print(Tone::bad, "not grouped: {}: {}", path, with_advice(reason));
-    print("{} in {} {}{}{}", count_of(groups_.size(), "bug"), crashes, crashes == 1 ? "crash" : "crashes", unread_.empty() ? "" : fmt::format("; {} not grouped", unread_.size()),
+    print("{} in {} {}{}{}", count_of(groups_.size(), "bug"), crashes, crashes == 1 ? "crash" : "crashes",
+          unread_.empty() ? "" : fmt::format("; {} not grouped", unread_.size()),
           without_crash_ == 0 ? "" : fmt::format("; {} with no crash", count_of(without_crash_, "file")));
   }
 
@@ -175,7 +197,8 @@ int run(const Arguments& arguments) {
   if (!parser.parse(arguments)) return status_ok;
 
   const std::vector<std::string> paths = crash_files(operands);
-  const auto& session = keep_until_exit<Session>(SessionOptions{.search = search.options(), .watches_files = false, .may_change_folder = false});
+  const auto& session = keep_until_exit<Session>(
+      SessionOptions{.search = search.options(), .watches_files = false, .may_change_folder = false});
   BugList bugs(each);
   // The results of a share are counted in order, so the output does not depend on the threads.
   constexpr size_t share = 256;
