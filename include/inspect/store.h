@@ -100,6 +100,8 @@ struct AddedBuild {
   std::vector<StoreFile> files;
   /// Why it failed or conflicts. With another status: what the debug info lacks, and so the index too.
   Reason problem;
+  /// Sources were asked for, and the build has none in the store. The warnings say why.
+  bool lacks_sources = false;
   std::vector<std::string> warnings;
 };
 

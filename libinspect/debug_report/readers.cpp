@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/reader.h"
+#include "locate/store_layout.h"
 #include "support/path.h"
 
 namespace inspect {
@@ -31,6 +32,7 @@ enum Trait : u32 {
   dwarf5_package = 1 << 16,
   renamed_dsym = 1 << 17,
   breakpad_file = 1 << 18,
+  split_in_store = 1 << 19,
 };
 
 enum Tool : u32 {
@@ -120,6 +122,7 @@ constexpr Rule rules[] = {
     {addr2line, dwz, false, "gets wrong names or none from a dwz file", tested},
     {perf, dwz, false, "gets wrong names or none from a dwz file", perf_runs},
     {gdb, debug_sup, false, "reads dwz's GNU forms, but not those of DWARF 5", tested},
+    {gdb | lldb | llvm_symbolizer, split_in_store, false, "does not find the split DWARF that a store keeps", tested},
     {gdb, dwarf5_package, false, "release 13 fails on a package of DWARF 5, though 16 reads it", tested},
     {addr2line, split, false, "gets lines, but no inlined calls, from split DWARF", tested},
     {perf, split, false, "gets lines, but no inlined calls, from split DWARF", perf_runs},
@@ -144,6 +147,14 @@ bool has_dwarf5_package(const DebugReport& found) {
   return index != nullptr && Reader(index->bytes(), package->file->order(), ".debug_cu_index").read_u16() == 5;
 }
 
+/// A store keeps it under names of its own, and other tools look only for those that the skeletons record.
+bool has_split_dwarf_in_store(const DebugReport& found) {
+  return std::ranges::any_of(found.homes, [&](const Home& home) {
+    const bool is_split = home.kind == HomeKind::dwo || home.kind == HomeKind::dwp;
+    return is_split && home.file != nullptr && store::is_in_folder_of(found.binary.identity(), home.path);
+  });
+}
+
 u32 dwarf_traits(const DebugReport& found) {
   const auto when = [](bool holds, Trait trait) { return holds ? trait : 0U; };
   const HomeKind kind = found.dwarf->kind;
@@ -152,7 +163,7 @@ u32 dwarf_traits(const DebugReport& found) {
          when(found.supplements.wanted != 0, dwz) | when(found.split_units.wanted != 0, split) |
          when(found.has_stale_crc, stale_crc) |
          when(found.dwarf->file->debug_sections().find(".debug_sup") != nullptr, debug_sup) |
-         when(has_dwarf5_package(found), dwarf5_package) |
+         when(has_dwarf5_package(found), dwarf5_package) | when(has_split_dwarf_in_store(found), split_in_store) |
          when(kind == HomeKind::dsym && !has_usual_dsym_name(found), renamed_dsym);
 }
 

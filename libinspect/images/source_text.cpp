@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "debuginfo/index/source_files.h"
+#include "locate/stored_sources.h"
 #include "object/index_binary.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -116,13 +117,38 @@ std::string_view SourceText::compiled_text(const std::vector<Version>& versions,
   return file.contents;
 }
 
+/// Null if no store or server has this very text.
+const std::string* SourceText::stored_text(const Version& version) {
+  constexpr size_t most_kept = 256;
+  if (version.checksum.empty()) return nullptr;
+  if (!stored_files_.contains(version.checksum)) {
+    const SourceRecord record{.kind = version.kind, .checksum = as_bytes(version.checksum)};
+    std::optional<std::string> text = with_context("no source", [&] {
+      return find_stored_source(module_.search().context(), module_.binary().identity(), version.recorded_path,
+                                [&](Bytes contents) { return has_checksum(record, contents); });
+    });
+    if (stored_files_.size() >= most_kept) stored_files_.clear();
+    stored_files_[version.checksum] = std::move(text);
+  }
+  const std::optional<std::string>& text = stored_files_[version.checksum];
+  return text ? &*text : nullptr;
+}
+
 SourceExcerpt SourceText::around(ImageAddress address, std::string_view file, u32 line, unsigned radius) {
   if (line == 0 || file.empty()) return {};
   const std::lock_guard lock(mutex_);
   try {
     SourceExcerpt excerpt{.line = line};
     const std::vector<Version> versions = versions_of(address, file);
-    if (!cut_excerpt(compiled_text(versions, std::string(file), excerpt), radius, excerpt))
+    std::string_view text;
+    try {
+      text = compiled_text(versions, std::string(file), excerpt);
+    } catch (const Error&) {
+      const std::string* stored = versions.size() == 1 ? stored_text(versions[0]) : nullptr;
+      if (stored == nullptr) throw;
+      text = *stored;
+    }
+    if (!cut_excerpt(text, radius, excerpt))
       fail(ReasonCode::other_build, "the source is shorter than this; it has changed since the build");
     return excerpt;
   } catch (const Error& error) {

@@ -42,6 +42,7 @@ class SourceText {
   bool read_index();
   DiskFile& read_file(const std::string& path);
   std::string_view compiled_text(const std::vector<Version>& versions, const std::string& path, SourceExcerpt& excerpt);
+  const std::string* stored_text(const Version& version);
 
   const Module& module_;
   std::mutex mutex_;
@@ -49,6 +50,8 @@ class SourceText {
   /// By their paths after the prefix map.
   std::multimap<std::string, SourceRecord, std::less<>> indexed_;
   std::map<std::string, DiskFile> disk_files_;
+  /// By checksum. Nothing if no store or server has the file.
+  std::map<std::string, std::optional<std::string>> stored_files_;
   u64 bytes_kept_ = 0;
 };
 

@@ -108,20 +108,6 @@ void try_gnu_places(Candidates& candidates, const Search& search, const std::opt
   try_debuginfod(candidates, HomeKind::debuginfod, identity);
 }
 
-BinaryPtr find_in_usual_homes(const Identity& build_id, const SearchContext& /*context*/, Reason* failure) {
-  if (build_id.kind != Identity::Kind::build_id) return nullptr;
-  try {
-    const std::string path = build_id_path(system_debug_folder, build_id);
-    if (!is_present(path)) return nullptr;
-    const BinaryPtr file = open_one(path, {.origin = PathOrigin::recorded});
-    if (file->identity() == build_id) return file;
-    fail(ReasonCode::other_build, "{} is from another build: it has {}", path, file->identity().describe());
-  } catch (const Error& error) {
-    if (failure != nullptr) *failure = error.reason();
-    return nullptr;
-  }
-}
-
 void try_dsym_places(Candidates& candidates, const Binary& binary) {
   const Identity& uuid = binary.identity();
   for (const std::string& path : {binary.path(), real_path(binary.path())}) {

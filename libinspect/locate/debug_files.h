@@ -15,10 +15,6 @@ Wanted debug_file_of(const Binary& binary, const std::optional<DebugLink>& link)
 /// `.gnu_debuglink`, build-ID folders and debuginfod.
 void try_gnu_places(Candidates& candidates, const Search& search, const std::optional<DebugLink>& link);
 
-/// For a log that gives a build ID and no binary: the system's debug file. Null if there is none.
-/// `failure`, unless null, is set if a home could not be asked or gave a file that is of no use.
-BinaryPtr find_in_usual_homes(const Identity& build_id, const SearchContext& context, Reason* failure);
-
 /// dSYMs beside the binary and beside each bundle that encloses it.
 void try_dsym_places(Candidates& candidates, const Binary& binary);
 

@@ -61,8 +61,9 @@ class ImageSearch {
     if (try_files(named_where(may_be_renamed)) || try_folders_by_identity()) return true;
     if (image_.file_name().empty()) return false;
     return try_files(under_sysroot(), true) || try_files(copies_in_folders(), true) ||
-           try_files(namesakes_in_folders(), true) || try_files(members_at_offset(packages_in_folders()), true) ||
-           try_files(holders_of_name_in_folders(), true) || try_unvouched_places() || try_servers();
+           try_files(namesakes_in_stores(), true) || try_files(namesakes_in_folders(), true) ||
+           try_files(members_at_offset(packages_in_folders()), true) || try_files(holders_of_name_in_folders(), true) ||
+           try_unvouched_places() || try_servers();
   }
 
   /// Nobody has said that the files here are the ones that ran, and they may have been built again since.
@@ -222,16 +223,38 @@ class ImageSearch {
     return {};
   }
 
-  /// At any depth, as the modules of a kernel are, and in stores.
+  /// One file for each build that a store has under the image's name: the one that can best be held against the image.
+  Files namesakes_in_stores() {
+    constexpr size_t most_builds = 256;
+    Files files;
+    for (const std::string& folder : options().debug_dirs) {
+      if (!store::is_store(folder)) continue;
+      const std::vector<Identity> builds = context_.servers().builds_called(folder, names());
+      if (builds.size() > most_builds) {
+        ambiguity_ = make_reason(ReasonCode::several_slices, "{} has {} builds of its name", folder, builds.size());
+        return {};
+      }
+      for (const Identity& identity : builds) {
+        const Files parts = context_.folders().find({folder}, identity);
+        const auto merit = [&](const BinaryPtr& file) {
+          // Of the parts, only the index has both a PE file's timestamp and its name.
+          const bool is_index = file->format() == Format::index;
+          return std::tuple(!is_index || options().use_indexes, is_index && image_.timestamp, has_code(*file),
+                            is_index);
+        };
+        if (!parts.empty()) files.push_back(*std::ranges::max_element(parts, {}, merit));
+      }
+    }
+    return files;
+  }
+
+  /// At any depth, as the modules of a kernel are.
   Files namesakes_in_folders() {
     Files files;
     for (const std::string& folder : options().debug_dirs) {
       for (const std::string& path : context_.folders().files_called(folder, name_key(image_.file_name()))) {
         if (is_name_of(base_name(path), image_)) std::ranges::move(slices_at(path), std::back_inserter(files));
       }
-      if (!store::is_store(folder)) continue;
-      for (const Identity& build : context_.servers().builds_called(folder, names()))
-        std::ranges::move(context_.folders().find({folder}, build), std::back_inserter(files));
     }
     return files;
   }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "object/index_binary.h"
+#include "support/path.h"
 
 namespace inspect::store {
 
@@ -55,6 +56,11 @@ std::string breakpad_path(std::string_view module, const Identity& identity);
 
 /// Where a source file goes in its build's folder. Empty if the recorded path is not fit for that.
 std::string source_name(std::string_view recorded_path);
+
+/// Whether the path lies directly in a folder that is called as a store calls the build's.
+inline bool is_in_folder_of(const Identity& identity, std::string_view path) {
+  return identity && base_name(directory_of(path)) == key_of(identity);
+}
 
 /// For an index or a binary in a build's folder: the debug file that is there too. Otherwise empty.
 std::string debug_file_beside(const Binary& file);

@@ -64,6 +64,20 @@ std::vector<Identity> identities_for(const std::vector<NamedBuild>& builds, cons
   return identities;
 }
 
+std::map<std::string, Manifest> listed_builds(const std::string& root) {
+  std::map<std::string, Manifest> builds;
+  Problems ignored;
+  for (const std::string& path : entries_of(join_path(root, names_folder), ignored)) {
+    const std::string_view name = base_name(path).substr(0, base_name(path).rfind('.'));
+    for (const auto& [identity, image] : read_name_list(root, name)) {
+      const std::string key = key_of(identity);
+      builds.try_emplace(key, Manifest{.key = key, .identity = identity, .image_key = image})
+          .first->second.names.emplace_back(name);
+    }
+  }
+  return builds;
+}
+
 void list_under_names(const std::string& root, const Manifest& manifest) {
   const FolderLock lock(root);
   // A list must not pass for complete while it lacks the builds of a release that kept none.

@@ -28,6 +28,9 @@ std::vector<NamedBuild> read_name_list(const std::string& root, std::string_view
 /// The identities of those builds that have the timestamp and size in `names`, or of all if it has none.
 std::vector<Identity> identities_for(const std::vector<NamedBuild>& builds, const ImageNames& names);
 
+/// What the lists say of each build, by its key: its identity and names. They outlast a build whose folder is lost.
+std::map<std::string, Manifest> listed_builds(const std::string& root);
+
 /// Puts the build on the list for each of its names, or takes it off. They throw Error if they cannot write.
 void list_under_names(const std::string& root, const Manifest& manifest);
 void unlist_under_names(const std::string& root, const Manifest& manifest);

@@ -79,6 +79,7 @@ class Addition {
   bool is_index() const { return binary_.format() == Format::index; }
 
   AddedBuild finish() {
+    result_.id = binary_.identity().text();
     close_module();
     if (result_.status != AddStatus::conflict)
       result_.status = std::ranges::any_of(result_.files, &StoreFile::is_new) ? AddStatus::added : AddStatus::present;
@@ -115,9 +116,19 @@ class Addition {
     return stored->path() + " has the same identity, and other code";
   }
 
+  void add_extra_filings(const BuildFolder& folder) {
+    if (options_.breakpad && !is_index() && binary_.format() != Format::breakpad) {
+      breakpad_file_ = make_breakpad_file(root_, *module_, names_, options_.threads);
+      std::erase_if(filings_, [](const Filing& filing) { return filing.name == name_of(Part::breakpad); });
+      filings_.push_back(breakpad_filing(*breakpad_file_));
+    }
+    if (origin_ && (options_.sources || !options_.index_only))
+      std::ranges::move(source_filings_from(*origin_, folder, module_->search()), std::back_inserter(filings_));
+    if (options_.sources && !origin_) std::ranges::move(source_filings_of(*module_), std::back_inserter(filings_));
+  }
+
   void store(BuildFolder& folder, const IndexChoice& choice) {
-    const Extras extras(root_, *module_, names_, origin_, folder, options_);
-    std::ranges::copy(extras.filings(), std::back_inserter(filings_));
+    add_extra_filings(folder);
     for (const Filing& filing : filings_) {
       if (filing.name != dwz_name) {
         offer(folder, filing, choice.gain());
@@ -131,6 +142,8 @@ class Addition {
     if (has_new_file && has_better_lines && !is_index() && !has_code(binary_) && !options_.index_only)
       binary_to_index_ = folder.open(name_of(Part::executable));
     describe_build(folder.manifest());
+    const auto is_source = [](const auto& entry) { return part_of(entry.first) == StorePart::source; };
+    result_.lacks_sources = options_.sources && std::ranges::none_of(folder.manifest().files, is_source);
     if (binary_to_index_ == nullptr) file_index(folder, choice, has_new_file);
     folder.commit();
   }
@@ -270,6 +283,7 @@ class Addition {
   std::optional<Indexer> indexer_;
   index::Provenance provenance_;
   std::vector<Filing> filings_;
+  BinaryPtr breakpad_file_;
   BinaryPtr binary_to_index_;
   AddedBuild result_;
 };
@@ -300,10 +314,21 @@ bool is_supplement(const Binary& file) {
 
 AddedBuild add_build(const std::string& root, const BinaryPtr& binary, const AddOptions& options,
                      const SearchContext& context, FilesRead& files_read) {
-  require_identity(*binary);
   SearchOptions search = context.options();
   search.use_indexes = false;
   search.allow_mismatch = false;
+  if (options.breakpad && binary->kind() != FileKind::object && text_hash_of(*binary)) {
+    // Breakpad has an ID for a program that has no build ID, so its Breakpad file can be stored in its place.
+    create_store(root);
+    const Module module(binary, context.with(search));
+    const BinaryPtr symbols = make_breakpad_file(root, module, image_names_of(*binary), options.threads);
+    AddOptions whole = options;
+    whole.index_only = false;
+    AddedBuild result = add_build(root, symbols, whole, context, files_read);
+    result.warnings.push_back(binary->name() + " has no build ID, so only its Breakpad file is stored");
+    return result;
+  }
+  require_identity(*binary);
   // A binary may come after its debug file.
   if (is_store(root)) search.debug_dirs.push_back(root);
   Addition addition(root, binary, options, context.with(search));
@@ -314,7 +339,7 @@ AddedBuild add_build(const std::string& root, const BinaryPtr& binary, const Add
   context.folders().expect_changes();
   // The stored binary may have poorer DWARF of its own.
   search.debug_file = stored->has_dwarf() ? join_path(root, path_of(stored->identity(), Part::debuginfo)) : "";
-  const AddOptions only_index{.index_only = true, .threads = options.threads};
+  const AddOptions only_index{.index_only = true, .breakpad = options.breakpad, .threads = options.threads};
   const AddedBuild indexed = Addition(root, stored, only_index, context.with(search)).run(files_read);
   std::ranges::copy(indexed.files, std::back_inserter(result.files));
   std::ranges::copy(indexed.warnings, std::back_inserter(result.warnings));

@@ -98,7 +98,6 @@ class PathAddition {
     result.path = binary.name();
     result.arch = binary.arch().name();
     result.is_slice = static_cast<bool>(binary.origin().slice);
-    result.id = binary.identity().text();
     report(std::move(result));
   }
 

@@ -98,6 +98,12 @@ Build read_build(const std::string& root, const std::string& key) {
   } catch (const Error& error) {
     report.faults.push_back(fault_from(folder, error.reason()));
   }
+  if (manifest.files.empty() && !manifest.is_written && !manifest.problem && report.faults.empty()) {
+    if (auto listed = listed_builds(root).extract(key)) {
+      manifest = std::move(listed.mapped());
+      report.faults.push_back({StoreFaultKind::lost, folder, "the whole build was stored, and is gone"});
+    }
+  }
   if (manifest.problem) report.faults.push_back(fault_from(join_path(folder, manifest_name), manifest.problem));
   report.name = manifest.names.empty() ? "" : manifest.names[0];
   report.added = manifest.added;

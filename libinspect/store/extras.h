@@ -16,19 +16,14 @@ struct StoreOrigin {
 
 std::optional<StoreOrigin> store_origin_of(const Binary& file);
 
-/// Owns the bytes of its filings.
-class Extras {
- public:
-  /// A build from another store brings the sources that it had there.
-  Extras(const std::string& root, const Module& module, const ImageNames& names,
-         const std::optional<StoreOrigin>& origin, const BuildFolder& folder, const AddOptions& options);
+/// Writes the module's Breakpad file, which has no name on the store's disk.
+BinaryPtr make_breakpad_file(const std::string& root, const Module& module, const ImageNames& names, unsigned threads);
 
-  const std::vector<Filing>& filings() const { return filings_; }
+/// The source files that match their checksums. Any other file could be another revision, or anything that a stranger's
+/// binary names. The search is warned of those that are left out.
+std::vector<Filing> source_filings_of(const Module& module);
 
- private:
-  void add_sources_from(const StoreOrigin& origin, const BuildFolder& folder, Search& search);
-
-  std::vector<Filing> filings_;
-};
+/// The sources that a build has in another store and lacks in `folder`.
+std::vector<Filing> source_filings_from(const StoreOrigin& origin, const BuildFolder& folder, Search& search);
 
 }  // namespace inspect::store

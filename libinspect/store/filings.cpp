@@ -23,6 +23,11 @@ auto merit_as_debug_file(const Binary& file) {
 
 }  // namespace
 
+Filing breakpad_filing(const Binary& file) {
+  return {std::string(name_of(Part::breakpad)), &file,
+          breakpad_path(breakpad_file_of(file).header().name, file.identity())};
+}
+
 std::vector<Filing> filings_of(const DebugReport& report, const ImageNames& names, Search& search) {
   const Binary& binary = report.binary;
   const Identity& identity = binary.identity();
@@ -42,7 +47,7 @@ std::vector<Filing> filings_of(const DebugReport& report, const ImageNames& name
     if (home.kind == HomeKind::pdb) {
       add(report.dwarf ? pdb_name : name_of(Part::debuginfo), file, pdb_path(names.pdb, identity));
     } else if (home.kind == HomeKind::breakpad) {
-      add(name_of(Part::breakpad), file, breakpad_path(breakpad_file_of(file).header().name, identity));
+      add(name_of(Part::breakpad), file, breakpad_filing(file).named_path);
     } else if (home.kind == HomeKind::dwz && file.identity()) {
       add(dwz_name, file);
     } else if (home.kind == HomeKind::dwz) {

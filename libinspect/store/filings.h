@@ -23,6 +23,8 @@ struct Filing {
 /// The binary and each debug file that the search found. A debug map's objects are never among them.
 std::vector<Filing> filings_of(const DebugReport& report, const ImageNames& names, Search& search);
 
+Filing breakpad_filing(const Binary& file);
+
 /// Whether `offered` has more than `stored`, though the two give the same lines.
 bool is_fuller_form(const Filing& offered, const Binary& stored);
 

@@ -23,8 +23,11 @@ constexpr std::string_view no_checksum = "it has no checksum on record";
 
 class BuildVerifier {
  public:
-  BuildVerifier(const std::string& root, const std::string& key)
-      : root_(root), lock_(join_path(root, path_of(key))), build_(read_build(root, key)) {}
+  BuildVerifier(const std::string& root, const std::string& key) : root_(root) {
+    // This waits for a writer, whose build would seem unfinished.
+    if (const std::string folder = join_path(root, path_of(key)); is_folder(folder)) lock_.emplace(folder);
+    build_ = read_build(root, key);
+  }
 
   /// Adds the path of each file that it has read to `checked`.
   Build run(std::set<std::string>& checked) {
@@ -135,7 +138,7 @@ class BuildVerifier {
   }
 
   const std::string& root_;
-  const FolderLock lock_;
+  std::optional<FolderLock> lock_;
   Build build_;
   index::Provenance provenance_;
   bool is_supplement_ = false;
@@ -169,7 +172,9 @@ StoreCheck verify_store(const std::string& root) {
   StoreCheck check;
   std::set<std::string> checked;
   std::set<Checksum> recorded;
-  for (const std::string& key : list_keys(root)) {
+  std::map<std::string, Manifest> keys = listed_builds(root);
+  for (const std::string& key : list_keys(root)) keys.try_emplace(key);
+  for (const auto& [key, listed] : keys) {
     Build build = BuildVerifier(root, key).run(checked);
     for (const auto& [name, file] : build.manifest.files) {
       if (file.checksum) recorded.insert(*file.checksum);

@@ -341,6 +341,7 @@ ImageAddress Module::find_name(std::string_view name) const {
     const LineSource* candidate = source(index);
     if (const auto address = candidate != nullptr ? candidate->find_name(name) : std::nullopt) return *address;
   }
+  if (const Reason reason = search_.why_no_lines(); reason.code == ReasonCode::server_failed) throw Error(reason);
   fail(ReasonCode::unknown_name, "not a hex address, and {} has no symbol of this name", binary().name());
 }
 

@@ -97,6 +97,15 @@ def test_a_file_that_was_put_there_by_hand_is_no_evidence(place, tmp_path):
     store("verify", tmp_path)
 
 
+@pytest.mark.parametrize("flags", [[], ["--index-only"]])
+def test_a_build_whose_folder_is_gone_is_lost_until_it_is_removed(flags, tmp_path):
+    add(tmp_path, *flags, LINKED, TILL)
+    shutil.rmtree(tmp_path / "buildid")
+    assert [build["faults"][0]["kind"] for build in store("verify", tmp_path, status=1)["builds"]] == ["lost"] * 2
+    store("remove", tmp_path, identity(LINKED), identity(TILL))
+    assert os.listdir(tmp_path) == ["xinspect-store"]
+
+
 def test_a_build_with_no_index_is_unfinished(tmp_path):
     add(tmp_path, LINKED)
     for name in "index", "manifest":
@@ -188,6 +197,10 @@ def test_an_unreadable_build_stops_nothing_else(tmp_path):
             builds = json.loads(result.stdout)["builds"]
             faults = {build["name"]: [fault["kind"] for fault in build["faults"]] for build in builds}
             assert result.returncode == status and faults == {"till.exe": [], None: ["unreadable"]}
+        log = f"    #0 0x1000  (/opt/linked+0x10c) (BuildId: {identity(LINKED)})\n"
+        for flag in "--debug-dir", "--symbol-server":
+            result = run(*unprivileged, XINSPECT, "symbolize", "--log", "-", flag, tmp_path, input=log)
+            assert "Permission denied" in result.stderr
     finally:
         folder.chmod(0o755)
 

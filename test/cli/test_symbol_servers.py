@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import json
 import os
 import pty
 import socket
@@ -11,6 +12,8 @@ import time
 
 import pytest
 
+import dump_writer
+from dump_samples import AFTER_SELF, AFTER_TURN, BUILD_ID, TURN, oven_core, under_bake
 from homes import HOMES, where
 from stores import add, alone, real_files
 from support import TESTDATA, XINSPECT, frames, marked_line, report, symbolize, xinspect
@@ -265,6 +268,52 @@ def test_a_failure_to_get_the_index_is_the_reason(status, server, tmp_path, monk
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "store/xinspect-store/cache"))
     else:
         server.files[index] = status
-    (answer,) = symbolize(alone(HOMES / "linked", tmp_path / "bin"), ["0x40010c"], "--symbol-server", server.url)
-    assert answer["reason_code"] == "server-failed"
-    assert ("cache of downloads cannot be written" if status == 200 else f"HTTP {status}") in answer["reason"]
+    shipped = alone(HOMES / "linked", tmp_path / "bin")
+    for answer in symbolize(shipped, ["0x40010c", "greet"], "--symbol-server", server.url):
+        assert answer["reason_code"] == "server-failed"
+        assert ("cache of downloads cannot be written" if status == 200 else f"HTTP {status}") in answer["reason"]
+
+
+@pytest.mark.parametrize("place", ["folder", "web server", "Microsoft's layout"])
+@pytest.mark.parametrize("flags", [[], ["--index-only"]])
+def test_a_timestamp_and_size_find_a_build(place, flags, server, tmp_path):
+    """Wine's minidumps have no CodeView records."""
+    image = TILL.read_bytes()
+    header = struct.unpack_from("<I", image, 0x3c)[0]
+    (timestamp,), (size,) = struct.unpack_from("<I", image, header + 8), struct.unpack_from("<I", image, header + 80)
+    add(tmp_path / "store", *flags, TILL)
+    if place == "web server":
+        serve_store(server, tmp_path / "store")
+    else:
+        server.files = {f"/till.exe/{timestamp:08X}{size:x}/till.exe": image, f"{FOLDER}/till.pdb": PDB}
+    where_to_look = ["--debug-dir", tmp_path / "store"] if place == "folder" else ["--symbol-server", server.url]
+
+    def first_frame(stamp):
+        thread = dump_writer.Thread(1, {"rip": ADDRESS})
+        (tmp_path / "dump").write_bytes(dump_writer.minidump(
+            "x86_64", "windows", [thread], [dump_writer.Module("C:\\till.exe", 0x140000000, size, b"", stamp)],
+            dump_writer.Crash(thread, 0xc0000005)))
+        said = xinspect("stack", "--json", tmp_path / "dump", *where_to_look).stdout
+        return json.loads(said)["threads"][0]["frames"][0]
+
+    frame = first_frame(timestamp)
+    assert (frame["function"], frame["line"], frame["match"]) == ("count", RIGHT[0][2], "proven")
+    assert first_frame(timestamp + 1)["function"] is None
+
+
+def test_debuginfod_sends_the_binary_for_unwinding(server, tmp_path, monkeypatch):
+    oven = TESTDATA / "dumps/oven"
+    (tmp_path / "core").write_bytes(oven_core(under_bake(TURN, AFTER_SELF, AFTER_TURN)))
+    server.files[f"/buildid/{BUILD_ID}/executable"] = oven.read_bytes()
+    monkeypatch.setenv("DEBUGINFOD_URLS", server.url)
+    monkeypatch.delenv("DEBUGINFOD_CACHE_PATH", raising=False)
+    thread = report("stack", tmp_path / "core")["threads"][0]
+    assert [frame["function"] for frame in thread["frames"]] == ["turn", "turn", "bake", "_start"]
+
+
+def test_a_library_in_an_apk_is_asked_for_under_its_own_name(server):
+    key = "33221100554477668899AABBCCDDEEFF0"
+    server.files[f"/liboven.so/{key}/liboven.so.sym"] = (
+        f"MODULE Linux arm64 {key} liboven.so\nFILE 1 oven.c\nFUNC 1000 10 0 scorch\n1000 10 2 1\n").encode()
+    log = f"      #00 pc 0000000000001004  /data/app/base.apk!liboven.so (offset 0x4000) (BuildId: {BUILD_ID})\n"
+    assert "oven.c:2" in xinspect("symbolize", "--log", "-", "--symbol-server", server.url, input=log).stdout

@@ -130,6 +130,11 @@ void show_addition(Command& command, const AddedBuild& build) {
           build.is_slice ? " (" + build.arch + ")" : "", parts.empty() ? "" : ": ", parts);
   }
   for (const std::string& warning : build.warnings) warn(warning);
+  if (build.lacks_sources) {
+    command.fall_to(status_problem_found, build.path +
+                                              ": no source file was stored; only those that match a checksum "
+                                              "in the debug info are, which clang's DWARF 5 and PDBs record");
+  }
   if (build.status == AddStatus::conflict) {
     command.fall_to(status_problem_found,
                     fmt::format("{}: nothing was stored: {}; to replace it, run `xinspect store remove {} {}` first",
@@ -145,6 +150,8 @@ int add(const Arguments& arguments) {
   AddOptions options;
   SearchFlags search;
   command.parser.flag("--index-only", options.index_only, "Keep the index, and not the binary or its debug files");
+  command.parser.flag("--breakpad", options.breakpad, "Also write a Breakpad symbol file");
+  command.parser.flag("--sources", options.sources, "Also keep the source files that match their recorded checksums");
   command.parser.repeated("--label", "TEXT", options.labels, "Label each build, as with its release (repeatable)");
   command.parser.number("-j,--threads", options.threads, 1, 1024, "Threads for indexing (default: every processor)");
   search.declare_places(command.parser);
