@@ -29,7 +29,8 @@ that loses a section.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # Loaded at run time, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libarchive13 | libarchive13t64, libyaml-0-2, libcurl4 | libcurl4t64")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libzstd1, liblzma5, libdwarf1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libssl3 | libssl3t64, libarchive13 | libarchive13t64, libyaml-0-2, libcurl4 | libcurl4t64")
 # What a program that links the static libinspect needs.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "zlib1g-dev, libdeflate-dev, libzstd-dev, liblzma-dev, libdwarf-dev, libiberty-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdeflate-dev, libiberty-dev")
 include(CPack)

@@ -6,6 +6,7 @@
 #include "support/error.h"
 #include "support/input_limits.h"
 #include "support/mapped_file.h"
+#include "support/name_set.h"
 #include "support/text.h"
 #include "support/text_input.h"
 
@@ -16,7 +17,8 @@ bool is_space(char letter) { return std::isspace(static_cast<unsigned char>(lett
 
 /// Mach-O's run-path prefixes are values, though they start as a response file's name does.
 bool names_response_file(std::string_view word) {
-  return word.size() > 1 && word[0] == '@' && !is_listed(word, "@rpath* @loader_path* @executable_path*");
+  return word.size() > 1 && word[0] == '@' &&
+         !is_among(word, {starting("@rpath"), starting("@loader_path"), starting("@executable_path")});
 }
 
 struct Expansion {

@@ -7,8 +7,11 @@
 #include <algorithm>
 #include <memory>
 
+#include "library_names/lzma.h"
+#include "library_names/zstd.h"
 #include "support/error.h"
 #include "support/input_limits.h"
+#include "support/shared_library.h"
 
 namespace inspect {
 namespace {
@@ -31,9 +34,16 @@ void inflate_whole(Bytes packed, std::span<u8> output) {
   if (result != LIBDEFLATE_SUCCESS) fail("its zlib data does not unpack to the recorded {} bytes", output.size());
 }
 
+SharedLibrary libzstd() {
+  return SharedLibrary::first_of({INSPECT_ZSTD_NAMES}, "zstd data needs libzstd, which is not installed; install it");
+}
+
 void unpack_zstd(Bytes packed, std::span<u8> output) {
-  const size_t size = ZSTD_decompress(output.data(), output.size(), packed.data(), packed.size());
-  if (ZSTD_isError(size) != 0) fail("its zstd data is damaged: {}", ZSTD_getErrorName(size));
+  const SharedLibrary zstd = libzstd();
+  const size_t size =
+      INSPECT_FUNCTION_IN(zstd, ZSTD_decompress)(output.data(), output.size(), packed.data(), packed.size());
+  if (INSPECT_FUNCTION_IN(zstd, ZSTD_isError)(size) != 0)
+    fail("its zstd data is damaged: {}", INSPECT_FUNCTION_IN(zstd, ZSTD_getErrorName)(size));
   if (size != output.size()) fail("its zstd data does not unpack to the recorded {} bytes", output.size());
 }
 
@@ -67,9 +77,11 @@ void unpack(Compression compression, Bytes packed, std::span<u8> output) {
 }
 
 std::vector<u8> unpack_xz(Bytes packed) {
+  const SharedLibrary lzma =
+      SharedLibrary::first_of({INSPECT_LZMA_NAMES}, "xz data needs liblzma, which is not installed; install it");
   lzma_stream stream = LZMA_STREAM_INIT;
-  const std::unique_ptr<lzma_stream, decltype(&lzma_end)> closer(&stream, lzma_end);
-  lzma_ret result = lzma_stream_decoder(&stream, xz_dictionary_limit, 0);
+  const std::unique_ptr<lzma_stream, decltype(&lzma_end)> closer(&stream, INSPECT_FUNCTION_IN(lzma, lzma_end));
+  lzma_ret result = INSPECT_FUNCTION_IN(lzma, lzma_stream_decoder)(&stream, xz_dictionary_limit, 0);
   stream.next_in = packed.data();
   stream.avail_in = packed.size();
   std::vector<u8> output;
@@ -79,7 +91,7 @@ std::vector<u8> unpack_xz(Bytes packed) {
     output.resize(std::max<size_t>(65536, 2 * stream.total_out));
     stream.next_out = output.data() + stream.total_out;
     stream.avail_out = output.size() - stream.total_out;
-    result = lzma_code(&stream, LZMA_FINISH);
+    result = INSPECT_FUNCTION_IN(lzma, lzma_code)(&stream, LZMA_FINISH);
   }
   if (result != LZMA_STREAM_END) fail("its xz data is damaged");
   output.resize(stream.total_out);
@@ -87,9 +99,12 @@ std::vector<u8> unpack_xz(Bytes packed) {
 }
 
 std::vector<u8> pack_zstd(Bytes plain) {
-  std::vector<u8> packed(ZSTD_compressBound(plain.size()));
-  const size_t size = ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), ZSTD_CLEVEL_DEFAULT);
-  if (ZSTD_isError(size) != 0) fail("zstd cannot pack: {}", ZSTD_getErrorName(size));
+  const SharedLibrary zstd = libzstd();
+  std::vector<u8> packed(INSPECT_FUNCTION_IN(zstd, ZSTD_compressBound)(plain.size()));
+  const size_t size = INSPECT_FUNCTION_IN(zstd, ZSTD_compress)(packed.data(), packed.size(), plain.data(), plain.size(),
+                                                               ZSTD_CLEVEL_DEFAULT);
+  if (INSPECT_FUNCTION_IN(zstd, ZSTD_isError)(size) != 0)
+    fail("zstd cannot pack: {}", INSPECT_FUNCTION_IN(zstd, ZSTD_getErrorName)(size));
   return {packed.data(), packed.data() + size};
 }
 

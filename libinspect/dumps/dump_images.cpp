@@ -3,6 +3,7 @@
 #include "dumps/image_fit.h"
 #include "formats/elf/file.h"
 #include "object/open.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -22,7 +23,8 @@ DumpImages::DumpImages(const Dump& dump, std::shared_ptr<SessionState> session, 
 BinaryPtr DumpImages::file_in_dump(const DumpImage& image) const {
   constexpr size_t largest_vdso = 1 << 20;
   Bytes bytes = dump_.memory.bytes_from(image.range.begin);
-  if (!is_listed(image.logged.path, "[vdso]* linux-vdso.so* linux-gate.so*") || !elf::File::matches(bytes))
+  if (!is_among(image.logged.path, {starting("[vdso]"), starting("linux-vdso.so"), starting("linux-gate.so")}) ||
+      !elf::File::matches(bytes))
     return nullptr;
   bytes = bytes.first(std::min(bytes.size(), largest_vdso));
   const auto file = MappedFile::from_memory("[vdso]", {bytes.begin(), bytes.end()});

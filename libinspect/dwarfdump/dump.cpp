@@ -28,7 +28,7 @@ std::string language_name(u64 code) {
     if (known == code) return name;
   }
   const char* constant = nullptr;
-  if (code > 0xffff || dwarf_get_LANG_name(static_cast<unsigned>(code), &constant) != DW_DLV_OK) {
+  if (code > 0xffff || LIBDWARF(dwarf_get_LANG_name)(static_cast<unsigned>(code), &constant) != DW_DLV_OK) {
     return fmt::format("language {:#x}", code);
   }
   std::string name = constant + std::string_view("DW_LANG_").size();
@@ -195,7 +195,7 @@ class Inspection {
 
 }  // namespace
 
-std::string library_name() { return fmt::format("libdwarf {}", dwarf_package_version()); }
+std::string library_name() { return fmt::format("libdwarf {}", LIBDWARF(dwarf_package_version)()); }
 
 void inspect_dwarf(const Module& module, std::span<const Part> parts, const Request& request, Listener& listener) {
   Inspection inspection(module, request, listener);

@@ -17,7 +17,8 @@ bool is_in_supplement(u16 form) {
 
 Dwarf_Die entry_at(const File& file, u64 offset, bool is_info) {
   Dwarf_Die handle = nullptr;
-  if (!call(dwarf_offdie_b, file.debug(), offset, is_info, &handle)) fail("there is no entry at {:#x}", offset);
+  if (!call(LIBDWARF(dwarf_offdie_b), file.debug(), offset, is_info, &handle))
+    fail("there is no entry at {:#x}", offset);
   return handle;
 }
 
@@ -34,9 +35,9 @@ u64 evaluate_address(const Unit& unit, Reader in) {
 
 }  // namespace
 
-u16 Attribute::name() const { return get(dwarf_whatattr, handle()); }
+u16 Attribute::name() const { return get(LIBDWARF(dwarf_whatattr), handle()); }
 
-u16 Attribute::form() const { return get(dwarf_whatform, handle()); }
+u16 Attribute::form() const { return get(LIBDWARF(dwarf_whatform), handle()); }
 
 bool Attribute::is_text() const {
   return is_one_of(form(),
@@ -56,46 +57,47 @@ bool Attribute::is_constant() const {
 
 u64 Attribute::number() const {
   switch (form()) {
-    case DW_FORM_sec_offset: return get(dwarf_global_formref, handle());
+    case DW_FORM_sec_offset: return get(LIBDWARF(dwarf_global_formref), handle());
     case DW_FORM_flag:
-    case DW_FORM_flag_present: return get(dwarf_formflag, handle()) != 0 ? 1 : 0;
+    case DW_FORM_flag_present: return get(LIBDWARF(dwarf_formflag), handle()) != 0 ? 1 : 0;
     case DW_FORM_sdata:
-    case DW_FORM_implicit_const: return static_cast<u64>(get(dwarf_formsdata, handle()));
-    default: return get(dwarf_formudata, handle());
+    case DW_FORM_implicit_const: return static_cast<u64>(get(LIBDWARF(dwarf_formsdata), handle()));
+    default: return get(LIBDWARF(dwarf_formudata), handle());
   }
 }
 
 Entry::Entry(const Unit& unit, const File& file, u64 offset, bool is_info)
     : Entry(unit, file, entry_at(file, offset, is_info)) {}
 
-u16 Entry::tag() const { return get(dwarf_tag, handle()); }
+u16 Entry::tag() const { return get(LIBDWARF(dwarf_tag), handle()); }
 
-u64 Entry::offset() const { return get(dwarf_dieoffset, handle()); }
+u64 Entry::offset() const { return get(LIBDWARF(dwarf_dieoffset), handle()); }
 
 void Entry::for_each_child(const std::function<bool(const Entry&)>& visit) const {
   Dwarf_Die next = nullptr;
   u64 last_offset = offset();
-  for (bool has_next = call(dwarf_child, handle(), &next); has_next;) {
+  for (bool has_next = call(LIBDWARF(dwarf_child), handle(), &next); has_next;) {
     const Entry child(*unit_, *file_, next);
     if (child.offset() <= last_offset) fail("the sibling of the entry at {:#x} lies before it", last_offset);
     last_offset = child.offset();
     if (!visit(child)) return;
-    has_next = call(dwarf_siblingof_b, file_->debug(), child.handle(), dwarf_get_die_infotypes_flag(handle()), &next);
+    has_next = call(LIBDWARF(dwarf_siblingof_b), file_->debug(), child.handle(),
+                    LIBDWARF(dwarf_get_die_infotypes_flag)(handle()), &next);
   }
 }
 
 std::optional<Attribute> Entry::find(u16 name) const {
   Dwarf_Attribute found = nullptr;
-  if (!call(dwarf_attr, handle(), name, &found)) return std::nullopt;
+  if (!call(LIBDWARF(dwarf_attr), handle(), name, &found)) return std::nullopt;
   return Attribute(found);
 }
 
 std::vector<Attribute> Entry::attributes() const {
   Dwarf_Attribute* list = nullptr;
   Dwarf_Signed count = 0;
-  if (!call(dwarf_attrlist, handle(), &list, &count)) return {};
+  if (!call(LIBDWARF(dwarf_attrlist), handle(), &list, &count)) return {};
   std::vector<Attribute> attributes(list, list + count);
-  dwarf_dealloc(file_->debug(), static_cast<void*>(list), DW_DLA_LIST);
+  LIBDWARF(dwarf_dealloc)(file_->debug(), static_cast<void*>(list), DW_DLA_LIST);
   return attributes;
 }
 
@@ -106,7 +108,7 @@ std::optional<u64> Entry::number(u16 name) const {
 
 Reader Entry::raw_value(const Attribute& attribute) const {
   Dwarf_Off place = 0;
-  call(dwarf_attr_offset, handle(), attribute.handle(), &place);
+  call(LIBDWARF(dwarf_attr_offset), handle(), attribute.handle(), &place);
   const char* section = file_->is_split() ? ".debug_info.dwo" : ".debug_info";
   return Reader(file_->bytes_of(section), file_->binary().order(), section).at(place);
 }
@@ -114,15 +116,15 @@ Reader Entry::raw_value(const Attribute& attribute) const {
 std::optional<u64> Entry::address(u16 name) const {
   const auto attribute = find(name);
   if (!attribute) return std::nullopt;
-  if (attribute->form() == DW_FORM_addr) return get(dwarf_formaddr, attribute->handle());
+  if (attribute->form() == DW_FORM_addr) return get(LIBDWARF(dwarf_formaddr), attribute->handle());
   // Clang can write an address as an expression, to save relocations.
   if (attribute->form() == DW_FORM_exprloc) return evaluate_address(*unit_, raw_value(*attribute));
-  return unit_->indexed_address(get(dwarf_get_debug_addr_index, attribute->handle()));
+  return unit_->indexed_address(get(LIBDWARF(dwarf_get_debug_addr_index), attribute->handle()));
 }
 
 std::string_view Entry::text(const Attribute& attribute) const {
   if (is_in_supplement(attribute.form()) && file_->supplement() == nullptr) return {};
-  const char* text = get(dwarf_formstring, attribute.handle());
+  const char* text = get(LIBDWARF(dwarf_formstring), attribute.handle());
   return text != nullptr ? text : "";
 }
 
@@ -135,17 +137,18 @@ std::optional<Entry> Entry::reference(const Attribute& attribute) const {
   const u16 form = attribute.form();
   if (form == DW_FORM_ref_sig8) {
     const File& types = unit_->package != nullptr ? *unit_->package : *file_;
-    const u64 signature = types.number_of(get(dwarf_formsig8, attribute.handle()));
+    const u64 signature = types.number_of(get(LIBDWARF(dwarf_formsig8), attribute.handle()));
     const UnitHeader* type = types.find_unit(signature, true);
     if (type == nullptr) fail("no type unit has the signature {:016x}", signature);
     return Entry(*unit_, types, type->type_offset, type->is_info);
   }
   const File* file = is_in_supplement(form) ? file_->supplement() : file_;
   if (file == nullptr) return std::nullopt;
-  const bool is_info = file != file_ || form == DW_FORM_ref_addr || dwarf_get_die_infotypes_flag(handle()) != 0;
+  const bool is_info =
+      file != file_ || form == DW_FORM_ref_addr || LIBDWARF(dwarf_get_die_infotypes_flag)(handle()) != 0;
   const bool is_raw = form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
-  const u64 target =
-      is_raw ? raw_value(attribute).read_word(form == DW_FORM_ref_sup8) : get(dwarf_global_formref, attribute.handle());
+  const u64 target = is_raw ? raw_value(attribute).read_word(form == DW_FORM_ref_sup8)
+                            : get(LIBDWARF(dwarf_global_formref), attribute.handle());
   return Entry(*unit_, *file, target, is_info);
 }
 
@@ -174,7 +177,7 @@ std::string_view Entry::linkage_name() const {
 
 std::string tag_name(u16 tag) {
   const char* name = nullptr;
-  if (dwarf_get_TAG_name(tag, &name) != DW_DLV_OK) return fmt::format("tag {:#x}", tag);
+  if (LIBDWARF(dwarf_get_TAG_name)(tag, &name) != DW_DLV_OK) return fmt::format("tag {:#x}", tag);
   return name + std::string_view("DW_TAG_").size();
 }
 

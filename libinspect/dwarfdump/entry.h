@@ -12,7 +12,7 @@ struct Unit;
 
 class Attribute {
  public:
-  explicit Attribute(Dwarf_Attribute handle) : handle_(handle, dwarf_dealloc_attribute) {}
+  explicit Attribute(Dwarf_Attribute handle) : handle_(handle, LIBDWARF(dwarf_dealloc_attribute)) {}
 
   Dwarf_Attribute handle() const { return handle_.get(); }
   u16 name() const;
@@ -61,7 +61,7 @@ class Entry {
 
  private:
   Entry(const Unit& unit, const File& file, Dwarf_Die handle)
-      : unit_(&unit), file_(&file), handle_(handle, dwarf_dealloc_die) {}
+      : unit_(&unit), file_(&file), handle_(handle, LIBDWARF(dwarf_dealloc_die)) {}
 
   /// For the forms that libdwarf can step over but not read.
   Reader raw_value(const Attribute& attribute) const;

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "base/reader.h"
+#include "library_names/libdwarf.h"
+#include "support/shared_library.h"
 #include "support/text.h"
 
 namespace inspect::dwarfdump {
@@ -71,7 +73,7 @@ const Dwarf_Obj_Access_Methods_a methods{
     .om_get_section_count = Sections::count,
     .om_load_section = Sections::load};
 
-void finish(Dwarf_Debug debug) { dwarf_object_finish(debug); }
+void finish(Dwarf_Debug debug) { LIBDWARF(dwarf_object_finish)(debug); }
 #else
 using Interface = Dwarf_Obj_Access_Interface;
 const Dwarf_Obj_Access_Methods methods{
@@ -88,7 +90,7 @@ const Dwarf_Obj_Access_Methods methods{
 
 void finish(Dwarf_Debug debug) {
   Dwarf_Error ignored = nullptr;
-  dwarf_object_finish(debug, &ignored);
+  LIBDWARF(dwarf_object_finish)(debug, &ignored);
 }
 #endif
 
@@ -117,14 +119,14 @@ std::vector<Sections::Item> choose_sections(const Binary& binary, bool is_split,
 }  // namespace
 
 #ifdef DW_LIBDWARF_VERSION_MAJOR
-void release(Dwarf_Loc_Head_c locations) { dwarf_dealloc_loc_head_c(locations); }
+void release(Dwarf_Loc_Head_c locations) { LIBDWARF(dwarf_dealloc_loc_head_c)(locations); }
 void release(Dwarf_Debug debug, Dwarf_Ranges* ranges, Dwarf_Signed count) {
-  dwarf_dealloc_ranges(debug, ranges, count);
+  LIBDWARF(dwarf_dealloc_ranges)(debug, ranges, count);
 }
 #else
-void release(Dwarf_Loc_Head_c locations) { dwarf_loc_head_c_dealloc(locations); }
+void release(Dwarf_Loc_Head_c locations) { LIBDWARF(dwarf_loc_head_c_dealloc)(locations); }
 void release(Dwarf_Debug debug, Dwarf_Ranges* ranges, Dwarf_Signed count) {
-  dwarf_ranges_dealloc(debug, ranges, count);
+  LIBDWARF(dwarf_ranges_dealloc)(debug, ranges, count);
 }
 #endif
 
@@ -133,11 +135,16 @@ struct File::Access {
   Interface interface{&sections, &methods};
 };
 
+void* find_in_libdwarf(const char* name) {
+  return SharedLibrary::first_of({INSPECT_LIBDWARF_NAMES}, "libdwarf is not installed; install it")
+      .function<void>(name);
+}
+
 File::File(const Binary& binary, bool is_split, const Shares& shares)
     : binary_(binary), is_split_(is_split), access_(new Access{{binary, choose_sections(binary, is_split, shares)}}) {
-  dwarf_set_de_alloc_flag(0);  // Tracking each allocation doubles the time.
+  LIBDWARF(dwarf_set_de_alloc_flag)(0);  // Tracking each allocation doubles the time.
   const unsigned group = is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE;
-  if (!call(dwarf_object_init_b, &access_->interface, nullptr, nullptr, group, &debug_)) {
+  if (!call(LIBDWARF(dwarf_object_init_b), &access_->interface, nullptr, nullptr, group, &debug_)) {
     fail("libdwarf finds no DWARF in it");
   }
   if (!is_split && !binary.has_dwarf()) return;
@@ -156,15 +163,15 @@ void File::read_headers(bool is_info) {
     UnitHeader unit{.is_info = is_info};
     Dwarf_Sig8 signature{};
     Dwarf_Unsigned type_offset = 0;
-    if (!call(dwarf_next_cu_header_d, debug_, is_info, nullptr, &unit.version, nullptr, &unit.address_size,
+    if (!call(LIBDWARF(dwarf_next_cu_header_d), debug_, is_info, nullptr, &unit.version, nullptr, &unit.address_size,
               &unit.offset_size, nullptr, &signature, &type_offset, &next, &unit.type)) {
       return;
     }
     Dwarf_Die root = nullptr;
-    if (!call(dwarf_siblingof_b, debug_, nullptr, is_info, &root)) continue;
+    if (!call(LIBDWARF(dwarf_siblingof_b), debug_, nullptr, is_info, &root)) continue;
     Dwarf_Off root_offset = 0;
-    call(dwarf_dieoffset, root, &root_offset);
-    dwarf_dealloc_die(root);
+    call(LIBDWARF(dwarf_dieoffset), root, &root_offset);
+    LIBDWARF(dwarf_dealloc_die)(root);
     unit.root_offset = root_offset;
     unit.signature = number_of(signature);
     unit.type_offset = start + type_offset;
@@ -191,9 +198,9 @@ const UnitHeader* File::find_unit(u64 signature, bool is_type) const {
 File::Shares File::shares_of(const UnitHeader& unit) const {
   Dwarf_Die root = nullptr;
   Dwarf_Debug_Fission_Per_CU row{};
-  const bool is_listed = call(dwarf_offdie_b, debug_, unit.root_offset, unit.is_info, &root) &&
-                         call(dwarf_get_debugfission_for_die, root, &row);
-  if (root != nullptr) dwarf_dealloc_die(root);
+  const bool is_listed = call(LIBDWARF(dwarf_offdie_b), debug_, unit.root_offset, unit.is_info, &root) &&
+                         call(LIBDWARF(dwarf_get_debugfission_for_die), root, &row);
+  if (root != nullptr) LIBDWARF(dwarf_dealloc_die)(root);
   if (!is_listed) return {};
   // DWARF 5 gave two of the index's columns new meanings.
   const std::pair<int, std::string_view> columns[] = {
@@ -211,7 +218,7 @@ File::Shares File::shares_of(const UnitHeader& unit) const {
 }
 
 void File::set_supplement(const File& supplement) {
-  call(dwarf_set_tied_dbg, debug_, supplement.debug_);
+  call(LIBDWARF(dwarf_set_tied_dbg), debug_, supplement.debug_);
   supplement_ = &supplement;
 }
 

@@ -5,18 +5,30 @@
 #include <dwarf.h>
 #include <libdwarf.h>
 
+#include <atomic>
 #include <map>
 
 #include "object/binary.h"
 
 namespace inspect::dwarfdump {
 
+/// Loads libdwarf. Throws if it is not installed, or lacks the function.
+void* find_in_libdwarf(const char* name);
+
+/// A function of libdwarf. It is looked up once, since a dump makes millions of calls.
+#define LIBDWARF(name)                                        \
+  [] {                                                        \
+    static constinit std::atomic<void*> found = nullptr;      \
+    if (found == nullptr) found = find_in_libdwarf(#name);    \
+    return reinterpret_cast<decltype(&(name))>(found.load()); \
+  }()
+
 /// Calls libdwarf, whose functions end with a place for an error. False if there is no such thing; throws on failure.
 template <typename Function, typename... Arguments>
 bool call(Function* function, Arguments... arguments) {
   Dwarf_Error error = nullptr;
   const int result = function(arguments..., &error);
-  if (result == DW_DLV_ERROR) fail("{}", error != nullptr ? dwarf_errmsg(error) : "libdwarf gave no reason");
+  if (result == DW_DLV_ERROR) fail("{}", error != nullptr ? LIBDWARF(dwarf_errmsg)(error) : "libdwarf gave no reason");
   return result == DW_DLV_OK;
 }
 

@@ -14,15 +14,15 @@ Program open_program(const Entry& top) {
   Dwarf_Unsigned version = 0;
   Dwarf_Small table_count = 0;
   Dwarf_Line_Context context = nullptr;
-  if (!call(dwarf_srclines_b, top.handle(), &version, &table_count, &context)) return {};
-  return {{context, dwarf_srclines_dealloc_b}, version};
+  if (!call(LIBDWARF(dwarf_srclines_b), top.handle(), &version, &table_count, &context)) return {};
+  return {{context, LIBDWARF(dwarf_srclines_dealloc_b)}, version};
 }
 
 /// By file number. Debian's libdwarf takes the wrong file for a row of DWARF 5, but its list of them is right.
 std::vector<std::string> read_files(const Entry& top, const Program& program) {
   char** paths = nullptr;
   Dwarf_Signed count = 0;
-  if (program.context == nullptr || !call(dwarf_srcfiles, top.handle(), &paths, &count)) return {};
+  if (program.context == nullptr || !call(LIBDWARF(dwarf_srcfiles), top.handle(), &paths, &count)) return {};
   // In DWARF 5 the first folder is the unit's own, yet libdwarf puts a relative one under itself.
   const std::string folder = std::string(top.text(DW_AT_comp_dir)) + "/";
   const std::string doubled = folder + folder;
@@ -30,9 +30,9 @@ std::vector<std::string> read_files(const Entry& top, const Program& program) {
   for (char* path : std::span(paths, static_cast<size_t>(count))) {
     const bool is_doubled = program.version >= 5 && std::string_view(path).starts_with(doubled);
     files.emplace_back(path + (is_doubled ? folder.size() : 0));
-    dwarf_dealloc(top.unit().file.debug(), path, DW_DLA_STRING);
+    LIBDWARF(dwarf_dealloc)(top.unit().file.debug(), path, DW_DLA_STRING);
   }
-  dwarf_dealloc(top.unit().file.debug(), static_cast<void*>(paths), DW_DLA_LIST);
+  LIBDWARF(dwarf_dealloc)(top.unit().file.debug(), static_cast<void*>(paths), DW_DLA_LIST);
   return files;
 }
 
@@ -43,7 +43,8 @@ LineTable::LineTable(const Unit& unit) {
   const Program program = open_program(top);
   Dwarf_Line* lines = nullptr;
   Dwarf_Signed count = 0;
-  if (program.context == nullptr || !call(dwarf_srclines_from_linecontext, program.context.get(), &lines, &count))
+  if (program.context == nullptr ||
+      !call(LIBDWARF(dwarf_srclines_from_linecontext), program.context.get(), &lines, &count))
     return;
   files_ = read_files(top, program);
   std::vector<Row> sequence;
@@ -59,14 +60,15 @@ LineTable::LineTable(const Unit& unit) {
 }
 
 Row LineTable::read_row(Dwarf_Line line) const {
-  Row row{.address = get(dwarf_lineaddr, line), .ends_sequence = get(dwarf_lineendsequence, line) != 0};
+  Row row{.address = get(LIBDWARF(dwarf_lineaddr), line),
+          .ends_sequence = get(LIBDWARF(dwarf_lineendsequence), line) != 0};
   if (row.ends_sequence) return row;
-  const u64 file = get(dwarf_line_srcfileno, line);
+  const u64 file = get(LIBDWARF(dwarf_line_srcfileno), line);
   if (file >= files_.size()) fail("the row at {:#x} names file {}, which is not in the table", row.address, file);
   row.file = files_[file];
-  row.line = static_cast<u32>(get(dwarf_lineno, line));
-  row.column = static_cast<u32>(get(dwarf_lineoff_b, line));
-  row.is_statement = get(dwarf_linebeginstatement, line) != 0;
+  row.line = static_cast<u32>(get(LIBDWARF(dwarf_lineno), line));
+  row.column = static_cast<u32>(get(LIBDWARF(dwarf_lineoff_b), line));
+  row.is_statement = get(LIBDWARF(dwarf_linebeginstatement), line) != 0;
   return row;
 }
 

@@ -90,10 +90,10 @@ std::string expression_text(const Unit& unit, Dwarf_Locdesc_c expression, u64 co
   for (u64 index = 0; index < count; ++index) {
     Dwarf_Small code = 0;
     Dwarf_Unsigned operands[4] = {};
-    call(dwarf_get_location_op_value_c, expression, index, &code, &operands[0], &operands[1], &operands[2],
+    call(LIBDWARF(dwarf_get_location_op_value_c), expression, index, &code, &operands[0], &operands[1], &operands[2],
          &operands[3]);
     const char* name = "DW_OP_unknown";
-    dwarf_get_OP_name(code, &name);
+    LIBDWARF(dwarf_get_OP_name)(code, &name);
     const std::string rest = operands_text(unit, code, operands);
     steps.push_back(rest.empty() ? name : fmt::format("{} {}", name, rest));
   }
@@ -111,7 +111,7 @@ bool is_location(const Attribute& attribute, const Unit& unit) {
 std::string location_at(const Attribute& attribute, const Unit& unit, std::optional<u64> address) {
   Dwarf_Loc_Head_c head = nullptr;
   Dwarf_Unsigned count = 0;
-  if (!call(dwarf_get_loclist_c, attribute.handle(), &head, &count)) return {};
+  if (!call(LIBDWARF(dwarf_get_loclist_c), attribute.handle(), &head, &count)) return {};
   const std::shared_ptr<Dwarf_Loc_Head_c_s> owner(head, [](Dwarf_Loc_Head_c list) { release(list); });
   std::string text;
   ListCursor cursor(unit);
@@ -123,8 +123,8 @@ std::string location_at(const Attribute& attribute, const Unit& unit, std::optio
     Dwarf_Bool is_uncooked = 0;
     Dwarf_Unsigned steps = 0;
     Dwarf_Locdesc_c expression = nullptr;
-    call(dwarf_get_locdesc_entry_d, head, index, &kind, &raw[0], &raw[1], &is_uncooked, &unused[0], &unused[1], &steps,
-         &expression, &source, &unused[2], &unused[3]);
+    call(LIBDWARF(dwarf_get_locdesc_entry_d), head, index, &kind, &raw[0], &raw[1], &is_uncooked, &unused[0],
+         &unused[1], &steps, &expression, &source, &unused[2], &unused[3]);
     if (source == DW_LKIND_expression) kind = DW_LLE_default_location;
     // In `.debug_loc` a new base is the second half of a pair.
     if (source == DW_LKIND_loclist && kind == DW_LLE_base_address) raw[0] = raw[1];

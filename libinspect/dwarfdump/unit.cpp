@@ -16,11 +16,11 @@ u64 offset_of_range_list(const Unit& unit, const File& file, const Attribute& at
   if (file.is_split()) {
     // The index counts from the file's only table. Debian's libdwarf does not know that, and 2.1 miscounts.
     const u64 header_size = unit.split_header->offset_size == 8 ? 20 : 12;
-    if (call(dwarf_get_rnglist_offset_index_value, file.debug(), 0, attribute.number(), &offset, &unused))
+    if (call(LIBDWARF(dwarf_get_rnglist_offset_index_value), file.debug(), 0, attribute.number(), &offset, &unused))
       return header_size + offset;
-  } else if (Dwarf_Rnglists_Head head = nullptr; call(dwarf_rnglists_get_rle_head, attribute.handle(), attribute.form(),
-                                                      attribute.number(), &head, &unused, &offset)) {
-    dwarf_dealloc_rnglists_head(head);
+  } else if (Dwarf_Rnglists_Head head = nullptr; call(LIBDWARF(dwarf_rnglists_get_rle_head), attribute.handle(),
+                                                      attribute.form(), attribute.number(), &head, &unused, &offset)) {
+    LIBDWARF(dwarf_dealloc_rnglists_head)(head);
     return offset;
   }
   fail("there is no range list number {}", attribute.number());
@@ -34,7 +34,8 @@ std::vector<AddressRange> read_range_list(const Unit& unit, const File& file, co
     unsigned size = 0;
     unsigned kind = 0;
     Dwarf_Unsigned raw[2] = {};
-    if (offset >= end || !call(dwarf_get_rnglist_rle, file.debug(), 0, offset, end, &size, &kind, &raw[0], &raw[1])) {
+    if (offset >= end ||
+        !call(LIBDWARF(dwarf_get_rnglist_rle), file.debug(), 0, offset, end, &size, &kind, &raw[0], &raw[1])) {
       fail("a range list runs past the end of its section");
     }
     if (kind == DW_RLE_end_of_list) return ranges;
@@ -50,7 +51,7 @@ std::vector<AddressRange> read_old_ranges(const Unit& unit, u64 offset) {
   Dwarf_Signed count = 0;
   Dwarf_Off real_offset = 0;
   Dwarf_Unsigned size = 0;
-  if (!call(dwarf_get_ranges_b, unit.file.debug(), offset, nullptr, &real_offset, &items, &count, &size)) {
+  if (!call(LIBDWARF(dwarf_get_ranges_b), unit.file.debug(), offset, nullptr, &real_offset, &items, &count, &size)) {
     fail("there is no range list at {:#x}", offset);
   }
   std::vector<AddressRange> ranges;

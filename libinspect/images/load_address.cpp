@@ -1,7 +1,6 @@
 #include "images/load_address.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "formats/elf/file.h"
@@ -92,10 +91,12 @@ unsigned SlideFinder::fewest_convincing_calls() const {
     }
   }
   const double slides = static_cast<double>(size / slide_alignment + 1);  // NOLINT(bugprone-integer-division)
-  constexpr double fewest = 3;
-  constexpr double unreachable = 1000;
-  const double needed = std::ceil(std::log(slides / tolerated_chance) / std::log((samples + 1) / calls));
-  return static_cast<unsigned>(std::clamp(needed, fewest, unreachable));
+  constexpr unsigned fewest = 3;
+  constexpr unsigned unreachable = 1000;
+  // Each call that fits leaves a share of the wrong slides. A logarithm would make every run load libm.
+  unsigned needed = 0;
+  for (double left = slides; left > tolerated_chance && needed < unreachable; ++needed) left *= calls / (samples + 1);
+  return std::max(needed, fewest);
 }
 
 /// The one slide that fits among those that put `anchor` after a call.

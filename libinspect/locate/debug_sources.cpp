@@ -10,6 +10,7 @@
 #include "locate/folders.h"
 #include "locate/pdb_homes.h"
 #include "object/stab_table.h"
+#include "support/name_set.h"
 #include "support/new_file.h"
 #include "support/text.h"
 
@@ -25,9 +26,10 @@ std::string_view dwarf_section_kind(std::string_view name) {
 }
 
 bool holds_lines(SourceKind kind, const Section& section) {
-  if (kind == SourceKind::stabs) return is_listed(section.name, ".stab .stabstr");
+  if (kind == SourceKind::stabs) return is_among(section.name, {".stab", ".stabstr"});
   if (kind == SourceKind::pclntab) return section.name.ends_with("gopclntab");
-  return is_listed(dwarf_section_kind(section.name), "info* abbrev* line* str* addr rang* rng*");
+  return is_among(dwarf_section_kind(section.name), {starting("info"), starting("abbrev"), starting("line"),
+                                                     starting("str"), "addr", starting("rang"), starting("rng")});
 }
 
 std::vector<Bytes> bytes_of_lines(SourceKind kind, const Binary& file) {

@@ -6,6 +6,7 @@
 
 #include "object/bundle.h"
 #include "object/package.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 bool is_named_as_binary(std::string_view path) {
   const size_t dot = path.rfind('.');
   return dot != std::string_view::npos &&
-         is_listed(to_lower(path.substr(dot)), ".so .dylib .dll .exe .sys .ko .apk .aab .ipa");
+         is_among(to_lower(path.substr(dot)), {".so", ".dylib", ".dll", ".exe", ".sys", ".ko", ".apk", ".aab", ".ipa"});
 }
 
 }  // namespace

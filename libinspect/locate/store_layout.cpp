@@ -6,6 +6,7 @@
 #include "locate/folders.h"
 #include "object/breakpad_binary.h"
 #include "object/open.h"
+#include "support/name_set.h"
 #include "support/new_file.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -29,7 +30,7 @@ std::string named_path(std::string_view folder, std::string_view key, std::strin
 }
 
 bool has_windows_suffix(std::string_view name) {
-  return name.size() > 4 && is_listed(to_lower(name.substr(name.size() - 4)), ".pdb .exe .dll");
+  return name.size() > 4 && is_among(to_lower(name.substr(name.size() - 4)), {".pdb", ".exe", ".dll"});
 }
 
 }  // namespace

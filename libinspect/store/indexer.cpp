@@ -1,5 +1,6 @@
 #include "store/indexer.h"
 
+#include "debuginfo/index/source_files.h"
 #include "store/row_maker.h"
 #include "symbolize/code_sweep.h"
 
@@ -44,6 +45,9 @@ std::string Indexer::add_rows(unsigned threads) {
   const std::string damage = sweep_code(module_, RowMaker::question_at(0), threads, [&](const LineSource* part) {
     return std::make_unique<IndexRows>(module_, part, writer_);
   });
+  index::SourceFileEncoder source_files;
+  module_.list_source_files({.needs_evidence = true}, [&](const SourceRecord& record) { source_files.add(record); });
+  writer_.set_source_files(source_files.encode());
   return damage.empty() && !symbol_problems_.empty() ? symbol_problems_.front() : damage;
 }
 

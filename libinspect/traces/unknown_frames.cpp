@@ -1,6 +1,7 @@
 #include "traces/unknown_frames.h"
 
 #include "support/error.h"
+#include "support/name_set.h"
 #include "traces/scan.h"
 
 namespace inspect {
@@ -67,8 +68,9 @@ void note_number(std::string_view before, u64 number, std::string_view after, Fr
 bool ends_with_source_file(std::string_view before) {
   if (!before.ends_with(':') && !before.ends_with('(')) return false;
   const std::string_view extension = before.substr(before.rfind('.') + 1);
-  return is_listed(extension.substr(0, extension.size() - 1),
-                   "c cc cpp cxx h hh hpp hxx inc m mm s S rs go swift zig d f f90 adb java kt js py rb");
+  return is_among(extension.substr(0, extension.size() - 1),
+                  {"c",  "cc", "cpp",   "cxx", "h", "hh", "hpp", "hxx", "inc",  "m",  "mm", "s",  "S",
+                   "rs", "go", "swift", "zig", "d", "f",  "f90", "adb", "java", "kt", "js", "py", "rb"});
 }
 
 FrameSigns signs_in(std::string_view text) {

@@ -84,3 +84,16 @@ def test_a_log_shows_no_edited_line(tmp_path):
     (tmp_path / "a.c").write_text(EDITED)
     text = xinspect("symbolize", "--log", "-", "--source", "0", input=log).stdout
     assert "has changed since the build" in text and "new first line" not in text
+
+
+@pytest.mark.parametrize("flag, after_edit", [("", (None, None)), ("-gembed-source", (FIRST_LINE, "proven"))])
+def test_an_index_keeps_checksums_and_text(tmp_path, flag, after_edit):
+    build(tmp_path, {"a.c": SOURCE}, f"{ELF} {flag}")
+    assert xinspect("store", "add", tmp_path / "store", tmp_path / "a").returncode == 0
+    (index,) = (tmp_path / "store").rglob("index")
+    alone = shutil.copy(index, tmp_path / "alone")
+    shutil.rmtree(tmp_path / "store")
+    (tmp_path / "a").unlink()
+    assert shown(frame_of(alone)) == (FIRST_LINE, "proven")
+    (tmp_path / "a.c").write_text(EDITED)
+    assert shown(frame_of(alone)) == after_edit

@@ -10,5 +10,5 @@ target_link_libraries(xinspect PRIVATE inspect)
 # Loading the shared C++ runtime is a quarter of the time of a single lookup.
 option(XINSPECT_STATIC_RUNTIME "Link the C++ runtime into the program" ON)
 if(XINSPECT_STATIC_RUNTIME AND NOT APPLE)
-  target_link_options(xinspect PRIVATE -static-libstdc++ -static-libgcc)
+  target_link_options(xinspect PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 endif()

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "link/coalescing/comparison.h"
+#include "support/name_set.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -114,8 +115,9 @@ std::string_view objection(const Definition& kept, const Definition& lost, bool 
 Category category_of(const Resolution& resolution, const Definition& definition, Format format) {
   const std::string_view name = resolution.name.substr(resolution.name.starts_with("__Z") ? 1 : 0);
   // The Itanium ABI's vtables, VTTs and construction vtables, and Microsoft's vftables and vbtables.
-  if (is_listed(name, "_ZTV* _ZTT* _ZTC* ??_7* ??_8*")) return Category::vtable;
-  if (is_listed(name, "_ZTI* _ZTS* ??_R*")) return Category::type_info;
+  if (is_among(name, {starting("_ZTV"), starting("_ZTT"), starting("_ZTC"), starting("??_7"), starting("??_8")}))
+    return Category::vtable;
+  if (is_among(name, {starting("_ZTI"), starting("_ZTS"), starting("??_R")})) return Category::type_info;
   // Mach-O marks an inline function weak too, so there the mark does not show that an override was expected.
   const auto is_weak_default = [](const Copy& copy) { return copy.fate != Fate::discarded || copy.rule == Rule::weak; };
   const bool is_overridden = format != Format::macho && resolution.kept() != nullptr && !definition.yields &&

@@ -1,6 +1,7 @@
 #include "traces/json/metrickit.h"
 
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/text.h"
 #include "traces/json/ips_json.h"
 #include "traces/text/apple_lines.h"
@@ -26,7 +27,8 @@ u64 image_offset_of(const Json& frame) {
 
 /// A crash's tree starts at the running instruction. A tree of samples starts where its thread did.
 bool starts_at_outermost(const Json& root) {
-  const bool starts_threads = is_listed(label_at(root, "binaryName"), "dyld libdyld.dylib libsystem_pthread.dylib");
+  const bool starts_threads =
+      is_among(label_at(root, "binaryName"), {"dyld", "libdyld.dylib", "libsystem_pthread.dylib"});
   return starts_threads || number_at(root, "sampleCount").value_or(1) > 1;
 }
 

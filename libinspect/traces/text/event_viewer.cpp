@@ -3,6 +3,7 @@
 // code and the offset of the instruction that faulted. Labels are translated, so fields are known by shape and order.
 #include <utility>
 
+#include "support/name_set.h"
 #include "traces/scan.h"
 #include "traces/trace_format.h"
 
@@ -27,7 +28,9 @@ bool is_version(string_view value) {
   return std::ranges::count(value, '.') == 3 && value.find_first_not_of("0123456789.") == string_view::npos;
 }
 
-bool is_module_name(string_view value) { return scan::contains(value, ".") || is_listed(value, "unknown StackHash*"); }
+bool is_module_name(string_view value) {
+  return scan::contains(value, ".") || is_among(value, {"unknown", starting("StackHash")});
+}
 
 std::optional<u64> number_in(string_view value) {
   constexpr size_t fewest_digits = 8;

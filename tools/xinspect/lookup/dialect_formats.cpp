@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "support/path.h"
 #include "support/text.h"
@@ -132,7 +131,7 @@ std::string source_window(const Result& result, const ResultFrame& frame, unsign
   const u64 first = frame.line > height / 2 ? frame.line - height / 2 : 1;
   const u64 last = first + height - 1;
   // A digit too narrow at a power of ten, as in the original.
-  const auto width = static_cast<int>(std::ceil(std::log10(last)));
+  const auto width = last > 1 ? std::to_string(last - 1).size() : 0;
   const SourceExcerpt& excerpt = *source;
   std::string window;
   for (u64 number = first; number <= last && number - excerpt.first_line < excerpt.lines.size(); ++number) {

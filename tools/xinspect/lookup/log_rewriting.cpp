@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
+#include "support/name_set.h"
 #include "support/new_file.h"
 #include "support/text.h"
 #include "support/text_input.h"
@@ -99,9 +100,9 @@ std::vector<fs::path> reports_under(const fs::path& folder) {
 
 /// The output is plain text whatever the input was, and for an `.ips` report it is no longer JSON.
 fs::path output_name(fs::path name, bool is_json) {
-  if (is_listed(name.extension().native(), ".gz .xz .zst .bz2 .lz4")) name.replace_extension();
+  if (is_among(name.extension().native(), {".gz", ".xz", ".zst", ".bz2", ".lz4"})) name.replace_extension();
   if (is_json) return name += ".json";
-  return is_listed(name.extension().native(), ".ips .json") ? name += ".txt" : name;
+  return is_among(name.extension().native(), {".ips", ".json"}) ? name += ".txt" : name;
 }
 
 bool is_within(const fs::path& inner, const fs::path& outer) {

@@ -5,6 +5,7 @@
 
 #include "support/bytes.h"
 #include "support/error.h"
+#include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -37,7 +38,7 @@ bool is_module_called(const BinaryFile& binary, std::string_view name) {
   if (is_file_called(file, name)) return true;
   // A PDB stands for the program of the same name, and WinDbg calls every build of Windows's kernel `nt`.
   if (binary.format() == Format::pdb && is_file_called(file, name.substr(0, name.rfind('.')))) return true;
-  if (name == "nt") return is_listed(to_lower(file), "ntoskrnl.* ntkrnl* ntkrpamp.*");
+  if (name == "nt") return is_among(to_lower(file), {starting("ntoskrnl."), starting("ntkrnl"), starting("ntkrpamp.")});
   return binary.kind() == FileKind::object && is_same_but_for_spelling(kernel_module_name(binary), name);
 }
 
