@@ -11,6 +11,11 @@ if [[ ! -e $prefix/bin/go ]]; then
     mkdir -p "$prefix/bin"
     ln -sf "$prefix"/apple/bin/arm64-apple-darwin* "$prefix/go/bin/go" "$prefix/bin/"
 fi
+# Neither Debian nor conda-forge has Breakpad's tools, so they come from Electron's package, where there is npm.
+if [[ ! -e $prefix/bin/minidump_stackwalk && $(uname -sm) == "Linux x86_64" ]] && command -v npm >/dev/null; then
+    npm install --silent --ignore-scripts --prefix "$prefix/breakpad" minidump@0.26.0 >&2
+    install "$prefix"/breakpad/node_modules/minidump/bin/linux-x64/{dump_syms,minidump_stackwalk} "$prefix/bin/"
+fi
 [[ -e $prefix/libraries/include/CLI ]] ||
     micromamba create -q -y -p "$prefix/libraries" -c conda-forge cli11 fmt libdwarf-dev >&2
 [[ -e $prefix/zig/bin/zig ]] || micromamba create -q -y -p "$prefix/zig" -c conda-forge 'zig=0.15' >&2

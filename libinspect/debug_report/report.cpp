@@ -128,8 +128,10 @@ const Home* DebugReport::find(Home::Objection objection) const {
 bool DebugReport::has_lost_files() const {
   if (!damage.empty()) return true;
   if (!sources.empty()) return !are_sources_usable() || split_units.lost() != 0 || supplements.lost() != 0;
+  // The binary does not point to a Breakpad file, so one from an earlier build is no loss.
   const Home* failure = most_telling_failure(homes);
-  return map_objects.wanted != 0 || (failure != nullptr && failure->is_turned_down());
+  return map_objects.wanted != 0 ||
+         (failure != nullptr && failure->is_turned_down() && failure->kind != HomeKind::breakpad);
 }
 
 bool DebugReport::is_go() const { return std::ranges::find(homes, HomeKind::pclntab, &Home::kind) != homes.end(); }

@@ -1,6 +1,6 @@
 #include "object/breakpad_binary.h"
 
-#include "debuginfo/breakpad/file.h"
+#include "debuginfo/breakpad/lookup.h"
 #include "support/text.h"
 #include "support/text_input.h"
 
@@ -59,7 +59,7 @@ class BreakpadBinary final : public Binary {
   std::vector<Symbol> read_symbols() const override {
     std::vector<Symbol> symbols;
     for (const auto& entry : file_.functions().entries()) {
-      if (entry.range.begin >= entry.range.end) continue;
+      if (entry.range.begin >= entry.range.end || entry.value.name == breakpad::omitted_name) continue;
       symbols.push_back({.name_onwards = entry.value.name,
                          .address = entry.range.begin,
                          .size = entry.range.end - entry.range.begin,

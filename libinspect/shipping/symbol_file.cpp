@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "debuginfo/breakpad/lookup.h"
 #include "debuginfo/dwarf/source.h"
 #include "demangle/demangle.h"
 #include "locate/file_keys.h"
@@ -48,9 +49,9 @@ void add_field(std::string& out, u64 value, int base) {
 void add_hex_field(std::string& out, u64 value) { add_field(out, value, 16); }
 void add_decimal_field(std::string& out, u64 value) { add_field(out, value, 10); }
 
-/// Ends the record. A record must have a name, and this is dump_syms's word for none.
+/// Ends the record.
 void add_last_text(std::string& out, std::string_view text) {
-  append_printable(out, trim(text).empty() ? "<name omitted>" : text);
+  append_printable(out, trim(text).empty() ? breakpad::omitted_name : text);
   out += '\n';
 }
 

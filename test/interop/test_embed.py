@@ -113,7 +113,8 @@ def test_from_a_dsym_and_again_from_the_copy(tmp_path):
     ship(tmp_path, "export", "--format", "dsym", "whole/app", "-o", "app.dSYM")
     tool("llvm-dwarfdump-22", "--verify", tmp_path / "app.dSYM")
     assert_has_lines(app, app)
-    assert "helper.c:3" in tool("lldb-22", "-b", "-o", "image lookup -v -n helper", app)
+    assert "helper.c:3" in tool("lldb-22", "-b", "-o", f"target symbols add {app}.dSYM/Contents/Resources/DWARF/app",
+                                "-o", "image lookup -v -n helper", app)
 
 
 def test_a_dsym_that_lacks_an_object_is_not_passed_on(tmp_path):

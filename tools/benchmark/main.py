@@ -82,6 +82,13 @@ def indexed_lookups(name: str, count: int) -> Result:
     return compare(ours, symbolizers(inputs.debian_debug_file(name, True), "-fi"), requests(binary, count)[:3])
 
 
+def symbol_file(name: str) -> Result:
+    """dump_syms aborts on ceph when it is asked for inlined calls, so it writes none, and we write them all."""
+    binary, debug_file = inputs.debian_files(name)
+    ours: Command = [XINSPECT, "export", "--format", "sym", binary, "--debug-file", debug_file]
+    return compare(ours, present({"dump_syms": ["dump_syms", binary, debug_file.parent]}), [""] * 3)
+
+
 def stack(threads: int, heap_megabytes: int, peer: str = "") -> Result:
     core = crashes.librados_core(threads, heap_megabytes)
     program = core.with_name("program")
@@ -132,6 +139,7 @@ def workloads() -> Iterator[tuple[str, Callable[[], Result | None]]]:
         yield f"Indexing {name}", partial(indexing, name)
         for count in counts:
             yield f"{name}, indexed: {count:,}", partial(indexed_lookups, name, count)
+    yield "`export --format sym` on ceph with zlib", partial(symbol_file, "ceph")
     for count in 100_000, 1_000_000:
         yield f"CPython with LTO: {count:,}", partial(lookups, python, count)
     for count in 1, 10_000:

@@ -70,6 +70,9 @@ std::optional<u64> Lookup::find(u64 offset, std::vector<Frame>& frames) const {
       place.file = index + 1 < calls.size() ? calls[index + 1]->function_file.value_or("") : body.file;
   }
   frames.push_back({.function = function.name, .file = place.file, .line = place.line});
+  for (Frame& frame : frames) {
+    if (frame.function == omitted_name) frame.function = {};
+  }
   return entry->range.begin;
 }
 

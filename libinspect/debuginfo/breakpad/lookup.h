@@ -7,6 +7,9 @@
 
 namespace inspect::breakpad {
 
+/// A record must have a name, and this is dump_syms's word for none.
+inline constexpr std::string_view omitted_name = "<name omitted>";
+
 /// Safe to use from several threads.
 class Lookup {
  public:

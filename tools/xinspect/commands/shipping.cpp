@@ -124,6 +124,12 @@ int export_symbol_file(const Options& options, std::string name) {
     fall_short(summary.substr(0, summary.size() - 1));
   }
 
+  // A dSYM that lacks an object looks whole.
+  if (found.dwarf && found.dwarf->kind == HomeKind::dsym) {
+    const Coverage coverage = measure_coverage(module, SourceKind::none, threads);
+    if (!coverage.uncovered.empty()) warn(fmt::format("{}: {}", module.binary().name(), describe(coverage)));
+  }
+
   std::optional<OutputFile> file;
   if (!options.output.empty() && options.output != "-") file.emplace(options.output).protect_inputs(module.search());
   if (name.empty()) name = symbol_file_name(module.binary());
