@@ -3,7 +3,7 @@
 # cannot be run here.
 
 # No third-party library is on offer for macOS, so empty archives stand for them and these symbols may stay undefined.
-third_party_symbols='^_(dwarf_|libdeflate_|ZSTD_|lzma_|crc32_z$|_ZN(4|12inspect_)llvm)'
+third_party_symbols='^_(libdeflate_|_ZN(4|12inspect_)llvm)'
 
 # Prints what $1 needs from neither libSystem nor libc++. Linux's libc++ has the same symbols as Apple's.
 undefined_symbols() {

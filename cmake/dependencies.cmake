@@ -8,16 +8,12 @@ if(APPLE AND HOMEBREW)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(LibLZMA REQUIRED)
 
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 find_path(FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
-find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 # These are loaded on demand, so only their headers are needed.
 find_path(ARCHIVE_INCLUDE_DIR archive_entry.h PATHS ${homebrew_prefix}/opt/libarchive/include REQUIRED)

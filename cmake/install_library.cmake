@@ -12,7 +12,7 @@ install(FILES cmake/inspect-config.cmake ${PROJECT_BINARY_DIR}/inspect-config-ve
 # pkg-config needs files and flags where CMake has targets, and the C++ runtime for a client that is written in C.
 get_target_property(private_libraries inspect LINK_LIBRARIES)
 list(FILTER private_libraries INCLUDE REGEX "^/")
-list(APPEND private_libraries ${ZLIB_LIBRARIES} ${LIBLZMA_LIBRARIES} -pthread)
+list(APPEND private_libraries -pthread)
 foreach(name IN LISTS CMAKE_DL_LIBS CMAKE_CXX_IMPLICIT_LINK_LIBRARIES)
   if(name MATCHES "^(dl|m|stdc\\+\\+|c\\+\\+)$")
     list(APPEND private_libraries -l${name})

@@ -20,14 +20,14 @@ target_include_directories(inspect PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(inspect SYSTEM PRIVATE
-  ${DEFLATE_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${LLVM_INCLUDE_DIR} ${OPENSSL_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+  ${DEFLATE_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${LLVM_INCLUDE_DIR} ${OPENSSL_INCLUDE_DIR} ${ARCHIVE_INCLUDE_DIR}
   ${CURL_INCLUDE_DIR})
 # fmt's namespace is renamed because a client of the static library may link its own fmt.
 target_include_directories(inspect SYSTEM PUBLIC $<BUILD_INTERFACE:${FMT_INCLUDE_DIR}>)
 target_compile_definitions(inspect PUBLIC $<BUILD_INTERFACE:fmt=inspect_fmt>)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/support/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(inspect
-  PRIVATE Threads::Threads ZLIB::ZLIB LibLZMA::LibLZMA ${DEFLATE_LIBRARY} ${ZSTD_LIBRARY} ${LLVM_DEMANGLE_LIBRARY}
+  PRIVATE Threads::Threads ${DEFLATE_LIBRARY} ${LLVM_DEMANGLE_LIBRARY}
           ${CMAKE_DL_LIBS})
 
 # A module with a dependency of its own brings it in itself.

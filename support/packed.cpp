@@ -2,9 +2,9 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <libdeflate.h>
 #include <locale.h>  // NOLINT(modernize-deprecated-headers): <clocale> need not declare POSIX's functions.
 #include <sys/stat.h>
-#include <zlib.h>
 #ifdef __APPLE__
 #include <xlocale.h>
 #endif
@@ -162,7 +162,7 @@ void check_gzip_trailer(Bytes packed, Bytes contents) {
   if (packed.size() < trailer_size) return;
   const u8* trailer = packed.last(trailer_size).data();
   if (load<u32>(trailer + 4, ByteOrder::little) != static_cast<u32>(contents.size())) return;
-  if (load<u32>(trailer, ByteOrder::little) != crc32_z(0, contents.data(), contents.size())) {
+  if (load<u32>(trailer, ByteOrder::little) != libdeflate_crc32(0, contents.data(), contents.size())) {
     fail("the gzip data is damaged: its checksum is wrong");
   }
 }

@@ -1,4 +1,5 @@
 find_package(doctest REQUIRED)
+find_package(ZLIB REQUIRED)
 # The time of these tests goes on compiling them, and on the library that they call.
 add_compile_options($<$<CONFIG:Release>:-O0>)
 

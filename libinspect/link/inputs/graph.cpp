@@ -13,36 +13,20 @@ u32 hash_of(std::string_view name) { return static_cast<u32>(std::hash<std::stri
 
 }  // namespace
 
-size_t Graph::slot_of(std::string_view name, u32 hash) const {
-  const size_t mask = slots_.size() - 1;
-  size_t place = hash & mask;
-  while (slots_[place].global != none && (slots_[place].hash != hash || globals[slots_[place].global].name != name)) {
-    place = (place + 1) & mask;
-  }
-  return place;
-}
-
 void Graph::reserve_globals(size_t count) {
-  if (count * 2 < slots_.size()) return;
-  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::bit_ceil(count * 2 + 1)))) {
-    if (slot.global != none) slots_[slot_of(globals[slot.global].name, slot.hash)] = slot;
-  }
-  globals.reserve(slots_.size() / 2);
+  global_indices_.reserve(count);
+  if (count > globals.capacity()) globals.reserve(std::bit_ceil(count));
 }
 
 u32 Graph::intern_hashed(std::string_view name, u32 hash) {
-  Slot& slot = slots_[slot_of(name, hash)];
-  if (slot.global == none) {
-    slot = {hash, static_cast<u32>(globals.size())};
+  const auto is_match = [&](u32 index) { return globals[index].name == name; };
+  return global_indices_.find_or_add(hash, is_match, [&] {
     globals.push_back({name});
-  }
-  return slot.global;
+    return static_cast<u32>(globals.size() - 1);
+  });
 }
 
-u32 Graph::intern(std::string_view name) {
-  reserve_globals(globals.size());
-  return intern_hashed(name, hash_of(name));
-}
+u32 Graph::intern(std::string_view name) { return intern_hashed(name, hash_of(name)); }
 
 std::vector<u32> Graph::intern_all(std::span<const FileSymbol> symbols) {
   reserve_globals(globals.size() + symbols.size());
@@ -50,7 +34,7 @@ std::vector<u32> Graph::intern_all(std::span<const FileSymbol> symbols) {
   std::vector<u32> hashes(symbols.size());
   for (size_t index = 0; index < symbols.size(); ++index) {
     hashes[index] = hash_of(symbols[index].name);
-    __builtin_prefetch(&slots_[hashes[index] & (slots_.size() - 1)]);
+    global_indices_.prefetch(hashes[index]);
   }
   std::vector<u32> indices(symbols.size());
   for (size_t index = 0; index < symbols.size(); ++index) {
@@ -64,7 +48,10 @@ u32 Graph::intern_copy(const std::string& name) {
   return known != none ? known : intern(*copied_names_.emplace_back(std::make_shared<const std::string>(name)));
 }
 
-u32 Graph::find(std::string_view name) const { return slots_[slot_of(name, hash_of(name))].global; }
+u32 Graph::find(std::string_view name) const {
+  const u32* found = global_indices_.find(hash_of(name), [&](u32 index) { return globals[index].name == name; });
+  return found != nullptr ? *found : none;
+}
 
 bool Graph::has_loaded(ObjectKind kind) const {
   return std::ranges::any_of(files,

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "link/inputs/object_file.h"
+#include "support/hash_table.h"
 #include "support/mapped_file.h"
 
 namespace inspect::link {
@@ -113,18 +114,10 @@ class Graph {
   }
 
  private:
-  /// A place in the hash table of `globals`. It is open-addressed, since a large link looks up millions of names.
-  struct Slot {
-    u32 hash = 0;
-    u32 global = none;
-  };
-
-  /// Where the name is, or else where it would go.
-  size_t slot_of(std::string_view name, u32 hash) const;
-  /// There must be room for one more.
   u32 intern_hashed(std::string_view name, u32 hash);
 
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  /// Indices in `globals`.
+  HashTable<u32> global_indices_;
   std::vector<std::shared_ptr<const std::string>> copied_names_;
   std::vector<Arrow> arrows_;
   std::vector<size_t> first_arrows_;
