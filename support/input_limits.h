@@ -39,7 +39,7 @@ inline constexpr size_t demangled_name_length = size_t{1} << 20;
 /// The parts of a C++ name inside one another.
 inline constexpr unsigned name_depth = 512;
 
-/// What demangling one name may cost, in bytes held at each step. Real names take under a hundredth of it.
+/// What demangling one name may cost, in bytes allocated or the like in steps. See demangle/meter.h.
 inline constexpr size_t demangling_work = size_t{1} << 26;
 
 }  // namespace inspect::limits

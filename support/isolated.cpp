@@ -172,9 +172,4 @@ void IsolatedWorker::run(size_t job, unsigned cpu_seconds, const MessageSink& re
   fail("{} crashed ({})", suspect_, strsignal(WTERMSIG(status)));
 }
 
-void run_isolated(std::string_view suspect, unsigned cpu_seconds, const std::function<void(const MessageSink&)>& work,
-                  const MessageSink& receive) {
-  IsolatedWorker(suspect, [&](size_t /*job*/, const MessageSink& sink) { work(sink); }).run(0, cpu_seconds, receive);
-}
-
 }  // namespace inspect

@@ -10,14 +10,9 @@ namespace inspect {
 
 using MessageSink = std::function<void(std::string_view message)>;
 
-/// Runs `work` in a child process, and passes each message that it sends to `receive` in this one. The child's
-/// standard output is discarded. No other thread may be running.
-/// Throws what `work` throws, as an Error. If the child dies, or uses over `cpu_seconds`, the Error blames `suspect`.
-void run_isolated(std::string_view suspect, unsigned cpu_seconds, const std::function<void(const MessageSink&)>& work,
-                  const MessageSink& receive);
-
-/// As run_isolated(), for many small jobs. Starting a process takes longer the more memory its parent has, so one child
-/// does them all, and is replaced only when a job fails. It sees the parent's memory as that was when it started.
+/// Runs jobs in a forked child, so it is for the program alone, and no other thread may be running. Starting a process
+/// takes longer the more memory its parent has, so one child does them all, and is replaced only when a job fails. It
+/// sees the parent's memory as that was when it started, and its standard output is discarded.
 class IsolatedWorker {
  public:
   using Work = std::function<void(size_t job, const MessageSink&)>;
@@ -27,6 +22,8 @@ class IsolatedWorker {
   IsolatedWorker& operator=(const IsolatedWorker&) = delete;
   ~IsolatedWorker();
 
+  /// Passes each message that the work sends to `receive`. Throws what the work throws, as an Error. If the child dies,
+  /// or uses over `cpu_seconds`, the Error blames the suspect.
   void run(size_t job, unsigned cpu_seconds, const MessageSink& receive);
 
  private:

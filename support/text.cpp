@@ -185,15 +185,6 @@ std::string to_lower(std::string_view text) { return map_characters(text, std::t
 
 std::string to_upper(std::string_view text) { return map_characters(text, std::toupper); }
 
-bool is_listed(std::string_view word, std::string_view list) {
-  while (!list.empty()) {
-    const std::string_view entry = list.substr(0, list.find(' '));
-    if (entry.ends_with('*') ? word.starts_with(entry.substr(0, entry.size() - 1)) : word == entry) return true;
-    list.remove_prefix(std::min(entry.size() + 1, list.size()));
-  }
-  return false;
-}
-
 std::string count_of(u64 count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

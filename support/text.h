@@ -36,9 +36,6 @@ std::string_view without_bom(std::string_view text);
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
 
-/// Whether `word` is in `list`, whose entries are separated by spaces. An entry that ends with `*` is a prefix.
-bool is_listed(std::string_view word, std::string_view list);
-
 /// "1 object", "2 objects".
 std::string count_of(u64 count, std::string_view noun);
 

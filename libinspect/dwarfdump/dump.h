@@ -1,5 +1,5 @@
 // All of a file's DWARF: units, lines, scopes, types and locations. libdwarf does the reading, and can crash on a
-// damaged file, so call these through run_isolated(). No libdwarf type appears here.
+// damaged file, so call these in an IsolatedWorker. No libdwarf type appears here.
 #pragma once
 
 #include "dwarfdump/parts.h"

@@ -1,6 +1,7 @@
 #include "object/breakpad_binary.h"
 
 #include "debuginfo/breakpad/lookup.h"
+#include "support/name_set.h"
 #include "support/text.h"
 #include "support/text_input.h"
 
@@ -19,7 +20,7 @@ std::string with_guid_fields_swapped(const std::string& digits) {
 Format format_for_system(std::string_view system) {
   const std::string name = to_lower(system);
   if (name == "windows") return Format::pe;
-  return is_listed(name, "mac macos ios") ? Format::macho : Format::elf;
+  return is_among(name, {"mac", "macos", "ios"}) ? Format::macho : Format::elf;
 }
 
 Identity identity_in(const breakpad::Header& header, Format format) {

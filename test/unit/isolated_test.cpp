@@ -15,11 +15,11 @@ TEST_CASE("a child's messages arrive, and its death or failure is an error") {
   std::string received;
   const auto run = [&](void (*last_step)()) {
     received.clear();
-    const auto work = [&](const MessageSink& send) {
+    const auto work = [&](size_t /*job*/, const MessageSink& send) {
       send("read so far");
       last_step();
     };
-    run_isolated("the library", 10, work, [&](std::string_view message) { received += message; });
+    IsolatedWorker("the library", work).run(0, 10, [&](std::string_view message) { received += message; });
   };
 
   run([] {});

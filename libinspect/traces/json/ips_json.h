@@ -10,17 +10,19 @@ namespace inspect::ips {
 /// Not ordered_json, whose objects take quadratic time to build.
 using Json = nlohmann::json;
 
+// Not in their functions, where a host's fork could leave the guard of a first use locked.
+inline const Json no_value;
+inline const Json empty_list = Json::array();
+
 /// Null if there is no such member.
 inline const Json& member(const Json& object, const char* key) {
-  static const Json none;
   const auto found = object.find(key);
-  return found != object.end() ? *found : none;
+  return found != object.end() ? *found : no_value;
 }
 
 /// An empty list if the member is no list.
 inline const Json& list_at(const Json& object, const char* key) {
-  static const Json none = Json::array();
-  return member(object, key).is_array() ? member(object, key) : none;
+  return member(object, key).is_array() ? member(object, key) : empty_list;
 }
 
 inline std::optional<u64> number_at(const Json& object, const char* key) {
@@ -37,10 +39,9 @@ inline std::string text_at(const Json& object, const char* key) { return text_of
 
 /// The element of `usedImages` that a frame is in, or null.
 inline const Json& image_of(const Json& body, const Json& frame) {
-  static const Json none;
   const Json& images = list_at(body, "usedImages");
   const u64 index = number_at(frame, "imageIndex").value_or(images.size());
-  return index < images.size() ? images[index] : none;
+  return index < images.size() ? images[index] : no_value;
 }
 
 /// An image's name, path or UUID. Each frame repeats these, so they are cut to a sane length.

@@ -12,7 +12,7 @@ namespace {
 /// A reporter inside an arm64e process may leave the signature in a return address.
 u64 without_signature(u64 address, const ImageMap& images) {
   if (images.at(address) != nullptr) return address;
-  static const Arch arm64e("arm64e");
+  const Arch arm64e("arm64e");
   constexpr unsigned widest_address = 47;
   if (address >> widest_address == 0) return address;
   for (const auto& [start, mapping] : images.mappings()) {
