@@ -91,7 +91,7 @@ def frames_by_gdb(folder, core, debugger="gdb", *settings):
 
 def rows(thread):
     return [[frame["address"], frame["line"], frame["inlined"]] for frame in thread["frames"]
-            if not frame.get("tail_call")]
+            if not frame["tail_call"]]
 
 
 def own_frames(thread, source="a.c"):

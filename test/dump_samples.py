@@ -1,5 +1,6 @@
 """Threads of testdata/dumps/oven, and builds of testdata/dumps/frames.c for each system."""
 
+import gzip
 from pathlib import Path
 
 import dump_writer
@@ -38,6 +39,8 @@ def build_frames(folder, arch, system, *flags):
     own_flags = ["-g", "-gcodeview", "-gno-codeview-command-line",
                  "-mno-stack-arg-probe", "-Xclang",
                  "-object-file-name=frames.o"] if system == "windows" else []
+    if arch == "arm":
+        target, own_flags = "linux-gnueabi", ["-march=armv7-a", "-mfloat-abi=soft"]
     tool("clang-22", f"--target={arch}-{target}", "-O2", "-fno-stack-protector", "-fno-stack-check", "-fno-pic",
          "-fasynchronous-unwind-tables", "-fdebug-compilation-dir=.", *own_flags, *flags, "-c", "frames.c", "-o", unit,
          cwd=FOLDER)
@@ -49,16 +52,29 @@ def build_frames(folder, arch, system, *flags):
         tool("ld64.lld-22", "-arch", arch, "-platform_version", "macos", "11.0", "11.0", "-e", "__start", unit, "-o",
              program)
     else:
-        tool("ld.lld-22", "--build-id", "--eh-frame-hdr", unit, "-o", program)
+        tool("ld.lld-22", "--build-id", "--eh-frame-hdr", "--unresolved-symbols=ignore-all", unit, "-o", program)
     unit.unlink()
     return program
+
+
+def write_fuzzing_seeds(thread):
+    module = Module("oven", BASE, 0x3000, dump_writer.build_id_record(BUILD_ID))
+    (FOLDER / "oven.microdump").write_text("\n".join(dump_writer.microdump(thread, [module])) + "\n")
+    (FOLDER / "oven.core.gz").write_bytes(gzip.compress(oven_core(thread), mtime=0))
+    notes = [("load binary", lambda _: words(1, size=4) + bytes(range(16)) + words(BASE, 0) + b"oven\0"),
+             ("all image infos", lambda at: words(1, 1, size=4) + words(at + 24, 48, at, 1, 2, 0x9000, 0, 1)),
+             ("process metadata", lambda _: b'{"threads": [{"thread_id": 7}]}')]
+    (FOLDER / "oven.macho-core").write_bytes(dump_writer.macho_core(
+        Thread(0, {"pc": BASE, "sp": STACK}), [(STACK, 3, thread.stack)], notes, (0x20, 0x92000046)))
 
 
 def write_all():
     threads = [under_bake(TURN, AFTER_SELF, AFTER_TURN, name="baker"), under_bake(0, AFTER_POINTER, id=8)]
     (FOLDER / "oven.dmp").write_bytes(oven_minidump(*threads))
     (FOLDER / "oven.core").write_bytes(oven_core(*threads))
+    write_fuzzing_seeds(threads[0])
     for arch in "x86_64", "arm64":
         build_frames(FOLDER, arch, "apple", "-fomit-frame-pointer")
         build_frames(FOLDER, arch, "windows").with_suffix(".pdb").unlink()
     build_frames(FOLDER, "i386", "windows").unlink()
+    build_frames(FOLDER, "arm", "linux", "-mthumb")

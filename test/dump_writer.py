@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 
 PROCESSORS = {"i386": 0, "arm": 5, "x86_64": 9, "arm64": 12}
 PLATFORMS = {"windows": 2, "apple": 0x8101, "linux": 0x8201}
-MACHINES = {"x86_64": 62, "arm64": 183, "riscv64": 243}
+MACHINES = {"x86_64": 62, "arm64": 183, "riscv64": 243, "loongarch64": 258}
 ARM64 = [f"x{number}" for number in range(31)] + ["sp", "pc"]
 # For each CONTEXT: its size, where its integer registers start, and their order.
 CONTEXTS = {"i386": (716, 0x9c, "edi esi ebx edx ecx eax ebp eip cs eflags esp".split()),
             "x86_64": (1232, 0x78, "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip".split()),
-            "arm64": (912, 8, ARM64), "arm": (368, 4, [])}
+            "arm64": (912, 8, ARM64), "arm": (368, 4, [f"r{number}" for number in range(13)] + ["sp", "lr", "pc", "cpsr"])}
+CONTEXT_FLAGS = {"i386": 0x10003, "x86_64": 0x100003, "arm64": 0x400003, "arm": 0x40000002}
+RISCV = "pc ra sp gp tp t0 t1 t2 fp s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6".split()
 CORE_REGISTERS = {"x86_64": "r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax "
                             "rip cs eflags rsp".split(),
-                  "arm64": ARM64, "riscv64": []}
+                  "arm64": ARM64, "riscv64": RISCV, "loongarch64": []}
 
 
 @dataclass
@@ -71,8 +73,9 @@ def minidump(arch, system, threads, modules, crash=None, memory=(), writer=None,
 
     def context(thread):
         size, start, names = CONTEXTS[arch]
-        values = words(*(thread.registers.get(name, 0) for name in names), size=4 if arch == "i386" else 8)
-        return store((bytes(start) + values).ljust(size, b"\0"))
+        values = words(*(thread.registers.get(name, 0) for name in names), size=4 if arch in ("i386", "arm") else 8)
+        return store((words(CONTEXT_FLAGS[arch], size=4).rjust(0x34 if arch == "x86_64" else 0, b"\0").ljust(start, b"\0")
+                      + values).ljust(size, b"\0"))
 
     def counted(records):
         return struct.pack("<I", len(records)) + b"".join(records)
@@ -100,8 +103,8 @@ def minidump(arch, system, threads, modules, crash=None, memory=(), writer=None,
     return bytes(body)
 
 
-def core(arch, threads, path, base, size, first_page, signal=11, memory=()):
-    """As the kernel writes one, of a process that has one image. `memory` is [(address, bytes)]."""
+def core(arch, threads, path, base, size, first_page, signal=11, memory=(), code=()):
+    """As the kernel writes one, of a process that has one image. `memory` and `code` are [(address, bytes)]."""
     def note(kind, value):
         return struct.pack("<III8s", 5, len(value), kind, b"CORE") + value + bytes(-len(value) % 4)
 
@@ -112,6 +115,7 @@ def core(arch, threads, path, base, size, first_page, signal=11, memory=()):
     notes += note(0x46494c45, words(1, 4096, base, base + size, 0) + path.encode() + b"\0")
     segments = [(4, 0, 0, 0, notes), (1, 5, base, size, first_page)]
     segments += [(1, 6, address, len(data), data) for address, data in memory]
+    segments += [(1, 5, address, len(data), data) for address, data in code]
     segments += [(1, 6, thread.stack_address, len(thread.stack), thread.stack) for thread in threads]
     headers = b"\x7fELF\2\1\1" + struct.pack("<9xHHIQQQIHHH6x", 4, MACHINES[arch], 1, 0, 64, 0, 0, 64, 56,
                                              min(len(segments), 0xffff))

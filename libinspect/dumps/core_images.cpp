@@ -33,6 +33,8 @@ class CoreImageFinder {
   }
 
   void find() {
+    // A debugger's core of a board has registers and memory, and nothing of a process.
+    if (clues_.auxiliary.empty() && clues_.files.empty() && dump_.process.empty()) return add_firmware();
     find_headers();
     const LoadedElf* program = program_headers();
     const std::vector<LoaderEntry> listed = loader_list(program);
@@ -137,6 +139,12 @@ class CoreImageFinder {
       DumpImage& program = add_without_headers(auxiliary(at::phdr) & -LoadedElf::page_size, landmark, path);
       if (entry != nullptr) program.dynamic_address = landmark;
     }
+  }
+
+  /// Cortex-M runs no code from its system region, which has the special return addresses of exceptions.
+  void add_firmware() {
+    DumpImage& image = add("", {{0, memory_.word_size() == 4 ? 0xe0000000 : ~u64{0}}});
+    image.has_fixed_address = image.is_firmware = true;
   }
 
   void add_vdso(u64 base) {

@@ -39,6 +39,8 @@ struct DumpImage {
   bool is_loader = false;
   /// Its headers in the dump say that it cannot be moved.
   bool has_fixed_address = false;
+  /// It is the one program of a board with no loader, and nothing says where it starts or ends.
+  bool is_firmware = false;
   /// The JSON text of its package note, if it has one.
   std::string_view package;
 

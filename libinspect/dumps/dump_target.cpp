@@ -1,5 +1,6 @@
 #include "dumps/dump_target.h"
 
+#include "formats/elf/file.h"
 #include "support/name_set.h"
 #include "support/text.h"
 
@@ -106,9 +107,10 @@ bool DumpTarget::starts_thread(u64 address, bool returns_to_zero) {
       is_among(library, {"ntdll.dll", "kernel32.dll", "dyld", "libdyld.dylib", "libsystem_pthread.dylib"});
   if (is_system && returns_to_zero) return true;
   const Function function = function_at(address);
-  if (function.start && image->entry_address &&
-      function.start == processor_->instruction_address(*image->entry_address))
-    return true;
+  const Module* firmware = image->is_firmware ? module_at(address).module : nullptr;
+  const elf::File* file = firmware != nullptr ? firmware->binary().elf() : nullptr;
+  const std::optional<u64> entry = file != nullptr ? file->header().entry : image->entry_address;
+  if (function.start && entry && function.start == processor_->instruction_address(*entry)) return true;
   if (is_among(function.name,
                {"_start", "__start_context", "__startcontext", "__clone", "__clone3", "runtime.goexit", "runtime.clone",
                 "runtime.clone.abi0", starting("RtlUserThreadStart"), starting("_RtlUserThreadStart"),

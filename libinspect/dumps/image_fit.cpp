@@ -59,6 +59,22 @@ bool has_same_code_pointers(const unwind::Memory& memory, const Binary& binary) 
   return different <= same;
 }
 
+/// gdb saves each section of the program from the board's memory.
+std::string firmware_difference(const unwind::Memory& memory, const Binary& binary) {
+  if (binary.elf()->header().type != elf::et::exec) return "it is not linked for a fixed address";
+  for (const Section& section : binary.sections()) {
+    const Bytes stored = section.is_code && section.is_loaded ? binary.contents(section) : Bytes();
+    const Bytes dumped = memory.bytes_from(section.address);
+    const size_t size = std::min(stored.size(), dumped.size());
+    if (!std::ranges::equal(stored.first(size), dumped.first(size))) return fmt::format("its {} differs", section.name);
+  }
+  const auto is_in_file = [&](const unwind::Memory::Regions::Entry& region) {
+    return region.value.is_executable && !region.value.bytes.empty() && binary.section_at({region.range.begin}) != nullptr;
+  };
+  const bool has_code = std::ranges::any_of(memory.regions(), [](const auto& region) { return region.value.is_executable; });
+  return !has_code || std::ranges::any_of(memory.regions(), is_in_file) ? "" : "it is linked for another address";
+}
+
 std::string elf_difference(const Dump& dump, const DumpImage& image, const Binary& binary) {
   const elf::File& file = *binary.elf();
   const unwind::Memory& memory = dump.memory;
@@ -89,6 +105,7 @@ std::string elf_difference(const Dump& dump, const DumpImage& image, const Binar
 std::string image_difference(const Dump& dump, const DumpImage& image, const Binary& file) {
   if (file.image_format() != dump.image_format || file.arch().cpu() != dump.arch.cpu())
     return fmt::format("it is {}", file.describe());
+  if (file.elf() != nullptr && image.is_firmware) return firmware_difference(dump.memory, file);
   if (file.elf() != nullptr) return elf_difference(dump, image, file);
   if (file.coff() == nullptr) return "nothing in it can be compared with the dump";
   const coff::Header& header = file.coff()->header();
@@ -98,7 +115,7 @@ std::string image_difference(const Dump& dump, const DumpImage& image, const Bin
 }
 
 bool can_tell_builds_apart(const Dump& dump, const DumpImage& image) {
-  return image.logged.timestamp.value_or(0) != 0 || LoadedElf::at(dump.memory, image.range.begin);
+  return image.is_firmware || image.logged.timestamp.value_or(0) != 0 || LoadedElf::at(dump.memory, image.range.begin);
 }
 
 }  // namespace inspect

@@ -24,6 +24,8 @@ class SymbolIndex {
   /// `holders` are other files whose symbols describe `binary`. Damage is added to `problems`.
   SymbolIndex(const Binary& binary, const std::vector<const Binary*>& holders, Problems& problems);
 
+  const Binary& binary() const { return binary_; }
+
   /// Every function, variable and label that has a place, by address; the best name of each address first.
   std::span<const Symbol* const> all() const { return sorted_; }
   std::span<const Symbol* const> starting_at(ImageAddress address) const;

@@ -8,6 +8,8 @@ namespace {
 
 /// The bytes that `code` pushes, if it does nothing else.
 std::optional<u64> pushed_size(Bytes code) {
+  constexpr size_t longest_pushes = 32;
+  if (code.size() > longest_pushes) return std::nullopt;
   u64 size = 0;
   for (const u8 byte : code) {
     if (byte != 0x41 && (byte & 0xf8) != 0x50) return std::nullopt;

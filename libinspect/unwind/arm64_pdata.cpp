@@ -25,7 +25,7 @@ class Arm64PdataSource final : public Source {
     for (Reader in = table_; in.remaining() >= 8;) {
       const u64 start = in.read_u32();
       const u32 word = in.read_u32();
-      const u64 length = length_of(word);
+      const u64 length = std::min<u64>(length_of(word), image_(start).size() / 4);
       sink.add_function({start, start + 4 * length}, [&] {
         std::optional<Arm64Codes> last;
         for (u64 place = 0; place < length; ++place) {

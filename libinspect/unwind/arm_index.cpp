@@ -103,10 +103,9 @@ class ArmIndexSource final : public Source {
     if (!is_interrupted) return *body;
     const auto later = std::ranges::upper_bound(starts_, offset);
     const u64 start = std::max(start_of(next[-1]), later == starts_.begin() ? 0 : later[-1]);
-    for (const auto& [code, rule] : prologue_rules(start, *body)) {
-      if (code.contains(offset)) return rule;
-    }
-    return *body;
+    const Prologue prologue = read_prologue(start, *body);
+    const FrameRule* early = prologue.rule_at(offset);
+    return early != nullptr ? *early : *body;
   }
 
   void list(RuleSink& sink) const override {
@@ -124,7 +123,18 @@ class ArmIndexSource final : public Source {
 
  private:
   static constexpr u32 cannot_unwind = 1, is_compact = 0x80000000;
-  using Rows = std::vector<std::pair<AddressRange, FrameRule>>;
+
+  /// The code that runs before the frame is whole.
+  struct Prologue {
+    /// Nothing if the function has no frame, or builds it in a way that is not known.
+    std::optional<bool> is_thumb;
+    std::vector<std::pair<AddressRange, FrameRule>> rows;
+
+    const FrameRule* rule_at(u64 offset) const {
+      const auto row = std::ranges::find_if(rows, [&](const auto& item) { return item.first.contains(offset); });
+      return row != rows.end() ? &row->second : nullptr;
+    }
+  };
 
   /// Where a signed distance of 31 bits leads.
   static u64 follow(u64 place, u32 word) { return static_cast<u32>(place + (word | (word & 0x40000000) << 1)); }
@@ -160,19 +170,31 @@ class ArmIndexSource final : public Source {
     return ArmUnwindProgram(opcodes).run();
   }
 
-  /// The rules until the frame is as `body` has it. The table does not say which instruction set a function is in, but
-  /// only one of them leads there.
-  Rows prologue_rules(u64 start, const FrameRule& body) const {
-    constexpr u64 longest_prologue = 128;
+  /// From `start` to the first instruction that never goes on to the next.
+  AddressRange block_at(u64 start, bool is_thumb) const {
+    constexpr u64 longest_block = 256;
+    ArmPrologue block(image_(start), is_thumb);
+    while (block.offset() < longest_block && block.advance() && !block.has_ended_block()) {
+    }
+    // A block that builds a frame of its own is left to the table.
+    return {start, block.has_ended_block() && block.depth() == 0 ? start + block.offset() : start};
+  }
+
+  /// The table does not say which instruction set a function is in, but only one of them leads to its frame. A compiler
+  /// may put an early return before the prologue, as a branch to a block that has no frame.
+  Prologue read_prologue(u64 start, const FrameRule& body) const {
+    constexpr u64 longest_prologue = 128, callee_saved = 0x4ff0;
+    if (body.cfa == Location::value(arm::sp)) return {};
     for (const bool is_thumb : {true, false}) {
-      Rows rows;
-      for (ArmPrologue prologue(image_(start), is_thumb); prologue.offset() < longest_prologue;) {
-        if (body.cfa.base == arm::sp ? prologue.depth() == body.cfa.offset : prologue.points_to_frame(body.cfa.base))
-          return rows;
-        const u64 begin = start + prologue.offset();
-        const FrameRule rule = prologue.rule();
-        if (!prologue.advance() || prologue.has_left_prologue()) break;
-        rows.push_back({{begin, start + prologue.offset()}, rule});
+      Prologue found{is_thumb};
+      for (ArmPrologue code(image_(start), is_thumb); code.offset() < longest_prologue;) {
+        const FrameRule rule = code.rule();
+        const bool has_size = body.cfa.base == arm::sp ? code.depth() == body.cfa.offset : code.points_to_frame(body.cfa.base);
+        if (has_size && (body.located() & callee_saved & ~rule.located()) == 0) return found;
+        const u64 begin = start + code.offset();
+        if (!code.advance() || code.has_left_prologue()) break;
+        found.rows.push_back({{begin, start + code.offset()}, rule});
+        if (const auto target = code.branch()) found.rows.emplace_back(block_at(start + *target, is_thumb), rule);
       }
     }
     return {};
@@ -181,11 +203,16 @@ class ArmIndexSource final : public Source {
   void list_function(u32 index, AddressRange function, RuleSink& sink) const {
     const std::optional<FrameRule> body = body_rule(index);
     if (!body) return;
-    for (const auto& [code, rule] : prologue_rules(function.begin, *body)) {
-      sink.add_rule(code, rule);
-      function.begin = code.end;
-    }
-    sink.add_rule(function, *body);
+    const Prologue prologue = read_prologue(function.begin, *body);
+    if (!prologue.is_thumb) return sink.add_rule(function, *body);
+    const Bytes code = image_(function.begin);
+    ArmPrologue instructions(code, *prologue.is_thumb);
+    do {
+      const u64 done = instructions.offset();
+      const std::optional<FrameRule> exit = read_arm_exit(code.first(done), code.subspan(done), *prologue.is_thumb);
+      const FrameRule* early = prologue.rule_at(function.begin + done);
+      sink.add_rule({function.begin + done, function.end}, exit ? *exit : early != nullptr ? *early : *body);
+    } while (instructions.advance() && function.contains(function.begin + instructions.offset()));
   }
 
   ImageBytes image_;

@@ -17,6 +17,8 @@ ArmInstruction read_arm_instruction(Bytes code, bool is_thumb) {
   return {is_thumb ? half(0) << 16 | half(2) : half(2) << 16 | half(0), 4};
 }
 
+u32 expand_arm_immediate(u32 word) { return std::rotr(word & 0xff, static_cast<int>(word >> 7 & 30)); }
+
 u32 thumb_immediate(u32 word) { return (word >> 26 & 1) << 11 | (word >> 12 & 7) << 8 | (word & 0xff); }
 
 /// Leaves out the patterns that repeat a byte, which are no frame's size.
@@ -25,6 +27,42 @@ u32 expand_thumb_immediate(u32 field) {
 }
 
 bool is_vector_push(u32 word) { return (word & 0xffbf0e00) == 0xed2d0a00; }
+
+/// From the start of `cbz`, `cbnz` or a conditional `b`.
+std::optional<u64> forward_branch_distance(ArmInstruction instruction, bool is_thumb) {
+  const u64 bits = instruction.bits;
+  if (!is_thumb) return (bits & 0x0f800000) == 0x0a000000 && bits >> 28 < 0xe ? std::optional(8 + 4 * (bits & 0x7fffff)) : std::nullopt;
+  if (instruction.size != 2) return std::nullopt;
+  if ((bits & 0xf500) == 0xb100) return 4 + ((bits >> 3 & 0x40) | (bits >> 2 & 0x3e));
+  return (bits & 0xf080) == 0xd000 && bits < 0xde00 ? std::optional(4 + 2 * (bits & 0x7f)) : std::nullopt;
+}
+
+/// What an instruction does towards leaving a function.
+struct EpilogueStep {
+  u32 popped = 0;
+  u32 released = 0;
+  bool returns = false;
+  bool jumps = false;
+};
+
+EpilogueStep read_epilogue_step(ArmInstruction instruction, bool is_thumb) {
+  const u32 bits = instruction.bits;
+  if (instruction.size == 2) {
+    if ((bits & 0xfe00) == 0xbc00) return {.popped = (bits & 0xff) | (bits & 0x100) << 7};
+    if ((bits & 0xff80) == 0xb000) return {.released = 4 * (bits & 0x7f)};
+    return {.returns = bits == 0x4770, .jumps = (bits & 0xf800) == 0xe000 || (bits & 0xff87) == 0x4700};
+  }
+  if ((bits & 0xffff0000) == 0xe8bd0000) return {.popped = bits & 0xffff};
+  if ((bits & 0xffff0fff) == (is_thumb ? 0xf85d0b04 : 0xe49d0004)) return {.popped = 1U << (bits >> 12 & 15)};
+  if ((bits & 0xffbf0e00) == 0xecbd0a00) return {.released = 4 * (bits & 0xff)};
+  if (!is_thumb) {
+    if ((bits & 0xfffff000) == 0xe28dd000) return {.released = expand_arm_immediate(bits)};
+    return {.returns = bits == 0xe12fff1e, .jumps = bits >> 24 == 0xea || (bits & 0xfffffff0) == 0xe12fff10};
+  }
+  if ((bits & 0xfbef8f00) == 0xf10d0d00) return {.released = expand_thumb_immediate(thumb_immediate(bits))};
+  if ((bits & 0xfbff8f00) == 0xf20d0d00) return {.released = thumb_immediate(bits)};
+  return {.jumps = (bits & 0xf800d000) == 0xf0009000};
+}
 
 }  // namespace
 
@@ -39,7 +77,7 @@ void ArmPrologue::push(u32 registers) {
 void ArmPrologue::follow_arm(u32 word) {
   if ((word & 0xffff0000) == 0xe92d0000) push(word & 0xffff);
   if ((word & 0xffff0fff) == 0xe52d0004) push(1U << (word >> 12 & 15));
-  if ((word & 0xfffff000) == 0xe24dd000) depth_ += std::rotr(word & 0xff, static_cast<int>(word >> 7 & 30));
+  if ((word & 0xfffff000) == 0xe24dd000) depth_ += expand_arm_immediate(word);
   if (is_vector_push(word)) depth_ += u64{4} * (word & 0xff);
   if ((word & 0xffff0000) == 0xe28d0000 || (word & 0xffff0fff) == 0xe1a0000d)
     frame_pointers_ |= 1U << (word >> 12 & 15);
@@ -69,6 +107,10 @@ void ArmPrologue::follow_long_thumb(u32 word) {
 bool ArmPrologue::advance() {
   const ArmInstruction next = read_arm_instruction(code_.subspan(offset_), is_thumb_);
   if (next.size == 0) return false;
+  const std::optional<u64> distance = forward_branch_distance(next, is_thumb_);
+  branch_ = distance ? std::optional(offset_ + *distance) : std::nullopt;
+  const EpilogueStep step = read_epilogue_step(next, is_thumb_);
+  has_ended_block_ = step.returns || step.jumps || (step.popped >> arm::pc & 1) != 0;
   offset_ += next.size;
   if (!is_thumb_) {
     follow_arm(next.bits);
@@ -99,18 +141,26 @@ FrameRule read_arm_prologue(Bytes code, bool is_thumb) {
   return prologue.rule();
 }
 
-std::optional<FrameRule> read_arm_exit(Bytes code, bool is_thumb) {
-  const auto [bits, size] = read_arm_instruction(code, is_thumb);
-  u32 popped = 0;
-  if (size == 2 && (bits & 0xff00) == 0xbd00) popped = (bits & 0xff) | 1U << arm::pc;
-  if (size == 4 && (bits & 0xffff8000) == 0xe8bd8000) popped = bits & 0xffff;
-  if (size == 4 && bits == (is_thumb ? 0xf85dfb04 : 0xe49df004)) popped = 1U << arm::pc;
-  if (popped == 0 && bits != (is_thumb ? 0x4770 : 0xe12fff1e)) return std::nullopt;
+std::optional<FrameRule> read_arm_exit(Bytes before, Bytes code, bool is_thumb) {
+  constexpr unsigned longest_epilogue = 6;
+  const auto pops_link = [](const EpilogueStep& step) { return (step.popped >> arm::lr & 1) != 0; };
+  bool has_link = before.size() >= 4 && pops_link(read_epilogue_step(read_arm_instruction(before.last(4), is_thumb), is_thumb));
   FrameRule rule;
   rule.cfa = Location::value(arm::sp);
-  for_each_register(popped, [&](unsigned number) { rule.pop(number, 4); });
-  rule.return_address = rule.of(popped != 0 ? arm::pc : arm::lr);
-  return rule;
+  for (unsigned count = 0; count < longest_epilogue; ++count) {
+    const ArmInstruction instruction = read_arm_instruction(code, is_thumb);
+    const EpilogueStep step = read_epilogue_step(instruction, is_thumb);
+    for_each_register(step.popped, [&](unsigned number) { rule.pop(number, 4); });
+    rule.cfa.offset += step.released;
+    has_link |= pops_link(step);
+    if (step.returns || rule.has(arm::pc) || (step.jumps && has_link)) {
+      rule.return_address = rule.of(rule.has(arm::pc) ? arm::pc : arm::lr);
+      return rule;
+    }
+    if (step.popped == 0 && step.released == 0) break;
+    code = code.subspan(instruction.size);
+  }
+  return std::nullopt;
 }
 
 }  // namespace inspect::unwind

@@ -21,6 +21,10 @@ class ArmPrologue {
   bool points_to_frame(unsigned number) const { return (frame_pointers_ >> number & 1) != 0; }
   /// Whether the last instruction was a call, or gave back some of the stack.
   bool has_left_prologue() const { return has_left_; }
+  /// The offset that the last instruction goes to, if it was a short conditional branch forwards.
+  std::optional<u64> branch() const { return branch_; }
+  /// Whether the last instruction was one that never goes on to the next.
+  bool has_ended_block() const { return has_ended_block_; }
 
   FrameRule rule() const;
 
@@ -36,6 +40,8 @@ class ArmPrologue {
   u64 depth_ = 0;
   u32 frame_pointers_ = 0;
   bool has_left_ = false;
+  bool has_ended_block_ = false;
+  std::optional<u64> branch_;
   /// The depth of each register's first save, or 0.
   std::array<u64, 16> saves_{};
 };
@@ -43,7 +49,7 @@ class ArmPrologue {
 /// The rule after `code`, which starts a function.
 FrameRule read_arm_prologue(Bytes code, bool is_thumb);
 
-/// The rule at `bx lr`, or at a `pop` that loads the return address.
-std::optional<FrameRule> read_arm_exit(Bytes code, bool is_thumb);
+/// The rule at the start of `code`, if that is the rest of an epilogue. `before` ends there.
+std::optional<FrameRule> read_arm_exit(Bytes before, Bytes code, bool is_thumb);
 
 }  // namespace inspect::unwind

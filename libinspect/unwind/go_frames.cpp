@@ -2,7 +2,9 @@
 // which its `.debug_frame` describes as if they were ordinary.
 
 #include "debuginfo/pclntab/module_data.h"
+#include "support/error.h"
 #include "support/name_set.h"
+#include "unwind/limits.h"
 #include "unwind/sources.h"
 
 namespace inspect::unwind {
@@ -48,6 +50,8 @@ class GoFrameSource final : public Source {
       for (u64 offset = start; offset < table.start_of(index + 1); offset = rows.back().second.end) {
         const auto frame = table.stack_frame_at(offset);
         if (!frame) break;
+        if (rows.size() == limits::go_frame_sizes)
+          fail(ReasonCode::over_limit, "{} changes the size of its frame over {} times", frame->function, rows.size());
         rows.emplace_back(offset, *frame);
       }
       if (rows.empty()) continue;

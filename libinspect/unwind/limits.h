@@ -21,6 +21,9 @@ inline constexpr unsigned scanned_words = 4096;
 /// Calls that are followed in the search for the tail calls between two frames.
 inline constexpr unsigned tail_call_steps = 256;
 
+/// Changes to the size of one Go function's frame, when they are listed.
+inline constexpr size_t go_frame_sizes = 4096;
+
 /// Operations in one DWARF expression, and words in one Breakpad or PDB rule.
 inline constexpr unsigned expression_steps = 1024;
 

@@ -117,12 +117,15 @@ struct Processor {
   std::optional<Call> (*call_before)(Bytes code, u64 return_address) = nullptr;
   /// The rule after `code`, which starts a function, if the instructions that build a frame are known.
   std::optional<FrameRule> (*rule_after_prologue)(Bytes code, const Registers& registers) = nullptr;
-  /// The rule at an instruction that leaves a function, where the processor's tables still describe the body. `code`
-  /// starts a byte before it.
-  std::optional<FrameRule> (*rule_at_exit)(Bytes code, const Registers& registers) = nullptr;
+  /// The rule at the start of `code`, if that leaves a function and the processor's tables would still describe the
+  /// body. `before` ends there.
+  std::optional<FrameRule> (*rule_at_exit)(Bytes before, Bytes code, const Registers& registers) = nullptr;
   /// The instructions that make a system call, and the register of its result.
   std::span<const std::string_view> system_calls;
   u8 system_call_result = no_register;
+
+  /// How `clone` exits when a thread's function returns, where glibc gives that code neither rules nor a name.
+  std::span<const std::string_view> thread_exits;
 
   std::span<const SignalFrame> signal_frames;
   /// For a processor that saves registers itself, and gives its handler a special return address: whether `address`

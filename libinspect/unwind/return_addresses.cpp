@@ -3,9 +3,7 @@
 #include <algorithm>
 
 namespace inspect::unwind {
-namespace {
 
-/// Enough bytes for any call, or as many as there are at the start of a section.
 Bytes code_before(Target& target, u64 address) {
   for (const u64 size : {8, 7, 6, 5, 4, 2}) {
     const Bytes code = target.code_from(address - size);
@@ -13,8 +11,6 @@ Bytes code_before(Target& target, u64 address) {
   }
   return {};
 }
-
-}  // namespace
 
 Verdict judge_return_address(Target& target, u64 address) {
   const u64 next = target.processor().instruction_address(address);

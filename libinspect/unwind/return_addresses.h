@@ -14,6 +14,9 @@ enum class Verdict {
   other,
 };
 
+/// Enough bytes for any call, or as many as there are at the start of a section.
+Bytes code_before(Target& target, u64 address);
+
 Verdict judge_return_address(Target& target, u64 address);
 
 /// Whether a file lists a function that has the address inside it, as a return address would be.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <exception>
+#include <utility>
 
 #include "support/text.h"
 #include "unwind/dwarf_postfix.h"
@@ -22,9 +23,9 @@ class StackRecordWriter final : public RuleSink {
     }
   }
 
-  /// Breakpad drops a record that overlaps an earlier one.
+  /// Breakpad drops a record that overlaps an earlier one, as those of folded functions do.
   void add_function(AddressRange code, const std::function<void()>& add_rules) override {
-    if (code.begin >= code.end || is_covered(code) || (!added_.empty() && overlap(code, added_.back()))) return;
+    if (code.begin >= code.end || code.begin < function_.end || is_covered(code)) return;
     const size_t start = text_.size();
     function_ = code;
     has_row_ = has_undefined_ = false;
@@ -78,6 +79,20 @@ class StackRecordWriter final : public RuleSink {
       covered_.back().end = std::max(covered_.back().end, code.end);
     }
     added_.clear();
+    function_ = {};
+  }
+
+  bool has_read_all() const { return damaged_ == 0; }
+
+  /// The parts of `code` that no table covers.
+  std::vector<AddressRange> gaps_in(AddressRange code) const {
+    std::vector<AddressRange> gaps;
+    for (auto next = std::ranges::upper_bound(covered_, code.begin, {}, &AddressRange::end);
+         next != covered_.end() && next->begin < code.end; code.begin = next++->end) {
+      if (code.begin < next->begin) gaps.push_back({code.begin, next->begin});
+    }
+    if (code.begin < code.end) gaps.push_back(code);
+    return gaps;
   }
 
   void finish(Problems& problems) {
@@ -96,11 +111,9 @@ class StackRecordWriter final : public RuleSink {
  private:
   using Kind = Location::Kind;
 
-  static bool overlap(AddressRange one, AddressRange other) { return one.begin < other.end && other.begin < one.end; }
-
   bool is_covered(AddressRange code) const {
     const auto next = std::ranges::upper_bound(covered_, code.begin, {}, &AddressRange::end);
-    return next != covered_.end() && overlap(code, *next);
+    return next != covered_.end() && next->begin < code.end;
   }
 
   /// A failure to write must not pass for damage in the table that is being listed.
@@ -256,6 +269,32 @@ class StackRecordWriter final : public RuleSink {
   std::string first_damage_;
 };
 
+/// Not every walker knows that a leaf of 64-bit Windows has no unwind info, so each gets a record. Padding needs none,
+/// and assembly that starts with a push is no such leaf.
+void add_omitted_leaves(const Processor& processor, const Module& module, const ImageRules& rules,
+                        StackRecordWriter& writer) {
+  const u64 base = module.binary().image_base();
+  const FrameRule leaf = processor.rule_at_depth();
+  const auto add_leaf = [&](AddressRange function) {
+    Bytes code = rules.bytes_from(function.begin);
+    code = code.first(std::min<u64>(code.size(), function.end - function.begin));
+    const auto rule = processor.rule_after_prologue != nullptr ? processor.rule_after_prologue(code, {}) : leaf;
+    const bool is_padding = std::ranges::all_of(code, [](u8 byte) { return byte == 0 || byte == 0x90 || byte == 0xcc; });
+    if (rule && rule->cfa == leaf.cfa && !is_padding) writer.add_function(function, [&] { writer.add_rule(function, leaf); });
+  };
+  const std::span<const Symbol* const> symbols = module.symbols().all();
+  for (const Section& section : module.binary().sections()) {
+    if (!section.is_code) continue;
+    for (AddressRange gap : writer.gaps_in({section.address - base, section.address - base + section.size})) {
+      while (gap.begin < gap.end) {
+        const auto next = std::ranges::upper_bound(symbols, base + gap.begin, {}, &Symbol::address);
+        const u64 end = next == symbols.end() ? gap.end : std::min(gap.end, (*next)->address - base);
+        add_leaf({std::exchange(gap.begin, end), end});
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Problems write_stack_records(const Module& module, const std::function<void(std::string_view)>& write) {
@@ -270,6 +309,9 @@ Problems write_stack_records(const Module& module, const std::function<void(std:
     if (damage) problems.push_back("some unwind info cannot be read: " + damage.text);
     writer.end_table();
   });
+  // A damaged table leaves gaps that are no leaves.
+  if (problems.empty() && writer.has_read_all() && rules.omits_leaves())
+    attempt(problems, [&] { add_omitted_leaves(*processor, module, rules, writer); });
   writer.finish(problems);
   return problems;
 }

@@ -86,7 +86,7 @@ class Walker {
     // glibc's clone has no rules just after the system call, where the parent still has a caller. The child has none,
     // though it has its parent's frame pointer.
     const std::optional<Step> from_entry = step_from_entry(target_, callee);
-    if (!from_entry && target_.starts_thread(callee.lookup_address(), returns_to_zero_)) return std::nullopt;
+    if (!from_entry && is_outermost(callee)) return std::nullopt;
 
     // Where sound rules led nowhere, the frame pointer would only skip over the damage and hide it.
     const bool has_rules = failure.code == ReasonCode::bad_stack || failure.code == ReasonCode::memory_missing;
@@ -103,6 +103,9 @@ class Walker {
         return Found{*step, FoundBy::frame_pointer};
       if (is_confirmed(from_entry)) return Found{*from_entry, FoundBy::frame_pointer};
       const auto step = step_by_frame_pointer(target_, callee, lowest_record);
+      // Every function keeps a back chain, so its end is the stack's.
+      const bool is_back_chain = processor_.frame_pointer == processor_.stack_pointer;
+      if (step && is_back_chain && pc_of(*step) == 0 && !goes_on_above(*step)) return std::nullopt;
       if (is_confirmed(step)) return Found{*step, FoundBy::frame_pointer, find_gap(callee, *step, failure)};
     }
     if (options_.scan) {
@@ -136,6 +139,15 @@ class Walker {
                        callee.pc());
   }
 
+  bool is_outermost(const Callee& callee) {
+    const std::string_view code = as_text(target_.code_from(callee.pc()));
+    const auto is_next = [&](std::string_view exit) { return code.starts_with(exit); };
+    if (std::ranges::any_of(processor_.thread_exits, is_next)) return true;
+    // A static program's symbols do not say which `clone` is libc's, but its other name does.
+    const std::optional<u64> start = target_.function_at(callee.lookup_address()).start;
+    return (start && target_.has_name(*start, "__clone")) || target_.starts_thread(callee.lookup_address(), returns_to_zero_);
+  }
+
   /// A thread that has just come out of `clone` still has its parent's link register and frame pointer. Only the result
   /// of 0 shows that it is the child.
   bool is_new_thread(const Callee& callee) {
@@ -161,7 +173,7 @@ class Walker {
       return step_through_signal(*frame, callee);
     }
     if (callee.is_interrupted && processor_.rule_at_exit != nullptr) {
-      const auto rule = processor_.rule_at_exit(target_.code_from(callee.pc() - 1), registers_);
+      const auto rule = processor_.rule_at_exit(code_before(target_, callee.pc()), target_.code_from(callee.pc()), registers_);
       if (rule) step = step_by_rule(*rule, callee);
     }
     if (!step) step = target_.step_by_unwind_info(callee);
@@ -192,7 +204,7 @@ class Walker {
     const u64 address = processor_.instruction_address(pointer);
     step.caller.set(processor_.program_counter, pointer);
     returns_to_zero_ = address == 0 && !callee.is_interrupted;
-    if (address == 0 && !goes_on_above(step)) {
+    if (address == 0 && ((returns_to_zero_ && is_outermost(callee)) || !goes_on_above(step))) {
       step.transfer = Transfer::end;
       return;
     }

@@ -50,7 +50,8 @@ def test_a_dump_gives_its_frames(saved, write, pack):
 
 def test_the_text_view():
     assert xinspect("stack", FOLDER / "oven.dmp", SYMBOLS, "--thread", 7).stdout == """\
-oven: SIGSEGV at 0x20
+oven: SIGSEGV at 0x20, a null pointer
+  instruction  call 0x401040
 Thread 7 "baker" (crashed)
   #0  turn        oven.c:30               oven
   #1  turn        oven.c:30               oven
@@ -85,13 +86,23 @@ def test_the_frame_pointer_is_followed_only_to_just_after_a_call(saved):
     assert (column(thread, "function"), thread["stopped_code"]) == (["bare"], "no-unwind-info")
 
 
-def test_without_the_code_the_frame_pointer_is_only_a_guess(saved):
+def test_without_the_code_a_listed_function_confirms_the_frame_pointer(saved):
     dump = saved(oven_minidump(in_bare(AFTER_BARE)))
-    thread = first_thread(dump, SYMBOLS, status=1)
+    assert column(first_thread(dump, SYMBOLS), "found_by") == ["context", "frame-pointer", "unwind-info"]
+    thread = first_thread(dump, status=1)
     assert len(thread["frames"]) == 1 and f"oven with build ID {BUILD_ID}" in thread["stopped"]
-    thread = first_thread(dump, SYMBOLS, "--scan", status=1)
-    assert column(thread, "found_by") == ["context", "scan", "unwind-info"]
-    assert column(thread, "guess") == [False, True, True]
+    thread = first_thread(dump, "--scan", status=1)
+    assert (column(thread, "found_by")[:2], column(thread, "guess")[:2]) == (["context", "scan"], [False, True])
+
+
+def test_a_windows_leaf_has_no_record_in_a_symbol_file(saved, tmp_path):
+    guid = "0123456789ABCDEF0123456789ABCDEF"
+    (tmp_path / "oven.sym").write_text(f"MODULE windows x86_64 {guid}1 oven.pdb\nFUNC 1000 7 0 scorch\n"
+                                       "FUNC 1010 19 0 bake\nSTACK CFI INIT 1010 19 .cfa: $rsp 48 + .ra: 0\n")
+    thread = Thread(1, {"rip": 0x401002, "rsp": 0x9000}, 0x9000, words(0x40101d))
+    module = Module("oven.exe", 0x400000, 0x4000, dump_writer.guid_record(guid, 1, "oven.pdb"))
+    thread = first_thread(saved(dump_writer.minidump("x86_64", "windows", [thread], [module])), tmp_path / "oven.sym")
+    assert (column(thread, "function"), column(thread, "found_by")) == (["scorch", "bake"], ["context", "unwind-info"])
 
 
 def test_a_call_through_a_null_pointer(saved):
@@ -187,7 +198,7 @@ STACK WIN 4 1200 40 3 0 0 0 0 0 1 $T0 $ebp = $eip $T0 4 + ^ = $ebp $T0 ^ = $esp 
     dump = saved(dump_writer.minidump("i386", "windows", [in_handler], [module],
                                       Crash(at_fault, 0xc0000005, 0, 0x401010, [1, 0x45])))
     document = report("stack", dump, "--debug-dir", tmp_path / "symbols")
-    assert document["crash"] == {"cause": "EXCEPTION_ACCESS_VIOLATION", "address": "0x45"}
+    assert (document["crash"]["cause"], document["crash"]["address"]) == ("EXCEPTION_ACCESS_VIOLATION", "0x45")
     assert document["threads"][0]["name"] == in_handler.name
     assert column(document["threads"][0], "function") == ["count", "pay", "shop", "BaseProcessStart"]
     (image,) = report("where-is-dwarf", dump, status=1)["files"][0]["images"]
@@ -204,9 +215,9 @@ def test_a_signed_return_address(saved, tmp_path):
 
 
 def test_another_architecture_is_refused_and_its_images_are_listed(saved):
-    dump = saved(oven_core(IN_TURN, arch="riscv64"))
+    dump = saved(oven_core(IN_TURN, arch="loongarch64"))
     result = xinspect("stack", dump)
-    assert result.returncode == 2 and "riscv64" in result.stderr and BUILD_ID in result.stdout
+    assert result.returncode == 2 and "loongarch64" in result.stderr and BUILD_ID in result.stdout
     assert report("info", dump)["files"][0]["images"][0]["id"] == BUILD_ID
 
 

@@ -1,8 +1,9 @@
 // The unwind info of any binary, PDB or Breakpad file, run from many of its addresses on a stack that leads back there,
-// and listed as Breakpad's records.
-#include "dumps/image_unwinder.h"
+// with the walker and its search for tail calls, and listed as Breakpad's records.
+#include "dumps/dump_target.h"
 #include "fuzz_input.h"
 #include "unwind/stack_records.h"
+#include "unwind/tail_calls.h"
 
 using namespace inspect;
 
@@ -25,6 +26,7 @@ void unwind_with(const BinaryPtr& binary, const unwind::Processor& processor) {
 
   Dump dump{.path = "/nonexistent/dump", .arch = binary->arch(), .image_format = binary->image_format()};
   dump.images.push_back({.logged = {.identity = binary->identity()}, .range = {binary->image_base(), code + 0x10000}});
+  dump.image_parts = RangeIndex<size_t>({{dump.images[0].range, 0}});
   dump.memory = unwind::Memory({{{stack_address, stack_address + stack.size()}, {stack}}}, ByteOrder::little,
                                processor.word_size);
   DumpImages images(dump, std::make_shared<SessionState>(SessionOptions{.watches_files = false}), {});
@@ -37,7 +39,15 @@ void unwind_with(const BinaryPtr& binary, const unwind::Processor& processor) {
     ignoring_damage(
         [&] { unwinder.step({processor, dump.memory, registers, offset % 3 != 0, 0, [](u64) { return true; }}); });
   }
-  if (const Module* module = images.find(dump.images[0]).module)
+  DumpTarget target(images);
+  unwind::TailCallFinder tail_calls(target);
+  for (u64 offset = 0; offset < 0x100; offset += 13) {
+    registers.set(processor.program_counter, code + offset);
+    unwind::Walk walk = unwind::walk_stack(target, registers, {.scan = offset % 2 == 0, .most_frames = 16});
+    tail_calls.add_frames(walk);
+    target.calls_of(code + offset);
+  }
+  if (const Module* module = images.find(dump.images[0]).module())
     unwind::write_stack_records(*module, [](std::string_view /*lines*/) {});
 }
 

@@ -203,22 +203,6 @@ std::string_view File::file_name(i64 number) const { return name_in(records().fi
 
 std::string_view File::inline_origin(i64 number) const { return name_in(records().inline_origins, number); }
 
-std::vector<std::string_view> File::call_frame_rules(u64 offset) const {
-  const auto* entry = records().call_frames.find(offset);
-  if (entry == nullptr) return {};
-  std::string_view text = entry->value;
-  Fields first(take_line(text));
-  for (int field = 0; field < 5; ++field) first.word();  // STACK CFI INIT, the address and the size
-  std::vector<std::string_view> rules{first.rest()};
-  while (!text.empty()) {
-    Fields fields(take_line(text));
-    if (fields.at_end()) continue;
-    if (!fields.accept("STACK") || !fields.accept("CFI") || fields.hex() > offset || !fields.is_sound()) break;
-    rules.push_back(fields.rest());
-  }
-  return rules;
-}
-
 std::string_view File::windows_frame(u64 offset) const {
   const auto* entry = records().frame_data.find(offset);
   if (entry == nullptr) entry = records().fpo_data.find(offset);

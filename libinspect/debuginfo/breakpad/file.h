@@ -56,8 +56,6 @@ class File {
   /// Says which lines could not be read. Empty if all could.
   const std::string& damage() const { return records().damage; }
 
-  /// The rules of the STACK CFI records in force at `offset`, in order: a later rule replaces an earlier one.
-  std::vector<std::string_view> call_frame_rules(u64 offset) const;
   /// The text from each STACK CFI INIT record onwards.
   const RangeIndex<std::string_view>& call_frames() const { return records().call_frames; }
   bool has_call_frame_rules() const { return !records().call_frames.entries().empty(); }

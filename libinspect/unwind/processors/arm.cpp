@@ -53,8 +53,8 @@ std::optional<FrameRule> arm_rule_after_prologue(Bytes code, const Registers& re
   return read_arm_prologue(code, is_in_thumb(registers));
 }
 
-std::optional<FrameRule> arm_rule_at_exit(Bytes code, const Registers& registers) {
-  return code.empty() ? std::nullopt : read_arm_exit(code.subspan(1), is_in_thumb(registers));
+std::optional<FrameRule> arm_rule_at_exit(Bytes before, Bytes code, const Registers& registers) {
+  return read_arm_exit(before, code, is_in_thumb(registers));
 }
 
 /// EXC_RETURN, or the link register's value at reset.
@@ -110,6 +110,7 @@ bool read_arm_thread_state(u32 flavor, Reader in, Registers& registers) {
 constexpr std::string_view arm_names[] = {"r0", "r1",  "r2",  "r3",  "r4", "r5", "r6", "r7",  "r8",
                                           "r9", "r10", "r11", "r12", "sp", "lr", "pc", "cpsr"};
 constexpr std::string_view arm_system_calls[] = {"\0\0\0\xef"sv, "\0\xdf"sv};
+constexpr std::string_view arm_thread_exits[] = {"\x01\x70\xa0\xe3\0\0\0\xef"sv, "\x4f\xf0\x01\x07\0\xdf"sv, "\x01\x27\0\xdf"sv};
 
 // Each stub puts 119 or 173 in r7 and makes a system call: in Arm code, as the kernel's own page has it, and in short
 // and long Thumb code. The registers are 32 bytes into a ucontext_t, before which the newer frame has a siginfo_t.
@@ -142,6 +143,7 @@ constexpr Processor arm_processor{
     .rule_at_exit = arm_rule_at_exit,
     .system_calls = arm_system_calls,
     .system_call_result = arm::r0,
+    .thread_exits = arm_thread_exits,
     .signal_frames = arm_signal_frames,
     .special_return = cortex_m_special_return,
     .return_from_exception = return_from_cortex_m_exception,

@@ -48,11 +48,11 @@ constexpr DwarfAlias ppc_aliases[] = {{65, ppc::lr}, {108, ppc::lr}, {66, ppc::c
 /// `sc` and `scv 0`.
 constexpr std::string_view ppc_system_calls[] = {"\x02\0\0\x44"sv, "\x01\0\0\x44"sv};
 
-// `addi r1, r1, 128; li r0, 172; sc`, of which QEMU leaves out the first. The stack has an empty frame, and the
-// ucontext_t up to its registers.
+// `addi r1, r1, 128; li r0, 172; sc`, of which older QEMU leaves out the first. The stack has an empty frame, which
+// that QEMU makes longer, and the ucontext_t up to its registers.
 constexpr SignalFrame ppc_signal_frames[] = {
     {"\x80\0\x21\x38\xac\0\0\x38\x02\0\0\x44"sv, "__kernel_sigtramp_rt64", 128 + 232, read_ppc_core},
-    {"\xac\0\0\x38\x02\0\0\x44"sv, "", 128 + 232, read_ppc_core}};
+    {"\xac\0\0\x38\x02\0\0\x44"sv, "", 144 + 232, read_ppc_core}};
 
 }  // namespace
 

@@ -53,6 +53,7 @@ constexpr std::string_view s390_names[] = {
 constexpr DwarfAlias s390_aliases[] = {{65, s390::pswa}};
 /// `svc 0`, and `clone` by its number.
 constexpr std::string_view s390_system_calls[] = {{"\x0a\0", 2}, "\x0a\x78"};
+constexpr std::string_view s390_thread_exits[] = {"\x0a\x01"};
 
 // `svc 119` and `svc 173`. After the callee's save area, the older frame has a mask and a pointer. The newer has room
 // for the stub, a siginfo_t and the start of a ucontext_t.
@@ -79,6 +80,7 @@ constexpr Processor s390x_processor{
     .call_before = s390_call_before,
     .system_calls = s390_system_calls,
     .system_call_result = s390::r2,
+    .thread_exits = s390_thread_exits,
     .signal_frames = s390_signal_frames,
     .go = {.goroutine = s390::r13, .faked_call_size = 8},
     .read_core_registers = read_s390_core,

@@ -54,8 +54,9 @@ std::optional<FrameRule> x86_rule_after_pushes(Bytes code, const Registers& /*re
 
 /// A PDB's frame data goes on describing a frame that the epilogue has taken down, and would skip the caller. That is
 /// so at a `ret`, and at the jump of a tail call after `pop ebp`.
-std::optional<FrameRule> x86_rule_at_exit(Bytes code, const Registers& /*registers*/) {
-  const bool is_exit = code.size() >= 2 && (code[1] == 0xc3 || code[1] == 0xc2 || (code[0] == 0x5d && code[1] == 0xe9));
+std::optional<FrameRule> x86_rule_at_exit(Bytes before, Bytes code, const Registers& /*registers*/) {
+  const u8 next = code.empty() ? 0 : code[0];
+  const bool is_exit = next == 0xc3 || next == 0xc2 || (next == 0xe9 && as_text(before).ends_with('\x5d'));
   return is_exit ? std::optional(x86_processor.rule_at_depth()) : std::nullopt;
 }
 
