@@ -11,7 +11,8 @@ ARM64 = [f"x{number}" for number in range(31)] + ["sp", "pc"]
 # For each CONTEXT: its size, where its integer registers start, and their order.
 CONTEXTS = {"i386": (716, 0x9c, "edi esi ebx edx ecx eax ebp eip cs eflags esp".split()),
             "x86_64": (1232, 0x78, "rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip".split()),
-            "arm64": (912, 8, ARM64), "arm": (368, 4, [f"r{number}" for number in range(13)] + ["sp", "lr", "pc", "cpsr"])}
+            "arm64": (912, 8, ARM64),
+            "arm": (368, 4, [f"r{number}" for number in range(13)] + ["sp", "lr", "pc", "cpsr"])}
 CONTEXT_FLAGS = {"i386": 0x10003, "x86_64": 0x100003, "arm64": 0x400003, "arm": 0x40000002}
 RISCV = "pc ra sp gp tp t0 t1 t2 fp s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6".split()
 CORE_REGISTERS = {"x86_64": "r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax "
@@ -74,8 +75,8 @@ def minidump(arch, system, threads, modules, crash=None, memory=(), writer=None,
     def context(thread):
         size, start, names = CONTEXTS[arch]
         values = words(*(thread.registers.get(name, 0) for name in names), size=4 if arch in ("i386", "arm") else 8)
-        return store((words(CONTEXT_FLAGS[arch], size=4).rjust(0x34 if arch == "x86_64" else 0, b"\0").ljust(start, b"\0")
-                      + values).ljust(size, b"\0"))
+        flags = (bytes(0x30 if arch == "x86_64" else 0) + words(CONTEXT_FLAGS[arch], size=4)).ljust(start, b"\0")
+        return store((flags + values).ljust(size, b"\0"))
 
     def counted(records):
         return struct.pack("<I", len(records)) + b"".join(records)

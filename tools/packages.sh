@@ -14,6 +14,8 @@ test_packages=(doctest-dev python3-pytest python3-pytest-xdist python3-yaml pyth
 
 # Too large to ask of everyone. The tests that need one skip without it, and CI installs them.
 large_test_packages=(gcc-arm-none-eabi g++-aarch64-linux-gnu qemu-user gdb-multiarch wine wine64 default-jdk-headless nodejs
+    qemu-system-arm gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
+    gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross
     chromium)
 
 homebrew_packages=(cmake cli11 fmt nlohmann-json libdeflate zstd xz libarchive libyaml dwarfutils llvm)

@@ -69,9 +69,11 @@ std::string firmware_difference(const unwind::Memory& memory, const Binary& bina
     if (!std::ranges::equal(stored.first(size), dumped.first(size))) return fmt::format("its {} differs", section.name);
   }
   const auto is_in_file = [&](const unwind::Memory::Regions::Entry& region) {
-    return region.value.is_executable && !region.value.bytes.empty() && binary.section_at({region.range.begin}) != nullptr;
+    return region.value.is_executable && !region.value.bytes.empty() &&
+           binary.section_at({region.range.begin}) != nullptr;
   };
-  const bool has_code = std::ranges::any_of(memory.regions(), [](const auto& region) { return region.value.is_executable; });
+  const bool has_code =
+      std::ranges::any_of(memory.regions(), [](const auto& region) { return region.value.is_executable; });
   return !has_code || std::ranges::any_of(memory.regions(), is_in_file) ? "" : "it is linked for another address";
 }
 

@@ -189,7 +189,8 @@ class ArmIndexSource final : public Source {
       Prologue found{is_thumb};
       for (ArmPrologue code(image_(start), is_thumb); code.offset() < longest_prologue;) {
         const FrameRule rule = code.rule();
-        const bool has_size = body.cfa.base == arm::sp ? code.depth() == body.cfa.offset : code.points_to_frame(body.cfa.base);
+        const bool has_size =
+            body.cfa.base == arm::sp ? code.depth() == body.cfa.offset : code.points_to_frame(body.cfa.base);
         if (has_size && (body.located() & callee_saved & ~rule.located()) == 0) return found;
         const u64 begin = start + code.offset();
         if (!code.advance() || code.has_left_prologue()) break;

@@ -31,7 +31,9 @@ bool is_vector_push(u32 word) { return (word & 0xffbf0e00) == 0xed2d0a00; }
 /// From the start of `cbz`, `cbnz` or a conditional `b`.
 std::optional<u64> forward_branch_distance(ArmInstruction instruction, bool is_thumb) {
   const u64 bits = instruction.bits;
-  if (!is_thumb) return (bits & 0x0f800000) == 0x0a000000 && bits >> 28 < 0xe ? std::optional(8 + 4 * (bits & 0x7fffff)) : std::nullopt;
+  if (!is_thumb)
+    return (bits & 0x0f800000) == 0x0a000000 && bits >> 28 < 0xe ? std::optional(8 + 4 * (bits & 0x7fffff))
+                                                                 : std::nullopt;
   if (instruction.size != 2) return std::nullopt;
   if ((bits & 0xf500) == 0xb100) return 4 + ((bits >> 3 & 0x40) | (bits >> 2 & 0x3e));
   return (bits & 0xf080) == 0xd000 && bits < 0xde00 ? std::optional(4 + 2 * (bits & 0x7f)) : std::nullopt;
@@ -144,7 +146,8 @@ FrameRule read_arm_prologue(Bytes code, bool is_thumb) {
 std::optional<FrameRule> read_arm_exit(Bytes before, Bytes code, bool is_thumb) {
   constexpr unsigned longest_epilogue = 6;
   const auto pops_link = [](const EpilogueStep& step) { return (step.popped >> arm::lr & 1) != 0; };
-  bool has_link = before.size() >= 4 && pops_link(read_epilogue_step(read_arm_instruction(before.last(4), is_thumb), is_thumb));
+  bool has_link =
+      before.size() >= 4 && pops_link(read_epilogue_step(read_arm_instruction(before.last(4), is_thumb), is_thumb));
   FrameRule rule;
   rule.cfa = Location::value(arm::sp);
   for (unsigned count = 0; count < longest_epilogue; ++count) {

@@ -11,8 +11,8 @@ namespace inspect::unwind {
 
 class RuleSink {
  public:
-  /// Functions come in order of address. `add_rules` gives the rules for `code`, in order and from its start. It is not called if that code has rules
-  /// already, and an Error that it throws costs only this function.
+  /// Functions come in order of address. `add_rules` gives the rules for `code`, in order and from its start. It is not
+  /// called if that code has rules already, and an Error that it throws costs only this function.
   virtual void add_function(AddressRange code, const std::function<void()>& add_rules) = 0;
   /// Until the next one, or the function's end. Only a rule that reads the program counter needs `code.end`.
   virtual void add_rule(AddressRange code, const FrameRule& rule) = 0;

@@ -279,8 +279,10 @@ void add_omitted_leaves(const Processor& processor, const Module& module, const 
     Bytes code = rules.bytes_from(function.begin);
     code = code.first(std::min<u64>(code.size(), function.end - function.begin));
     const auto rule = processor.rule_after_prologue != nullptr ? processor.rule_after_prologue(code, {}) : leaf;
-    const bool is_padding = std::ranges::all_of(code, [](u8 byte) { return byte == 0 || byte == 0x90 || byte == 0xcc; });
-    if (rule && rule->cfa == leaf.cfa && !is_padding) writer.add_function(function, [&] { writer.add_rule(function, leaf); });
+    const bool is_padding =
+        std::ranges::all_of(code, [](u8 byte) { return byte == 0 || byte == 0x90 || byte == 0xcc; });
+    if (rule && rule->cfa == leaf.cfa && !is_padding)
+      writer.add_function(function, [&] { writer.add_rule(function, leaf); });
   };
   const std::span<const Symbol* const> symbols = module.symbols().all();
   for (const Section& section : module.binary().sections()) {

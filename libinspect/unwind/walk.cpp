@@ -145,7 +145,8 @@ class Walker {
     if (std::ranges::any_of(processor_.thread_exits, is_next)) return true;
     // A static program's symbols do not say which `clone` is libc's, but its other name does.
     const std::optional<u64> start = target_.function_at(callee.lookup_address()).start;
-    return (start && target_.has_name(*start, "__clone")) || target_.starts_thread(callee.lookup_address(), returns_to_zero_);
+    return (start && target_.has_name(*start, "__clone")) ||
+           target_.starts_thread(callee.lookup_address(), returns_to_zero_);
   }
 
   /// A thread that has just come out of `clone` still has its parent's link register and frame pointer. Only the result
@@ -173,7 +174,8 @@ class Walker {
       return step_through_signal(*frame, callee);
     }
     if (callee.is_interrupted && processor_.rule_at_exit != nullptr) {
-      const auto rule = processor_.rule_at_exit(code_before(target_, callee.pc()), target_.code_from(callee.pc()), registers_);
+      const auto rule =
+          processor_.rule_at_exit(code_before(target_, callee.pc()), target_.code_from(callee.pc()), registers_);
       if (rule) step = step_by_rule(*rule, callee);
     }
     if (!step) step = target_.step_by_unwind_info(callee);

@@ -110,7 +110,8 @@ bool read_arm_thread_state(u32 flavor, Reader in, Registers& registers) {
 constexpr std::string_view arm_names[] = {"r0", "r1",  "r2",  "r3",  "r4", "r5", "r6", "r7",  "r8",
                                           "r9", "r10", "r11", "r12", "sp", "lr", "pc", "cpsr"};
 constexpr std::string_view arm_system_calls[] = {"\0\0\0\xef"sv, "\0\xdf"sv};
-constexpr std::string_view arm_thread_exits[] = {"\x01\x70\xa0\xe3\0\0\0\xef"sv, "\x4f\xf0\x01\x07\0\xdf"sv, "\x01\x27\0\xdf"sv};
+constexpr std::string_view arm_thread_exits[] = {"\x01\x70\xa0\xe3\0\0\0\xef"sv, "\x4f\xf0\x01\x07\0\xdf"sv,
+                                                 "\x01\x27\0\xdf"sv};
 
 // Each stub puts 119 or 173 in r7 and makes a system call: in Arm code, as the kernel's own page has it, and in short
 // and long Thumb code. The registers are 32 bytes into a ucontext_t, before which the newer frame has a siginfo_t.
