@@ -250,7 +250,7 @@ def test_damage_anywhere_in_an_index_is_noticed(tmp_path):
     sound, copy = index.read_bytes(), alone(LINKED, tmp_path / "elsewhere")
     addresses, which = code_addresses(LINKED), [["llvm-symbolizer", "--verbose", "-e"]]
     expected = views(LINKED, addresses, which=which)
-    places = [0, 20, 40, *(offset + size // 2 for offset, size in tables(index).values())]
+    places = [0, 20, 40, *(offset + size // 2 for offset, size in tables(index).values() if size)]
     for place in places:
         index.write_bytes(sound)
         flip(index, place)

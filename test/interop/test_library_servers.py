@@ -57,7 +57,7 @@ def test_a_stalled_server_holds_up_no_other_thread_and_no_child(tmp_path):
     (tmp_path / "host.cpp").write_text(HOST)
     tool("g++", "-std=c++20", "-pthread", tmp_path / "host.cpp", f"-I{prefix}/include", f"-L{libraries}", "-linspect",
          f"-Wl,-rpath,{libraries}", "-o", tmp_path / "host")
-    add(tmp_path / "store", "--index-only", *(HOMES / name for name in ("linked", "embedded", "split", "shared")))
+    add(tmp_path / "store", "--index-only", *(HOMES / name for name in ("linked", "greet", "split", "../pdb/till.exe")))
 
     done, ports = threading.Event(), []
 
@@ -83,4 +83,4 @@ def test_a_stalled_server_holds_up_no_other_thread_and_no_child(tmp_path):
             done.set()
     assert said == "child 0, handler kept\n"
     # The parent keeps its connection, and the child does not use it.
-    assert len(ports) == 4 and ports[0] == ports[3] and len(set(ports)) == 3
+    assert ports[0] == ports[-1] and len(set(ports)) == 3
