@@ -53,3 +53,12 @@ def serve_store(server, store):
     for folder, _, names in os.walk(store):
         for path in (os.path.join(folder, name) for name in names):
             server.files["/" + os.path.relpath(path, store)] = open(path, "rb").read()
+
+
+def isolate_downloads(folder, monkeypatch):
+    """Keeps the user's caches and proxies out of a test. Returns where downloads will go."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.delenv("DEBUGINFOD_CACHE_PATH", raising=False)
+    return folder / "cache/xinspect/symbols"

@@ -9,6 +9,7 @@
 #include "locate/dwarf_homes.h"
 #include "locate/folders.h"
 #include "locate/pdb_homes.h"
+#include "locate/store_layout.h"
 #include "object/stab_table.h"
 #include "support/name_set.h"
 #include "support/new_file.h"
@@ -94,6 +95,8 @@ const Binary* usable_object(const DebugMapObjects& objects, size_t index) {
 InfoAtHand compare_debug_map(const Search& search, const index::Provenance& provenance) {
   const DebugMapObjects objects(search);
   const KnownSources known(provenance, SourceKind::debug_map);
+  // A store's copy of the binary has the date on which it was stored or fetched, and its index is of that very link.
+  const bool is_stored_copy = store::is_in_folder_of(search.binary().identity(), search.binary().path());
   InfoAtHand at_hand;
   for (size_t index = 0; index < objects.map().objects().size(); ++index) {
     const std::optional<std::string> path = objects.find_file(objects.map().objects()[index].path);
@@ -102,7 +105,7 @@ InfoAtHand compare_debug_map(const Search& search, const index::Provenance& prov
     } else if (const Binary* object = usable_object(objects, index)) {
       if (known.has(*object)) {
         at_hand.exists = true;
-      } else if (!is_dated_after_link(*object, objects.map().objects()[index], search.binary())) {
+      } else if (!is_stored_copy && !is_dated_after_link(*object, objects.map().objects()[index], search.binary())) {
         return {true, object->name()};
       }
     }

@@ -95,7 +95,7 @@ std::string source_name(std::string_view recorded_path) {
   // A drive's colon can be in no file's name on Windows.
   if (path.find(':') == 1) path.erase(1, 1);
   std::ranges::replace(path, '\\', '/');
-  // debuginfod's clients take dot segments out, as they do from any URL.
+  // A web server takes dot segments out of the path that a client asks for.
   const std::string name = "source" + std::filesystem::path("/" + path).lexically_normal().generic_string();
   return is_safe_path(name) ? name : "";
 }

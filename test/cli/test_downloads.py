@@ -11,7 +11,7 @@ import pytest
 from homes import HOMES, INLINED, verdicts, where
 from stores import add, alone, code_addresses
 from support import frames, report, symbolize, xinspect
-from web_servers import running_server, serve_store
+from web_servers import isolate_downloads, running_server, serve_store
 
 LINKED = HOMES / "linked"
 ID = report("info", LINKED)["files"][0]["id"]
@@ -28,11 +28,7 @@ def server():
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.delenv("DEBUGINFOD_CACHE_PATH", raising=False)
-    return tmp_path / "cache/xinspect/symbols"
+    return isolate_downloads(tmp_path, monkeypatch)
 
 
 @pytest.fixture

@@ -21,10 +21,10 @@ def includes(path):
     return re.findall(r'^#\s*include ["<](.*?)[">]', path.read_text(), re.M)
 
 
-def test_symbolize_stack_and_the_stand_ins_use_only_public_headers():
+def test_symbolize_stack_store_and_the_stand_ins_use_only_public_headers():
     clients = [PROGRAM / "main.cpp", *sources(PROGRAM / "cli", PROGRAM / "lookup", PROGRAM / "dialects",
                                               PROGRAM / "stack"),
-               *sources(ROOT / "support")]
+               PROGRAM / "commands/store.cpp", *sources(ROOT / "support")]
     for path in clients:
         for name in includes(path):
             assert not (LIBRARY / name).exists(), path

@@ -17,7 +17,7 @@ from dump_samples import AFTER_SELF, AFTER_TURN, BUILD_ID, TURN, oven_core, unde
 from homes import HOMES, where
 from stores import add, alone, real_files
 from support import TESTDATA, XINSPECT, frames, marked_line, report, symbolize, xinspect
-from web_servers import running_server, serve_store
+from web_servers import isolate_downloads, running_server, serve_store
 
 TILL = TESTDATA / "pdb/till.exe"
 PDB = TILL.with_suffix(".pdb").read_bytes()
@@ -36,10 +36,7 @@ def server():
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("no_proxy", "*")
-    return tmp_path / "cache/xinspect/symbols"
+    return isolate_downloads(tmp_path, monkeypatch)
 
 
 @pytest.fixture
@@ -306,7 +303,6 @@ def test_debuginfod_sends_the_binary_for_unwinding(server, tmp_path, monkeypatch
     (tmp_path / "core").write_bytes(oven_core(under_bake(TURN, AFTER_SELF, AFTER_TURN)))
     server.files[f"/buildid/{BUILD_ID}/executable"] = oven.read_bytes()
     monkeypatch.setenv("DEBUGINFOD_URLS", server.url)
-    monkeypatch.delenv("DEBUGINFOD_CACHE_PATH", raising=False)
     thread = report("stack", tmp_path / "core")["threads"][0]
     assert [frame["function"] for frame in thread["frames"]] == ["turn", "turn", "bake", "_start"]
 

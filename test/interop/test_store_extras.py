@@ -11,7 +11,7 @@ from dump_samples import AFTER_SELF, AFTER_TURN, TURN, oven_minidump, under_bake
 from homes import INLINED, SOURCE, readers, where
 from stores import add, alone, real_files
 from support import TESTDATA, build, frames, run, symbolize, symbols, tool, xinspect
-from web_servers import running_server, serve_store
+from web_servers import isolate_downloads, running_server, serve_store
 
 SOURCES = {"src/greet.c": '#include "../extra.h"\n' + SOURCE,
            "extra.h": "int extra(int x) { return x * 3; }\n"}
@@ -23,9 +23,7 @@ TOOLCHAINS = {
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("no_proxy", "*")
+    return isolate_downloads(tmp_path, monkeypatch)
 
 
 @pytest.fixture(params=["--debug-dir", "folder server", "web server"])
@@ -43,7 +41,8 @@ def stored_sources(store):
     return {os.path.basename(path) for path in real_files(store) if "/source/" in path}
 
 
-@pytest.mark.parametrize("toolchain, flags", [("elf", []), ("pdb", []), ("elf", ["--index-only"])])
+@pytest.mark.parametrize("flags", [[], ["--index-only"]])
+@pytest.mark.parametrize("toolchain", TOOLCHAINS)
 def test_stored_sources_are_shown_on_another_machine(toolchain, flags, place_of, tmp_path):
     build(tmp_path / "work", SOURCES, *TOOLCHAINS[toolchain])
     add(tmp_path / "job", *flags, tmp_path / "work/app")
