@@ -52,6 +52,11 @@ std::string_view signal_code_name(u32 signal, std::int32_t code) {
   }
 }
 
+bool can_be_fault(u32 signal) {
+  using namespace linux_signal;
+  return signal == segmentation || signal == bus || signal == illegal || signal == arithmetic;
+}
+
 /// A debugger's interrupt or single step, or a signal that ends no process.
 bool only_stops_process(const SignalInfo& signal) {
   using namespace linux_signal;
@@ -62,18 +67,27 @@ bool only_stops_process(const SignalInfo& signal) {
          (signal.number == trap && signal.code == single_step);
 }
 
-/// Crashpad gives the sender among the parameters. Breakpad copies `si_addr`, whose bytes a sender's IDs share.
-std::optional<Crash> describe_linux_record(const RecordWriter& writer, const ExceptionRecord& record) {
+/// Crashpad gives the sender among the parameters of a signal that is no fault.
+std::optional<Crash> describe_linux_record(const ExceptionRecord& record) {
+  // Linux puts nothing at the addresses whose high half is such a user's ID.
+  constexpr u64 highest_usual_user = 20000;
   SignalInfo signal{.number = record.code};
   if (record.flags == lldb_record_mark) return describe_signal(signal);
-  if (record.flags != 0 || (writer.records_signal_codes && (record.address != 0 || !record.parameters.empty())))
-    signal.code = static_cast<std::int32_t>(record.flags);
-  if (signal.code || record.address != 0) signal.address = record.address;
-  signal.sender = static_cast<u32>(record.parameters.empty() ? record.address : record.parameters[0]);
+  signal.sender = record.parameters.empty() ? sender_in_address(record.address) : static_cast<u32>(record.parameters[0]);
+  const u64 user = record.address >> 32;
+  const bool is_sent = signal.sender && (!can_be_fault(signal.number) || (user != 0 && user <= highest_usual_user));
+  if (record.flags != 0 || is_sent) signal.code = static_cast<std::int32_t>(record.flags);
+  signal.address = record.address;
   return describe_signal(signal);
 }
 
 }  // namespace
+
+std::optional<u64> sender_in_address(u64 address) {
+  constexpr u32 highest_process = 1 << 22;
+  const auto process = static_cast<u32>(address);
+  return process != 0 && process <= highest_process ? std::optional<u64>(process) : std::nullopt;
+}
 
 std::optional<Crash> describe_signal(const SignalInfo& signal) {
   if (only_stops_process(signal)) return std::nullopt;
@@ -81,10 +95,7 @@ std::optional<Crash> describe_signal(const SignalInfo& signal) {
   crash.cause = name_in(linux_signals, signal.number);
   if (crash.cause.empty()) crash.cause = fmt::format("signal {}", signal.number);
   if (signal.code) crash.code = signal_code_name(signal.number, *signal.code);
-  using namespace linux_signal;
-  const bool can_be_fault =
-      signal.number == segmentation || signal.number == bus || signal.number == illegal || signal.number == arithmetic;
-  if (can_be_fault && (!signal.code || (*signal.code > 0 && *signal.code < signal_origin::kernel)))
+  if (can_be_fault(signal.number) && (!signal.code || (*signal.code > 0 && *signal.code < signal_origin::kernel)))
     crash.address = signal.address;
   if (signal.code == signal_origin::user || signal.code == signal_origin::queue ||
       signal.code == signal_origin::thread_kill) {
@@ -93,12 +104,12 @@ std::optional<Crash> describe_signal(const SignalInfo& signal) {
   return crash;
 }
 
-std::optional<Crash> describe_exception(const RecordWriter& writer, const ExceptionRecord& record) {
+std::optional<Crash> describe_exception(Format image_format, Cpu cpu, const ExceptionRecord& record) {
   // Breakpad's and Crashpad's codes for a dump that was asked for: on Linux, on Apple's systems and on Windows.
   if (record.code == 0xffffffff || record.code == 0x43507378 || record.code == 0x0517a7ed) return std::nullopt;
-  if (writer.image_format == Format::pe) return describe_windows_exception(record);
-  if (writer.image_format == Format::macho) return describe_mach_exception(writer.cpu, record);
-  return describe_linux_record(writer, record);
+  if (image_format == Format::pe) return describe_windows_exception(record);
+  if (image_format == Format::macho) return describe_mach_exception(cpu, record);
+  return describe_linux_record(record);
 }
 
 std::string_view name_of(Access access) {

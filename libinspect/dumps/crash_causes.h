@@ -28,16 +28,12 @@ struct ExceptionRecord {
   std::vector<u64> parameters;
 };
 
-/// What it takes to read an exception record, since each writer fills one in its own way.
-struct RecordWriter {
-  Format image_format = Format::elf;
-  Cpu cpu = Cpu::unknown;
-  /// Breakpad left a signal's code at 0 in the years when it also cut build IDs short.
-  bool records_signal_codes = false;
-};
-
 /// Nothing for the records with which a writer says that the dump was only asked for.
-std::optional<Crash> describe_exception(const RecordWriter& writer, const ExceptionRecord& record);
+std::optional<Crash> describe_exception(Format image_format, Cpu cpu, const ExceptionRecord& record);
+
+/// Breakpad and Crashpad copy `si_addr`, whose bytes a sender's IDs share. The code 0 would say so, but Breakpad long
+/// left every code at 0. This gives the process that such an address would name.
+std::optional<u64> sender_in_address(u64 address);
 
 std::optional<Crash> describe_windows_exception(const ExceptionRecord& record);
 std::optional<Crash> describe_mach_exception(Cpu cpu, const ExceptionRecord& record);

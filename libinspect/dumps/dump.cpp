@@ -156,7 +156,9 @@ Dump open_dump(const std::shared_ptr<const MappedFile>& file) {
   std::ranges::stable_partition(dump.threads, &DumpThread::is_crashed);
   if (dump.crash) {
     Crash& crash = *dump.crash;
-    if (crash.sender && dump.process_id && crash.sender != dump.process_id) crash.kind = CrashKind::sent;
+    // A thread mostly sends a signal to its own process, and without that ID nothing shows otherwise.
+    if (!dump.process_id && crash.code == "SI_TKILL") crash.sender.reset();
+    if (crash.sender && crash.sender != dump.process_id) crash.kind = CrashKind::sent;
     if (crash.message.empty()) crash.message = join(dump.annotations, "\n");
   }
   return dump;

@@ -86,11 +86,10 @@ class MicrodumpReader {
     dump_.arch = Arch(name == "x86" ? "i386" : name);
   }
 
-  /// The signal's code is not recorded, so a small address may be a sender's ID.
   void read_signal(breakpad::Fields& fields) {
     const auto number = static_cast<u32>(hex_field(fields));
     fields.word();  // its name
-    dump_.crash = describe_exception({}, {.code = number, .address = hex_field(fields)});
+    dump_.crash = describe_exception(Format::elf, dump_.arch.cpu(), {.code = number, .address = hex_field(fields)});
   }
 
   /// The first row, whose address is 0, gives only the stack's extent. The log may have dropped any of the others.

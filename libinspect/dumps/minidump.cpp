@@ -1,5 +1,6 @@
 // Fills the model from a minidump's streams. Damage to one stream leaves the others.
 
+#include <array>
 #include <unordered_map>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "dumps/crash_causes.h"
 #include "dumps/readers.h"
 #include "support/text.h"
+#include "support/text_input.h"
 #include "unwind/processor.h"
 
 namespace inspect {
@@ -49,7 +51,7 @@ class MinidumpReader {
     for (const auto part :
          {&MinidumpReader::read_threads, &MinidumpReader::read_thread_names, &MinidumpReader::read_writer,
           &MinidumpReader::read_linux_maps, &MinidumpReader::read_images, &MinidumpReader::read_exception,
-          &MinidumpReader::read_annotations, &MinidumpReader::read_memory_list, &MinidumpReader::read_full_memory,
+          &MinidumpReader::read_assertion, &MinidumpReader::read_annotations, &MinidumpReader::read_memory_list, &MinidumpReader::read_full_memory,
           &MinidumpReader::read_protections, &MinidumpReader::read_process}) {
       attempt(dump_.problems, [&] { (this->*part)(); });
     }
@@ -137,7 +139,7 @@ class MinidumpReader {
       DumpThread& thread = dump_.threads[entry->second];
       in.seek(160);
       if (Reader(in).read_u32() != 0) set_context(thread, in);
-      dump_.crash = describe_exception({dump_.image_format, dump_.arch.cpu(), records_signal_codes()}, record);
+      dump_.crash = describe_exception(dump_.image_format, dump_.arch.cpu(), record);
       thread.is_crashed = dump_.crash.has_value();
       // 32-bit Windows extends the sign of an address.
       if (dump_.crash && dump_.crash->address && dump_.arch.word_size() == 4) *dump_.crash->address &= 0xffffffff;
@@ -147,11 +149,17 @@ class MinidumpReader {
     }
   }
 
-  bool records_signal_codes() const {
-    constexpr size_t guid_digits = 32;
-    const auto has_whole_id = [](const DumpImage& image) { return image.logged.identity.digits.size() > guid_digits; };
-    return std::ranges::any_of(dump_.images, has_whole_id) ||
-           !file_.first_stream(StreamType::crashpad_info, "Crashpad's annotations").at_end();
+  /// Breakpad on Windows keeps the arguments of the C runtime's handler for invalid parameters: an expression, a
+  /// function and a file, each in a field of UTF-16, and a line. Only a debug runtime gives them.
+  void read_assertion() {
+    constexpr u64 field_size = 256;
+    Reader in = file_.first_stream(StreamType::assertion, "the failed assertion");
+    if (in.at_end() || !dump_.crash) return;
+    std::array<std::string, 3> fields;
+    for (std::string& field : fields) field = until_nul(utf8_from_utf16(in.read_bytes(field_size), ByteOrder::little));
+    const auto& [expression, function, file] = fields;
+    if (!expression.empty())
+      dump_.crash->message = fmt::format("{}:{}: {}: {} is false", file, in.read_u32(), function, expression);
   }
 
   /// The parameters are a version, the object and the table of its types; and for 64 bits, the table's image.

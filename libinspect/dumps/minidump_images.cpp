@@ -151,16 +151,21 @@ class LinuxModuleMender {
   }
 
   /// Breakpad starts a new module at each gap. It reads the ID from the file at the mapping's offset, so it finds none
-  /// there, or the same again if the code starts in the file's first page.
+  /// there, or the same again if the segment starts in the file's first page.
   bool continues(const DumpImage& earlier, const DumpImage& later) const {
-    constexpr u64 widest_gap = u64{1} << 31, page_size = 4096;
+    constexpr u64 widest_gap = u64{1} << 31, page_size = 4096, largest_page = 2 << 20;
     if (load_addresses_.contains(later.range.begin) || later.range.begin - earlier.range.begin > widest_gap)
       return false;
     const Identity& identity = later.logged.identity;
     if (identity != earlier.logged.identity) return !identity;
     if (maps_.empty()) return earlier.range.end - earlier.range.begin <= page_size;
     const auto first = mapping_from(later.range.begin);
-    return !has_code(earlier.range) && first != maps_.end() && first->is_executable;
+    if (first == maps_.end()) return false;
+    if (!has_code(earlier.range)) return first->is_executable;
+    // It is the image's data, unless it is the start of a second copy, whose code would come next.
+    const auto next = mapping_from(later.range.end);
+    const bool leads_to_code = next != maps_.end() && next->is_executable && next->path == first->path;
+    return !has_code(later.range) && !leads_to_code && later.range.begin - earlier.range.end <= largest_page;
   }
 
   /// lldb, and older versions of Breakpad, give a module only the size of its first few mappings.

@@ -256,6 +256,8 @@ Stack read_stack(Dump dump, std::shared_ptr<SessionState> session, const StackOp
   if (stack.threads.empty())
     fail("{}: {}", stack.path, stack.problems.empty() ? "it has no threads" : stack.problems[0]);
   StackBuilder(images, options, stack).build();
+  if (storage->dump.file->has_lost_pages())
+    fail(ReasonCode::file_changed, "{}: it was cut short while it was being read", stack.path);
   if (storage->dump.packed != nullptr && storage->dump.packed->has_reached_ceiling())
     stack.problems.emplace_back("more of it was needed than may be unpacked in memory; unpack it to a file first");
   add_search_results(images, stack);

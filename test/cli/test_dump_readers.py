@@ -66,6 +66,7 @@ RECORDS = {
     "linux fault": ("linux", (11, 2, 0x5000, []), {"cause": "SIGSEGV", "address": "0x5000", "code": "SEGV_ACCERR"}),
     "breakpad sent": ("linux", (11, 0, 1000 << 32 | 77, []),
                       {"cause": "SIGSEGV", "code": "SI_USER", "kind": "sent", "sender": 77}),
+    "older breakpad": ("linux", (11, 0, 0x45, []), {"cause": "SIGSEGV", "address": "0x45"}),
     "crashpad abort on linux": ("linux", (6, 2**32 - 6, 0, [4121, 1000, 0]),
                                 {"cause": "SIGABRT", "code": "SI_TKILL", "sender": 4121}),
     "breakpad asked on linux": ("linux", (0xffffffff, 0, 0x1000, []), None)}
@@ -77,6 +78,24 @@ def test_exception_records(saved, name):
     item = info(saved(dump_writer.minidump("x86_64", system, [IN_TURN], [OVEN_MODULE], Crash(IN_TURN, *record),
                                            more_streams=process_id(4121))))
     assert (known(item["crash"]), item["threads"][0]["crashed"]) == (expected, expected is not None)
+
+
+@pytest.mark.parametrize("code, expected", [
+    ("0f05 8907", ("null-pointer", "0x45", None)), ("0f05 4885c0", ("sent", None, 0x45)),
+    ("9090 4885c0", (None, "0x45", None))], ids=["a store", "after a system call", "neither"])
+def test_the_instruction_tells_an_address_from_a_senders_id(saved, code, expected):
+    thread = Thread(1, {"rip": 0x5000, "rsp": 0x9000, "rdi": 0x45}, 0x9000, bytes(8))
+    dump = saved(dump_writer.minidump("x86_64", "linux", [thread], [], Crash(thread, 11, 0, 0x45),
+                                      [(0x4ffe, bytes.fromhex(code))]))
+    found = report("stack", dump, status=1)["crash"]
+    assert (found["kind"], found["address"], found["sender"]) == expected
+
+
+def test_breakpads_record_of_an_invalid_parameter(saved):
+    record = b"".join(text.encode("utf-16-le").ljust(256, b"\0") for text in ("format != nullptr", "print", "out.c"))
+    dump = dump_writer.minidump("x86_64", "windows", [IN_TURN], [], Crash(IN_TURN, 0xc000000d),
+                                more_streams=lambda store, text: {0x47670002: record + words(32, 1, size=4)})
+    assert info(saved(dump))["crash"]["message"] == "out.c:32: print: format != nullptr is false"
 
 
 def annotation_stream(pairs=(), messages=(), objects=()):
@@ -128,6 +147,9 @@ MODULE_LISTS = {
     "split, with one ID twice": (
         [Module("/gone/oven", BASE + start, 0x1000, OVEN_MODULE.code_view) for start in (0, 0x1000)],
         lambda store, text: {0x47670009: maps(*OVEN_MAPS)}),
+    "split again at its data": (
+        [Module("/gone/oven", BASE + start, 0x1000, OVEN_MODULE.code_view) for start in (0, 0x1000, 0x2000)],
+        lambda store, text: {0x47670009: maps(*OVEN_MAPS, (BASE + 0x2000, BASE + 0x3000, "rw-p", 0, "/gone/oven"))}),
     "joined to its file mapped as data": (
         [Module("/gone/oven (deleted)", BASE - 0x4000, 0x7000, OVEN_MODULE.code_view)],
         lambda store, text: {0x47670009: maps((BASE - 0x4000, BASE, "r--p", 0, "/gone/oven"), *OVEN_MAPS),

@@ -39,7 +39,9 @@ class FaultSite {
     const bool uses_memory = is_memory_fault(fault);
     if (!uses_memory && !is_instruction_fault(fault)) return;
     if (uses_memory && fault.access == Access::unknown && fault.address == address()) fault.access = Access::execute;
-    if (const auto instruction = fault.access != Access::execute ? decode() : std::nullopt) {
+    const auto instruction = fault.access != Access::execute ? decode() : std::nullopt;
+    if (may_be_sender(instruction, fault)) return take_address_for_sender(fault);
+    if (instruction) {
       if (uses_memory) find_access(*instruction, fault);
       // With neither a code nor an address, the signal may as well have been sent.
       if (fault.address || !fault.code.empty() || dump_.image_format == Format::pe)
@@ -82,6 +84,26 @@ class FaultSite {
     const auto holds = [&](const auto& region) { return region.range.contains(place); };
     return place < null_page_size || (dump_.kind == DumpKind::core && !dump_.is_from_debugger &&
                                       std::ranges::none_of(dump_.memory.regions(), holds));
+  }
+
+  /// Where a minidump has no code for its signal, the address may be a sender's ID. It is the fault's if the
+  /// instruction may use it.
+  bool may_be_sender(const std::optional<Instruction>& instruction, const Fault& fault) const {
+    if (!fault.address || !sender_in_address(*fault.address) || !fault.code.empty() || fault.address == address() ||
+        dump_.kind != DumpKind::minidump || dump_.image_format != Format::elf) {
+      return false;
+    }
+    const auto may_cover = [&](const MemoryUse& use) { return !use.address || covers(use, fault.address.value_or(0)); };
+    return instruction ? std::ranges::none_of(instruction->uses, may_cover) : scene_.is_at_system_call(address());
+  }
+
+  /// A signal that is sent mostly finds its thread in a system call. Elsewhere nothing is claimed.
+  void take_address_for_sender(Fault& fault) const {
+    if (!scene_.is_at_system_call(address())) return;
+    fault.sender = sender_in_address(fault.address.value_or(0));
+    fault.kind = fault.sender != dump_.process_id ? CrashKind::sent : CrashKind::unknown;
+    fault.code = "SI_USER";
+    fault.address.reset();
   }
 
   void find_access(const Instruction& instruction, Fault& fault) const {

@@ -94,6 +94,8 @@ class Disassembler {
       add_x86_uses(*decoded, mnemonic, instruction.uses);
     } else if (const Access access = load_store_access(mnemonic); access != Access::unknown) {
       instruction.uses.push_back({cpu == Cpu::arm64 ? arm64_address(decoded->detail->arm64) : std::nullopt, access});
+    } else if (cpu != Cpu::arm64 || mnemonic == "dc") {
+      instruction.uses.emplace_back();
     }
     return instruction;
   }
@@ -125,8 +127,9 @@ class Disassembler {
     const bool is_64 = site_.arch.cpu() == Cpu::x86_64;
     const std::optional<u64> stack = site_.find_register(is_64 ? "rsp" : "esp");
     if (stack && is_among(mnemonic, {"call", starting("push")}))
-      uses.push_back({*stack - (is_64 ? 8 : 4), Access::write, true});
-    if (stack && is_among(mnemonic, {"ret", "pop"})) uses.push_back({stack, Access::read, true});
+      uses.push_back({*stack - (is_64 ? 8 : 4), Access::write});
+    if (stack && is_among(mnemonic, {"ret", "pop"})) uses.push_back({stack, Access::read});
+    if (mnemonic == "leave") uses.push_back({site_.find_register(is_64 ? "rbp" : "ebp"), Access::read});
   }
 
   std::optional<u64> arm64_address(const cs_arm64& detail) const {

@@ -16,13 +16,12 @@ struct MemoryUse {
   /// Nothing if it takes a register that is not known, or a mode that is not worked out.
   std::optional<u64> address;
   Access access = Access::unknown;
-  /// It is the stack, as `push` and `ret` use it, and no operand.
-  bool is_implied = false;
 };
 
 struct Instruction {
   /// In Intel's syntax for x86.
   std::string text;
+  /// Empty only if it is known to use none.
   std::vector<MemoryUse> uses;
 };
 

@@ -81,16 +81,22 @@ bool explain_go_panic(CrashScene& scene, const unwind::Walk& walk, Crash& crash)
   return true;
 }
 
-/// `throw` prints its text in a closure, whose record holds the function and then the string.
+/// `throw` prints its text in a closure, whose record holds the function and then the string. Newer versions have
+/// a pointer between them.
 void explain_go_throw(CrashScene& scene, const unwind::Walk& walk, Crash& crash) {
   const std::optional<size_t> thrower = scene.find_frame(walk, name_set("runtime.throw", "runtime.fatal"));
   if (!thrower) return;
   crash.kind = CrashKind::fatal_error;
   const u64 word = scene.word_size();
   crash.message = search_frame(scene, stack_of_frame(scene, walk, *thrower), [&](u64 address) {
-    const bool is_closure =
-        is_among(scene.function_at(scene.word_at(address)), {"runtime.throw.func1", "runtime.fatal.func1"});
-    return is_closure ? scene.text_at(scene.word_at(address + word), scene.word_at(address + 2 * word)) : std::nullopt;
+    constexpr u64 longest_text = 1 << 16;
+    std::optional<std::string_view> text;
+    if (!is_among(scene.function_at(scene.word_at(address)), {"runtime.throw.func1", "runtime.fatal.func1"})) return text;
+    for (const u64 field : {address + word, address + 2 * word}) {
+      const u64 length = scene.word_at(field + word);
+      if (!text && length != 0 && length < longest_text) text = scene.text_at(scene.word_at(field), length);
+    }
+    return text;
   });
 }
 

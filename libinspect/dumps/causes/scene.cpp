@@ -44,10 +44,9 @@ std::optional<size_t> CrashScene::find_frame(const unwind::Walk& walk,
   return std::nullopt;
 }
 
-bool CrashScene::is_at_system_call(const unwind::Walk& walk) const {
+bool CrashScene::is_at_system_call(u64 address) const {
   const unwind::Processor* processor = unwind::Processor::of(dump_.arch);
-  if (processor == nullptr || walk.frames.empty()) return false;
-  const u64 address = walk.frames[0].address;
+  if (processor == nullptr) return false;
   return std::ranges::any_of(processor->system_calls, [&](std::string_view call) {
     return as_text(bytes_from(address - call.size())).starts_with(call) ||
            as_text(bytes_from(address)).starts_with(call);

@@ -37,8 +37,8 @@ class CrashScene {
   std::optional<size_t> find_frame(const unwind::Walk& walk, const std::function<bool(std::string_view)>& is_wanted,
                                    size_t deepest = 48);
 
-  /// Whether the thread is just after the instruction that makes a system call, or is about to repeat it.
-  bool is_at_system_call(const unwind::Walk& walk) const;
+  /// Whether a thread at the address has just made a system call, or is about to repeat it.
+  bool is_at_system_call(u64 address) const;
 
   /// Where an image has the variable with this symbol.
   std::optional<u64> variable_called(const DumpImage& image, std::string_view name) const;

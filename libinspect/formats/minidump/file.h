@@ -21,6 +21,7 @@ enum class StreamType : u32 {
   thread_names = 24,
   crashpad_info = 0x43500001,
   breakpad_info = 0x47670001,
+  assertion = 0x47670002,
   linux_status = 0x47670004,
   linux_command_line = 0x47670006,
   linux_maps = 0x47670009,

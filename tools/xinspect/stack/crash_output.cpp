@@ -45,7 +45,8 @@ std::string detail_of(const Fault& fault, std::string_view exception = {}) {
   }
   if (!exception.empty()) return fmt::format("from an uncaught {}", exception);
   // This is how abort() and raise() send a signal, which for SIGABRT goes without saying.
-  if (fault.sender) return fault.cause == "SIGABRT" ? "" : "sent by the process itself";
+  if (fault.cause == "SIGABRT" && (fault.sender || fault.code == "SI_TKILL")) return "";
+  if (fault.sender) return "sent by the process itself";
   const std::string_view access = access_in_words(fault.access);
   if (access.empty() || fault.code.empty()) return access.empty() ? fault.code : std::string(access);
   return fmt::format("{} ({})", access, fault.code);
