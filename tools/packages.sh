@@ -3,22 +3,23 @@
 # shellcheck disable=SC2034
 
 build_packages=(g++ cmake make libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libdeflate-dev libzstd-dev
-    liblzma-dev libyaml-dev libssl-dev libarchive-dev libdwarf-dev libiberty-dev llvm-22-dev librust-symbolic-demangle-dev libcurl4-openssl-dev)
+    liblzma-dev libyaml-dev libssl-dev libarchive-dev libdwarf-dev libiberty-dev llvm-22-dev librust-symbolic-demangle-dev
+    libcurl4-openssl-dev libcapstone-dev)
 
 # The interop tests build their inputs with real toolchains, and run real clients and servers.
 test_packages=(doctest-dev python3-pytest python3-pytest-xdist python3-yaml python3-unicorn iproute2 pkgconf mandoc zsh file dpkg-dev
     clang clang-22 clang-tools-22 lld lld-22 llvm-22 libclang-rt-22-dev mold binutils binutils-gold
     gcc-mingw-w64-x86-64 golang-go rustc
     ninja-build meson dwz elfutils debuginfod libc6-dbg linux-perf gdb lldb-22 valgrind nginx-light
-    libgoogle-glog-dev libabsl-dev libboost-dev xz-utils zstd lz4)
+    libgoogle-glog-dev libabsl-dev libboost-dev xz-utils zstd lz4 patchelf)
 
 # Too large to ask of everyone. The tests that need one skip without it, and CI installs them.
 large_test_packages=(gcc-arm-none-eabi g++-aarch64-linux-gnu qemu-user gdb-multiarch wine wine64 default-jdk-headless nodejs
     qemu-system-arm gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
     gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross
-    chromium)
+    chromium libc++-22-dev libc++abi-22-dev)
 
-homebrew_packages=(cmake cli11 fmt nlohmann-json libdeflate zstd xz libarchive libyaml dwarfutils llvm)
+homebrew_packages=(capstone cmake cli11 fmt nlohmann-json libdeflate zstd xz libarchive libyaml dwarfutils llvm)
 
 # The lists name release 22 of LLVM. This gives the newest one that apt offers, unless XINSPECT_LLVM chooses one.
 llvm_release() {

@@ -73,7 +73,8 @@ std::optional<Crash> describe_linux_record(const ExceptionRecord& record) {
   constexpr u64 highest_usual_user = 20000;
   SignalInfo signal{.number = record.code};
   if (record.flags == lldb_record_mark) return describe_signal(signal);
-  signal.sender = record.parameters.empty() ? sender_in_address(record.address) : static_cast<u32>(record.parameters[0]);
+  signal.sender =
+      record.parameters.empty() ? sender_in_address(record.address) : static_cast<u32>(record.parameters[0]);
   const u64 user = record.address >> 32;
   const bool is_sent = signal.sender && (!can_be_fault(signal.number) || (user != 0 && user <= highest_usual_user));
   if (record.flags != 0 || is_sent) signal.code = static_cast<std::int32_t>(record.flags);

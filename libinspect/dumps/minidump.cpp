@@ -51,8 +51,8 @@ class MinidumpReader {
     for (const auto part :
          {&MinidumpReader::read_threads, &MinidumpReader::read_thread_names, &MinidumpReader::read_writer,
           &MinidumpReader::read_linux_maps, &MinidumpReader::read_images, &MinidumpReader::read_exception,
-          &MinidumpReader::read_assertion, &MinidumpReader::read_annotations, &MinidumpReader::read_memory_list, &MinidumpReader::read_full_memory,
-          &MinidumpReader::read_protections, &MinidumpReader::read_process}) {
+          &MinidumpReader::read_assertion, &MinidumpReader::read_annotations, &MinidumpReader::read_memory_list,
+          &MinidumpReader::read_full_memory, &MinidumpReader::read_protections, &MinidumpReader::read_process}) {
       attempt(dump_.problems, [&] { (this->*part)(); });
     }
     if (lost_bytes_ != 0)

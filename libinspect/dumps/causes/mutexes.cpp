@@ -43,7 +43,8 @@ std::optional<MutexWait> find_mutex_wait(CrashScene& scene, const DumpThread& th
   if (dump.image_format != Format::elf || first.empty() || walk.frames.empty()) return std::nullopt;
   const std::optional<u64> mutex = register_called(dump, thread.registers, first);
   const std::optional<u64> operation = register_called(dump, thread.registers, second);
-  if (!mutex || !operation || !is_futex_wait(*operation) || !scene.is_at_system_call(walk.frames[0].address)) return std::nullopt;
+  if (!mutex || !operation || !is_futex_wait(*operation) || !scene.is_at_system_call(walk.frames[0].address))
+    return std::nullopt;
   const std::optional<size_t> locker = scene.find_frame(walk, locks_mutex, deepest_locker);
   if (!locker) return std::nullopt;
   // Android's and musl's mutexes have other fields.

@@ -91,7 +91,8 @@ void explain_go_throw(CrashScene& scene, const unwind::Walk& walk, Crash& crash)
   crash.message = search_frame(scene, stack_of_frame(scene, walk, *thrower), [&](u64 address) {
     constexpr u64 longest_text = 1 << 16;
     std::optional<std::string_view> text;
-    if (!is_among(scene.function_at(scene.word_at(address)), {"runtime.throw.func1", "runtime.fatal.func1"})) return text;
+    if (!is_among(scene.function_at(scene.word_at(address)), {"runtime.throw.func1", "runtime.fatal.func1"}))
+      return text;
     for (const u64 field : {address + word, address + 2 * word}) {
       const u64 length = scene.word_at(field + word);
       if (!text && length != 0 && length < longest_text) text = scene.text_at(scene.word_at(field), length);
