@@ -81,7 +81,12 @@ def test_a_lost_entry_is_found_and_keep_brings_it_back(name, linker, tmp_path):
     assert (status, [entry["name"] for entry in table["inputs"] if entry["lost"]]) == (1, ["lost"])
     assert "lost" not in linked_symbols(command, tmp_path)
     apply_to_script(table["fixes"][0], tmp_path)
-    assert "lost" in linked_symbols(command, tmp_path) and explain(tmp_path, command)[1] == 0
+    assert "lost" in linked_symbols(command, tmp_path)
+    # The script has the code first, which is wrong for a table that holds the entry point.
+    document, status = explain(tmp_path, command)
+    kinds = [finding["kind"] for finding in document["image"]]
+    is_misplaced = name == "vectors of any name" and kinds == ["vectors-misplaced"]
+    assert status == is_misplaced and not any(table["problem"] for table in document["sections"])
 
 
 REGIONS = {

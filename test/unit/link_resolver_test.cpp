@@ -98,8 +98,12 @@ TEST_CASE("a strong definition beats a weak one, the largest common wins, and tw
 }
 
 TEST_CASE("GNU ld, mold and ld64 take a member to give a common symbol its value") {
-  for (const auto& [linker, expected] :
-       {std::pair{"bfd", Taken{0, 2}}, {"mold", {0, 2}}, {"ld64", {0, 2}}, {"lld", {0}}, {"gold", {0}}}) {
+  for (const auto& [linker, expected] : {std::pair{"bfd", Taken{0, 2}},
+                                         {"mold", {0, 2}},
+                                         {"ld64", {0, 2}},
+                                         {"lld-14", {0, 2}},
+                                         {"lld", {0}},
+                                         {"gold", {0}}}) {
     FakeLink link(linker);
     link.object().defines("table", Definition::common);
     link.member().defines("table", Definition::common);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "link/collection/registrations.h"
 #include "link/tables/bounds.h"
 #include "support/name_set.h"
 #include "support/text.h"
@@ -115,6 +116,7 @@ class Marker {
     for (const u32 global : link_.forced_symbols) keep_symbol(global, Reason::asked_for);
     for (const u32 global : link_.named_exports) keep_symbol(global, Reason::exported);
     for (const NamePattern& name : rules_.root_symbols) keep_symbol(graph_.find(name.text()), Reason::reserved);
+    if (rules_.tls_directory_is_root) keep_symbol(tls_directory_symbol(graph_), Reason::reserved);
     if (!rules_.init_symbols_are_roots) return;
     keep_symbol(graph_.find(link_.options.init), Reason::reserved);
     keep_symbol(graph_.find(link_.options.fini), Reason::reserved);
@@ -138,7 +140,7 @@ class Marker {
   /// Dead if the symbol stays out of the dynamic symbol table.
   Reason export_reason(const Global& global) const {
     const bool is_listed = link_.exported.find(global.name) != Closeness::unlisted ||
-                           (link_.options.exports_variables && !global.is_function);
+                           (link_.options.exports_variables && rules_.keeps_listed_variables && !global.is_function);
     const bool is_versioned =
         rules_.version_scripts_export && link_.script.versions.global.find(global.name) != Closeness::unlisted;
     const bool is_exported = exports_every_symbol() || is_versioned || (is_listed && exports_listed_symbols());

@@ -103,7 +103,7 @@ struct Options {
   /// `-allow_dead_duplicates` and `--dead-strip-duplicates`.
   bool allows_dead_duplicates = false;
   /// lld's `--fortran-common`.
-  bool searches_for_commons = false;
+  std::optional<bool> searches_for_commons;
   /// Whether the libraries that objects name are added.
   bool links_named_libraries = true;
   /// ld64's `-image_suffix`, such as `_debug`. A library's name is tried with each of these first.

@@ -26,10 +26,13 @@ constexpr auto lld_rejections =
 constexpr auto gold_rejections = name_set("require-defined", "nostart-stop-gc", "start-stop-gc");
 constexpr auto mold_rejections =
     name_set("format", "just-symbols", "dynamic-list-cpp-new", "dynamic-list-cpp-typeinfo");
+constexpr auto mold_1_rejections =
+    name_set("format", "just-symbols", "dynamic-list-data", starting("dynamic-list-cpp-"));
 
 Rules lld_rules(unsigned version) {
   return {.skips_incompatible_libraries = false,
           .dead_code_needs_no_library = true,
+          .common_search = version >= 1200 && version < 1500 ? CommonSearch::for_variables : CommonSearch::never,
           .excuses_pc_thunks = true,
           .links_named_libraries = true,
           .wraps_definitions = true,
@@ -41,6 +44,7 @@ Rules lld_rules(unsigned version) {
           .link_order_is_never_root = true,
           .knows_retain = version >= 1300,
           .static_programs_export = version < 2000,
+          .symver_beats_version_scripts = false,
           .bounds_keep = version < 1300,
           .has_bounds_switch = version >= 1300,
           .bounds_keep_libc_sections = true,
@@ -115,7 +119,7 @@ Rules mold_rules(unsigned version) {
           .identifier_names_are_roots = version < 242,
           .init_symbols_are_roots = false,
           .assignments_are_roots = version >= 200,
-          .symver_beats_version_scripts = true,
+          .keeps_listed_variables = true,
           .version_scripts_export = version >= 200,
           .bounds_keep = true,
           .bounds_keep_link_order = true,
@@ -126,7 +130,7 @@ Rules mold_rules(unsigned version) {
           .can_check_library_references = version >= 235,
           .splits_by_permission = version < 200,
           .converts_ctors = version >= 200,
-          .rejected_options = mold_rejections};
+          .rejected_options = version >= 200 ? NameSet(mold_rejections) : mold_1_rejections};
 }
 
 Rules apple_rules(bool is_ld64) {
@@ -154,7 +158,7 @@ Rules apple_rules(bool is_ld64) {
           .keeps_alignment_phase = is_ld64};
 }
 
-Rules lld_coff_rules(bool is_mingw) {
+Rules lld_coff_rules(bool is_mingw, bool keeps_tls_directory) {
   return {.extraction = Extraction::after_objects,
           .turn = Turn::as_requested,
           .follows_archive_index = true,
@@ -167,6 +171,7 @@ Rules lld_coff_rules(bool is_mingw) {
           .undefined_option_only_extracts = true,
           .dead_code_needs_definitions = true,
           .root_symbols = is_mingw ? mingw_personalities : NameSet(),
+          .tls_directory_is_root = keeps_tls_directory,
           .collects_only_comdats = true,
           .follows_link_order = true,
           .defines_bounds = false,
@@ -202,9 +207,9 @@ Rules Linker::rules() const {
     case Family::ld64: return apple_rules(true);
     case Family::ld64_lld: return apple_rules(false);
     // Microsoft's linker could not be measured. lld-link is written to stand in for it, so it is taken to agree.
-    case Family::msvc:
-    case Family::lld_link: return lld_coff_rules(false);
-    case Family::lld_mingw: return lld_coff_rules(true);
+    case Family::msvc: return lld_coff_rules(false, true);
+    case Family::lld_link: return lld_coff_rules(false, version >= 1500);
+    case Family::lld_mingw: return lld_coff_rules(true, version >= 1500);
     case Family::bfd_mingw: return bfd_coff_rules();
   }
   return {};

@@ -28,7 +28,7 @@ enum class Turn {
 
 /// Whether a linker takes an archive member to give a common symbol its value, as Fortran's BLOCK DATA needs.
 enum class CommonSearch {
-  /// gold, and lld without `--fortran-common`.
+  /// gold, and lld without `--fortran-common`, which was its default from 12 to 14.
   never,
   /// For a variable that is not weak. GNU ld and ld64.
   for_variables,
@@ -120,6 +120,8 @@ struct Rules {
   NameSet default_script_root_names;
   /// The symbols that lld for MinGW keeps if they are defined, since it does not follow `.eh_frame` to them.
   NameSet root_symbols;
+  /// lld-link 22 keeps `_tls_used` if it is defined. lld-link 14 and MinGW's GNU ld collect it.
+  bool tls_directory_is_root = false;
   /// MinGW's GNU ld keeps these even under a script that does not, but then follows none of their relocations.
   NameSet unswept_names;
   /// lld-link, and lld for MinGW, can drop only COMDAT sections. Every other section is a root.
@@ -150,8 +152,10 @@ struct Rules {
   bool static_programs_export_listed = true;
   /// gold keeps a symbol on such a list even if a version script makes it local.
   bool export_lists_beat_version_scripts = false;
-  /// mold lets no version script hide a symbol whose version the source gives, with `.symver`.
-  bool symver_beats_version_scripts = false;
+  /// All but lld keep a symbol that has its version from `.symver`, even if that version's script makes it local.
+  bool symver_beats_version_scripts = true;
+  /// mold keeps what `--dynamic-list-data` exports. GNU ld and gold collect it first.
+  bool keeps_listed_variables = false;
   /// mold 2 exports what a version script calls global, even from a program.
   bool version_scripts_export = false;
   /// GNU ld keeps a file's unallocated sections only if one of its allocated sections stays.

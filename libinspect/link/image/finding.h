@@ -18,7 +18,7 @@ enum class ImageFault {
   entry_discarded,
   /// No code stays, for none of those reasons.
   empty_image,
-  /// The section that the script expects, and an input's section with nearly its name.
+  /// The section that the script expects, and an input's section that may be the table.
   vectors_missing,
   /// The same, and the variable that held the table, if that is known.
   vectors_dropped_by_lto,

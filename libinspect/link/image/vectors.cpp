@@ -70,7 +70,7 @@ class VectorCheck {
                          .is_problem = true,
                          .symbol = rule->sections[0].glob,
                          .place = rule->place};
-    if (!find_near_section(finding) && exam_.has_bitcode()) blame_optimiser(*rule, finding);
+    if (!find_stray_table(finding) && exam_.has_bitcode()) blame_optimiser(*rule, finding);
     if (finding.fixes.empty()) {
       finding.fixes.push_back(
           {fmt::format("link the start-up file that has the table, and put that in the section {}", finding.symbol)});
@@ -124,12 +124,14 @@ class VectorCheck {
     return false;
   }
 
-  bool find_near_section(ImageFinding& finding) const {
-    for (const Atom& atom : graph_.atoms) {
-      if (atom.has(trait::ordinary) || atom.size == 0 || !is_near(finding.symbol, atom.section)) continue;
+  bool find_stray_table(ImageFinding& finding) const {
+    for (u32 index = 0; index < graph_.atoms.size(); ++index) {
+      const Atom& atom = graph_.atoms[index];
+      if (!atom.has(trait::allocated) || atom.has(trait::code) || atom.size == 0) continue;
+      if (!holds_entry(index) && (atom.has(trait::ordinary) || !is_near(finding.symbol, atom.section))) continue;
       finding.other = atom.section;
       finding.file = graph_.files[atom.file].name();
-      finding.fixes.push_back({fmt::format("rename the section {} to {}", finding.other, finding.symbol)});
+      finding.fixes.push_back({fmt::format("put {} in the section {}", exam_.names.name(index), finding.symbol)});
       return true;
     }
     return false;

@@ -31,7 +31,9 @@ bool holds_objc(const ObjectFile& object) {
 
 Rules rules_for(const Invocation& invocation) {
   Rules rules = invocation.linker.rules();
-  if (invocation.options.searches_for_commons) rules.common_search = CommonSearch::for_variables;
+  if (const std::optional<bool> searches = invocation.options.searches_for_commons) {
+    rules.common_search = *searches ? CommonSearch::for_variables : CommonSearch::never;
+  }
   rules.imports_automatically |= invocation.options.pe.is_mingw;
   return rules;
 }

@@ -327,8 +327,12 @@ class MachOObject : public ObjectFile {
     if (file_.header().cpu_type != macho::cpu::x86_64) return true;
     // RET, padding, INT3, HLT and UD2; then JMP and CALL, short, near and indirect.
     constexpr std::array<u8, 6> endings{0xc3, 0x90, 0x00, 0xcc, 0xf4, 0x0b};
+    const auto is_indirect = [&](size_t length) {
+      const unsigned operation = from_end(length - 1) >> 3 & 7U;
+      return from_end(length) == 0xff && (operation == 2 || operation == 4);
+    };
     return std::ranges::count(endings, from_end(1)) > 0 || from_end(2) == 0xeb || from_end(5) == 0xe9 ||
-           from_end(5) == 0xe8 || from_end(2) == 0xff || from_end(3) == 0xff || from_end(6) == 0xff;
+           from_end(5) == 0xe8 || is_indirect(2) || is_indirect(3) || is_indirect(6);
   }
 
   macho::File file_;

@@ -13,6 +13,10 @@ bool is_in_dropped_group(const Graph& graph, const LinkedFile& file, const FileS
   return symbol.atom != none && graph.atoms[file.first_atom + symbol.atom].has(trait::duplicate);
 }
 
+bool is_pc_thunk(const Atom& atom) {
+  return is_among(atom.section, {".gnu.linkonce.t.__x86.get_pc_thunk.bx", ".gnu.linkonce.t.__i686.get_pc_thunk.bx"});
+}
+
 }  // namespace
 
 void Resolver::wrap(const std::string& name) {
@@ -122,7 +126,7 @@ void Resolver::define(u32 index, u32 file, const FileSymbol& symbol) {
   u32 atom = symbol.atom == none ? none : graph_.files[file].first_atom + symbol.atom;
   if (symbol.definition == Definition::strong && global.definition == Definition::strong && atom != none) {
     // `.symver` can give a file both `name` and `name@@version`.
-    const bool is_excused = global.file == file || (rules_.excuses_pc_thunks && global.name == "__x86.get_pc_thunk.bx");
+    const bool is_excused = global.file == file || (rules_.excuses_pc_thunks && is_pc_thunk(graph_.atoms[atom]));
     if (!is_excused) graph_.duplicates.push_back(index);
   }
   Definition definition = symbol.definition;
