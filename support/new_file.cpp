@@ -127,7 +127,10 @@ FolderLock::FolderLock(const std::string& folder) {
 }
 
 FolderLock::~FolderLock() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ < 0) return;
+  // A child that the host forked meanwhile shares the lock, so closing alone would leave it held.
+  flock(descriptor_, LOCK_UN);
+  close(descriptor_);
 }
 
 u64 change_mark(const std::string& path) {

@@ -1,6 +1,7 @@
 #include "locate/store_names.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "locate/folders.h"
 #include "locate/store_files.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <utility>
 
 #include "debug_report/summary.h"
 #include "debuginfo/dwarf/source.h"
@@ -200,7 +201,8 @@ class Addition {
     const auto is_new_binary = [](const StoreFile& file) { return file.part == StorePart::executable && file.is_new; };
     if (!known_names.empty() && std::ranges::none_of(result_.files, is_new_binary))
       append_new(manifest.names, known_names[0]);
-    for (const std::string_view name : {std::string_view(names_.file), soname_of(binary_), {names_.pdb}}) {
+    for (const std::string_view name :
+         {std::string_view(names_.file), soname_of(binary_), std::string_view(names_.pdb)}) {
       append_new(manifest.names, name.substr(0, name.size() - (name.ends_with(".debug") ? 6 : 0)));
     }
     for (const std::string& name : known_names) append_new(manifest.names, name);
