@@ -85,8 +85,9 @@ void TextLog::add(const LogLine& line, std::string& out) {
 Reason TextLog::why_unread() const {
   const bool is_explained = context_.has_frames() || unknown_frames_.has_whole_frames();
   if (!is_explained && evidence_.reason().code == ReasonCode::crash_file) return evidence_.reason();
-  const Reason unknown = unknown_frames_.reason();
-  return unknown || is_explained ? unknown : evidence_.reason();
+  Reason unknown = unknown_frames_.reason();
+  if (unknown || is_explained) return unknown;
+  return evidence_.reason() ? evidence_.reason() : unknown_frames_.hint();
 }
 
 void TextLog::release(std::string& out) {

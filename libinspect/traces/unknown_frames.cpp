@@ -7,6 +7,8 @@
 namespace inspect {
 namespace {
 
+constexpr size_t longest_quote = 200;
+
 bool is_word_character(char character) {
   const auto lower = static_cast<char>(character | 0x20);
   return (lower >= 'a' && lower <= 'z') || (character >= '0' && character <= '9') || character == '_' ||
@@ -107,14 +109,21 @@ bool is_trace_heading(std::string_view text) {
                                              "call stack", "callstack", "traceback", "stack of", "stack dump"});
 }
 
+/// Too little to call the line a frame beside others that were read, and too much to call a log with none clean.
+bool hints_at_frame(std::string_view text, const FrameSigns& signs) {
+  if (signs.has_source_line) return false;
+  if (scan::contains(text, " [unknown] (") || (signs.number && (signs.has_offset || (signs.addresses > 0 && scan::contains(text, " + "))))) return true;
+  const bool has_named_offset = scan::contains_any(text, {"(+0x", "!"}) && signs.has_offset;
+  return signs.addresses > 0 && (has_named_offset || is_trace_heading(text) || scan::contains_any(text, {"???", "{{{", "PC = ", "PC: ", "pc=0x"}));
+}
+
 }  // namespace
 
 std::vector<std::string_view> UnknownFrames::marks() {
-  return {"0x", "0000", "ffff", "ktrace", "kTrace", " trace", " Trace", "TRACE", "raceback", "stack", "Stack", "STACK"};
+  return {"0x", "0000", "ffff", "ktrace", "kTrace", " trace", " Trace", "TRACE", "raceback", "stack", "Stack", "STACK", "[unknown]"};
 }
 
 void UnknownFrames::count(std::string_view text, u64 lines) {
-  constexpr size_t longest_quote = 200;
   if (count_ == 0) first_ = trim(text).substr(0, longest_quote);
   count_ += lines;
 }
@@ -123,6 +132,7 @@ void UnknownFrames::examine(std::string_view text, u64 line_number) {
   const FrameSigns signs = signs_in(text);
   const bool is_heading = is_trace_heading(text);
   if (is_heading && signs.addresses >= 3) return count(text, 1);
+  if (hint_.empty() && hints_at_frame(text, signs)) hint_ = text;
   if (is_heading) heading_line_ = line_number;
   // Go prints `/src/main.go:12 +0x1d`.
   has_whole_frames_ |= (signs.has_source_line && signs.number) || (signs.has_offset && scan::contains(text, ".go:"));
@@ -132,6 +142,7 @@ void UnknownFrames::examine(std::string_view text, u64 line_number) {
 
   const bool is_next = run_.length > 0 && line_number - run_.last_line <= 2;
   const bool counts_up = is_next && signs.number && run_.last_number && *signs.number == *run_.last_number + 1;
+  if (hint_.empty() && counts_up && *signs.number <= 2) hint_ = text;
   const bool is_alike = is_next && line_number == run_.last_line + 1 && signs.ends_with_lone_address;
   if (!counts_up && !is_alike && !(is_next && run_.is_trace)) {
     run_.first = text;
@@ -150,6 +161,11 @@ void UnknownFrames::examine(std::string_view text, u64 line_number) {
                   (is_numbered_from_start && signs.is_number_marked) ||
                   ((is_numbered_from_start || is_alike) && run_.length >= 3);
   if (run_.is_trace) count(run_.first, run_.length);
+}
+
+Reason UnknownFrames::hint() const {
+  if (hint_.empty()) return {};
+  return make_reason(ReasonCode::not_understood, "no frame was read, though this line may be one: {}", trim(hint_).substr(0, longest_quote));
 }
 
 Reason UnknownFrames::reason() const {

@@ -28,6 +28,9 @@ class UnknownFrames {
   /// How many lines looked like frames, and the first of them. Empty if none did.
   Reason reason() const;
 
+  /// The first line that has only some of the marks of a frame. Empty if there was none.
+  Reason hint() const;
+
  private:
   void count(std::string_view text, u64 lines);
 
@@ -46,6 +49,7 @@ class UnknownFrames {
   bool has_whole_frames_ = false;
   u64 count_ = 0;
   std::string first_;
+  std::string hint_;
 };
 
 }  // namespace inspect

@@ -1,6 +1,7 @@
 """`triage` on a generated set of bugs, each labelled by the argument that causes it, in three builds and three kinds
 of report."""
 
+import itertools
 import os
 import re
 from collections import defaultdict
@@ -54,11 +55,14 @@ void {name}_deferred(int n) {{ {name}_run([n] {{ {fault} sink++; }}); sink++; }}
     for name in "parse", "layout":
         text += f"""
 void {name}_even(int n);
-__attribute__((noinline)) void {name}_odd(int n) {{ volatile char pad[4000]; pad[0] = n; {name}_even(n); pad[1]++; }}
+__attribute__((noinline)) void {name}_odd(int n) {{ volatile char pad[{len(name)}000]; {name}_even(n); pad[1]++; }}
 __attribute__((noinline)) void {name}_even(int n) {{ if (n) {name}_odd(n); sink++; }}
 """
         calls.append(f"{name}_even(n)")
     text += "".join(f"void job{number}(int n) {{ {call}; sink++; }}\n" for number, call in enumerate(calls))
+    # GCC folds functions that are the same to the byte, and its DWARF then has only one of them.
+    steps = itertools.count(1)
+    text = re.sub(r"sink\+\+", lambda _: f"sink += {next(steps)}", text)
     return text + f"""
 void (*volatile jobs[])(int) = {{{", ".join(f"job{number}" for number in range(len(calls)))}}};
 int main(int n, char** words) {{
