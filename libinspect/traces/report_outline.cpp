@@ -34,7 +34,7 @@ constexpr std::array<CrashSign, 41> crash_signs{{
     {"EXCEPTION_ACCESS_VIOLATION", "EXCEPTION_ACCESS_VIOLATION"},
     {"c0000005", "EXCEPTION_ACCESS_VIOLATION"},
     {"terminate called", "SIGABRT"},
-    {"to uncaught exception", "SIGABRT"},
+    {"to uncaught exception", ""},
     {"smashing detected", "SIGABRT"},
     {"double free or", "SIGABRT"},
     {"Assertion `", "SIGABRT"},

@@ -112,15 +112,19 @@ bool is_trace_heading(std::string_view text) {
 /// Too little to call the line a frame beside others that were read, and too much to call a log with none clean.
 bool hints_at_frame(std::string_view text, const FrameSigns& signs) {
   if (signs.has_source_line) return false;
-  if (scan::contains(text, " [unknown] (") || (signs.number && (signs.has_offset || (signs.addresses > 0 && scan::contains(text, " + "))))) return true;
+  if (scan::contains(text, " [unknown] (") ||
+      (signs.number && (signs.has_offset || (signs.addresses > 0 && scan::contains(text, " + ")))))
+    return true;
   const bool has_named_offset = scan::contains_any(text, {"(+0x", "!"}) && signs.has_offset;
-  return signs.addresses > 0 && (has_named_offset || is_trace_heading(text) || scan::contains_any(text, {"???", "{{{", "PC = ", "PC: ", "pc=0x"}));
+  return signs.addresses > 0 && (has_named_offset || is_trace_heading(text) ||
+                                 scan::contains_any(text, {"???", "{{{", "PC = ", "PC: ", "pc=0x"}));
 }
 
 }  // namespace
 
 std::vector<std::string_view> UnknownFrames::marks() {
-  return {"0x", "0000", "ffff", "ktrace", "kTrace", " trace", " Trace", "TRACE", "raceback", "stack", "Stack", "STACK", "[unknown]"};
+  return {"0x",    "0000",     "ffff",  "ktrace", "kTrace", " trace",   " Trace",
+          "TRACE", "raceback", "stack", "Stack",  "STACK",  "[unknown]"};
 }
 
 void UnknownFrames::count(std::string_view text, u64 lines) {
@@ -165,7 +169,8 @@ void UnknownFrames::examine(std::string_view text, u64 line_number) {
 
 Reason UnknownFrames::hint() const {
   if (hint_.empty()) return {};
-  return make_reason(ReasonCode::not_understood, "no frame was read, though this line may be one: {}", trim(hint_).substr(0, longest_quote));
+  return make_reason(ReasonCode::not_understood, "no frame was read, though this line may be one: {}",
+                     trim(hint_).substr(0, longest_quote));
 }
 
 Reason UnknownFrames::reason() const {

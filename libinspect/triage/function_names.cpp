@@ -58,7 +58,9 @@ std::string plain_function_name(std::string_view name) {
   const std::string readable = demangle(name).value_or(std::string(name));
   name = readable;
   // Objective-C's brackets are its name, and Go's `(*Till).ring` has no parameters.
-  if (name.starts_with("-[") || name.starts_with("+[") || name.find(".(") != std::string_view::npos) return readable;
+  if (name.find("-[") != std::string_view::npos || name.find("+[") != std::string_view::npos ||
+      name.find(".(") != std::string_view::npos)
+    return readable;
   for (const std::string_view suffix :
        {".cold", ".isra", ".part", ".constprop", ".lto_priv", ".llvm.", ".__uniq", ".localalias", "@"})
     name = name.substr(0, name.find(suffix, 1));

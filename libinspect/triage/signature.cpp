@@ -118,7 +118,10 @@ class Signer {
 
   bool is_runtime(size_t index) const {
     const CrashStack::Frame& frame = crash_.frames[index];
-    return is_among(to_lower(frame.image), runtime_images) || is_among(names_[index], runtime_functions) ||
+    // Clang names the program's blocks, and gfortran its modules' procedures, as if they were reserved.
+    const bool is_own =
+        frame.function.find("_block_invoke") != std::string::npos || frame.function.find("_MOD_") != std::string::npos;
+    return is_among(to_lower(frame.image), runtime_images) || (!is_own && is_among(names_[index], runtime_functions)) ||
            is_among(frame.path, {starting("/System/"), starting("/usr/lib/system/"), starting("/apex/")});
   }
 
