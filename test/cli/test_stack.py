@@ -88,7 +88,7 @@ def test_the_frame_pointer_is_followed_only_to_just_after_a_call(saved):
 
 def test_without_the_code_a_listed_function_confirms_the_frame_pointer(saved):
     dump = saved(oven_minidump(in_bare(AFTER_BARE)))
-    assert column(first_thread(dump, SYMBOLS), "found_by") == ["context", "frame-pointer", "unwind-info"]
+    assert column(first_thread(dump, SYMBOLS, status=1), "found_by") == ["context", "frame-pointer", "unwind-info"]
     thread = first_thread(dump, status=1)
     assert len(thread["frames"]) == 1 and f"oven with build ID {BUILD_ID}" in thread["stopped"]
     thread = first_thread(dump, "--scan", status=1)
