@@ -10,7 +10,7 @@ import zlib
 import pytest
 
 from homes import HOMES, INLINED
-from stores import add, alone, code_addresses
+from stores import add, alone, code_addresses, real_files
 from support import TESTDATA, XINSPECT, frames, report, run, symbolize, xinspect
 
 LINKED, SHARED, SPLIT = HOMES / "linked", HOMES / "shared", HOMES / "split"
@@ -114,7 +114,7 @@ def test_a_build_with_no_index_is_unfinished(tmp_path):
 
 
 @pytest.mark.parametrize("has_links", [True, False], ids=["links", "copies"])
-@pytest.mark.parametrize("original", ["version-1", None])
+@pytest.mark.parametrize("original", ["version-1", "version-1-parts", None])
 def test_remove_leaves_nothing(original, has_links, full, tmp_path):
     root = shutil.copytree(TESTDATA / "store" / original if original else full, tmp_path / "store", symlinks=has_links)
     store("verify", root)
@@ -203,6 +203,18 @@ def test_an_unreadable_build_stops_nothing_else(tmp_path):
             assert "Permission denied" in result.stderr
     finally:
         folder.chmod(0o755)
+
+
+@pytest.mark.parametrize("binary", [SHARED, SPLIT, HOMES / "greet"], ids=lambda path: path.name)
+def test_every_part_of_a_store_of_the_first_release_is_still_read(binary, tmp_path):
+    root = shutil.copytree(TESTDATA / "store/version-1-parts", tmp_path / "store", symlinks=True)
+    before = real_files(root)
+    shipped = alone(binary, tmp_path / "bin")
+    for flags in [], ["--no-index"]:
+        assert has_inlined_call(shipped, "--debug-dir", root, *flags)
+    assert [build["status"] for build in add(root, "--label", "old", binary)] == ["present"]
+    assert before.items() <= real_files(root).items()
+    assert len(store("verify", root)["builds"]) == 5
 
 
 def release(root, number, days_ago, *labels):
