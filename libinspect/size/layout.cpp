@@ -133,20 +133,38 @@ Layout::Layout(const Binary& binary, Problems& problems) {
 }
 
 Layout::Layout(const link::LinkerMap& map) {
-  bool has_seen_loaded = false;
+  const auto region_at = [&](u64 address) -> const link::MemoryRegion* {
+    const auto found = std::ranges::find_if(map.regions, [&](const auto& region) { return address - region.origin < region.length; });
+    return found == map.regions.end() ? nullptr : &*found;
+  };
+  const bool has_flash = !std::ranges::all_of(map.regions, &link::MemoryRegion::is_writable);
+  std::map<u64, const link::LinkerMap::Section*> last_loaded_at;
   for (const link::LinkerMap::Section& section : map.sections) {
-    Part& part = parts_.emplace_back(Part{.name = section.name, .address = section.address});
-    const bool is_zeroed = is_zeroed_in_map(section);
-    part.load_address = section.load_address;
-    part.is_writable = is_zeroed || is_writable_in_map(section);
-    part.is_thread_template = section.name == ".tbss";
-    part.sizes.file = is_zeroed ? 0 : section.size;
-    // Sections that take no memory are all at address 0, where only the first of firmware's own can be.
-    const bool is_late_at_zero = section.address == 0 && section.load_address == 0 && has_seen_loaded;
-    if (is_unloaded_in_map(section) || is_late_at_zero) continue;
+    if (section.size != 0 && !is_unloaded_in_map(section)) last_loaded_at[section.load_address] = &section;
+  }
+  // Sections that take no memory are all at address 0, where only one of firmware's own can be.
+  bool can_be_at_zero = map.regions.empty() || region_at(0) != nullptr;
+  for (const link::LinkerMap::Section& section : map.sections) {
+    const link::MemoryRegion* region = region_at(section.address);
+    const bool is_in_ram = has_flash && region != nullptr && region->is_writable;
+    const bool is_copied = section.load_address != section.address;
+    // A NOLOAD section has no place in flash, or inherits one that the next section is given too.
+    const bool has_contents = std::ranges::any_of(section.pieces, [](const auto& piece) { return piece.size != 0 && is_in_family(piece.section, {".text", ".rodata", ".data"}); });
+    const bool is_unstored = !has_contents && (is_copied ? last_loaded_at[section.load_address] != &section : is_in_ram);
+    const bool is_zeroed = is_unstored || is_zeroed_in_map(section);
+    Part& part = parts_.emplace_back(Part{.name = section.name,
+                                          .address = section.address,
+                                          .load_address = section.load_address,
+                                          .sizes = {.file = is_zeroed ? 0 : section.size},
+                                          .is_writable = is_zeroed || is_writable_in_map(section),
+                                          .is_thread_template = section.name == ".tbss"});
+    const bool is_at_zero = section.address == 0 && !is_copied;
+    if (is_unloaded_in_map(section) || (is_at_zero && !can_be_at_zero)) {
+      part.sizes.file = section.size;
+      continue;
+    }
     place_in_memory(part, section.size, part.sizes.file);
-    const bool may_precede_zero = !map.regions.empty() && section.address != 0;
-    has_seen_loaded |= section.size != 0 && !may_precede_zero;
+    if (section.size != 0 && (is_at_zero || map.regions.empty())) can_be_at_zero = false;
   }
   finish();
 }

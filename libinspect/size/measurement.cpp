@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/coff/file.h"
+
 namespace inspect::size {
 namespace {
 
@@ -56,6 +58,20 @@ bool has_local_functions(const Module& module) {
          });
 }
 
+/// A small program may have had no local function to lose.
+bool has_lost_symbols(const Module& module) {
+  const Binary& binary = module.binary();
+  if (binary.elf() != nullptr) return binary.find_section(".symtab") == nullptr;
+  if (binary.coff() != nullptr) return binary.coff()->header().symbol_count == 0;
+  bool has_nameless_function = true;
+  ignoring_damage([&] {
+    has_nameless_function = std::ranges::any_of(binary.function_bounds(), [&](const FunctionBounds& function) {
+      return module.symbols().starting_at({function.begin}).empty();
+    });
+  });
+  return has_nameless_function;
+}
+
 void find_owners(const Module& module, Wanted wanted, Measurement& result) {
   const Layout& layout = result.layout;
   Owners& owners = result.owners;
@@ -75,8 +91,7 @@ void find_owners(const Module& module, Wanted wanted, Measurement& result) {
   if (lacks_symbols) run([&] { claim_by_go_table(module, layout, owners); });
   const bool is_go = owners.symbols.owner_count() != symbol_count;
   if (missing.units || !is_go) run([&] { claim_by_lookups(module, layout, missing, owners); });
-  result.is_stripped = lacks_symbols && owners.symbols.owner_count() == symbol_count &&
-                       (module.binary().elf() == nullptr || module.binary().find_section(".symtab") == nullptr);
+  result.is_stripped = lacks_symbols && owners.symbols.owner_count() == symbol_count && has_lost_symbols(module);
 }
 
 /// Walks one set of settled claims along the line of positions.

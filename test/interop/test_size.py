@@ -157,6 +157,26 @@ def test_files_that_do_not_belong_together_are_refused(firmware, tmp_path):
         assert result.returncode == 2 and cause in result.stderr
 
 
+def test_a_map_shows_what_is_not_loaded(tmp_path):
+    source = "".join(f'__attribute__((section("{section}"))) char {section[1:]}_[{length}] = {{1}};\n'
+                     for section, length in [(".dma", 400), (".fast", 80), (".log", 900), (".keep", 40)])
+    script = """MEMORY { F (rx) : ORIGIN = 0x8000, LENGTH = 4K  R (rw) : ORIGIN = 0x20000, LENGTH = 4K }
+        SECTIONS { .text : { *(.text) } >F  .keep (NOLOAD) : { *(.keep) } >R  .data : { *(.data) } >R AT>F
+                   .dma (NOLOAD) : { *(.dma) } >R  .fast : { *(.fast) } >R AT>F  .log 0 (INFO) : { *(.log) } }"""
+    build(tmp_path, {"f.c": source + "int n = 1; int f(void) { return n; }", "f.ld": script}, f"{ARM} -g0 -c f.c",
+          "arm-none-eabi-ld -T f.ld -e f -Map f.map f.o -o f")
+    text, data, bss = map(int, tool("arm-none-eabi-size", tmp_path / "f").splitlines()[1].split()[:3])
+    totals = size(tmp_path / "f.map")["totals"]
+    assert (totals["flash"], totals["ram"]) == (text + data, data + bss) and bss == 440
+
+
+def test_a_program_that_gains_its_first_static_function_is_compared(tmp_path):
+    for name, storage in ("old", ""), ("new", "static"):
+        build(tmp_path, {"m.c": f"{storage} int f(void) {{ return 1; }} int main(void) {{ return f(); }}"},
+              cc("-g0 m.c"), link("lld", f"m.o -o {name}"))
+    assert size("--base", "old", "new", cwd=tmp_path)["notes"] == []
+
+
 def test_the_map_of_a_link_that_overflowed(firmware, tmp_path):
     (tmp_path / "small.ld").write_text(SCRIPT.replace("68K", "8K").replace("LENGTH(FLASH) / 2", "32K"))
     failed = run(*ARM.split(), f"-T{tmp_path}/small.ld", f"-Wl,-Map={tmp_path}/m", "main.o",

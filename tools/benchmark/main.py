@@ -126,6 +126,16 @@ def gc_sections(count: int, flag: str) -> Result:
     return compare([XINSPECT, "gc-sections", flag, "--", *link], {"ld.lld": [*link, "--print-gc-sections"]}, [""] * 3)
 
 
+def sizes(make_binary: Callable[[], Path], grouping: str) -> Result:
+    command: Command = [XINSPECT, "size", "--by", grouping, make_binary()]
+    return compare(command, present({"bloaty": ["bloaty", "-d", {"unit": "compileunits"}.get(grouping, f"{grouping}s"),
+                                                command[-1]]}), [""] * 3)
+
+
+def types(count: int) -> Result:
+    return compare([XINSPECT, "coalesced", "--types", *inputs.objects("x86_64-linux-gnu", count)], {}, [""] * 3)
+
+
 def workloads() -> Iterator[tuple[str, Callable[[], Result | None]]]:
     ceph = partial(inputs.debian_debug_file, "ceph", False)
     python = partial(inputs.debian_debug_file, "python", False)
@@ -154,8 +164,14 @@ def workloads() -> Iterator[tuple[str, Callable[[], Result | None]]]:
     for size in 1_000, 10_000:
         yield f"`debugmap` on {size:,} objects", partial(debug_map, size)
         yield f"`coalesced` on {size:,} objects", partial(coalesced, size)
+        yield f"`coalesced --types` on {size:,} objects", partial(types, size)
+        yield f"`size --by unit` on {size:,} objects", partial(
+            sizes, partial(inputs.mach_o_program, size, False), "unit")
         yield f"`gc-sections` on {size:,} objects", partial(gc_sections, size, "--all")
         yield f"`gc-sections --sizes` on {size:,} objects", partial(gc_sections, size, "--sizes")
+    for grouping in "unit", "symbol":
+        yield f"`size --by {grouping}` on ceph with zlib", partial(
+            sizes, partial(inputs.debian_debug_file, "ceph", True), grouping)
     for peer in "gdb", "eu-stack":
         yield f"`stack` on a librados core, beside {peer}", partial(stack, 8, 0, peer)
     yield "`stack` with a heap of 1 GB", partial(stack, 8, 1024)

@@ -83,7 +83,8 @@ class GnuMapReader {
     const auto origin = take_map_number(line);
     const auto length = take_map_number(line);
     if (!length || name == "*default*" || map_.regions.size() == most_regions) return;
-    map_.regions.push_back({std::string(name), *origin, *length});
+    const bool is_writable = line.substr(0, line.find('!')).find('w') != line.npos;
+    map_.regions.push_back({std::string(name), *origin, *length, is_writable});
   }
 
   void read_layout(std::string_view line) {

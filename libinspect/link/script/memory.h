@@ -12,6 +12,8 @@ struct MemoryRegion {
   std::string name;
   u64 origin = 0;
   u64 length = 0;
+  /// Only a map fills this, from the region's attributes.
+  bool is_writable = false;
 };
 
 /// The value of a symbol that the script reads and has not set, such as one from `--defsym`.

@@ -140,12 +140,15 @@ void add_notes(const BuildFiles& files, const Measurement& measurement, SizeRepo
 /// Rows that only one build can name would all look new or gone.
 void require_like_builds(const BuildFiles& now_files, const Measurement& now, const BuildFiles& base_files,
                          const Measurement& base, Grouping grouping) {
+  if (!now_files.module != !base_files.module) {
+    fail("{} and {} cannot be compared: give two binaries, or two maps", now_files.build().name(), base_files.build().name());
+  }
   const bool needs_objects = grouping >= Grouping::unit;
   const bool is_alike = now.knows(grouping) == base.knows(grouping) &&
                         (grouping != Grouping::symbol ||
                          (now.is_stripped == base.is_stripped && now.has_inferred_sizes == base.has_inferred_sizes)) &&
                         (!needs_objects || now.knows(Grouping::object) == base.knows(Grouping::object));
-  if (is_alike && !now_files.module == !base_files.module) return;
+  if (is_alike) return;
   fail(
       ReasonCode::no_debug_info,
       "{} and {} cannot be compared by {}: one has names that the other lacks; give both builds the same kinds of file "

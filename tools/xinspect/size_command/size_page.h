@@ -81,8 +81,7 @@ function buildTree() {
     const size = leaf[column], change = data.base ? size - leaf[column + 4] : 0;
     const weight = showsGrowth ? Math.abs(change) : size;
     if (wanted && !leaf[0].some(name => name.toLowerCase().includes(wanted))) continue;
-    // Bytes that have no owner are named after their section at every level, and once is enough.
-    const names = leaf[0].filter((name, level) => level === 0 || name !== leaf[0][level - 1]);
+    const names = leaf[0];
     for (let level = 0, at = root; ; at = at.children.get(names[level++])) {
       at.size += size;
       at.change += change;
@@ -91,7 +90,15 @@ function buildTree() {
       if (!at.children.has(names[level])) at.children.set(names[level], node(names.slice(0, level + 1)));
     }
   }
+  prune(root);
   return root;
+}
+
+// Bytes that have no owner are named after their section at every level, and once is enough.
+function prune(node) {
+  node.children.forEach(prune);
+  const namesake = node.children.get(node.path.at(-1));
+  if (namesake && node.children.size === 1 && !namesake.children.size) node.children.clear();
 }
 
 const ranked = node => [...node.children.values()].filter(child => child.weight).sort((a, b) => b.weight - a.weight);
@@ -136,7 +143,9 @@ function zoomTo(path) {
 
 function drawBox(parent, node, hue, x, y, width, height) {
   const isGroup = node.children.size > 0 && width > 40 && height > 40;
-  const label = node.path.at(-1) + "  " + (element("growth").checked ? signed(node.change) : bytes(node.size));
+  // A box seldom has room for a file's folders.
+  const name = node.children.size ? node.path.at(-1).replace(/.*[\\/](?=.)/, "") : node.path.at(-1);
+  const label = name + "  " + (element("growth").checked ? signed(node.change) : bytes(node.size));
   const box = add(parent, "div", width > 30 && height > 15 ? label : "", isGroup ? "box group" : "box");
   Object.assign(box.style, {left: x + "px", top: y + "px", width: width + "px", height: height + "px",
                             background: colour(node, hue, isGroup)});
