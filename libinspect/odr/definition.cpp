@@ -30,6 +30,7 @@ u64 Definition::hash() const {
   const auto mix = [&](u64 value) { sum = scatter(std::rotl(sum, 23) ^ value); };
   const std::hash<std::string> of_text;
   for (const u64 value : {static_cast<u64>(kind), size, u64{of_text(argument_types)}}) mix(value);
+  mix(abi_tag ? of_text(*abi_tag) : 0);
   for (const Item& item : items) {
     for (const u64 value : {static_cast<u64>(item.aspect), u64{of_text(item.name)}, item.position, item.width,
                             u64{of_text(item.shape)}, u64{item.is_virtual}}) {
@@ -42,6 +43,7 @@ u64 Definition::hash() const {
 std::optional<Difference> first_difference(const Definition& first, const Definition& second) {
   const bool have_arguments = !first.argument_types.empty() && !second.argument_types.empty();
   if (have_arguments && first.argument_types != second.argument_types) return std::nullopt;
+  if (first.abi_tag && second.abi_tag && first.abi_tag != second.abi_tag) return std::nullopt;
   // The standard library changes its bases and members with the language's version, and keeps the layout.
   if (first.size == second.size && is_reserved_type(first.name)) return std::nullopt;
   if (first.kind != second.kind) return Difference{Aspect::kind, {}, {}};

@@ -43,6 +43,9 @@ struct Definition {
   std::vector<Item> items;
   /// The types of a template's value arguments. GCC calls both `Box<1>` and `Box<1L>` the former.
   std::string argument_types;
+  /// An `abi_tag` makes another type of the same name, and shows only in the mangled names of its functions. Empty if
+  /// it has none, and nothing if it has no such function.
+  std::optional<std::string> abi_tag;
   std::string file;
   u64 line = 0;
 

@@ -12,6 +12,8 @@ void note_attribute(Entry& entry, u16 name, const dwarf::Value& value) {
                 data_bit_offset = 0x6b, apple_runtime_class = 0x3fe6;
   switch (name) {
     case dwarf::at::name: entry.name = value; break;
+    case dwarf::at::linkage_name:
+    case dwarf::at::mips_linkage_name: entry.linkage_name = value; break;
     case dwarf::at::specification: entry.specification = value; break;
     case dwarf::at::decl_file: entry.file = value; break;
     case dwarf::at::decl_line: entry.line = value; break;

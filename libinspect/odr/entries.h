@@ -34,8 +34,8 @@ struct Entry {
   bool is_virtual = false;
   /// A class of Objective-C, whose header need not list all of its members.
   bool is_objective_c = false;
-  dwarf::Value name, type, specification, signature, size, location, bit_size, bit_offset, data_bit_offset, value,
-      encoding, count, upper_bound, slot, file, line, import;
+  dwarf::Value name, linkage_name, type, specification, signature, size, location, bit_size, bit_offset,
+      data_bit_offset, value, encoding, count, upper_bound, slot, file, line, import;
 
   std::string_view name_text() const { return unit == nullptr ? std::string_view() : unit->text(name); }
 };

@@ -4,6 +4,7 @@
 
 #include "odr/type_names.h"
 #include "support/input_limits.h"
+#include "support/text.h"
 
 namespace inspect::odr {
 namespace {
@@ -48,6 +49,16 @@ bool is_pointer(u16 code) { return code == tag::pointer || code == tag::referenc
 /// A conversion's name has a type in it, which each compiler spells in its own way.
 std::string function_name(std::string_view name) {
   return std::string(name.starts_with("operator ") ? "operator" : name);
+}
+
+/// `5cxx11` for the class `failure` and its function `_ZNKSt8ios_base7failureB5cxx114whatEv`.
+std::string abi_tag_in(std::string_view function, std::string_view type) {
+  const std::string mark = fmt::format("{}{}B", type.size(), type);
+  const size_t start = function.find(mark);
+  if (start == function.npos) return "";
+  function.remove_prefix(start + mark.size());
+  const size_t digits = std::min(function.find_first_not_of("0123456789"), function.size());
+  return std::string(function.substr(0, digits + parse_decimal(function.substr(0, digits)).value_or(0)));
 }
 
 }  // namespace
@@ -196,7 +207,12 @@ Definition LayoutReader::read(const Entry& type) {
                                 : type.tag == tag::enumeration_type ? Definition::Kind::enumeration
                                                                     : Definition::Kind::record,
                         .size = type.size.number};
-  spend(for_each_child(type, [&](const Entry& child) { add_child(child, definition); }));
+  spend(for_each_child(type, [&](const Entry& child) {
+    add_child(child, definition);
+    if (child.tag == tag::subprogram && child.linkage_name && !definition.abi_tag) {
+      definition.abi_tag = abi_tag_in(child.unit->text(child.linkage_name), without_arguments(type.name_text()));
+    }
+  }));
   std::ranges::stable_sort(definition.items, {}, [](const Item& item) {
     return std::pair(item.aspect, item.aspect == Aspect::virtual_function ? item.position : 0);
   });

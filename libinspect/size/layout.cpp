@@ -134,7 +134,8 @@ Layout::Layout(const Binary& binary, Problems& problems) {
 
 Layout::Layout(const link::LinkerMap& map) {
   const auto region_at = [&](u64 address) -> const link::MemoryRegion* {
-    const auto found = std::ranges::find_if(map.regions, [&](const auto& region) { return address - region.origin < region.length; });
+    const auto found =
+        std::ranges::find_if(map.regions, [&](const auto& region) { return address - region.origin < region.length; });
     return found == map.regions.end() ? nullptr : &*found;
   };
   const bool has_flash = !std::ranges::all_of(map.regions, &link::MemoryRegion::is_writable);
@@ -149,8 +150,11 @@ Layout::Layout(const link::LinkerMap& map) {
     const bool is_in_ram = has_flash && region != nullptr && region->is_writable;
     const bool is_copied = section.load_address != section.address;
     // A NOLOAD section has no place in flash, or inherits one that the next section is given too.
-    const bool has_contents = std::ranges::any_of(section.pieces, [](const auto& piece) { return piece.size != 0 && is_in_family(piece.section, {".text", ".rodata", ".data"}); });
-    const bool is_unstored = !has_contents && (is_copied ? last_loaded_at[section.load_address] != &section : is_in_ram);
+    const bool has_contents = std::ranges::any_of(section.pieces, [](const auto& piece) {
+      return piece.size != 0 && is_in_family(piece.section, {".text", ".rodata", ".data"});
+    });
+    const bool is_unstored =
+        !has_contents && (is_copied ? last_loaded_at[section.load_address] != &section : is_in_ram);
     const bool is_zeroed = is_unstored || is_zeroed_in_map(section);
     Part& part = parts_.emplace_back(Part{.name = section.name,
                                           .address = section.address,

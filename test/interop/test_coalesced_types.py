@@ -50,9 +50,11 @@ INNOCENT = """
 #ifdef B
 typedef long Number;
 struct Opaque;
+struct [[gnu::abi_tag("v2")]] Tagged { long value; long get() { return value; } };
 #else
 typedef char Number;
 struct Opaque { int inside; };
+struct Tagged { char value; long get() { return value; } };
 #endif
 struct Base { virtual ~Base() {} virtual operator unsigned long() { return 1; } int base; };
 struct Left : virtual Base { virtual Left *copy() { return this; } };
@@ -77,7 +79,8 @@ long NAME(Number n) {
   auto lambda = [n] { return n; };
   static Holder<decltype(lambda) *> closure; std::function<long()> call = lambda;
   auto shared = std::make_shared<Shared>();
-  return (long)&scratch + (long)&local + (long)&constant + (long)&closure + (long)&packed + call() + *shared;
+  return (long)&scratch + (long)&local + (long)&constant + (long)&closure + (long)&packed + call() + *shared +
+         Tagged().get();
 }
 """
 

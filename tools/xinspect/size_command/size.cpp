@@ -141,7 +141,8 @@ void add_notes(const BuildFiles& files, const Measurement& measurement, SizeRepo
 void require_like_builds(const BuildFiles& now_files, const Measurement& now, const BuildFiles& base_files,
                          const Measurement& base, Grouping grouping) {
   if (!now_files.module != !base_files.module) {
-    fail("{} and {} cannot be compared: give two binaries, or two maps", now_files.build().name(), base_files.build().name());
+    fail("{} and {} cannot be compared: give two binaries, or two maps", now_files.build().name(),
+         base_files.build().name());
   }
   const bool needs_objects = grouping >= Grouping::unit;
   const bool is_alike = now.knows(grouping) == base.knows(grouping) &&
