@@ -1,9 +1,11 @@
-// The input is tried as a build log, a shell line, a Ninja file, CMake's Makefiles and a --reproduce archive.
+// The input is tried as a build log, a linker's messages, a shell line, a Ninja file, CMake's Makefiles and a --reproduce archive.
 #include <utility>
 
 #include "link/builds/build_folder.h"
 #include "link/builds/build_log.h"
 #include "link/builds/reproduction.h"
+#include "link/command/driver_options.h"
+#include "link/diagnosis/diagnosis.h"
 #include "support/error.h"
 
 using namespace inspect;
@@ -22,7 +24,11 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
     const FileCheck exists = [](const std::string& path) { return path.size() % 2 == 0; };
     for (const LinkStep& step : links_in_log(text, {"build", "out"}, exists)) step.command_line();
   });
-  ignoring_damage([&] { step_from_command({std::string(text)}); });
+  ignoring_damage([&] { diagnose_messages(split_lines(text)); });
+  // A substitution would read the disk, so the line is only taken apart.
+  for (const ShellCommand& command : read_shell_line(text)) {
+    ignoring_damage([&] { with_allowed_options(step_of(command).words); });
+  }
   ignoring_damage([&] { links_in_ninja_build(source()); });
   ignoring_damage([&] { links_in_cmake_makefiles(source()); });
   ignoring_damage([&] { Reproduction("input", bytes).step(); });

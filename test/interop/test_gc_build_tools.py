@@ -1,6 +1,8 @@
 """gc-sections from what real build tools leave behind."""
 
+import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -29,6 +31,7 @@ def lost_entries(link):
 @pytest.mark.parametrize("configure, make", [
     ("cmake -B build -G Ninja", "ninja -C build -v -k0"),
     ("cmake -B build -G 'Unix Makefiles'", "make -C build -k VERBOSE=1"),
+    ("cmake -B build -G Ninja '-DCMAKE_C_LINKER_LAUNCHER=timeout;60'", "ninja -C build -k0"),
     ("meson setup build", "ninja -C build -k0")])
 def test_the_link_that_failed_in_a_folder_and_in_its_log(configure, make, tmp_path):
     need("ld.lld", make.split()[0])
@@ -38,6 +41,49 @@ def test_the_link_that_failed_in_a_folder_and_in_its_log(configure, make, tmp_pa
     for source in ["--build", "build"], ["--log", "-"]:
         (link,) = report("gc-sections", *source, status=1, cwd=tmp_path, input=log.stdout)["links"]
         assert link["target"].endswith("app") and lost_entries(link) == ["pear"]
+
+
+def test_each_configuration_of_a_ninja_folder(tmp_path):
+    need("ld.lld")
+    listing = SOURCES["app/CMakeLists.txt"].replace("-Wl,--gc-sections", "$<$<CONFIG:Release>:-Wl,--gc-sections>")
+    build(tmp_path, {**SOURCES, "app/CMakeLists.txt": listing}, "cmake -B build -G 'Ninja Multi-Config'",
+          "cmake --build build --config Debug")
+    assert run("cmake", "--build", "build", "--config", "Release", cwd=tmp_path).returncode != 0
+    (link,) = report("gc-sections", "--build", "build", status=1, cwd=tmp_path)["links"]
+    assert (link["target"], lost_entries(link)) == ("app/Release/app", ["pear"])
+
+
+@pytest.mark.parametrize("inputs", [
+    "$(find app/ -name '*.o' 2>/dev/null | sort)", "app/*.o $(pkg-config --libs zlib)", "`cat list`"])
+def test_a_command_with_a_substitution(inputs, tmp_path):
+    need("ld.lld", "pkg-config")
+    build(tmp_path, {**SOURCES, "list": "app/main.o\napp/pear.o\n"},
+          *(f"gcc -c app/{name}.c -o app/{name}.o" for name in ("main", "pear")))
+    log = f"gcc -fuse-ld=lld -Wl,--gc-sections {inputs} -o out\n"
+    (link,) = report("gc-sections", "--log", "-", input=log, status=1, cwd=tmp_path)["links"]
+    assert lost_entries(link) == ["pear"]
+
+
+ABSENT = "int absent(void);\nint main(void) { return absent(); }\n"
+CRATE = {"Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n',
+         "src/main.rs": 'extern "C" { fn absent(); }\nfn main() { unsafe { absent() } }\n'}
+
+
+@pytest.mark.parametrize("tool, files, steps, arguments", [
+    ("make", {"a.c": ABSENT, "Makefile": "a: a.c\n\t@gcc a.c -o a\n"}, [], "--build ."),
+    ("make", {"a.c": ABSENT, "Makefile": "a: a.o\n"}, [], "-- make -s"),
+    ("libtool", {"a.c": ABSENT}, ["libtool --tag=CC --mode=compile gcc -c a.c"],
+     "-- libtool --silent --tag=CC --mode=link gcc a.lo -o a"),
+    ("cargo", CRATE, [], "--build .")])
+def test_the_advice_for_another_build_works_when_followed(tool, files, steps, arguments, tmp_path):
+    need(tool)
+    build(tmp_path, files, *steps)
+    refusal = xinspect("gc-sections", *arguments.split(), cwd=tmp_path)
+    line = re.search("`(.*?)`", refusal.stderr)[1].replace("| xinspect", f"| {XINSPECT}") + " --json"
+    result = run("sh", "-c", line, cwd=tmp_path)
+    (link,) = json.loads(result.stdout)["links"]
+    assert (refusal.returncode, result.returncode, link["verdict"]["by"]) == (2, 1, "linker")
+    assert [failure["symbol"] for failure in link["failures"]] == ["absent"]
 
 
 def test_what_lld_packs(tmp_path):

@@ -1,0 +1,48 @@
+"""A CI log whose objects are gone: the linker's errors alone are explained, as far as they go."""
+
+import pytest
+
+from support import report, xinspect
+
+# The lines are laid out as each linker prints them, around made-up names.
+LOGS = {
+    "bfd": ("/usr/bin/ld: warning: a.o: missing .note.GNU-stack section implies executable stack\n"
+            "/usr/bin/ld: obj/wave.o: in function `main':\nwave.c:(.text+0x21): undefined reference to `cos'\n"
+            "collect2: error: ld returned 1 exit status\n", "library-not-named", "cos", "obj/wave.o"),
+    "newlib": ("/opt/arm/bin/../arm-none-eabi/bin/ld: /opt/arm/lib/libc.a(sbrkr.o): in function `_sbrk_r':\n"
+               "sbrkr.c:(.text+0xc): undefined reference to `_sbrk'\n", "system-call", "_sbrk",
+               "/opt/arm/lib/libc.a(sbrkr.o)"),
+    "region": ("ld: fw.elf section `.text' will not fit in region `FLASH'\nld: region `FLASH' overflowed by 212 bytes\n",
+               "region-full", "FLASH", None),
+    "lld": ("ld.lld-17: error: undefined symbol: vtable for Oven\n>>> referenced by key.cpp:3\n"
+            ">>>               key.o:(main)\n", "key-function", "vtable for Oven", "key.o"),
+    "mold": ("mold: error: duplicate symbol: b.o: a.o: count\n", "duplicate-symbol", "count", None),
+    "ld64": ('Undefined symbols for architecture arm64:\n  "operator new(unsigned long)", referenced from:\n'
+             "      _main in new.o\nld: symbol(s) not found for architecture arm64\n",
+             "cxx-runtime-not-named", "operator new(unsigned long)", "new.o"),
+    "apple's write": ('Undefined symbols for architecture arm64:\n  "_write", referenced from:\n      _main in a.o\n',
+                      "undefined", "_write", "a.o"),
+    "link.exe": ("a.obj : error LNK2019: unresolved external symbol help referenced in function main\n"
+                 "a.exe : fatal error LNK1120: 1 unresolved externals\n", "undefined", "help", "a.obj"),
+    "unheard of": ("ld: section .data LMA [0, 7] overlaps section .text LMA [0, 9]\n"
+                   "collect2: error: ld returned 1 exit status\n", "other", None, None),
+}
+
+
+@pytest.mark.parametrize("command", ["", "/opt/ci/bin/gcc obj/gone.o -o app\n"])
+@pytest.mark.parametrize("linker", LOGS)
+def test_the_errors_alone(linker, command, tmp_path):
+    text, cause, symbol, file = LOGS[linker]
+    lines = ("-- Configuring done\nb.c:3: warning: unused\n" + command + text).splitlines()
+    log = "".join(f"2026-01-02T03:04:05.1234567Z \x1b[31m{line}\x1b[0m\r\n" for line in lines)
+    (link,) = report("gc-sections", "--log", "-", input=log, status=1, cwd=tmp_path)["links"]
+    (failure,) = link["failures"]
+    assert link["verdict"] == {"links": False, "by": "log"}
+    assert (failure["cause"], failure["symbol"], failure["file"]) == (cause, symbol, file)
+    assert failure["message"].splitlines()[0] in text and "warning" not in failure["message"]
+    assert not any(fix["verified"] for fix in failure["fixes"])
+
+
+def test_other_programs_errors_are_no_failed_link(tmp_path):
+    log = "ImportError: a.so: undefined symbol: help\ncp: cannot find x\nIndexError: list index out of range\n"
+    assert "no line is a link" in xinspect("gc-sections", "--log", "-", input=log, cwd=tmp_path).stderr
