@@ -1,19 +1,12 @@
 #include "traces/log_line.h"
 
+#include "support/colours.h"
 #include "traces/scan.h"
 
 namespace inspect {
 namespace {
 
 constexpr std::string_view no_break_space = "\xc2\xa0";
-
-/// The length of the terminal control sequence that `text` starts with, or 0.
-size_t control_sequence_length(std::string_view text) {
-  std::string_view rest = text;
-  if (!scan::literal(rest, "\033[")) return 0;
-  scan::run_of(rest, "0123456789;:?");
-  return !rest.empty() && rest[0] >= '@' && rest[0] <= '~' ? text.size() - rest.size() + 1 : 0;
-}
 
 /// A replaced piece keeps its colour codes, since one of them may end a colour.
 void append_control_sequences(std::string& out, std::string_view text) {

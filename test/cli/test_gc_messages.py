@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import report, xinspect
+from support import TESTDATA, report, xinspect
 
 # The lines are laid out as each linker prints them, around made-up names.
 LOGS = {
@@ -41,6 +41,18 @@ def test_the_errors_alone(linker, command, tmp_path):
     assert (failure["cause"], failure["symbol"], failure["file"]) == (cause, symbol, file)
     assert failure["message"].splitlines()[0] in text and "warning" not in failure["message"]
     assert not any(fix["verified"] for fix in failure["fixes"])
+
+
+def test_a_failed_compilation_is_not_laid_to_the_next_link():
+    log = "FAILED: b.o\ncc -c b.c\nb.c:1: error: expected ;\n[3/4] ld.lld start.o apple.o -o app\n"
+    (link,) = report("gc-sections", "--linker", "lld", "--log", "-", input=log, cwd=TESTDATA / "link")["links"]
+    assert link["verdict"] == {"links": True, "by": "model"}
+
+
+def test_an_error_that_only_make_shows_to_be_one():
+    log = "ld start.o apple.o -o app\nld: section .a overlaps section .b\nmake: *** [Makefile:2: all] Error 1\n"
+    (link,) = report("gc-sections", "--linker", "bfd", "--log", "-", input=log, status=1, cwd=TESTDATA / "link")["links"]
+    assert link["failures"][0]["message"] == "ld: section .a overlaps section .b"
 
 
 def test_other_programs_errors_are_no_failed_link(tmp_path):

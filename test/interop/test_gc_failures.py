@@ -58,11 +58,14 @@ ELF = {
                       "main.o libhelp.so", "help", []),
     "dead-code": ({"main.c": "int help(void);\nint spare(void) { return help(); }\nint main(void) { return 0; }\n"},
                   ["gcc -ffunction-sections -c main.c"], "main.o", "help", [["-Wl,--gc-sections"]]),
+    "dead-code, in a shared section": (
+        {"main.c": "int help(void);\nint spare(void) { return help(); }\nint main(void) { return 0; }\n"},
+        ["gcc -c main.c"], "main.o -Wl,--gc-sections", "help", []),
     "duplicate-symbol": ({"main.c": CALLER + "int count = 1;\n", "help.c": HELP + "int count = 2;\n"},
                          ["gcc -c main.c help.c", "ar rcs libhelp.a help.o"], "main.o libhelp.a", "count",
                          [["-Wl,--allow-multiple-definition"]]),
-    "not-position-independent": ({"main.c": "int count;\nint* main(void) { return &count; }\n"},
-                                 ["gcc -fno-pic -c main.c"], "-pie main.o", "count", [["-no-pie"]]),
+    "not-position-independent": ({"main.s": ".globl main, count\nmain: mov $count, %eax\n.data\ncount: .long 0\n"},
+                                 ["gcc -c main.s"], "-pie main.o", "count", [["-no-pie"]]),
     "relocation-out-of-range": ({"main.c": "extern char last;\nint main(void) { return last; }\n",
                                  "large.s": ".bss\n.zero 0x90000000\n.globl last\nlast: .zero 1\n"},
                                 ["gcc -c main.c large.s -Wa,--noexecstack"], "main.o large.o", None, []),
@@ -78,7 +81,8 @@ def test_elf(cause, linker, tmp_path):
     sources, steps, inputs, symbol, fixes = ELF[cause]
     build(tmp_path, sources, *steps)
     failure = failure_of(tmp_path, f"gcc -fuse-ld={linker} {inputs}")
-    assert (failure["cause"], verified(failure)) == (cause, fixes) and symbol in (None, failure["symbol"])
+    assert (failure["cause"], verified(failure)) == (cause.split(",")[0], fixes)
+    assert symbol in (None, failure["symbol"])
 
 
 @pytest.mark.parametrize("compiler, link", [
@@ -138,6 +142,7 @@ def test_a_function_that_only_assembly_calls(tmp_path):
     build(tmp_path, {"main.c": source}, "gcc -O2 -flto -c main.c")
     failure = failure_of(tmp_path, "gcc -O2 -flto main.o")
     assert (failure["cause"], failure["fixes"][0]["text"]) == ("dropped-by-lto", "mark on_fault __attribute__((used))")
+    assert verified(failure) == [["-Wl,-u,on_fault"]]
 
 
 SCRIPT = """ENTRY(reset)
@@ -160,7 +165,7 @@ def test_a_full_region_shows_what_fills_it(linker, tmp_path):
     assert [(culprit["name"], culprit["size"]) for culprit in failure["culprits"][:2]] == [("first", 3000), ("spare", 500)]
 
 
-@pytest.mark.parametrize("linker", ["ld.bfd", "ld.lld"])
+@pytest.mark.parametrize("linker", ["ld.bfd", "ld.lld-22"])
 def test_a_reference_into_a_discarded_section(linker, tmp_path):
     source = '__attribute__((section(".exit.text"))) static void bye(void) {}\nvoid* reset(void) { return bye; }\n'
     build(tmp_path, {"a.c": source, "a.ld": SCRIPT}, "gcc -fno-asynchronous-unwind-tables -c a.c")

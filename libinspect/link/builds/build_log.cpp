@@ -125,6 +125,8 @@ class LogReader {
       return;
     }
     read_commands(line);
+    // The line after Ninja's is the command that failed, which need not be a link.
+    if (failure_line_.starts_with("FAILED:") && !line.empty()) follows_failure_ = false;
   }
 
   bool follow_folders(std::string_view line) {
@@ -153,6 +155,8 @@ class LogReader {
       latest_ = named->second;
       if (complaint_.empty()) complaint_ = line;
     }
+    const auto error = std::ranges::find_if(messages_, may_be_linker_error);
+    if (latest_ && complaint_.empty() && error != messages_.end()) complaint_ = *error;
     failed_target_ = target;
     settle_complaint();
     latest_.reset();
@@ -297,7 +301,7 @@ std::vector<LinkStep> read_build_log(const std::string& path) {
     if (steps.empty()) {
       fail(ReasonCode::not_understood,
            "no line is a link by a known compiler driver or linker; build again with the commands shown "
-           "(ninja -v, make --trace V=1 VERBOSE=1, bazel -s, cargo rustc -- -C save-temps --print link-args)");
+           "(ninja -v, make --trace V=1 VERBOSE=1, bazel -s, cargo rustc -- -C save-temps --verbose --print link-args)");
     }
     return steps;
   });

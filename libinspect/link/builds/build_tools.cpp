@@ -26,7 +26,7 @@ std::string advice_for_make(Words command) {
 }
 
 Words with_rustc_options(Words command) {
-  command.insert(command.end(), {"-C", "save-temps", "--print", "link-args"});
+  command.insert(command.end(), {"-C", "save-temps", "--verbose", "--print", "link-args"});
   return command;
 }
 

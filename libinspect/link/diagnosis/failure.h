@@ -41,6 +41,7 @@ enum class FailureCause {
   dropped_by_lto,
   /// The script, and a symbol of it with a near name.
   script_symbol,
+  /// The unused function, if it shares its section with others.
   dead_code,
   needed_by_library,
   /// The table, whose own report has the cause.

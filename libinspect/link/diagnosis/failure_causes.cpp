@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "link/collection/failures.h"
 #include "link/diagnosis/limits.h"
 #include "link/diagnosis/narrator.h"
 #include "link/diagnosis/undefined_symbols.h"
 #include "link/explanation/extraction.h"
+#include "link/inputs/toolchain.h"
 #include "support/error.h"
+#include "support/path.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -52,8 +55,11 @@ class FailureExplainer {
       if (is_about_undefined_symbol(failure.cause) && !blames_table(global, failure)) {
         const u32 library = global == none ? none : graph_.globals[global].needed_by;
         if (referrer == none && library != none) failure.file = graph_.files[library].name();
+        const bool is_live = referrer != none && marks_[referrer].is_live();
+        const bool is_worth_search = is_live && index < max_near_name_searches;
         undefined.push_back({&failure, global == none ? failure.symbol : graph_.globals[global].name, global,
-                             referrer != none && !marks_[referrer].is_live()});
+                             referrer != none && !is_live,
+                             is_worth_search ? unused_function_that_needs(global, referrer, referrers) : ""});
       }
       if (failure.cause == FailureCause::duplicate_symbol && global != none) list_definitions(global, failure);
       if (failure.cause == FailureCause::discarded_section || failure.cause == FailureCause::losing_group) {
@@ -120,17 +126,55 @@ class FailureExplainer {
     return referrers;
   }
 
+  /// A driver reaches its own libraries by paths that fill a line.
+  std::string short_file_name(u32 atom) {
+    const std::string& path = graph_.file_of(atom).path;
+    const bool is_long = is_absolute_path(path) && is_toolchain_file(path);
+    return narrator_.file_name(atom).substr(is_long ? path.size() - base_name(path).size() : 0);
+  }
+
+  /// Without -ffunction-sections an unused function stays with its neighbours. Returns its name, if the global has no
+  /// other user in the section; otherwise nothing.
+  std::string_view unused_function_that_needs(u32 global, u32 atom, const std::vector<u32>& referrers) {
+    const std::span<const std::string_view> functions = names_.symbols(atom);
+    if (functions.size() < 2 || functions.size() > max_functions_searched || link_.options.exports_all ||
+        link_.options.output != OutputKind::program) {
+      return {};
+    }
+    std::set<std::string_view> called;
+    std::vector<std::string_view> users;
+    for (const std::string_view function : functions) {
+      for (const Reference& reference : graph_.file_of(atom).object->read_references_of(function)) {
+        called.insert(reference.symbol);
+        if (reference.symbol == graph_.globals[global].name) users.push_back(function);
+      }
+    }
+    const auto is_unused = [&](std::string_view function) {
+      const u32 index = graph_.find(function);
+      return index != none && !graph_.globals[index].is_wanted && referrers[index] == none && !called.contains(function);
+    };
+    const auto is_other_user = [&](u32 other) {
+      const auto is_to_it = [&](Arrow arrow) { return arrow.is_to_global && arrow.target == global; };
+      return other != atom && marks_[other].is_live() && std::ranges::any_of(graph_.arrows_from(other), is_to_it);
+    };
+    if (users.empty() || !std::ranges::all_of(users, is_unused)) return {};
+    for (u32 other = 0; other < graph_.atoms.size(); ++other) {
+      if (is_other_user(other)) return {};
+    }
+    return users[0];
+  }
+
   void trace(u32 atom, Failure& failure) {
     const bool blames_referrer = failure.cause != FailureCause::duplicate_symbol &&
                                  (failure.cause != FailureCause::not_position_independent || failure.file.empty());
-    if (blames_referrer) failure.file = narrator_.file_name(atom);
+    if (blames_referrer) failure.file = short_file_name(atom);
     failure.root = marks_[atom].is_live() ? narrator_.why_root(marks_[atom].root) : "nothing that runs refers to it";
     failure.chain.clear();
     for (Reason edge = Reason::relocation; atom != none; edge = marks_[atom].reason, atom = marks_[atom].parent) {
       const bool is_cut = failure.chain.size() == max_chain_hops;
       if (is_cut) atom = marks_[atom].root;
       failure.chain.push_back({std::string(is_cut ? "and in the end by" : edge_in_words(edge)), narrator_.step(atom),
-                               graph_.is_section(atom) ? narrator_.file_name(atom) : ""});
+                               graph_.is_section(atom) ? short_file_name(atom) : ""});
     }
   }
 
@@ -229,7 +273,7 @@ class FailureExplainer {
     for (const u32 atom : atoms) {
       const std::string why =
           marks_[atom].is_live() ? narrator_.why_kept(atom, max_culprits) : "nothing that runs refers to it";
-      failure.culprits.push_back({names_.name(atom), narrator_.file_name(atom), graph_.atoms[atom].size, why});
+      failure.culprits.push_back({names_.name(atom), short_file_name(atom), graph_.atoms[atom].size, why});
     }
     // A library's many small functions can outweigh any one of the program's.
     for (const auto& [path, size] : by_archive) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "link/command/programs.h"
-#include "link/diagnosis/fixes.h"
+#include "link/diagnosis/member_remedies.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -58,11 +58,10 @@ class FailureFixer {
         return advise("declare {} with default visibility, or link its definition statically", symbol);
       case archive_without_index:
       case archive_index_incomplete: return write_index();
-      case dropped_by_lto: return advise("mark {} __attribute__((used))", symbol);
+      case dropped_by_lto: return keep_from_optimiser();
       case script_symbol: return define_in_script();
       case dead_code: return drop_dead_code();
-      case needed_by_library:
-        return advise("link {} with the library that defines {}, or add that library here", failure_.file, symbol);
+      case needed_by_library: return supply_library();
       case duplicate_symbol: return drop_duplicate();
       case discarded_section: return keep_discarded();
       case losing_group:
@@ -138,6 +137,11 @@ class FailureFixer {
   bool offer_linker_flags(const Words& flags, Confidence confidence = Confidence::likely) {
     const Command driver{.words = {"cc"}, .is_driver = true};
     return offer_words(spell_for(invocation_ != nullptr ? invocation_->command : driver, flags), confidence);
+  }
+
+  /// For flags that let the link through, and leave its fault in the program.
+  void offer_with_warning(const Words& flags, std::string_view warning) {
+    if (offer_linker_flags(flags)) failure_.fixes.back().text += fmt::format(", which {}", warning);
   }
 
   bool is_microsoft() const { return invocation_ != nullptr && invocation_->linker.has_microsoft_options(); }
@@ -230,7 +234,21 @@ class FailureFixer {
     return {format() == Format::macho ? "-dead_strip" : is_microsoft() ? "/OPT:REF" : "--gc-sections"};
   }
 
+  void keep_from_optimiser() {
+    advise("mark {} __attribute__((used))", failure_.symbol);
+    if (real_ != nullptr) offer_linker_flags(flags_that_ask_for(invocation_->linker, failure_.symbol), Confidence::guess);
+  }
+
+  void supply_library() {
+    advise("link {} with the library that defines {}, or add that library here", blamed_file(), failure_.symbol);
+    offer_with_warning({"--allow-shlib-undefined"}, "leaves the symbol for the loader to find");
+  }
+
   void drop_dead_code() {
+    if (!failure_.other_symbol.empty()) {
+      advise("compile {} with -ffunction-sections, and link with --gc-sections", failure_.file);
+      return advise("remove {}, or define {}", failure_.other_symbol, failure_.symbol);
+    }
     const bool may_help = !link_->options.collects && !invocation_->linker.rules().dead_code_needs_definitions;
     if (may_help) offer_linker_flags(collection_flags());
     advise("remove {} from {}, or define {}", failure_.chain[0].name, failure_.file, failure_.symbol);
@@ -247,9 +265,7 @@ class FailureFixer {
     if (copies.size() == 2 && copies[0].file == copies[1].file) return advise("name {} only once", copies[0].file);
     advise("keep one definition; one in a header needs `inline` or `static`, and a variable there needs `extern`");
     if (format() == Format::macho) return;
-    const size_t count = failure_.fixes.size();
-    offer_linker_flags({is_microsoft() ? "/FORCE:MULTIPLE" : "--allow-multiple-definition"});
-    if (failure_.fixes.size() > count) failure_.fixes.back().text += ", which silently takes the first copy";
+    offer_with_warning({is_microsoft() ? "/FORCE:MULTIPLE" : "--allow-multiple-definition"}, "silently takes the first copy");
   }
 
   void keep_discarded() {

@@ -16,6 +16,9 @@ inline constexpr size_t max_message_length = 16384;
 /// Undefined symbols for which a definition with a near name is sought.
 inline constexpr size_t max_near_name_searches = 32;
 
+/// Functions of one section that are each checked for a reference to an undefined symbol.
+inline constexpr size_t max_functions_searched = 256;
+
 /// Libraries and objects that are not in the link, and are searched for an undefined symbol.
 inline constexpr size_t max_searched_files = 4000;
 

@@ -1,5 +1,7 @@
 #include "link/diagnosis/linker_messages.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -56,6 +58,7 @@ std::string_view unquoted(std::string_view text) {
 void fill_field(char field, std::string_view text, Failure& failure) {
   // mold puts the files before the symbol.
   if (field == 's') failure.symbol = unquoted(after_last_colon(text));
+  if (field == 'l') failure.symbol = fmt::format("-l{}", unquoted(text));
   if (field == 'f') failure.file = unquoted(text);
   if (field == 'o') failure.other_file = unquoted(text.substr(0, text.find(":(")));
   if (field == 'y') failure.other_symbol = unquoted(text);
@@ -163,7 +166,8 @@ class MessageReader {
     is_listing_ = line.ends_with("from:") || line.ends_with(" in:");
     const bool is_in_function = failure.file.empty() && mentions(line, ":") && !failure.symbol.empty();
     if (is_in_function && !function_line_.empty()) failure.file = function_file_;
-    failure.symbol = failure.symbol.substr(0, failure.symbol.find("@@"));
+    // An ELF symbol's default version answers to its plain name. In Microsoft's mangled names `@@` is no version.
+    if (!failure.symbol.starts_with('?')) failure.symbol = failure.symbol.substr(0, failure.symbol.find("@@"));
     // GNU ld calls a hidden symbol undefined, and then says that it is hidden.
     const bool is_hidden = failure.cause == FailureCause::hidden_reference;
     const Key key{is_hidden ? FailureCause::undefined : failure.cause, subject_of(failure, line)};
@@ -226,6 +230,8 @@ bool is_linker_complaint(std::string_view line) {
   return (says_error && !mentions(line, "too many errors")) || mentions(line, "symbol(s) not found") ||
          (mentions(line, ":") && failure_in(line));
 }
+
+bool may_be_linker_error(std::string_view line) { return after_linker_name(line) && !is_remark(line); }
 
 std::vector<Failure> read_linker_messages(const Words& lines) { return MessageReader().read(lines); }
 

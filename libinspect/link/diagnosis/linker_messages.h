@@ -8,6 +8,9 @@ namespace inspect::link {
 /// Whether a line of a build's output is a linker's error, or a driver's word that its linker failed.
 bool is_linker_complaint(std::string_view line);
 
+/// GNU ld does not say "error", so any line of a linker's but a warning may be one, if the build then fails.
+bool may_be_linker_error(std::string_view line);
+
 /// One failure for each symbol, region or other error, with as much of its cause as the words give away. Lines of other
 /// programs are passed over. If no line is an error, the one failure has the text that comes closest.
 std::vector<Failure> read_linker_messages(const Words& lines);

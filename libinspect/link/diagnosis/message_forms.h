@@ -1,6 +1,7 @@
 // The errors of each linker, as they stand after its name. The first form that fits a line counts.
 //
-// {s} is Failure::symbol, {f} its file, {o} its other_file, {y} its other_symbol and {n} its excess. {_} is dropped.
+// {s} is Failure::symbol, {f} its file, {o} its other_file, {y} its other_symbol and {n} its excess. {l} is a library
+// named without its `-l`, and {_} is dropped.
 #pragma once
 
 #include <array>
@@ -19,8 +20,9 @@ struct MessageForm {
 inline constexpr auto message_forms = [] {
   using enum FailureCause;
   return std::to_array<MessageForm>({
-      // GNU ld and gold.
+      // GNU ld and gold, whose words old releases of lld share.
       {"undefined reference to symbol {s}", undefined, true},
+      {"undefined reference to {s} [--no-allow-shlib-undefined]", needed_by_library},
       {"undefined reference to {s}, version {y}", undefined, true},
       {"undefined reference to {s}", undefined, true},
       {"undefined symbol {s} referenced in expression", script_symbol, true},
@@ -80,7 +82,7 @@ inline constexpr auto message_forms = [] {
       {"{f}: cannot link object files with different floating-point ABI", float_abi},
       {"unable to find library {s}", missing_input},
       {"cannot find linker script {s}", missing_input},
-      {"library not found: {s}", missing_input},
+      {"library not found: {l}", missing_input},
       {"could not open {s}: ", missing_input},
       {"unknown argument {s}, did you", rejected_option},
       {"unknown argument {s}", rejected_option},
@@ -90,7 +92,7 @@ inline constexpr auto message_forms = [] {
       {"duplicate symbol {s} in:", duplicate_symbol, true},
       {"text-relocation {_}to {s}", not_position_independent},
       {"library not found for {s}", missing_input},
-      {"library {s} not found", missing_input},
+      {"library {l} not found", missing_input},
       {"framework not found {s}", missing_input},
       {"file not found: {s}", missing_input},
       {"has no table of contents", archive_without_index},
@@ -122,7 +124,7 @@ inline constexpr auto continuation_forms = std::to_array<MessageForm>({
 /// Lines that only say that there were errors.
 inline constexpr auto closing_remarks = std::to_array<std::string_view>(
     {"error: ld returned", "error: ld terminated", "linker command failed", "final link failed", "symbol(s) not found",
-     " duplicate symbol", "too many errors", "failed to merge target specific data", "error LNK1120", "error LNK1169",
+     "duplicate symbol for ", "duplicate symbols", "too many errors", "failed to merge target specific data", "error LNK1120", "error LNK1169",
      "failed to set dynamic section sizes", "more undefined references to", "additional relocation overflows omitted",
      "Undefined symbols", "use the --help option", "use --help for usage"});
 

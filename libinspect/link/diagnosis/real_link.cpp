@@ -120,6 +120,9 @@ Command RealLinker::command_for(const Trial& trial, const std::string& folder) c
   std::erase_if(arguments, [](const std::string& word) { return is_among(word, {"-s", "--strip-all"}); });
   redirect_unknown_options(options, folder, arguments);
   replace_files(trial, folder, arguments);
+  // lld stops after 20 errors, and a fix for those would then seem to cause the rest.
+  if (invocation_.linker.family == Family::lld) arguments.emplace_back("--error-limit=0");
+  if (is_microsoft) arguments.emplace_back("/errorlimit:0");
   std::ranges::move(output_arguments(link, folder), back_inserter(arguments));
   if (const std::string text = as_response_file(arguments); text.size() > longest_command) {
     arguments = {"@" + folder_.write("arguments", text)};

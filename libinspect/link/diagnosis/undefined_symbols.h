@@ -14,6 +14,8 @@ struct UndefinedSymbol {
   u32 global = none;
   /// Only sections that collection drops, or would drop, refer to it.
   bool is_only_in_dead_code = false;
+  /// Or only this function does, which nothing calls and which shares its section with others.
+  std::string_view unused_function;
 };
 
 void explain_undefined_symbols(const Collection& collection, const std::vector<UndefinedSymbol>& symbols);

@@ -47,7 +47,7 @@ std::string why_undefined(const Failure& failure, bool has_inputs) {
     case script_symbol:
       return name.empty() ? "and a linker script is meant to define it"
                           : fmt::format("and {} spells it {}", file, name);
-    case dead_code: return "but only in code that nothing uses";
+    case dead_code: return name.empty() ? "but only in code that nothing uses" : fmt::format("but only in {}, which nothing uses", name);
     case needed_by_library: return "as a shared library, and no input defines it";
     case table_bounds: return "as a bound of the table " + name;
     default: return has_inputs ? "and no input defines it" : "and the linker finds no definition";
