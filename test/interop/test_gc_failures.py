@@ -200,6 +200,37 @@ def test_a_command_that_compiles_and_links_names_its_sources(tmp_path):
     assert failure["summary"] == "help is undefined: main.c needs it, but it is static in help.c"
 
 
+@pytest.mark.parametrize("compiler", ["gcc -flto", "clang-22 -flto -fuse-ld=lld", "clang-22 -flto=thin -fuse-ld=lld"])
+def test_lto_needs_no_flag_and_names_the_users_objects(compiler, tmp_path):
+    build(tmp_path, {"main.c": CALLER, "help.c": HELP}, f"{compiler} -ffunction-sections -c main.c help.c")
+    command = [*compiler.split(), "-ffunction-sections", "-Wl,--gc-sections", "main.o", "help.o"]
+    document = report("gc-sections", "--why", "help", "--sizes", "--", *command, cwd=tmp_path)
+    (answer,) = document["why"]
+    assert (answer["file"], answer["chain"][0]["file"]) == ("help.o", "main.o")
+    assert {row["symbol"]: row["file"] for row in document["sizes"]}["help"] == "help.o"
+
+
+def test_an_entry_in_a_member_of_gccs_bitcode(tmp_path):
+    entry = '__attribute__((used, section("meta"))) static long entry = 1;\n'
+    reader = "extern char __start_meta[], __stop_meta[];\nint main(void) { return __stop_meta - __start_meta; }\n"
+    build(tmp_path, {"main.c": reader + entry, "more.c": HELP + entry}, "gcc -flto -c main.c more.c",
+          "gcc-ar rcs libmore.a more.o")
+    command = ["gcc", "-flto", "main.o", "libmore.a"]
+    (table,) = report("gc-sections", "--", *command, status=1, cwd=tmp_path)["sections"]
+    (fix,) = table["fixes"]
+    assert (table["cause"], table["kept_bytes"], fix["verified"]) == ("archive-member-not-extracted", 8, True)
+    assert run(*command, *fix["link_flags"], cwd=tmp_path).returncode == 0
+    assert run("./a.out", cwd=tmp_path).returncode == 16
+
+
+def test_a_microsoft_name_is_matched_to_its_symbol(tmp_path):
+    build(tmp_path, {"main.cpp": "struct A;\nint help(A*, long);\nint main() { return help(0, 1); }\n",
+                     "help.cpp": "int help(void) { return 0; }\n"},
+          "clang-22 -target x86_64-windows-msvc -c main.cpp help.cpp")
+    failure = failure_of(tmp_path, "lld-link-22 /entry:main /subsystem:console main.o help.o")
+    assert (failure["cause"], failure["chain"][0]["name"]) == ("other-signature", "main")
+
+
 def test_who_gives_the_verdict(tmp_path):
     ninja = "rule link\n  command = gcc $in -o $out\nbuild app: link main.o\n"
     build(tmp_path, {"main.c": CALLER + HELP, "build.ninja": ninja, "log": "gcc main.o -o app"}, "gcc -c main.c")

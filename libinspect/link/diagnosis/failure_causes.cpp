@@ -17,12 +17,30 @@
 namespace inspect::link {
 namespace {
 
-/// Demanglers differ in where they put spaces, and lld-link spells out what `__imp_` stands for.
+/// lld-link spells out what `__imp_` stands for.
+std::string_view without_import_mark(std::string_view name) {
+  constexpr std::string_view mark = "__declspec(dllimport) ";
+  return name.substr(name.starts_with(mark) ? mark.size() : 0);
+}
+
+/// Demanglers differ in where they put spaces.
 std::string comparable_spelling(std::string_view name) {
-  constexpr std::string_view imported = "__declspec(dllimport) ";
-  if (name.starts_with(imported)) name.remove_prefix(imported.size());
-  std::string text(name);
+  std::string text(without_import_mark(name));
   std::erase(text, ' ');
+  return text;
+}
+
+/// Microsoft's tools also print a symbol's access, type and calling convention, and the keyword of each class.
+std::string without_microsoft_keywords(std::string_view name) {
+  const size_t parameters = std::min(name.find('('), name.size());
+  size_t start = parameters;
+  for (int depth = 0; start > 0 && (depth > 0 || std::string_view(" *&").find(name[start - 1]) == name.npos); --start) {
+    depth += name[start - 1] == '>' ? 1 : name[start - 1] == '<' ? -1 : 0;
+  }
+  std::string text(name.substr(start));
+  for (const std::string_view keyword : {"class ", "struct ", "enum ", "union ", "__ptr64", "void", " "}) {
+    for (size_t place = 0; (place = text.find(keyword, place)) != text.npos;) text.erase(place, keyword.size());
+  }
   return text;
 }
 
@@ -61,6 +79,9 @@ class FailureExplainer {
                              referrer != none && !is_live,
                              is_worth_search ? unused_function_that_needs(global, referrer, referrers) : ""});
       }
+      if (failure.cause == FailureCause::hidden_definition && global != none && graph_.globals[global].needed_by != none) {
+        failure.file = graph_.files[graph_.globals[global].needed_by].name();
+      }
       if (failure.cause == FailureCause::duplicate_symbol && global != none) list_definitions(global, failure);
       if (failure.cause == FailureCause::discarded_section || failure.cause == FailureCause::losing_group) {
         find_discarded_target(failure);
@@ -86,7 +107,7 @@ class FailureExplainer {
         const u32 found = is_possible ? graph_.find(std::string(prefix) + spelling) : none;
         if (found != none && (global == none || (is_missing(found) && !is_missing(global)))) global = found;
       }
-      if (global == none && names_symbol) unmatched.emplace(spelling, globals.size());
+      if (global == none && names_symbol) unmatched.emplace(demangled_key(failure.symbol), globals.size());
       globals.push_back(global);
     }
     // Demangling every name is slow, so the likely ones are tried first.
@@ -95,12 +116,16 @@ class FailureExplainer {
         if (is_missing(global) != wants_missing || !graph_.globals[global].is_mentioned) continue;
         std::string_view name = graph_.globals[global].name;
         if (name.starts_with(import_prefix)) name.remove_prefix(import_prefix.size());
-        const auto [first, last] = unmatched.equal_range(comparable_spelling(readable(name)));
+        const auto [first, last] = unmatched.equal_range(demangled_key(readable(name)));
         for (auto match = first; match != last; ++match) globals[match->second] = global;
         unmatched.erase(first, last);
       }
     }
     return globals;
+  }
+
+  std::string demangled_key(std::string_view name) const {
+    return link_.format() == Format::coff ? without_microsoft_keywords(without_import_mark(name)) : comparable_spelling(name);
   }
 
   bool is_missing(u32 global) const {

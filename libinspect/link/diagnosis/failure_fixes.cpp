@@ -199,6 +199,7 @@ class FailureFixer {
   void write_index() {
     const std::string& archive = failure_.other_file;
     const std::string ranlib = ranlib_for(archive);
+    if (archive.empty()) return advise("run {} on the archive", shell_quote(ranlib));
     Fix fix{fmt::format("run {} {}", shell_quote(ranlib), shell_quote(archive))};
     std::optional<std::string> indexed;
     ignoring_damage([&] {

@@ -22,6 +22,7 @@ bool is_maths_function(std::string_view name) {
 /// Empty if the name is of no library that comes with the toolchain.
 std::string_view usual_library(std::string_view name, Format format) {
   if (format == Format::macho) return "";
+  if (name.starts_with("__imp_")) name.remove_prefix(6);
   if (is_among(name, {starting("WSA")})) return "ws2_32";
   if (is_maths_function(name) && format == Format::elf) return "m";
   if (is_among(name, {starting("pthread_"), "sem_init", "sem_post", "sem_wait"})) return "pthread";

@@ -95,6 +95,7 @@ inline constexpr auto message_forms = [] {
       {"library {l} not found", missing_input},
       {"framework not found {s}", missing_input},
       {"file not found: {s}", missing_input},
+      {"has no table of contents file {o} for", archive_without_index},
       {"has no table of contents", archive_without_index},
       {"unknown option: {s}", rejected_option},
       {"unknown options: {s}", rejected_option},

@@ -27,13 +27,17 @@ std::string_view edge_in_words(Reason reason) {
   }
 }
 
+u32 Narrator::bitcode_origin(std::string_view symbol) {
+  if (!bitcode_origins_) bitcode_origins_ = bitcode_origins(graph_);
+  const auto origin = bitcode_origins_->find(name_before_lto(symbol));
+  return origin == bitcode_origins_->end() ? none : origin->second;
+}
+
 std::string Narrator::file_name(u32 atom) {
   const LinkedFile& file = graph_.file_of(atom);
   if (file.path != merged_by_lto) return file.name();
-  if (!bitcode_origins_) bitcode_origins_ = bitcode_origins(graph_);
   for (const std::string_view symbol : names_.symbols(atom)) {
-    const auto origin = bitcode_origins_->find(name_before_lto(symbol));
-    if (origin != bitcode_origins_->end() && origin->second != none) return graph_.files[origin->second].name();
+    if (const u32 origin = bitcode_origin(symbol); origin != none) return graph_.files[origin].name();
   }
   return file.name();
 }

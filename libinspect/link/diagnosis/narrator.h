@@ -27,6 +27,9 @@ class Narrator {
   /// The user's file that the atom comes from, also where link-time optimisation has merged several.
   std::string file_name(u32 atom);
 
+  /// The bitcode input that defines the symbol. `none` unless there is just one.
+  u32 bitcode_origin(std::string_view symbol);
+
   /// One link of a chain.
   std::string step(u32 atom);
   std::string chain(u32 atom, size_t most_steps);

@@ -137,6 +137,8 @@ Command RealLinker::command_for(const Trial& trial, const std::string& folder) c
 std::string RealLinker::in_users_terms(std::string messages, const std::string& folder) const {
   replace_everywhere(messages, join_path(folder, output_name), output_);
   replace_everywhere(messages, folder + "/", "");
+  // lld calls what ThinLTO makes of `dir/a.o` by the name `dir/OUTPUT.lto.a.o`.
+  replace_everywhere(messages, fmt::format("{}.lto.", output_name), "");
   for (const auto& [object, source] : sources_) replace_everywhere(messages, object, source);
   return without_colours(messages);
 }

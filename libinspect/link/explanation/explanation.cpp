@@ -52,7 +52,7 @@ Explanation explain(const Questions& questions, const Collection& collection, Na
     std::ranges::move(answers, std::back_inserter(explanation.answers));
   }
   if (questions.lists_removed) explanation.removed = removed_sections(collection, narrator.names());
-  if (questions.most_ranked != 0) explanation.sizes = rank_sizes(collection, narrator.names(), questions.most_ranked);
+  if (questions.most_ranked != 0) explanation.sizes = rank_sizes(collection, narrator, questions.most_ranked);
   if (questions.lists_removed || explanation.sizes) explanation.totals = totals_of(collection);
   return explanation;
 }

@@ -54,10 +54,11 @@ class Ranker {
   size_t most_;
 };
 
-Retention describe_atom(const Graph& graph, AtomNames& names, u32 atom) {
+Retention describe_atom(const Graph& graph, Narrator& narrator, u32 atom) {
+  AtomNames& names = narrator.names();
   const std::string section(graph.atoms[atom].section);
   const std::span<const std::string_view> symbols = names.symbols(atom);
-  Retention row{.symbol = section, .name = section, .section = section, .file = graph.file_of(atom).name()};
+  Retention row{.symbol = section, .name = section, .section = section, .file = narrator.file_name(atom)};
   // Two are commonly aliases, as a constructor's are. More share a section, which none of them stands for.
   if (symbols.size() > 2) row.name += " with " + names.name(atom);
   if (symbols.size() == 1 || symbols.size() == 2) {
@@ -70,7 +71,7 @@ Retention describe_atom(const Graph& graph, AtomNames& names, u32 atom) {
 
 }  // namespace
 
-Sizes rank_sizes(const Collection& collection, AtomNames& names, size_t most) {
+Sizes rank_sizes(const Collection& collection, Narrator& narrator, size_t most) {
   const Graph& graph = collection.link.graph;
   std::map<std::string_view, u32> first_members;
   std::vector<u32> archives(graph.files.size(), none);
@@ -80,7 +81,7 @@ Sizes rank_sizes(const Collection& collection, AtomNames& names, size_t most) {
   }
   const Ranker ranker(collection, most);
   return {.symbols = ranker.rank(graph.atoms.size(), std::identity(),
-                                 [&](u32 atom) { return describe_atom(graph, names, atom); }),
+                                 [&](u32 atom) { return describe_atom(graph, narrator, atom); }),
           .files = ranker.rank(
               graph.files.size(), [&](u32 atom) { return graph.atoms[atom].file; },
               [&](u32 file) { return Retention{.file = graph.files[file].name()}; }),

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "link/collection/outcome.h"
+#include "link/diagnosis/narrator.h"
 #include "link/explanation/explanation.h"
-#include "link/inputs/atom_names.h"
 
 namespace inspect::link {
 
 /// The `most` symbols, files and archives that each keep the most bytes alive.
-Sizes rank_sizes(const Collection& collection, AtomNames& names, size_t most);
+Sizes rank_sizes(const Collection& collection, Narrator& narrator, size_t most);
 
 }  // namespace inspect::link

@@ -83,6 +83,8 @@ class Answerer {
     for (u32 index = 0; index < graph_.globals.size(); ++index) {
       const Global& global = graph_.globals[index];
       if (global.atom != none && graph_.is_section(global.atom)) continue;
+      // Link-time optimisation makes most symbols local, and the section that it made answers for one.
+      if (!is_only_in_archive && global.definition == Definition::undefined && narrator_.bitcode_origin(global.name) != none) continue;
       // A pattern would otherwise list all that the C library exports.
       const bool is_used = global.is_mentioned || global.needed_by != none;
       const bool is_on_offer = global.definition != Definition::undefined && reading_ != Reading::pattern;
@@ -113,7 +115,7 @@ class Answerer {
   }
 
   Hop hop_to(u32 atom, std::string_view edge) {
-    return {std::string(edge), narrator_.step(atom), graph_.is_section(atom) ? graph_.file_of(atom).name() : ""};
+    return {std::string(edge), narrator_.step(atom), graph_.is_section(atom) ? narrator_.file_name(atom) : ""};
   }
 
   /// Adds the steps from a live atom, which is not among them, to its root.
@@ -173,6 +175,11 @@ class Answerer {
     const bool is_defined = global.definition != Definition::undefined;
     WhyAnswer answer{.name = readable(global.name), .file = is_defined ? graph_.files[global.file].name() : ""};
     answer.is_kept = is_defined;
+    if (const u32 origin = is_defined ? none : narrator_.bitcode_origin(global.name); origin != none) {
+      answer.file = graph_.files[origin].name();
+      answer.why = answer.verdict = "link-time optimisation inlined it or dropped it";
+      return answer;
+    }
     if (global.definition == Definition::library) {
       answer.verdict = "a shared library defines it";
     } else if (is_defined) {

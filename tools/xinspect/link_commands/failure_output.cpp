@@ -97,7 +97,16 @@ std::string summary_of(const Failure& failure, bool has_inputs) {
   }
 }
 
-void print_failure(const Failure& failure, bool has_inputs) {
+/// One library that is not named leaves many symbols undefined, and they make one report.
+bool shares_report(const Failure& one, const Failure& two) {
+  using enum FailureCause;
+  const bool lacks_file = one.cause == library_not_named || one.cause == object_not_named || one.cause == library_order ||
+                          one.cause == cxx_runtime_not_named || one.cause == system_call;
+  return lacks_file && one.cause == two.cause && one.other_file == two.other_file && one.other_symbol == two.other_symbol;
+}
+
+/// `likewise` are the other symbols that share the report.
+void print_failure(const Failure& failure, const Words& likewise, bool has_inputs) {
   print(Tone::bad, "the link fails: {}", summary_of(failure, has_inputs));
   const bool is_in_summary = failure.cause == FailureCause::other;
   const Words lines = split_lines(failure.message);
@@ -119,6 +128,7 @@ void print_failure(const Failure& failure, bool has_inputs) {
   const size_t first_note = is_in_summary && lines.empty() ? 1 : 0;
   for (size_t index = first_note; index < failure.notes.size(); ++index)
     print_row(Tone::plain, "note", failure.notes[index]);
+  if (!likewise.empty()) print_row(Tone::plain, "likewise", in_words(likewise));
   print_fixes(failure.fixes);
 }
 
@@ -174,12 +184,19 @@ Json fixes_json(const std::vector<Fix>& fixes) {
 }
 
 void print_failures(const Diagnosis& diagnosis, bool shows_all) {
-  size_t count = 0;
+  std::vector<std::pair<const Failure*, Words>> reports;
   for (const Failure& failure : diagnosis.failures) {
     if (failure.cause == FailureCause::table_bounds) continue;
-    if (++count <= brief_failures || shows_all) print_failure(failure, diagnosis.link != nullptr);
+    const auto shared = std::ranges::find_if(reports, [&](const auto& report) { return shares_report(*report.first, failure); });
+    if (shared == reports.end() || shows_all) {
+      reports.emplace_back(&failure, Words());
+    } else {
+      shared->second.push_back(failure.symbol);
+    }
   }
-  if (count > brief_failures && !shows_all) print(Tone::faint, "and {} more; --all shows them", count - brief_failures);
+  const size_t shown = shows_all ? reports.size() : std::min(reports.size(), brief_failures);
+  for (const auto& [failure, likewise] : std::span(reports).first(shown)) print_failure(*failure, likewise, diagnosis.link != nullptr);
+  if (shown < reports.size()) print(Tone::faint, "and {} more; --all shows them", reports.size() - shown);
 }
 
 void print_verdict(const Diagnosis& diagnosis) {
