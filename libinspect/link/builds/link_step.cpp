@@ -171,20 +171,9 @@ LinkStep step_named(const std::vector<LinkStep>& steps, const std::string& targe
   return *matches[0];
 }
 
-StepFolder::StepFolder(const LinkStep& step) {
+void check_examinable(const LinkStep& step) {
   if (!step.obstacle.empty()) fail("{}", step.obstacle);
   check_rust_objects(step);
-  if (!step.folder.empty()) {
-    std::error_code error;
-    previous_ = std::filesystem::current_path(error);
-    std::filesystem::current_path(step.folder, error);
-    if (error) fail(ReasonCode::unreadable_file, "the link runs in {}: {}", step.folder, error.message());
-  }
-}
-
-StepFolder::~StepFolder() {
-  std::error_code ignored;
-  if (!previous_.empty()) std::filesystem::current_path(previous_, ignored);
 }
 
 std::string option_that_runs_code(const LinkStep& step) {

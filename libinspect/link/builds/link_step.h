@@ -62,17 +62,8 @@ bool starts_link_command(const Words& printed);
 /// The step that `target` names, by its output, its output's base name or an alias. Throws unless there is just one.
 LinkStep step_named(const std::vector<LinkStep>& steps, const std::string& target);
 
-/// Makes the step's folder the process's current one for as long as this lives. Throws if the step cannot be examined.
-class StepFolder {
- public:
-  explicit StepFolder(const LinkStep& step);
-  StepFolder(const StepFolder&) = delete;
-  StepFolder& operator=(const StepFolder&) = delete;
-  ~StepFolder();
-
- private:
-  std::string previous_;
-};
+/// Throws if the step cannot be examined.
+void check_examinable(const LinkStep& step);
 
 /// The first option that would make the link load a plugin or start another program. Empty if there is none.
 /// Response files are read, so call this in the step's folder.

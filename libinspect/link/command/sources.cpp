@@ -59,7 +59,15 @@ SourceNames compile_sources(Command& command, const TemporaryFolder& folder) {
       if (!argument.is_input) options.insert(options.end(), argument.words.begin(), argument.words.end());
     }
   }
-  parallel_for(jobs.size(), available_threads(), [&](size_t index, unsigned /*worker*/) {
+  // A Fortran compiler writes each module to a file, which the sources after it read.
+  const bool is_fortran = is_among(tool_name(command.words[0]), {"gfortran", starting("flang")});
+  if (is_fortran) {
+    for (std::string& word : options) {
+      if (word.starts_with("-J")) word[1] = 'I';
+    }
+    options.push_back("-J" + folder.path());
+  }
+  parallel_for(jobs.size(), is_fortran ? 1 : available_threads(), [&](size_t index, unsigned /*worker*/) {
     compile_source(command, options, *jobs[index].first, jobs[index].second);
   });
   link.emplace_back("-Wno-unused-command-line-argument");

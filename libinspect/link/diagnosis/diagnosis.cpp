@@ -196,7 +196,7 @@ class Diagnoser {
       } else {
         report.links = false;
         report.kept_bytes = 0;
-        report.verification = "the real link fails";
+        report.measurement = Measurement::link_fails;
       }
       if (!fails_only_on_tables || report.cause == Cause::unknown) continue;
       try_table_fixes(*real_, *collection_, reported[index], report);

@@ -1,6 +1,8 @@
 // What `gc-sections` reports about a link.
 #pragma once
 
+#include "link/collection/outcome.h"
+#include "link/collection/registrations.h"
 #include "link/command/linker.h"
 #include "link/diagnosis/failure.h"
 #include "link/explanation/explanation.h"
@@ -39,10 +41,19 @@ struct Subject {
   std::string why;
 };
 
+/// What another linker would do with a table.
+struct PeerOutcome {
+  Linker linker;
+  bool rejects_script = false;
+  Outcome outcome;
+};
+
+/// What the real link showed of a table.
+enum class Measurement { none, link_fails, no_symbols, measured };
+
 struct TableReport {
   std::string name;
-  /// How it is read, as JSON spells it, such as "script-symbols".
-  std::string_view kind;
+  TableKind kind = TableKind::section_bounds;
   Cause cause = Cause::none;
   /// Every cause that applies, `cause` first.
   std::vector<Cause> causes;
@@ -50,26 +61,30 @@ struct TableReport {
   /// These two are unknown when the cause is, unless the real linker ran.
   std::optional<bool> links;
   std::optional<u64> kept_bytes;
-  std::string summary;
+  /// What the model makes of the table.
+  Outcome outcome;
+  /// A shared library that has the section, or exports its bounds.
+  std::string library;
   /// Here `why` is the chain from a root.
   std::vector<Subject> readers;
   std::vector<Subject> entries;
   Words notes;
   std::vector<Fix> fixes;
   /// What the other linkers would do.
-  Words others;
-  /// What the real linker did.
-  std::string verification;
+  std::vector<PeerOutcome> others;
+  Measurement measurement = Measurement::none;
+  /// The image is not as `outcome` has it, so that only `kept_bytes` holds.
+  bool is_overruled = false;
 };
 
 /// The registrations of one kind that the link leaves out of one archive or library.
 struct RegistrationReport {
   std::string file;
-  /// As JSON spells it, such as "constructor".
-  std::string_view kind;
+  RegistrationKind kind = RegistrationKind::constructor;
   /// Otherwise it is a note.
   bool is_problem = false;
-  std::string summary;
+  /// The link takes nothing at all from the archive.
+  bool is_unused_archive = false;
   std::vector<Subject> registrations;
   std::vector<Fix> fixes;
 };
@@ -101,8 +116,6 @@ struct Request {
   bool is_strict = false;
   Questions questions;
 };
-
-struct Link;
 
 struct Diagnosis {
   /// Nothing if there is only a log's messages to go by.

@@ -131,8 +131,7 @@ std::string first_line_of(const RealLinker::Result& result) {
 void measure_table(const Binary* image, const Collection& collection, size_t table, TableReport& report) {
   const Outcome& outcome = collection.outcomes[table];
   const std::optional<u64> bytes = bytes_in(image, collection.link, collection.tables[table]);
-  report.verification = bytes ? "the real link keeps " + count_of(*bytes, "byte")
-                              : "the real link succeeds, with no symbols to measure the table by";
+  report.measurement = bytes ? Measurement::measured : Measurement::no_symbols;
   const u64 whole = outcome.kept_payload + outcome.lost_payload;
   // Sorting, and a script's own data or alignment, add padding that the model does not lay out.
   const bool may_be_padded = outcome.lost_count == 0 || (collection.link.script.has_layout && bytes != whole);
@@ -142,10 +141,7 @@ void measure_table(const Binary* image, const Collection& collection, size_t tab
   if (bytes) report.kept_bytes = bytes;
   if (report.cause == Cause::unknown || !outcome.is_read || (has_same_size && !outcome.breaks_link())) return;
   const bool is_whole = bytes && *bytes >= whole;
-  const std::string measured = !bytes     ? "links, and what the table holds is unknown"
-                               : is_whole ? "keeps all " + count_of(*bytes, "byte")
-                                          : fmt::format("links, but keeps only {} of {} bytes", *bytes, whole);
-  report.notes = {"the real linker disagrees with the model, which said: " + std::exchange(report.summary, measured)};
+  report.is_overruled = true;
   report.cause = is_whole ? Cause::none : Cause::unknown;
   report.causes = {report.cause};
   report.is_problem = bytes && !is_whole;
@@ -176,7 +172,7 @@ void try_registration_fixes(RealLinker& real, const Binary* image, const Link& l
   std::set<std::string> left_out;
   for (const Subject& registration : report.registrations) left_out.insert(registration.file);
   const auto has_effect = [&](const Binary& after) {
-    if (report.kind == "tls-callback") return !find_symbols(after, {"_tls_used", "__tls_used"}).empty();
+    if (report.kind == RegistrationKind::tls_callback) return !find_symbols(after, {"_tls_used", "__tls_used"}).empty();
     const auto is_in = [&](const LinkedFile& file) {
       return file.is_loaded() || !left_out.contains(file.name()) || gains_file(*image, after, file);
     };
@@ -227,6 +223,8 @@ void find_entries_in_gcc_bitcode(RealLinker& real, const Invocation& invocation,
       report.notes.push_back(
           fmt::format("the members that stay in {} are GCC's bitcode, and may hold more entries", archive));
     if (!bytes || *bytes <= known) continue;
+    report.outcome.lost_payload += *bytes - known;
+    ++report.outcome.lost_count;
     report.entries.push_back({.name = "entries",
                               .file = archive,
                               .size = *bytes - known,
@@ -235,10 +233,6 @@ void find_entries_in_gcc_bitcode(RealLinker& real, const Invocation& invocation,
     if (!std::exchange(report.is_problem, true) || report.cause == Cause::no_such_section) {
       report.cause = Cause::archive_member_not_extracted;
       report.causes = {report.cause};
-      report.summary = report.links.value_or(false)
-                           ? fmt::format("links, but silently loses {} of {} bytes, which stay in {}", *bytes - known,
-                                         *bytes, archive)
-                           : "the link fails on undefined bounds: the entries stay in " + archive;
       report.fixes.clear();
       report.others.clear();
     }

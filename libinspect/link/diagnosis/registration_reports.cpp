@@ -16,7 +16,6 @@ namespace inspect::link {
 namespace {
 
 struct Wording {
-  std::string_view kind;
   /// What a registration is called if it has no symbol.
   std::string_view noun;
   std::string_view why;
@@ -24,30 +23,12 @@ struct Wording {
 
 /// In the order of RegistrationKind.
 constexpr std::array<Wording, 5> wordings{{
-    {"constructor", "constructor", "no undefined symbol pulls this member from its archive"},
-    {"objc-category", "category", "a message send pulls no member from its archive"},
-    {"weak-default", "definition", ""},
-    {"as-needed", "constructor", "nothing refers to a symbol of this library"},
-    {"tls-callback", "callback", "nothing refers to _tls_used"},
+    {"constructor", "no undefined symbol pulls this member from its archive"},
+    {"category", "a message send pulls no member from its archive"},
+    {"definition", ""},
+    {"constructor", "nothing refers to a symbol of this library"},
+    {"callback", "nothing refers to _tls_used"},
 }};
-
-std::string summary_of(const RegistrationGroup& group) {
-  const size_t count = group.registrations.size();
-  const std::string_view opening =
-      group.is_unused_archive ? "gives nothing to the link, and so leaves out" : "leaves out";
-  switch (group.kind) {
-    case RegistrationKind::constructor:
-      return fmt::format("{} {} with constructors", opening, count_of(count, "member"));
-    case RegistrationKind::objc_category:
-      return fmt::format("{} {} with Objective-C categories or +load", opening, count_of(count, "member"));
-    case RegistrationKind::weak_default:
-      return fmt::format("{} {} that would override a weak default", opening, count_of(count, "definition"));
-    case RegistrationKind::unneeded_library: return "is dropped by --as-needed, so its constructors never run";
-    case RegistrationKind::tls_callback:
-      return "has TLS callbacks that never run, since the image has no TLS directory";
-  }
-  return "";
-}
 
 /// Naming an archive that gives nothing shows that its registrations were wanted. Builds name installed libraries in
 /// bulk, so those show nothing of the kind.
@@ -168,9 +149,9 @@ std::vector<RegistrationReport> report_registrations(const Invocation& invocatio
   for (const RegistrationGroup& group : groups) {
     RegistrationReport& report =
         reports.emplace_back(RegistrationReport{.file = group.path,
-                                                .kind = wordings[static_cast<size_t>(group.kind)].kind,
+                                                .kind = group.kind,
                                                 .is_problem = is_strict || is_fault(group),
-                                                .summary = summary_of(group)});
+                                                .is_unused_archive = group.is_unused_archive});
     for (const Registration& registration : group.registrations) {
       report.registrations.push_back(subject_of(collection.link.graph, group.kind, registration));
     }

@@ -1,19 +1,13 @@
 #include "link/diagnosis/table_reports.h"
 
 #include <algorithm>
-#include <array>
 
 #include "link/diagnosis/fixes.h"
-#include "link/diagnosis/summary.h"
+#include "link/diagnosis/table_notes.h"
 #include "support/error.h"
 
 namespace inspect::link {
 namespace {
-
-std::string_view kind_of(const Table& table) {
-  constexpr std::array<std::string_view, 5> names{"section-bounds", "script-symbols", "markers", "lookup", "implicit"};
-  return names[static_cast<size_t>(table.kind)];
-}
 
 void add_subjects(const Collection& collection, size_t index, Narrator& narrator, TableReport& report) {
   const Table& table = collection.tables[index];
@@ -42,7 +36,7 @@ std::vector<size_t> report_tables(const Invocation& invocation, const Words& com
                                   Narrator& narrator, Diagnosis& diagnosis) {
   const std::vector<Finding> findings = find_causes(collection);
   std::vector<std::vector<Fix>> fixes = find_fixes(invocation, compiled, collection, findings);
-  std::vector<Words> others = compare_linkers(collection);
+  std::vector<std::vector<PeerOutcome>> others = compare_linkers(collection);
   const bool links = diagnosis.verdict.links == true;
   std::vector<size_t> reported;
   for (size_t index = 0; index < findings.size(); ++index) {
@@ -51,11 +45,12 @@ std::vector<size_t> report_tables(const Invocation& invocation, const Words& com
     reported.push_back(index);
     TableReport& report = diagnosis.tables.emplace_back(
         TableReport{.name = collection.tables[index].name,
-                    .kind = kind_of(collection.tables[index]),
+                    .kind = collection.tables[index].kind,
                     .cause = finding.cause,
                     .causes = finding.causes.size() > 1 ? finding.causes : std::vector{finding.cause},
                     .is_problem = finding.is_problem,
-                    .summary = summarise(collection, index, finding, links),
+                    .outcome = collection.outcomes[index],
+.library = finding.library,
                     .notes = notes_on(collection, index, finding)});
     if (finding.cause == Cause::unknown) continue;
     report.links = links;

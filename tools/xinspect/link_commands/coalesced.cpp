@@ -7,6 +7,7 @@
 #include "link/builds/link_step.h"
 #include "link_commands/coalesced_text.h"
 #include "link_commands/coalesced_types.h"
+#include "link_commands/step_folder.h"
 #include "object/open.h"
 #include "support/page_buffer.h"
 
@@ -119,7 +120,7 @@ std::vector<std::vector<BinaryPtr>> open_files(const ReportOptions& options, Pro
 std::vector<Report> coalesce_command(const Words& command, const Assumptions& assumptions, Problems& errors) {
   never_advise({"--whole-archive"});
   const link::LinkStep step = link::step_from_command(command);
-  const link::StepFolder folder(step);
+  const StepFolder folder(step);
   std::vector<Report> reports;
   reports.push_back(coalesce(link::plan_invocation(step.command(), assumptions.linker), errors));
   return reports;

@@ -63,7 +63,7 @@ std::string duplicate_summary(const Failure& failure) {
   return fmt::format("{} is defined twice{}{}", failure.symbol, files.empty() ? "" : ", in ", in_words(files));
 }
 
-std::string summary_of(const Failure& failure, bool has_inputs) {
+std::string failure_summary(const Failure& failure, bool has_inputs) {
   using enum FailureCause;
   const std::string user = failure.file.empty() ? "the link" : failure.file;
   const std::string symbol = failure.symbol.empty() ? "something" : failure.symbol;
@@ -107,7 +107,7 @@ bool shares_report(const Failure& one, const Failure& two) {
 
 /// `likewise` are the other symbols that share the report.
 void print_failure(const Failure& failure, const Words& likewise, bool has_inputs) {
-  print(Tone::bad, "the link fails: {}", summary_of(failure, has_inputs));
+  print(Tone::bad, "the link fails: {}", failure_summary(failure, has_inputs));
   const bool is_in_summary = failure.cause == FailureCause::other;
   const Words lines = split_lines(failure.message);
   for (size_t index = is_in_summary ? 1 : 0; index < lines.size(); ++index)
@@ -142,7 +142,7 @@ Json failure_json(const Failure& failure, bool has_inputs) {
   return {{"cause", name_of(failure.cause)},
           {"symbol", json_text_or_null(failure.symbol)},
           {"message", json_text_or_null(failure.message)},
-          {"summary", summary_of(failure, has_inputs)},
+          {"summary", failure_summary(failure, has_inputs)},
           {"file", json_text_or_null(failure.file)},
           {"chain", std::move(chain)},
           {"culprits", std::move(culprits)},
@@ -160,7 +160,7 @@ std::string disagreement_in(const Diagnosis& diagnosis) {
   }
   Failure expected = diagnosis.overruled[0];
   expected.symbol = readable(expected.symbol);
-  return "the linker overrules the model, which expected that " + summary_of(expected, true);
+  return "the linker overrules the model, which expected that " + failure_summary(expected, true);
 }
 
 }  // namespace
@@ -221,7 +221,7 @@ void add_verdict(const Diagnosis& diagnosis, Json& document) {
   for (const Failure& failure : diagnosis.failures) {
     document["failures"].push_back(failure_json(failure, diagnosis.link != nullptr));
     if (failure.cause != FailureCause::table_bounds)
-      document["other_failures"].push_back(summary_of(failure, diagnosis.link != nullptr));
+      document["other_failures"].push_back(failure_summary(failure, diagnosis.link != nullptr));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "link_commands/failure_output.h"
 #include "link_commands/image_output.h"
+#include "link_commands/table_text.h"
 #include "support/text.h"
 
 namespace xinspect::gc_sections_command {
@@ -42,9 +43,9 @@ Json to_json(const RegistrationReport& report) {
     members.push_back({{"file", subject.file}, {"name", subject.name}, {"why", subject.why}});
   }
   return {{"file", report.file},
-          {"kind", report.kind},
+          {"kind", kind_of(report)},
           {"problem", report.is_problem},
-          {"summary", report.summary},
+          {"summary", summary_of(report)},
           {"left_out", std::move(members)},
           {"fixes", fixes_json(report.fixes)}};
 }
@@ -53,19 +54,19 @@ Json to_json(const TableReport& table) {
   Json causes = Json::array();
   for (const Cause cause : table.causes) causes.push_back(name_of(cause));
   return {{"name", table.name},
-          {"kind", table.kind},
+          {"kind", kind_of(table)},
           {"links", json_or_null(table.links)},
           {"kept_bytes", json_or_null(table.kept_bytes)},
           {"cause", name_of(table.cause)},
           {"causes", std::move(causes)},
           {"problem", table.is_problem},
-          {"summary", table.summary},
+          {"summary", summary_of(table)},
           {"readers", to_json(table.readers)},
           {"inputs", to_json(table.entries)},
-          {"notes", table.notes},
+          {"notes", notes_on(table)},
           {"fixes", fixes_json(table.fixes)},
-          {"others", table.others},
-          {"verification", json_text_or_null(table.verification)}};
+          {"others", others_in_words(table)},
+          {"verification", json_text_or_null(measurement_in_words(table))}};
 }
 
 std::string_view label_of(const Subject& subject) {
@@ -96,7 +97,7 @@ size_t print_entries(const std::vector<Subject>& entries, size_t most) {
 }
 
 void print_table(const TableReport& table, const Linker& linker, bool shows_all) {
-  print(Tone::strong, "{}: {} ({})", table.name, table.summary, linker.describe());
+  print(Tone::strong, "{}: {} ({})", table.name, summary_of(table), linker.describe());
   // Such names are the toolchain's, and its tables are of interest only when they go wrong.
   if (table.name.starts_with("__") && linker.format() != Format::macho && table.cause == Cause::none && !shows_all)
     return;
@@ -106,15 +107,15 @@ void print_table(const TableReport& table, const Linker& linker, bool shows_all)
     print_row(Tone::plain, "read by", reader.file.empty() ? reader.why : reader.why + "  in " + reader.file);
   const size_t left_out = table.readers.size() - readers.size() + print_entries(table.entries, most);
   if (left_out > 0) print_row(Tone::faint, "", fmt::format("and {} more; --all shows them", left_out));
-  for (const std::string& note : table.notes) print_row(Tone::plain, "note", note);
+  for (const std::string& note : notes_on(table)) print_row(Tone::plain, "note", note);
   print_fixes(table.fixes);
-  if (!table.others.empty()) print_row(Tone::plain, "others", join(table.others, "; "));
-  if (!table.verification.empty()) print_row(Tone::plain, "checked", table.verification);
+  if (!table.others.empty()) print_row(Tone::plain, "others", join(others_in_words(table), "; "));
+  if (table.measurement != Measurement::none) print_row(Tone::plain, "checked", measurement_in_words(table));
 }
 
 void print_registrations(const RegistrationReport& report, bool shows_all) {
   print(report.is_problem ? Tone::strong : Tone::plain, "{}{}: {}", report.is_problem ? "" : "note: ", report.file,
-        report.summary);
+        summary_of(report));
   const size_t count = report.registrations.size();
   const size_t shown = std::min(count, shows_all ? SIZE_MAX : report.is_problem ? brief_rows : brief_note_rows);
   for (const Subject& subject : std::span(report.registrations).first(shown)) {

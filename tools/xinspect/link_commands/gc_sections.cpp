@@ -61,7 +61,7 @@ int run(const Arguments& arguments) {
   parser.flag("--all", request.questions.lists_removed, "List every entry, and every section that is removed");
   parser.flag("--verify", verifies, "Run the real linker even for a log, an archive, or an output that is up to date");
   parser.flag("--no-verify", only_models, "Never run the real linker; the model alone answers");
-  parser.flag("--strict", request.is_strict, "Exit 1 for a registration that is left out of the link, too");
+  parser.flag("--strict", request.is_strict, "Exit 1 for a note about a registration or the image, too");
   parser.flag("--json", examination.json, "Print one JSON document");
   parser.exclusive({"--linker", "--verify"});
   parser.exclusive({"--no-verify", "--verify"});

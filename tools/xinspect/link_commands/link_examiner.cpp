@@ -10,6 +10,7 @@
 #include "link_commands/explanation_output.h"
 #include "link_commands/findings.h"
 #include "link_commands/link_progress.h"
+#include "link_commands/step_folder.h"
 #include "support/error.h"
 #include "support/page_buffer.h"
 #include "support/text.h"
