@@ -49,8 +49,8 @@ def program(tmp_path):
         "scan.s": function("scan", 128), "idle.s": function("idle", 8), "shared.s": function("imported", 8),
     }, *(f"as {name}.s -o {name}.o" for name in ("main", "parse", "scan", "idle", "shared")),
         "ar rcs libtext.a parse.o scan.o idle.o", "ld.lld-22 -shared shared.o -o libshared.so")
-    return lambda *flags: xinspect("gc-sections", *flags, "--", *LLD, "main.o", "libtext.a", "libshared.so",
-                                   cwd=tmp_path)
+    return lambda *flags: xinspect("gc-sections", "--no-verify", *flags, "--", *LLD, "main.o", "libtext.a",
+                                   "libshared.so", cwd=tmp_path)
 
 
 def test_members_and_archives_are_ranked_too(program):

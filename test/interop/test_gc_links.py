@@ -45,7 +45,7 @@ def test_recorded_case(name, tmp_path):
         direct, driven = LINKERS[linker]
         need(direct.split()[0])
         command = shlex.split(case["link"].replace("{ld}", direct if case["link"].startswith("{ld}") else driven))
-        document, status = explain(tmp_path, command, *(["--verify"] if "-flto" in command else []))
+        document, status = explain(tmp_path, command, *([] if "-flto" in command else ["--no-verify"]))
         (table,) = document["sections"]
         assert (table["name"], table["links"], table["kept_bytes"]) == (case["section"], seen["links"], seen["bytes"])
         assert table["cause"] != "unknown" and not list(tmp_path.glob("out*"))
@@ -62,7 +62,7 @@ def test_random_link(make, seed, tmp_path):
     for linker in ["ld.lld-22", "ld.bfd", "ld.gold", "mold"] if make is elf_link else [APPLE + "ld", "ld64.lld-22"]:
         need(linker)
         command = [linker, *link.arguments]
-        document, _ = explain(tmp_path, command)
+        document, _ = explain(tmp_path, command, "--no-verify")
         assert not document["unknown"]
         for table in document["sections"]:
             assert (table["kept_bytes"] if table["links"] else None) == linked_bytes(command, link.table, tmp_path)
@@ -125,14 +125,14 @@ def test_verify_tries_the_flags_and_touches_none_of_the_users_files(tmp_path):
 
 @pytest.mark.parametrize("compiler, linker", [
     ("gcc -flto", "-Wl,-z,start-stop-gc"), ("clang-22 -flto=thin", "-fuse-ld=lld")])
-def test_bitcode_is_unknown_until_verified(compiler, linker, tmp_path):
+def test_bitcode_needs_the_real_linker(compiler, linker, tmp_path):
     build_case("retain-on-some", tmp_path)
     build(tmp_path, {}, f"{compiler} -O1 -c main.c apple.c pear.c")
     before = set(tmp_path.iterdir())
     command = [*compiler.split(), linker, "-Wl,--gc-sections", "main.o", "apple.o", "pear.o"]
-    document, status = explain(tmp_path, command)
+    document, status = explain(tmp_path, command, "--no-verify")
     assert (status, document["sections"][0]["cause"]) == (2, "unknown") and "bitcode" in document["unknown"][0]
-    (table,) = explain(tmp_path, command, "--verify")[0]["sections"]
+    (table,) = explain(tmp_path, command)[0]["sections"]
     assert [(entry["name"], entry["kept"]) for entry in table["inputs"]] == [("apple", True), ("pear", False)]
     assert set(tmp_path.iterdir()) == before
 

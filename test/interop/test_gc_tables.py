@@ -111,11 +111,11 @@ def test_the_bounds_of_a_segment(tmp_path, linker):
 
 
 @pytest.mark.parametrize("option", ["--M=old", "--dependency-f=old"])
-def test_verify_does_not_link_with_an_option_that_it_does_not_know(folder, option):
+def test_the_real_link_writes_no_file_that_an_abbreviated_option_names(folder, option):
     """GNU ld takes any abbreviation."""
     build(folder, {"old": "old"})
-    document, status = explain(folder, ["gcc", "main.o", "reader.o", "apple.o", "-Wl," + option], "--verify")
-    assert status == 2 and "did not link" in document["unknown"][-1]
+    document, _ = explain(folder, ["gcc", "main.o", "reader.o", "apple.o", "-Wl," + option])
+    assert document["verdict"] == {"links": True, "by": "linker"}
     assert (folder / "old").read_text() == "old"
 
 

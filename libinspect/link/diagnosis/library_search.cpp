@@ -29,8 +29,7 @@ std::string library_name_of(std::string_view file) {
 /// Sanitizers' runtimes and other replacements define much of the C and C++ libraries over again, and Windows'
 /// umbrella libraries much of the system's.
 bool stands_in_for_others(std::string_view library) {
-  return is_among(library, {starting("asan"), starting("hwasan"), starting("lsan"), starting("tsan"), starting("ubsan"),
-                            starting("clang_rt"), "c_malloc_debug", starting("m-2"), "mcheck", starting("api-ms-"), starting("mincore"), starting("onecore"), "windowsapp", "g", "g_nano"});
+  return is_among(library, name_set(starting("asan"), starting("hwasan"), starting("lsan"), starting("tsan"), starting("ubsan"), starting("clang_rt"), "c_malloc_debug", starting("m-2"), "mcheck", starting("api-ms-"), starting("mincore"), starting("onecore"), "windowsapp", "g", "g_nano"));
 }
 
 class ProviderSearch {
@@ -82,7 +81,7 @@ class ProviderSearch {
         if (is_object) candidates_.push_back({{path}, Rank::own_object});
       } else if (!stands_in_for_others(library)) {
         const bool is_runtime =
-            is_among(library, {"c", "m", "stdc++", "c++", "gcc", "pthread", "dl", "rt", "atomic", "System", "kernel32", "user32", "gdi32", "advapi32", "shell32", "ole32", "ws2_32"});
+            is_among(library, name_set("c", "m", "stdc++", "c++", "gcc", "pthread", "dl", "rt", "atomic", "System", "kernel32", "user32", "gdi32", "advapi32", "shell32", "ole32", "ws2_32"));
         candidates_.push_back({{path, is_searched_by_linker ? library : ""},
                                is_runtime     ? Rank::runtime
                                : is_installed ? Rank::installed

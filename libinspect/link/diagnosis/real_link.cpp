@@ -51,10 +51,9 @@ RealLinker::RealLinker(const Invocation& invocation, std::string output, const S
 Words RealLinker::output_arguments(const Command& link, const std::string& folder) const {
   const std::string compiled = folder + "/lto.o";
   const std::string output = join_path(folder, output_name);
-  // lld-link writes a symbol table only on request, and that request changes the default of /OPT:REF.
+  // lld-link writes a symbol table only on request.
   if (invocation_.linker.has_microsoft_options()) {
-    return {"/out:" + output, "/debug:symtab", "/lto-obj-path:" + compiled,
-            invocation_.options.collects ? "/opt:ref" : "/opt:noref"};
+    return {"/out:" + output, "/debug:symtab", "/lto-obj-path:" + compiled};
   }
   const auto is_llvms_plugin = [](const std::string& word) { return base_name(word) == "LLVMgold.so"; };
   Words arguments{"-o", output};
@@ -123,6 +122,8 @@ Command RealLinker::command_for(const Trial& trial, const std::string& folder) c
   // lld stops after 20 errors, and a fix for those would then seem to cause the rest.
   if (invocation_.linker.family == Family::lld) arguments.emplace_back("--error-limit=0");
   if (is_microsoft) arguments.emplace_back("/errorlimit:0");
+  // The request for a symbol table changes the default of /OPT:REF.
+  if (is_microsoft) arguments.emplace_back(options.collects ? "/opt:ref" : "/opt:noref");
   std::ranges::move(output_arguments(link, folder), back_inserter(arguments));
   if (const std::string text = as_response_file(arguments); text.size() > longest_command) {
     arguments = {"@" + folder_.write("arguments", text)};
