@@ -9,7 +9,7 @@ build_packages=(g++ cmake make libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g
 # The interop tests build their inputs with real toolchains, and run real clients and servers.
 test_packages=(doctest-dev python3-pytest python3-pytest-xdist python3-yaml python3-unicorn iproute2 pkgconf mandoc zsh file dpkg-dev
     clang clang-22 clang-tools-22 lld lld-22 llvm-22 libclang-rt-22-dev mold binutils binutils-gold
-    gcc-mingw-w64-x86-64 golang-go rustc
+    gcc-mingw-w64-x86-64 golang-go rustc cargo libtool-bin
     ninja-build meson dwz elfutils debuginfod libc6-dbg linux-perf gdb lldb-22 valgrind nginx-light
     libgoogle-glog-dev libabsl-dev libboost-dev xz-utils zstd lz4 patchelf)
 

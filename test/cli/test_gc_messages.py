@@ -12,7 +12,7 @@ LOGS = {
     "newlib": ("/opt/arm/bin/../arm-none-eabi/bin/ld: /opt/arm/lib/libc.a(sbrkr.o): in function `_sbrk_r':\n"
                "sbrkr.c:(.text+0xc): undefined reference to `_sbrk'\n", "system-call", "_sbrk",
                "/opt/arm/lib/libc.a(sbrkr.o)"),
-    "region": ("ld: fw.elf section `.text' will not fit in region `FLASH'\nld: region `FLASH' overflowed by 212 bytes\n",
+    "region": ("ld: fw.elf section `.text' will not fit in region `FLASH'\nld: region `FLASH' overflowed by 2 bytes\n",
                "region-full", "FLASH", None),
     "lld": ("ld.lld-17: error: undefined symbol: vtable for Oven\n>>> referenced by key.cpp:3\n"
             ">>>               key.o:(main)\n", "key-function", "vtable for Oven", "key.o"),
@@ -51,7 +51,8 @@ def test_a_failed_compilation_is_not_laid_to_the_next_link():
 
 def test_an_error_that_only_make_shows_to_be_one():
     log = "ld start.o apple.o -o app\nld: section .a overlaps section .b\nmake: *** [Makefile:2: all] Error 1\n"
-    (link,) = report("gc-sections", "--linker", "bfd", "--log", "-", input=log, status=1, cwd=TESTDATA / "link")["links"]
+    (link,) = report("gc-sections", "--linker", "bfd", "--log", "-", input=log, status=1,
+                     cwd=TESTDATA / "link")["links"]
     assert link["failures"][0]["message"] == "ld: section .a overlaps section .b"
 
 

@@ -1,4 +1,5 @@
-// The input is tried as a build log, a linker's messages, a shell line, a Ninja file, CMake's Makefiles and a --reproduce archive.
+// The input is tried as a build log, a linker's messages, a shell line, a Ninja file, CMake's Makefiles and a
+// --reproduce archive.
 #include <utility>
 
 #include "link/builds/build_folder.h"

@@ -96,9 +96,9 @@ def test_elf(cause, linker, tmp_path):
     ("object-not-named", {"help.c": HELP}, ""),
     ("duplicate-symbol", {"help.c": HELP, "more.c": HELP}, "help.o more.o")])
 def test_macho_and_pe(compiler, link, cause, sources, inputs, tmp_path):
-    compiler_for = {name: "clang-22 -target x86_64-w64-mingw32" if "mingw" in compiler else compiler for name in sources}
+    any_language = "clang-22 -target x86_64-w64-mingw32" if "mingw" in compiler else compiler
     build(tmp_path, {"main.c": CALLER, **sources}, f"{compiler} -c main.c -o main.o",
-          *(f"{compiler_for[name]} -c {name} -o {name.split('.')[0]}.o" for name in sources))
+          *(f"{any_language} -c {name} -o {name.split('.')[0]}.o" for name in sources))
     failure = failure_of(tmp_path, f"{link} main.o {inputs}")
     assert (failure["cause"], failure["symbol"].lstrip("_")) == (cause, "help")
     assert failure["chain"][0]["file"] == "main.o"
@@ -159,10 +159,11 @@ SECTIONS { .text : { *(.text*) *(.rodata*) } > FLASH
 def test_a_full_region_shows_what_fills_it(linker, tmp_path):
     source = ("char first[3000] = {1}, zeros[9000];\nconst char spare[500] = {1};\n"
               "int reset(int n) { return first[n] + zeros[n]; }\n")
-    build(tmp_path, {"a.c": source, "a.ld": SCRIPT}, "gcc -fno-pic -fno-asynchronous-unwind-tables -fdata-sections -c a.c")
+    build(tmp_path, {"a.c": source, "a.ld": SCRIPT},
+          "gcc -fno-pic -fno-asynchronous-unwind-tables -fdata-sections -c a.c")
     failure = failure_of(tmp_path, f"{linker} -T a.ld a.o")
     assert (failure["cause"], failure["symbol"], verified(failure)) == ("region-full", "FLASH", [])
-    assert [(culprit["name"], culprit["size"]) for culprit in failure["culprits"][:2]] == [("first", 3000), ("spare", 500)]
+    assert [(row["name"], row["size"]) for row in failure["culprits"][:2]] == [("first", 3000), ("spare", 500)]
 
 
 @pytest.mark.parametrize("linker", ["ld.bfd", "ld.lld-22"])
@@ -170,7 +171,8 @@ def test_a_reference_into_a_discarded_section(linker, tmp_path):
     source = '__attribute__((section(".exit.text"))) static void bye(void) {}\nvoid* reset(void) { return bye; }\n'
     build(tmp_path, {"a.c": source, "a.ld": SCRIPT}, "gcc -fno-asynchronous-unwind-tables -c a.c")
     failure = failure_of(tmp_path, f"{linker} -T a.ld a.o")
-    assert (failure["cause"], verified(failure)) == ("discarded-section", ["take .exit.text out of /DISCARD/ at a.ld:7"])
+    assert failure["cause"] == "discarded-section"
+    assert verified(failure) == ["take .exit.text out of /DISCARD/ at a.ld:7"]
 
 
 @pytest.mark.parametrize("linker", ["ld.bfd", "ld.gold", "ld.lld"])
@@ -185,7 +187,8 @@ ARM = "arm-none-eabi-gcc -mthumb -mcpu=cortex-m4 -mfpu=fpv4-sp-d16"
 
 
 @pytest.mark.parametrize("source, options, inputs, cause, fixes", [
-    ("void* malloc(unsigned);\nint main(void) { return !malloc(1); }\n", "", "", "system-call", [["--specs=nosys.specs"]]),
+    ("void* malloc(unsigned);\nint main(void) { return !malloc(1); }\n", "", "", "system-call",
+     [["--specs=nosys.specs"]]),
     ("extern int _estack;\nint* reset(void) { return &_estack; }\n", "", "-nostdlib -Ta.ld", "script-symbol", []),
     ("int main(void) { return 0; }\n", "-mfloat-abi=hard", "--specs=nosys.specs", "float-abi", [["-mfloat-abi=hard"]])])
 def test_firmware(source, options, inputs, cause, fixes, tmp_path):

@@ -30,14 +30,16 @@ std::string quoted_for_shell(std::string_view word, size_t way) {
   for (const char letter : word) {
     if (way == 0) text += std::string("\\") + letter;
     if (way == 1) text += letter == '\'' ? "'\\''" : std::string(1, letter);
-    if (way == 2) text += std::string(std::string_view("\"\\$`").find(letter) != std::string_view::npos ? "\\" : "") + letter;
+    if (way == 2)
+      text += std::string(std::string_view("\"\\$`").find(letter) != std::string_view::npos ? "\\" : "") + letter;
   }
   return way == 0 ? text : way == 1 ? "'" + text + "'" : '"' + text + '"';
 }
 
 std::string escaped_for_ninja(std::string_view path) {
   std::string text;
-  for (const char letter : path) text += std::string(letter == '$' || letter == ' ' || letter == ':' ? "$" : "") + letter;
+  for (const char letter : path)
+    text += std::string(letter == '$' || letter == ' ' || letter == ':' ? "$" : "") + letter;
   return text;
 }
 
@@ -70,7 +72,8 @@ TEST_CASE("a shell line gives back its words, however they were quoted and joine
 }
 
 TEST_CASE("a shell line loses its wrappers, and keeps its folder and settings") {
-  const ShellCommand link = read_shell_line("cd a && cd b && ctest --launch --x y -- env -u X A=1 ccache cc m.o").back();
+  const ShellCommand link =
+      read_shell_line("cd a && cd b && ctest --launch --x y -- env -u X A=1 ccache cc m.o").back();
   CHECK(link.folder == "a/b");
   CHECK(link.settings == Words{"A=1"});
   CHECK(link.words == Words{"cc", "m.o"});
@@ -92,10 +95,12 @@ TEST_CASE("Ninja's paths reach the command as they were, whatever they hold") {
     std::string statement = "build";
     for (std::string& path : paths) {
       path = random_word(random, "ab $:'\"&#=") + "z";
-      statement += (random() % 3 == 0 ? " $\n    " : " ") + escaped_for_ninja(path) + (&path == paths.data() ? ": r" : "");
+      statement +=
+          (random() % 3 == 0 ? " $\n    " : " ") + escaped_for_ninja(path) + (&path == paths.data() ? ": r" : "");
     }
     const std::string ending = random() % 2 == 0 ? "\n" : "\r\n";
-    const auto edges = edges_in({{"build.ninja", "rule r" + ending + "  command = ld ${out} $in" + ending + statement + ending}});
+    const auto edges =
+        edges_in({{"build.ninja", "rule r" + ending + "  command = ld ${out} $in" + ending + statement + ending}});
     REQUIRE(edges.size() == 1);
     CHECK(edges[0].output == paths[0]);
     CHECK(edges[0].inputs == Words(paths.begin() + 1, paths.end()));
@@ -105,8 +110,9 @@ TEST_CASE("Ninja's paths reach the command as they were, whatever they hold") {
 }
 
 TEST_CASE("Ninja looks a variable up in the statement, the rule and then each scope") {
-  const auto edges = edges_in({{"build.ninja", "a = top\nb = top\nrule r\n  command = $a $b $c$^$$d\n  c = rule\n"
-                                               "subninja inner\nbuild outer: r\ninclude more\nbuild last: r || order\n"},
+  const auto edges = edges_in({{"build.ninja",
+                                "a = top\nb = top\nrule r\n  command = $a $b $c$^$$d\n  c = rule\n"
+                                "subninja inner\nbuild outer: r\ninclude more\nbuild last: r || order\n"},
                                {"inner", "a = inner\nbuild inner: r\n  b = own $a\n"},
                                {"more", "build alias: phony outer\n"}});
   REQUIRE(edges.size() == 3);
@@ -125,9 +131,10 @@ TEST_CASE("Ninja files that never end are refused") {
 }
 
 TEST_CASE("a stranger's options are kept, dropped or refused") {
-  CHECK(with_allowed_options({"cc", "-O2", "-MJ", "x", "-Btools", "-fplugin=p.so", "-Xlinker", "-MJy", "m.o", "-o", "a"}) ==
-        Words{"cc", "-O2", "--for-linker=-MJy", "m.o"});
-  for (const char* option : {"-wrapper", "--config=x", "-specs=/tmp/x", "--target=../x", "--offload-arch=native", "m.c"}) {
+  CHECK(with_allowed_options({"cc", "-O2", "-MJ", "x", "-Btools", "-fplugin=p.so", "-Xlinker", "-MJy", "m.o", "-o",
+                              "a"}) == Words{"cc", "-O2", "--for-linker=-MJy", "m.o"});
+  for (const char* option :
+       {"-wrapper", "--config=x", "-specs=/tmp/x", "--target=../x", "--offload-arch=native", "m.c"}) {
     CHECK_THROWS_AS(with_allowed_options({"cc", "m.o", option}), Error);
   }
 }

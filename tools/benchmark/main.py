@@ -123,7 +123,10 @@ def coalesced(count: int) -> Result:
 def gc_sections(count: int, flag: str) -> Result:
     listing = inputs.objects("x86_64-linux-gnu", count)[0].with_name("objects.txt")
     link: Command = ["ld.lld-22", "--gc-sections", "-S", "-e", "main", f"@{listing}", "-o", inputs.CACHE / "linked"]
-    return compare([XINSPECT, "gc-sections", flag, "--", *link], {"ld.lld": [*link, "--print-gc-sections"]}, [""] * 3)
+    if not flag:
+        return compare([XINSPECT, "gc-sections", "--", *link], {"ld.lld": link}, [""] * 3)
+    return compare([XINSPECT, "gc-sections", "--no-verify", flag, "--", *link],
+                   {"ld.lld": [*link, "--print-gc-sections"]}, [""] * 3)
 
 
 def sizes(make_binary: Callable[[], Path], grouping: str) -> Result:
@@ -167,8 +170,9 @@ def workloads() -> Iterator[tuple[str, Callable[[], Result | None]]]:
         yield f"`coalesced --types` on {size:,} objects", partial(types, size)
         yield f"`size --by unit` on {size:,} objects", partial(
             sizes, partial(inputs.mach_o_program, size, False), "unit")
-        yield f"`gc-sections` on {size:,} objects", partial(gc_sections, size, "--all")
-        yield f"`gc-sections --sizes` on {size:,} objects", partial(gc_sections, size, "--sizes")
+        yield f"`gc-sections` on {size:,} objects, with the real link", partial(gc_sections, size, "")
+        yield f"`gc-sections --no-verify` on {size:,} objects", partial(gc_sections, size, "--all")
+        yield f"`gc-sections --no-verify --sizes` on {size:,} objects", partial(gc_sections, size, "--sizes")
     for grouping in "unit", "symbol":
         yield f"`size --by {grouping}` on ceph with zlib", partial(
             sizes, partial(inputs.debian_debug_file, "ceph", True), grouping)

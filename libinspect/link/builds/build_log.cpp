@@ -299,9 +299,10 @@ std::vector<LinkStep> read_build_log(const std::string& path) {
       return std::filesystem::exists(file, ignored);
     });
     if (steps.empty()) {
-      fail(ReasonCode::not_understood,
-           "no line is a link by a known compiler driver or linker; build again with the commands shown "
-           "(ninja -v, make --trace V=1 VERBOSE=1, bazel -s, cargo rustc -- -C save-temps --verbose --print link-args)");
+      fail(
+          ReasonCode::not_understood,
+          "no line is a link by a known compiler driver or linker; build again with the commands shown "
+          "(ninja -v, make --trace V=1 VERBOSE=1, bazel -s, cargo rustc -- -C save-temps --verbose --print link-args)");
     }
     return steps;
   });

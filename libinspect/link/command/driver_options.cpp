@@ -13,11 +13,23 @@ namespace {
 
 /// Apple's linker options that Clang's driver also takes, each with one value.
 bool is_darwin_option_with_value(std::string_view word) {
-  return is_among(word, name_set("-arch", "-allowable_client", "-bundle_loader", "-client_name", "-compatibility_version", "-current_version", "-exported_symbols_list", "-filelist", "-force_load", "-framework", "-image_base", "-init", "-install_name", "-multiply_defined", "-reexport_framework", "-rpath", "-umbrella", "-undefined", "-unexported_symbols_list", "-weak_framework", "-weak_library"));
+  return is_among(
+      word, name_set("-arch", "-allowable_client", "-bundle_loader", "-client_name", "-compatibility_version",
+                     "-current_version", "-exported_symbols_list", "-filelist", "-force_load", "-framework",
+                     "-image_base", "-init", "-install_name", "-multiply_defined", "-reexport_framework", "-rpath",
+                     "-umbrella", "-undefined", "-unexported_symbols_list", "-weak_framework", "-weak_library"));
 }
 
 bool takes_next_word(std::string_view word) {
-  return is_darwin_option_with_value(word) || is_among(word, name_set("-B", "-D", "-F", "-I", "-J", "-L", "-MF", "-MJ", "-MQ", "-MT", "-T", "-U", starting("-X"), "-aux-info", "-dependency-file", "-dumpbase", "-dumpbase-ext", "-dumpdir", "-e", "-gen-cdb-fragment-path", "-idirafter", "-iframework", "-imacros", "-include", "-include-pch", "-index-store-path", "-iquote", "-isysroot", "-isystem", "-l", "-mllvm", "-module-dependency-dir", "-o", "-resource-dir", "-serialize-diagnostics", "-specs", "-target", "-u", "-wrapper", "-x", "-z", "--config", "--for-linker", "--output", "--param", "--serialize-diagnostics", "--specs", "--sysroot"));
+  return is_darwin_option_with_value(word) ||
+         is_among(word,
+                  name_set("-B", "-D", "-F", "-I", "-J", "-L", "-MF", "-MJ", "-MQ", "-MT", "-T", "-U", starting("-X"),
+                           "-aux-info", "-dependency-file", "-dumpbase", "-dumpbase-ext", "-dumpdir", "-e",
+                           "-gen-cdb-fragment-path", "-idirafter", "-iframework", "-imacros", "-include",
+                           "-include-pch", "-index-store-path", "-iquote", "-isysroot", "-isystem", "-l", "-mllvm",
+                           "-module-dependency-dir", "-o", "-resource-dir", "-serialize-diagnostics", "-specs",
+                           "-target", "-u", "-wrapper", "-x", "-z", "--config", "--for-linker", "--output", "--param",
+                           "--serialize-diagnostics", "--specs", "--sysroot"));
 }
 
 bool names_driver_output(const Words& option) {
@@ -30,17 +42,51 @@ bool names_driver_output(const Words& option) {
   }
   if (is_among(word, {starting("-Wp,"), "-Xpreprocessor"}))
     return ("," + option.back()).find(",-M") != std::string::npos;
-  return is_among(word, name_set("-MD", "-MMD", starting("-MF"), starting("-MJ"), "-MP", starting("-MQ"), starting("-MT"), starting("-aux-info"), "-dependency-file", starting("-dumpbase"), "-dumpdir", starting("-fcrash-diagnostics"), starting("-fdiagnostics-add-output"), starting("-fdiagnostics-format="), starting("-fdiagnostics-set-output"), starting("-fdump-"), starting("-flto-incremental"), starting("-fopt-info"), starting("-foptimization-record-"), starting("-fproc-stat-report"), starting("-fprofile-note="), starting("-fsave-optimization-record"), starting("-ftime-trace"), "-gen-cdb-fragment-path", starting("-gen-reproducer"), "-index-store-path", "-module-dependency-dir", starting("-save-stats"), starting("-save-temps"), "-serialize-diagnostics", starting("-time="), "--output", starting("--output="), starting("--save-stats"), starting("--save-temps"), "--serialize-diagnostics", "--write-dependencies", "--write-user-dependencies"));
+  return is_among(
+      word,
+      name_set("-MD", "-MMD", starting("-MF"), starting("-MJ"), "-MP", starting("-MQ"), starting("-MT"),
+               starting("-aux-info"), "-dependency-file", starting("-dumpbase"), "-dumpdir",
+               starting("-fcrash-diagnostics"), starting("-fdiagnostics-add-output"), starting("-fdiagnostics-format="),
+               starting("-fdiagnostics-set-output"), starting("-fdump-"), starting("-flto-incremental"),
+               starting("-fopt-info"), starting("-foptimization-record-"), starting("-fproc-stat-report"),
+               starting("-fprofile-note="), starting("-fsave-optimization-record"), starting("-ftime-trace"),
+               "-gen-cdb-fragment-path", starting("-gen-reproducer"), "-index-store-path", "-module-dependency-dir",
+               starting("-save-stats"), starting("-save-temps"), "-serialize-diagnostics", starting("-time="),
+               "--output", starting("--output="), starting("--save-stats"), starting("--save-temps"),
+               "--serialize-diagnostics", "--write-dependencies", "--write-user-dependencies"));
 }
 
 bool shapes_link(std::string_view word) {
   return is_darwin_option_with_value(word) || (word.starts_with("-m") && word != "-mllvm") ||
-         is_among(word, name_set("-EB", "-EL", starting("-F"), starting("-L"), "-N", starting("-O"), starting("-T"), starting("-Wl,"), "-bundle", "-dead_strip", "-dynamic", "-dynamiclib", "-e", "-export-dynamic", "-fPIC", "-fPIE", "-fapplication-extension", "-fcoverage-mapping", "-fexceptions", "-ffast-math", "-fgnu-tm", "-flat_namespace", "-flto", starting("-flto="), "-fno-exceptions", "-fno-lto", "-fno-openmp", starting("-fno-sanitize"), "-fobjc-arc", "-fobjc-link-runtime", "-fopenacc", "-fopenmp", starting("-fopenmp="), "-fpic", "-fpie", "-fprofile-arcs", "-fprofile-generate", "-fprofile-instr-generate", starting("-fsanitize="), "-fsplit-stack", starting("-fstack-protector"), starting("-fuse-ld="), "-fuse-linker-plugin", "-fno-use-linker-plugin", "-fxray-instrument", "-headerpad_max_install_names", "-all_load", starting("-isysroot"), starting("-l"), "-n", "-no-pie", "-nodefaultlibs", "-nolibc", "-nopie", "-nostartfiles", starting("-nostdlib"), "-p", "-pg", "-pie", "-pthread", "-r", "-rdynamic", starting("-resource-dir"), starting("-rtlib="), "-s", starting("-shared"), "-single_module", starting("-static"), starting("-stdlib="), "-t", starting("-u"), starting("-z"), "--coverage", "-coverage", starting("--entry="), starting("--gcc-install-dir="), starting("--gcc-toolchain="), starting("--ld-path="), "--no-undefined", starting("--rtlib="), "--shared", "--static", starting("--stdlib="), starting("--sysroot"), starting("--unwindlib=")));
+         is_among(
+             word,
+             name_set("-EB", "-EL", starting("-F"), starting("-L"), "-N", starting("-O"), starting("-T"),
+                      starting("-Wl,"), "-bundle", "-dead_strip", "-dynamic", "-dynamiclib", "-e", "-export-dynamic",
+                      "-fPIC", "-fPIE", "-fapplication-extension", "-fcoverage-mapping", "-fexceptions", "-ffast-math",
+                      "-fgnu-tm", "-flat_namespace", "-flto", starting("-flto="), "-fno-exceptions", "-fno-lto",
+                      "-fno-openmp", starting("-fno-sanitize"), "-fobjc-arc", "-fobjc-link-runtime", "-fopenacc",
+                      "-fopenmp", starting("-fopenmp="), "-fpic", "-fpie", "-fprofile-arcs", "-fprofile-generate",
+                      "-fprofile-instr-generate", starting("-fsanitize="), "-fsplit-stack",
+                      starting("-fstack-protector"), starting("-fuse-ld="), "-fuse-linker-plugin",
+                      "-fno-use-linker-plugin", "-fxray-instrument", "-headerpad_max_install_names", "-all_load",
+                      starting("-isysroot"), starting("-l"), "-n", "-no-pie", "-nodefaultlibs", "-nolibc", "-nopie",
+                      "-nostartfiles", starting("-nostdlib"), "-p", "-pg", "-pie", "-pthread", "-r", "-rdynamic",
+                      starting("-resource-dir"), starting("-rtlib="), "-s", starting("-shared"), "-single_module",
+                      starting("-static"), starting("-stdlib="), "-t", starting("-u"), starting("-z"), "--coverage",
+                      "-coverage", starting("--entry="), starting("--gcc-install-dir="), starting("--gcc-toolchain="),
+                      starting("--ld-path="), "--no-undefined", starting("--rtlib="), "--shared", "--static",
+                      starting("--stdlib="), starting("--sysroot"), starting("--unwindlib=")));
 }
 
 /// Options for the compiler alone. `-B` is here too: it says where the driver's programs and specs are.
 bool has_no_bearing_on_link(std::string_view word) {
-  return is_among(word, name_set(starting("-B"), starting("-D"), starting("-I"), "-Qunused-arguments", starting("-U"), starting("-W"), "-Xassembler", "-Xclang", "-Xpreprocessor", "-ansi", "-canonical-prefixes", starting("-f"), starting("-g"), starting("-i"), "-mllvm", "-no-canonical-prefixes", starting("-nostdinc"), "-pass-exit-codes", starting("-pedantic"), "-pipe", starting("-std="), "-v", "-w", starting("--param"), starting("--pedantic"), starting("--std="), "--verbose", "--end-no-unused-arguments", "--start-no-unused-arguments"));
+  return is_among(
+      word, name_set(starting("-B"), starting("-D"), starting("-I"), "-Qunused-arguments", starting("-U"),
+                     starting("-W"), "-Xassembler", "-Xclang", "-Xpreprocessor", "-ansi", "-canonical-prefixes",
+                     starting("-f"), starting("-g"), starting("-i"), "-mllvm", "-no-canonical-prefixes",
+                     starting("-nostdinc"), "-pass-exit-codes", starting("-pedantic"), "-pipe", starting("-std="), "-v",
+                     "-w", starting("--param"), starting("--pedantic"), starting("--std="), "--verbose",
+                     "--end-no-unused-arguments", "--start-no-unused-arguments"));
 }
 
 std::string value_of_option(const Words& option) {
@@ -75,9 +121,13 @@ Words with_allowed_cl_options(const Words& command) {
   Words allowed{command[0]};
   for (auto word = command.begin() + 1; word < rest; ++word) {
     const bool is_option = word->starts_with('-') || (word->starts_with('/') && !FileStamp::of(*word));
-    if (!is_option || is_among(word->substr(1), name_set("LD", "LDd", "MD", "MDd", "MT", "MTd", "Z7", "Zi", starting("fsanitize="), starting("fuse-ld="), "m32", "m64"))) {
+    if (!is_option || is_among(word->substr(1), name_set("LD", "LDd", "MD", "MDd", "MT", "MTd", "Z7", "Zi",
+                                                         starting("fsanitize="), starting("fuse-ld="), "m32", "m64"))) {
       allowed.push_back(*word);
-    } else if (!is_among(word->substr(1), name_set(starting("D"), starting("EH"), starting("F"), starting("G"), starting("I"), starting("O"), starting("W"), starting("Zc:"), starting("flto"), "nologo", starting("std:"), "utf-8", starting("w")))) {
+    } else if (!is_among(word->substr(1),
+                         name_set(starting("D"), starting("EH"), starting("F"), starting("G"), starting("I"),
+                                  starting("O"), starting("W"), starting("Zc:"), starting("flto"), "nologo",
+                                  starting("std:"), "utf-8", starting("w")))) {
       refuse_to_start(fmt::format("its option {} is not known to be harmless", *word));
     }
   }
@@ -95,7 +145,8 @@ bool is_source_file(std::string_view path) {
   const size_t dot = path.rfind('.');
   return !path.starts_with('-') && dot != path.npos &&
          is_among(path.substr(dot + 1),
-                  name_set("c", "cc", "cp", "cpp", "cxx", "c++", "C", "CPP", "i", "ii", "ll", "m", "mm", "M", "s", "S", "sx", "f", "F", "for", "f90", "F90", "f95", "f03", "f08"));
+                  name_set("c", "cc", "cp", "cpp", "cxx", "c++", "C", "CPP", "i", "ii", "ll", "m", "mm", "M", "s", "S",
+                           "sx", "f", "F", "for", "f90", "F90", "f95", "f03", "f08"));
 }
 
 std::vector<DriverArgument> driver_arguments(const Words& command) {

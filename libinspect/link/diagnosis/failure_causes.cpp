@@ -79,7 +79,8 @@ class FailureExplainer {
                              referrer != none && !is_live,
                              is_worth_search ? unused_function_that_needs(global, referrer, referrers) : ""});
       }
-      if (failure.cause == FailureCause::hidden_definition && global != none && graph_.globals[global].needed_by != none) {
+      if (failure.cause == FailureCause::hidden_definition && global != none &&
+          graph_.globals[global].needed_by != none) {
         failure.file = graph_.files[graph_.globals[global].needed_by].name();
       }
       if (failure.cause == FailureCause::duplicate_symbol && global != none) list_definitions(global, failure);
@@ -125,7 +126,8 @@ class FailureExplainer {
   }
 
   std::string demangled_key(std::string_view name) const {
-    return link_.format() == Format::coff ? without_microsoft_keywords(without_import_mark(name)) : comparable_spelling(name);
+    return link_.format() == Format::coff ? without_microsoft_keywords(without_import_mark(name))
+                                          : comparable_spelling(name);
   }
 
   bool is_missing(u32 global) const {
@@ -176,7 +178,8 @@ class FailureExplainer {
     }
     const auto is_unused = [&](std::string_view function) {
       const u32 index = graph_.find(function);
-      return index != none && !graph_.globals[index].is_wanted && referrers[index] == none && !called.contains(function);
+      return index != none && !graph_.globals[index].is_wanted && referrers[index] == none &&
+             !called.contains(function);
     };
     const auto is_other_user = [&](u32 other) {
       const auto is_to_it = [&](Arrow arrow) { return arrow.is_to_global && arrow.target == global; };

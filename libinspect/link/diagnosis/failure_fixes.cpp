@@ -237,7 +237,8 @@ class FailureFixer {
 
   void keep_from_optimiser() {
     advise("mark {} __attribute__((used))", failure_.symbol);
-    if (real_ != nullptr) offer_linker_flags(flags_that_ask_for(invocation_->linker, failure_.symbol), Confidence::guess);
+    if (real_ != nullptr)
+      offer_linker_flags(flags_that_ask_for(invocation_->linker, failure_.symbol), Confidence::guess);
   }
 
   void supply_library() {
@@ -266,7 +267,8 @@ class FailureFixer {
     if (copies.size() == 2 && copies[0].file == copies[1].file) return advise("name {} only once", copies[0].file);
     advise("keep one definition; one in a header needs `inline` or `static`, and a variable there needs `extern`");
     if (format() == Format::macho) return;
-    offer_with_warning({is_microsoft() ? "/FORCE:MULTIPLE" : "--allow-multiple-definition"}, "silently takes the first copy");
+    offer_with_warning({is_microsoft() ? "/FORCE:MULTIPLE" : "--allow-multiple-definition"},
+                       "silently takes the first copy");
   }
 
   void keep_discarded() {

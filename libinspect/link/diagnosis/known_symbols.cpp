@@ -9,8 +9,11 @@ namespace {
 
 bool is_maths_function(std::string_view name) {
   const auto is_stem = [](std::string_view stem) {
-    return is_among(
-        stem, name_set("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "cos", "cosh", "erf", "erfc", "exp", "exp10", "exp2", "expm1", "fabs", "floor", "fma", "fmax", "fmin", "fmod", "hypot", "lgamma", "llround", "log", "log10", "log1p", "log2", "lrint", "lround", "nearbyint", "nextafter", "pow", "remainder", "rint", "round", "sin", "sincos", "sinh", "sqrt", "tan", "tanh", "tgamma", "trunc"));
+    return is_among(stem, name_set("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "cos",
+                                   "cosh", "erf", "erfc", "exp", "exp10", "exp2", "expm1", "fabs", "floor", "fma",
+                                   "fmax", "fmin", "fmod", "hypot", "lgamma", "llround", "log", "log10", "log1p",
+                                   "log2", "lrint", "lround", "nearbyint", "nextafter", "pow", "remainder", "rint",
+                                   "round", "sin", "sincos", "sinh", "sqrt", "tan", "tanh", "tgamma", "trunc"));
   };
   return is_stem(name) || ((name.ends_with('f') || name.ends_with('l')) && is_stem(name.substr(0, name.size() - 1)));
 }
@@ -44,13 +47,18 @@ bool is_of_cxx_runtime(std::string_view name) {
 /// The names that vendors' start-up code takes from their scripts.
 bool is_usual_script_symbol(std::string_view name) {
   const bool names_an_end = name.starts_with('_') && parse_side(name).side != Side::neither;
-  return (names_an_end && !parse_bound(name, Format::elf)) || is_among(name, name_set("end", "_end", "__end__", "_etext", "__etext", "_sidata", "_sdata", "_edata", "_sbss", "_ebss", "_estack", "_stack", "__stack", "_data", "_data_loadaddr", "_Min_Stack_Size", "_Min_Heap_Size", "__StackTop", "__global_pointer$", "_stack_top"));
+  return (names_an_end && !parse_bound(name, Format::elf)) ||
+         is_among(name, name_set("end", "_end", "__end__", "_etext", "__etext", "_sidata", "_sdata", "_edata", "_sbss",
+                                 "_ebss", "_estack", "_stack", "__stack", "_data", "_data_loadaddr", "_Min_Stack_Size",
+                                 "_Min_Heap_Size", "__StackTop", "__global_pointer$", "_stack_top"));
 }
 
 }  // namespace
 
 bool is_system_call(std::string_view symbol) {
-  return is_among(symbol, name_set("_close", "_execve", "_exit", "_fork", "_fstat", "_getentropy", "_getpid", "_gettimeofday", "_isatty", "_kill", "_link", "_lseek", "_open", "_read", "_sbrk", "_stat", "_times", "_unlink", "_wait", "_write"));
+  return is_among(symbol, name_set("_close", "_execve", "_exit", "_fork", "_fstat", "_getentropy", "_getpid",
+                                   "_gettimeofday", "_isatty", "_kill", "_link", "_lseek", "_open", "_read", "_sbrk",
+                                   "_stat", "_times", "_unlink", "_wait", "_write"));
 }
 
 bool explain_by_name(Failure& failure, Format format) {

@@ -29,7 +29,10 @@ std::string library_name_of(std::string_view file) {
 /// Sanitizers' runtimes and other replacements define much of the C and C++ libraries over again, and Windows'
 /// umbrella libraries much of the system's.
 bool stands_in_for_others(std::string_view library) {
-  return is_among(library, name_set(starting("asan"), starting("hwasan"), starting("lsan"), starting("tsan"), starting("ubsan"), starting("clang_rt"), "c_malloc_debug", starting("m-2"), "mcheck", starting("api-ms-"), starting("mincore"), starting("onecore"), "windowsapp", "g", "g_nano"));
+  return is_among(library,
+                  name_set(starting("asan"), starting("hwasan"), starting("lsan"), starting("tsan"), starting("ubsan"),
+                           starting("clang_rt"), "c_malloc_debug", starting("m-2"), "mcheck", starting("api-ms-"),
+                           starting("mincore"), starting("onecore"), "windowsapp", "g", "g_nano"));
 }
 
 class ProviderSearch {
@@ -72,7 +75,8 @@ class ProviderSearch {
       names.insert(entry.path().filename());
     const bool is_installed = is_installed_library(folder);
     // A driver spells its folders with many a `..`.
-    const std::string plain_folder = is_absolute_path(folder) ? std::filesystem::weakly_canonical(folder, ignored).string() : folder;
+    const std::string plain_folder =
+        is_absolute_path(folder) ? std::filesystem::weakly_canonical(folder, ignored).string() : folder;
     for (const std::string& name : names) {
       const std::string library = library_name_of(name);
       const std::string path = folder == "." && !is_searched_by_linker ? name : join_path(plain_folder, name);
@@ -81,7 +85,8 @@ class ProviderSearch {
         if (is_object) candidates_.push_back({{path}, Rank::own_object});
       } else if (!stands_in_for_others(library)) {
         const bool is_runtime =
-            is_among(library, name_set("c", "m", "stdc++", "c++", "gcc", "pthread", "dl", "rt", "atomic", "System", "kernel32", "user32", "gdi32", "advapi32", "shell32", "ole32", "ws2_32"));
+            is_among(library, name_set("c", "m", "stdc++", "c++", "gcc", "pthread", "dl", "rt", "atomic", "System",
+                                       "kernel32", "user32", "gdi32", "advapi32", "shell32", "ole32", "ws2_32"));
         candidates_.push_back({{path, is_searched_by_linker ? library : ""},
                                is_runtime     ? Rank::runtime
                                : is_installed ? Rank::installed

@@ -125,8 +125,8 @@ inline constexpr auto continuation_forms = std::to_array<MessageForm>({
 /// Lines that only say that there were errors.
 inline constexpr auto closing_remarks = std::to_array<std::string_view>(
     {"error: ld returned", "error: ld terminated", "linker command failed", "final link failed", "symbol(s) not found",
-     "duplicate symbol for ", "duplicate symbols", "too many errors", "failed to merge target specific data", "error LNK1120", "error LNK1169",
-     "failed to set dynamic section sizes", "more undefined references to", "additional relocation overflows omitted",
-     "Undefined symbols", "use the --help option", "use --help for usage"});
+     "duplicate symbol for ", "duplicate symbols", "too many errors", "failed to merge target specific data",
+     "error LNK1120", "error LNK1169", "failed to set dynamic section sizes", "more undefined references to",
+     "additional relocation overflows omitted", "Undefined symbols", "use the --help option", "use --help for usage"});
 
 }  // namespace inspect::link

@@ -147,11 +147,10 @@ std::vector<RegistrationReport> report_registrations(const Invocation& invocatio
   RegistrationFixer fixer(invocation, compiled, collection);
   std::vector<RegistrationReport> reports;
   for (const RegistrationGroup& group : groups) {
-    RegistrationReport& report =
-        reports.emplace_back(RegistrationReport{.file = group.path,
-                                                .kind = group.kind,
-                                                .is_problem = is_strict || is_fault(group),
-                                                .is_unused_archive = group.is_unused_archive});
+    RegistrationReport& report = reports.emplace_back(RegistrationReport{.file = group.path,
+                                                                         .kind = group.kind,
+                                                                         .is_problem = is_strict || is_fault(group),
+                                                                         .is_unused_archive = group.is_unused_archive});
     for (const Registration& registration : group.registrations) {
       report.registrations.push_back(subject_of(collection.link.graph, group.kind, registration));
     }

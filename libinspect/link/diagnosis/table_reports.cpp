@@ -50,7 +50,7 @@ std::vector<size_t> report_tables(const Invocation& invocation, const Words& com
                     .causes = finding.causes.size() > 1 ? finding.causes : std::vector{finding.cause},
                     .is_problem = finding.is_problem,
                     .outcome = collection.outcomes[index],
-.library = finding.library,
+                    .library = finding.library,
                     .notes = notes_on(collection, index, finding)});
     if (finding.cause == Cause::unknown) continue;
     report.links = links;

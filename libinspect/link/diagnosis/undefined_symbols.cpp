@@ -207,7 +207,8 @@ class UndefinedExplainer {
       }
     }
     if (symbol.is_only_in_dead_code) return blame(symbol, FailureCause::dead_code, "");
-    if (!symbol.unused_function.empty()) return blame(symbol, FailureCause::dead_code, "", readable(symbol.unused_function));
+    if (!symbol.unused_function.empty())
+      return blame(symbol, FailureCause::dead_code, "", readable(symbol.unused_function));
     if (global.needed_by != none && !global.is_required) return blame(symbol, FailureCause::needed_by_library, "");
     // The libraries have been searched, so only a cause that names none can still apply.
     Failure guess{.symbol = failure.symbol};

@@ -84,7 +84,9 @@ class Answerer {
       const Global& global = graph_.globals[index];
       if (global.atom != none && graph_.is_section(global.atom)) continue;
       // Link-time optimisation makes most symbols local, and the section that it made answers for one.
-      if (!is_only_in_archive && global.definition == Definition::undefined && narrator_.bitcode_origin(global.name) != none) continue;
+      if (!is_only_in_archive && global.definition == Definition::undefined &&
+          narrator_.bitcode_origin(global.name) != none)
+        continue;
       // A pattern would otherwise list all that the C library exports.
       const bool is_used = global.is_mentioned || global.needed_by != none;
       const bool is_on_offer = global.definition != Definition::undefined && reading_ != Reading::pattern;

@@ -47,7 +47,9 @@ std::string why_undefined(const Failure& failure, bool has_inputs) {
     case script_symbol:
       return name.empty() ? "and a linker script is meant to define it"
                           : fmt::format("and {} spells it {}", file, name);
-    case dead_code: return name.empty() ? "but only in code that nothing uses" : fmt::format("but only in {}, which nothing uses", name);
+    case dead_code:
+      return name.empty() ? "but only in code that nothing uses"
+                          : fmt::format("but only in {}, which nothing uses", name);
     case needed_by_library: return "as a shared library, and no input defines it";
     case table_bounds: return "as a bound of the table " + name;
     default: return has_inputs ? "and no input defines it" : "and the linker finds no definition";
@@ -100,9 +102,10 @@ std::string failure_summary(const Failure& failure, bool has_inputs) {
 /// One library that is not named leaves many symbols undefined, and they make one report.
 bool shares_report(const Failure& one, const Failure& two) {
   using enum FailureCause;
-  const bool lacks_file = one.cause == library_not_named || one.cause == object_not_named || one.cause == library_order ||
-                          one.cause == cxx_runtime_not_named || one.cause == system_call;
-  return lacks_file && one.cause == two.cause && one.other_file == two.other_file && one.other_symbol == two.other_symbol;
+  const bool lacks_file = one.cause == library_not_named || one.cause == object_not_named ||
+                          one.cause == library_order || one.cause == cxx_runtime_not_named || one.cause == system_call;
+  return lacks_file && one.cause == two.cause && one.other_file == two.other_file &&
+         one.other_symbol == two.other_symbol;
 }
 
 /// `likewise` are the other symbols that share the report.
@@ -187,7 +190,8 @@ void print_failures(const Diagnosis& diagnosis, bool shows_all) {
   std::vector<std::pair<const Failure*, Words>> reports;
   for (const Failure& failure : diagnosis.failures) {
     if (failure.cause == FailureCause::table_bounds) continue;
-    const auto shared = std::ranges::find_if(reports, [&](const auto& report) { return shares_report(*report.first, failure); });
+    const auto shared =
+        std::ranges::find_if(reports, [&](const auto& report) { return shares_report(*report.first, failure); });
     if (shared == reports.end() || shows_all) {
       reports.emplace_back(&failure, Words());
     } else {
@@ -195,7 +199,8 @@ void print_failures(const Diagnosis& diagnosis, bool shows_all) {
     }
   }
   const size_t shown = shows_all ? reports.size() : std::min(reports.size(), brief_failures);
-  for (const auto& [failure, likewise] : std::span(reports).first(shown)) print_failure(*failure, likewise, diagnosis.link != nullptr);
+  for (const auto& [failure, likewise] : std::span(reports).first(shown))
+    print_failure(*failure, likewise, diagnosis.link != nullptr);
   if (shown < reports.size()) print(Tone::faint, "and {} more; --all shows them", reports.size() - shown);
 }
 

@@ -42,12 +42,8 @@ Json to_json(const RegistrationReport& report) {
   for (const Subject& subject : report.registrations) {
     members.push_back({{"file", subject.file}, {"name", subject.name}, {"why", subject.why}});
   }
-  return {{"file", report.file},
-          {"kind", kind_of(report)},
-          {"problem", report.is_problem},
-          {"summary", summary_of(report)},
-          {"left_out", std::move(members)},
-          {"fixes", fixes_json(report.fixes)}};
+  return {{"file", report.file},           {"kind", kind_of(report)},        {"problem", report.is_problem},
+          {"summary", summary_of(report)}, {"left_out", std::move(members)}, {"fixes", fixes_json(report.fixes)}};
 }
 
 Json to_json(const TableReport& table) {

@@ -1,4 +1,5 @@
-// A link's paths count from the folder that it runs in. The library never changes the working folder, so the program does.
+// A link's paths count from the folder that it runs in. The library never changes the working folder, so the program
+// does.
 #pragma once
 
 #include "link/builds/link_step.h"

@@ -96,7 +96,8 @@ std::string summary_of(const TableReport& table) {
   if (!table.is_overruled) return modelled_summary(table);
   if (table.measurement != Measurement::measured) return "links, and what the table holds is unknown";
   if (!table.is_problem) return "keeps all " + count_of(*table.kept_bytes, "byte");
-  return fmt::format("links, but keeps only {} of {} bytes", *table.kept_bytes, table.outcome.kept_payload + table.outcome.lost_payload);
+  return fmt::format("links, but keeps only {} of {} bytes", *table.kept_bytes,
+                     table.outcome.kept_payload + table.outcome.lost_payload);
 }
 
 std::string summary_of(const RegistrationReport& report) {
@@ -148,7 +149,8 @@ std::string_view kind_of(const TableReport& table) {
 }
 
 std::string_view kind_of(const RegistrationReport& report) {
-  constexpr std::array<std::string_view, 5> names{"constructor", "objc-category", "weak-default", "as-needed", "tls-callback"};
+  constexpr std::array<std::string_view, 5> names{"constructor", "objc-category", "weak-default", "as-needed",
+                                                  "tls-callback"};
   return names[static_cast<size_t>(report.kind)];
 }
 
