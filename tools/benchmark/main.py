@@ -1,5 +1,6 @@
 """main.py XINSPECT [WORD]: prints a Markdown table of each workload whose name holds WORD."""
 
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -97,6 +98,15 @@ def stack(threads: int, heap_megabytes: int, peer: str = "") -> Result:
     return compare([XINSPECT, "stack", core], {peer: peers[peer]} if peer else {}, [""] * 3)
 
 
+def triage(count: int) -> Result:
+    folder, store = crashes.minidumps(count, XINSPECT)
+    ours = median_cost([XINSPECT, "triage", folder, "--debug-dir", store], [""] * 3)
+    if count > 1_000 or not shutil.which("minidump_stackwalk"):
+        return ours, {}
+    each: Command = ["xargs", "-d", "\n", "-P", str(os.cpu_count()), "-I", "{}", "minidump_stackwalk", "{}", store]
+    return ours, {"minidump_stackwalk": run_once(each, "".join(f"{path}\n" for path in folder.iterdir()))}
+
+
 def logs(make_input: Callable[[], Path], *flags: str | Path) -> Result:
     return compare([XINSPECT, "symbolize", "--log", make_input(), "--debug-dir", crashes.LOGS / "symbols", *flags], {},
                    [""] * 3)
@@ -181,6 +191,8 @@ def workloads() -> Iterator[tuple[str, Callable[[], Result | None]]]:
     yield "`stack` with a heap of 1 GB", partial(stack, 8, 1024)
     for threads in 100, 1_000:
         yield f"`stack` with {threads:,} threads", partial(stack, threads, 0)
+    for count in 1_000, 10_000:
+        yield f"`triage` on {count:,} minidumps", partial(triage, count)
     yield "`--log` on 200 MB", partial(logs, partial(crashes.long_log, 200))
     yield "`--log` on 1,000 reports", partial(logs, partial(crashes.reports, 1_000), "--output-dir",
                                               inputs.CACHE / "named")
