@@ -86,8 +86,7 @@ class Diagnoser {
 
   /// Inputs that the model cannot read do not stop the linker from giving its verdict.
   void load_beside_link() {
-    std::future<bool> loading =
-        std::async(std::launch::async, [&] { return attempt(diagnosis_.gaps, [&] { load(); }); });
+    std::future<void> loading = std::async(std::launch::async, [&] { attempt(diagnosis_.gaps, [&] { load(); }); });
     result_ = &real_->run();
     loading.get();
   }
