@@ -18,6 +18,12 @@ constexpr auto itanium_runtime =
              starting("_ZNRS"), starting("_ZNKRS"), starting("_ZZNS"), starting("_ZZNKS"), starting("_Znw"),
              starting("_Zna"), starting("_Zdl"), starting("_Zda"));
 
+/// The same as a Breakpad file has them, demangled.
+constexpr auto readable_runtime =
+    name_set(starting("std::"), starting("non-virtual thunk to "), starting("virtual thunk to "),
+             starting("covariant return thunk to "), starting("thread-local "), starting("operator new"),
+             starting("operator delete"));
+
 constexpr auto start_up_code =
     name_set("start", "call_weak_fn", "call_gmon_start", "deregister_tm_clones", "register_tm_clones", "frame_dummy",
              "load_gp", "atexit", "at_quick_exit", "pthread_atfork", "stat", "fstat", "lstat", "fstatat", "stat64",
@@ -37,6 +43,22 @@ bool is_reserved(std::string_view name) {
   name.remove_prefix(std::min(name.find_first_not_of("ZNKL", 1), name.size()));
   const size_t length_end = name.find_first_not_of("0123456789");
   return length_end != 0 && length_end != std::string_view::npos && name.substr(length_end).starts_with("__");
+}
+
+/// rustup ships the crates that the standard library depends on without lines, and they instantiate its generics too.
+bool is_of_rusts_library(std::string_view name) {
+  constexpr size_t legacy_hash_size = 20;
+  const bool is_legacy =
+      name.size() > legacy_hash_size && name.substr(name.size() - legacy_hash_size).starts_with("17h");
+  if (!name.starts_with("_R") && !is_legacy && name.find("E.llvm.") == std::string_view::npos) return false;
+  constexpr std::string_view crates[] = {
+      "core",           "alloc",     "std",    "addr2line",   "adler",  "adler2",      "compiler_builtins",
+      "gimli",          "hashbrown", "memchr", "miniz_oxide", "object", "panic_abort", "panic_unwind",
+      "rustc_demangle", "std_detect"};
+  return std::ranges::any_of(crates, [&](std::string_view crate) {
+    return name.find(fmt::format("{}{}", crate.size(), crate)) != std::string_view::npos ||
+           name.find(fmt::format("${}..", crate)) != std::string_view::npos;
+  });
 }
 
 bool holds_stubs(const Section& section) {
@@ -89,9 +111,10 @@ std::vector<ListedFunction> list_functions(const Module& module) {
 
 bool is_toolchain_function(std::string_view name) {
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  return is_reserved(name) || is_among(name, itanium_runtime) || is_among(name, start_up_code) ||
-         is_among(name, generated_code) || has("___rustc") || has(".island") || has(".thunk.") || has(".plt_call.") ||
-         has(".long_branch.") || has("@plt");
+  return is_reserved(name) || is_among(name, itanium_runtime) || is_among(name, readable_runtime) ||
+         is_among(name, start_up_code) || is_among(name, generated_code) || is_of_rusts_library(name) ||
+         has("___rustc") || has(".island") || has(".thunk.") || has(".plt_call.") || has(".long_branch.") ||
+         has("@plt");
 }
 
 Coverage measure_coverage(const Module& module, SourceKind best, unsigned threads) {

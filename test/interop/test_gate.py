@@ -100,6 +100,13 @@ int main() { B* b = new C; delete b; return text.size(); }
     gate(tmp_path, status=0)
 
 
+def test_rusts_own_library_raises_no_alarm(tmp_path):
+    build(tmp_path, {"a.rs": 'fn main() { println!("{:?}", vec![1]); }'}, "mkdir dist", "rustc -g a.rs -o dist/app")
+    gate(tmp_path, status=0)
+    build(tmp_path, {}, "rustc a.rs -o dist/app")
+    gate(tmp_path, status=1)
+
+
 def test_objects_that_moved_are_gathered_by_the_advised_commands(tmp_path):
     make(tmp_path,
          [*MACH_O[:2], link("lld", "-headerpad 0x1000 build/main.o build/helper.o -o dist/app"), "mv build moved"])
