@@ -101,7 +101,9 @@ class Marker {
     if (atom.has(trait::script_keep)) return Reason::script_keep;
     if (atom.has(trait::unsplit) && rules_.unsplit_sections_are_roots) return Reason::unsplit;
     if (is_reserved(atom)) return Reason::reserved;
-    if (rules_.identifier_names_are_roots && is_identifier(atom.section)) return Reason::identifier_name;
+    // COMMON is only how scripts name the place of common symbols.
+    if (rules_.identifier_names_are_roots && is_identifier(atom.section) && atom.section != "COMMON")
+      return Reason::identifier_name;
     return Reason::dead;
   }
 

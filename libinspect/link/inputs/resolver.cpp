@@ -126,7 +126,9 @@ void Resolver::define(u32 index, u32 file, const FileSymbol& symbol) {
   u32 atom = symbol.atom == none ? none : graph_.files[file].first_atom + symbol.atom;
   if (symbol.definition == Definition::strong && global.definition == Definition::strong && atom != none) {
     // `.symver` can give a file both `name` and `name@@version`.
-    const bool is_excused = global.file == file || (rules_.excuses_pc_thunks && is_pc_thunk(graph_.atoms[atom]));
+    const bool is_thunk =
+        is_pc_thunk(graph_.atoms[atom]) || (global.atom != none && is_pc_thunk(graph_.atoms[global.atom]));
+    const bool is_excused = global.file == file || (rules_.excuses_pc_thunks && is_thunk);
     if (!is_excused) graph_.duplicates.push_back(index);
   }
   Definition definition = symbol.definition;
