@@ -206,9 +206,12 @@ class MemoryReader {
       return std::nullopt;
     }
     const Constant first = expression();
-    const Constant second = in_.accept(",") ? expression() : std::nullopt;
+    if (!in_.accept(",")) {
+      in_.expect(")");
+      return function == "ABSOLUTE" ? first : std::nullopt;
+    }
+    const Constant second = expression();
     in_.expect(")");
-    if (function == "ABSOLUTE") return first;
     if (!first || !second) return std::nullopt;
     if (function == "ALIGN") return *second == 0 ? *first : (*first + *second - 1) / *second * *second;
     return function == "MAX" ? std::max(*first, *second) : std::min(*first, *second);
