@@ -4,6 +4,8 @@
 
 #include "dumps/core_images.h"
 
+#include <set>
+
 #include "dumps/limits.h"
 #include "dumps/loaded_elf.h"
 #include "dumps/loader_list.h"
@@ -36,14 +38,15 @@ class CoreImageFinder {
     // A debugger's core of a board has registers and memory, and nothing of a process.
     if (clues_.auxiliary.empty() && clues_.files.empty() && dump_.process.empty()) return add_firmware();
     find_headers();
-    const LoadedElf* program = program_headers();
+    const std::optional<LoadedElf> program = program_headers();
     const std::vector<LoaderEntry> listed = loader_list(program);
     add_program(program, listed.empty() ? nullptr : listed.data());
     if (const u64 vdso = auxiliary(at::sysinfo_ehdr); vdso != 0) add_vdso(vdso);
     for (size_t index = 1; index < listed.size(); ++index) add_library(listed[index]);
     // A static program's libraries and those of dlmopen() are in no list that we reach, and the list may be damaged.
-    for (const auto& [base, loaded] : headers_) {
-      if (!is_full() && !is_claimed(base) && is_mapped_as_image(loaded)) add(loaded, {});
+    for (const u64 base : headers_) {
+      const auto loaded = is_full() || is_claimed(base) ? std::nullopt : LoadedElf::at(memory_, base);
+      if (loaded && is_mapped_as_image(*loaded)) add(*loaded, {});
     }
     for (const MappedPart& head : files_) {
       if (is_full() || head.file_offset != 0 || is_claimed(head.range.begin) || headers_.contains(head.range.begin))
@@ -98,8 +101,9 @@ class CoreImageFinder {
     if (headers_.size() > 8 * limits::dump_images || headers_.contains(base)) return;
     const std::optional<LoadedElf> loaded = LoadedElf::at(memory_, base);
     if (!loaded) return;
-    const LoadedElf& kept = headers_.emplace(base, *loaded).first->second;
-    if (const auto address = kept.dynamic_address()) by_dynamic_address_.emplace(*address, &kept);
+    headers_.insert(base);
+    if (const auto address = loaded->dynamic_address())
+      by_loader_entry_.emplace(std::pair(loaded->slide(), *address), base);
   }
 
   void find_headers() {
@@ -110,16 +114,17 @@ class CoreImageFinder {
     for (const u64 key : {at::phdr, at::base}) look_for_headers(auxiliary(key) & -LoadedElf::page_size);
   }
 
-  const LoadedElf* program_headers() const {
-    for (const auto& [base, loaded] : headers_) {
-      if (loaded.headers().header().entry + loaded.slide() == auxiliary(at::entry)) return &loaded;
+  std::optional<LoadedElf> program_headers() const {
+    for (const u64 base : headers_) {
+      std::optional<LoadedElf> loaded = LoadedElf::at(memory_, base);
+      if (loaded && loaded->headers().header().entry + loaded->slide() == auxiliary(at::entry)) return loaded;
     }
-    return nullptr;
+    return std::nullopt;
   }
 
-  std::vector<LoaderEntry> loader_list(const LoadedElf* program) const {
+  std::vector<LoaderEntry> loader_list(const std::optional<LoadedElf>& program) const {
     std::optional<u64> record;
-    if (program != nullptr) {
+    if (program) {
       if (const auto table = program->dynamic_address()) record = loader_record_in_table(memory_, *table);
     } else if (auxiliary(at::phdr) != 0) {
       record = search_for_loader_record(memory_, auxiliary(at::phdr), auxiliary(at::base));
@@ -129,10 +134,10 @@ class CoreImageFinder {
     return record ? read_loader_list(memory_, *record) : std::vector<LoaderEntry>();
   }
 
-  void add_program(const LoadedElf* headers, const LoaderEntry* entry) {
+  void add_program(const std::optional<LoadedElf>& headers, const LoaderEntry* entry) {
     const std::string_view started = path_at(memory_, auxiliary(at::execfn));
     const std::string_view path = started.empty() ? std::string_view(clues_.program_path) : started;
-    if (headers != nullptr) {
+    if (headers) {
       add(*headers, path);
     } else if (auxiliary(at::phdr) != 0) {
       const u64 landmark = entry != nullptr ? entry->dynamic_address : auxiliary(at::entry);
@@ -157,12 +162,11 @@ class CoreImageFinder {
     if (entry.slide == auxiliary(at::sysinfo_ehdr) || is_claimed(entry.dynamic_address)) return;
     // Unless it is prelinked, a library is linked at 0, and its dynamic table lies after its code.
     look_for_headers(entry.slide);
-    const auto [first, last] = by_dynamic_address_.equal_range(entry.dynamic_address);
-    const auto found = std::find_if(first, last, [&](const auto& item) { return item.second->slide() == entry.slide; });
-    if (found == last && !files_.empty() && file_at(entry.slide) == nullptr && !memory_.is_executable(entry.slide))
-      return;
-    DumpImage& library = found != last ? add(*found->second, entry.path)
-                                       : add_without_headers(entry.slide, entry.dynamic_address, entry.path);
+    const auto found = by_loader_entry_.find({entry.slide, entry.dynamic_address});
+    const auto loaded = found != by_loader_entry_.end() ? LoadedElf::at(memory_, found->second) : std::nullopt;
+    if (!loaded && !files_.empty() && file_at(entry.slide) == nullptr && !memory_.is_executable(entry.slide)) return;
+    DumpImage& library =
+        loaded ? add(*loaded, entry.path) : add_without_headers(entry.slide, entry.dynamic_address, entry.path);
     library.dynamic_address = entry.dynamic_address;
     library.is_loader = entry.slide == auxiliary(at::base);
   }
@@ -256,9 +260,10 @@ class CoreImageFinder {
   /// By address.
   std::vector<MappedPart> files_;
   std::map<std::string_view, std::vector<const MappedPart*>> by_path_;
-  /// By address. Not each of them is a loaded image's.
-  std::map<u64, LoadedElf> headers_;
-  std::multimap<u64, const LoadedElf*> by_dynamic_address_;
+  /// Where ELF headers are. Not each of them is a loaded image's.
+  std::set<u64> headers_;
+  /// The same, by their slide and the address of their dynamic table.
+  std::map<std::pair<u64, u64>, u64> by_loader_entry_;
   /// The end of each part of the images so far, by its start.
   std::map<u64, u64> claims_;
 };

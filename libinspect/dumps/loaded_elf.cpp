@@ -57,9 +57,10 @@ std::optional<u64> LoadedElf::dynamic_address() const {
 }
 
 std::vector<elf::Note> LoadedElf::notes(const unwind::Memory& memory) const {
+  constexpr size_t most_notes = 256;
   std::vector<elf::Note> found;
   for (const elf::Segment& segment : headers_.segments()) {
-    if (segment.type != elf::pt::note) continue;
+    if (segment.type != elf::pt::note || found.size() >= most_notes) continue;
     const Bytes bytes = start_of_mapping(memory, segment.address + slide_, segment.file_size);
     std::ranges::copy(elf::read_notes(headers_.reader(bytes, "notes"), 4), std::back_inserter(found));
   }

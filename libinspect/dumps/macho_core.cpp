@@ -3,6 +3,7 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "dumps/crash_causes.h"
 #include "dumps/limits.h"
@@ -23,6 +24,7 @@ constexpr u32 thread = 4, id_dylib = 0xd, id_dylinker = 0xf, note = 0x31;
 
 /// What the notes put in place of an address or an offset that they lack.
 constexpr u64 not_given = ~u64{0};
+constexpr size_t longest_darwin_path = 1024;
 
 /// The last exception that arm64 took on a thread.
 struct ArmException {
@@ -87,6 +89,7 @@ class MachoCoreReader {
     constexpr u64 longest_note = 16 << 20;
     const std::string_view owner = in.read_padded_string(16);
     const CorePart part{in.read_u64(), std::min(in.read_u64(), longest_note)};
+    if (owner != "load binary" && !notes_read_.insert(owner).second) return;
     if (owner == "all image infos") read_image_list(stored(part, "the list of images"));
     if (owner == "load binary") read_loaded_binary(stored(part, "an image's note"));
     if (owner == "main bin spec") read_main_binary(stored(part, "the main image's note"));
@@ -108,14 +111,14 @@ class MachoCoreReader {
   }
 
   void read_image_list(Reader header) {
-    constexpr u64 smallest_entry = 48, segment_entry = 32, most_segments = 64, longest_path = 1024;
+    constexpr u64 smallest_entry = 48, segment_entry = 32, most_segments = 64;
     const u32 count = header.at(4).read_u32();
     const u64 offset = header.at(8).read_u64();
     const u64 entry_size = std::max<u64>(header.at(16).read_u32(), smallest_entry);
     Reader entries = stored({offset, std::min<u64>(count, limits::dump_images + 1) * entry_size}, "the list of images");
     while (!entries.at_end()) {
       Reader in = entries.take(entry_size);
-      const std::string_view path = until_nul(as_text(bytes_.read({in.read_u64(), longest_path})));
+      const std::string_view path = until_nul(as_text(bytes_.read({in.read_u64(), longest_darwin_path})));
       const Bytes uuid = in.read_bytes(16);
       u64 base = in.read_u64();
       const u64 table = in.read_u64();
@@ -142,7 +145,7 @@ class MachoCoreReader {
     const Bytes uuid = in.read_bytes(16);
     const u64 base = in.read_u64();
     in.skip(8);  // its slide
-    add(base, uuid, until_nul(as_text(in.rest())));
+    add(base, uuid, until_nul(as_text(in.rest()).substr(0, longest_darwin_path)));
   }
 
   void read_main_binary(Reader in) {
@@ -212,7 +215,9 @@ class MachoCoreReader {
     if (!description.identity) description.identity = parse_identity(Identity::Kind::uuid, hex_digits(headers->uuid()));
     for (const u32 type : {core_command::id_dylib, core_command::id_dylinker}) {
       std::optional<Reader> in = description.path.empty() ? headers->find_command(type) : std::nullopt;
-      if (in) ignoring_damage([&] { description.path = in->at(Reader(*in).read_u32()).read_string(); });
+      if (in)
+        ignoring_damage(
+            [&] { description.path = in->at(Reader(*in).read_u32()).read_string().substr(0, longest_darwin_path); });
     }
     if (headers->header().file_type == macho::mh::execute) dump_.process = base_name(description.path);
     if (const auto annotations = section_address(*headers, "__crash_info", base)) read_annotations(*annotations);
@@ -270,6 +275,8 @@ class MachoCoreReader {
   std::vector<ArmException> exceptions_;
   /// By address.
   std::map<u64, DumpImage> images_;
+  /// A core has one of each of these, and a damaged one could have us read the same large note many times.
+  std::set<std::string_view> notes_read_;
   bool has_full_list_ = false;
 };
 

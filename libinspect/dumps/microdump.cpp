@@ -129,10 +129,11 @@ class MicrodumpReader {
 bool has_microdump(std::string_view log) { return log.find(microdump_start) != std::string_view::npos; }
 
 void read_microdump(std::string_view log, Dump& dump) {
+  constexpr size_t longest_prefix = 512;
   std::string_view text = log;
   const size_t start = text.find(microdump_start);
   const std::string_view above = text.substr(0, start);
-  const std::string_view prefix = above.substr(above.rfind('\n') + 1);
+  const std::string_view prefix = above.substr(above.rfind('\n') + 1, longest_prefix);
   text.remove_prefix(start + microdump_start.size());
   MicrodumpReader reader(dump);
   Problems damage;

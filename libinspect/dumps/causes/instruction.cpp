@@ -2,7 +2,9 @@
 
 #include <capstone/capstone.h>
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 
 #include "support/error.h"
 #include "support/name_set.h"
@@ -155,8 +157,15 @@ class Disassembler {
 std::optional<Instruction> decode_instruction(const InstructionSite& site) {
   const auto mode = capstone_mode(site);
   std::optional<Instruction> instruction;
-  if (mode && !site.code.empty())
-    ignoring_damage([&] { instruction = Disassembler(site, mode->first, mode->second).decode(); });
+  if (!mode || site.code.empty()) return instruction;
+  // Capstone sorts a table of its own at the first x86 instruction, with no lock. That table is the whole process's,
+  // so this lock must be too. It is not taken after that, so that a host which forks does not inherit it held.
+  static std::mutex first_use;
+  static std::atomic<bool> is_table_sorted = false;
+  std::unique_lock lock(first_use, std::defer_lock);
+  if (mode->first == CS_ARCH_X86 && !is_table_sorted) lock.lock();
+  ignoring_damage([&] { instruction = Disassembler(site, mode->first, mode->second).decode(); });
+  if (lock.owns_lock() && instruction) is_table_sorted = true;
   return instruction;
 }
 
