@@ -97,7 +97,9 @@ std::string utf8_from_utf16(Bytes bytes, ByteOrder order) {
     converter.out(state, from, end, from, to, text.data() + text.size(), to);
     if (from == end && bytes.size() % utf16_unit == 0) break;
     to = std::ranges::copy(replacement, to).out;
-    if (from == end || (++from == end && *(end - 1) >> 10 == 0x36)) break;
+    if (from == end) break;
+    const bool is_high_surrogate = *from++ >> 10 == 0x36;
+    if (from == end && is_high_surrogate) break;
   }
   text.resize(static_cast<size_t>(to - text.data()));
   return text;

@@ -73,6 +73,7 @@ class MicrodumpReader {
     }
     dump_.file = MappedFile::from_memory(dump_.path, std::move(stack_));
     std::vector<unwind::Memory::Regions::Entry> regions;
+    regions.reserve(runs_.size());
     for (const auto& [address, part] : runs_)
       regions.push_back({{address, address + part.size}, {dump_.file->bytes().subspan(part.offset, part.size)}});
     dump_.memory = unwind::Memory(std::move(regions), ByteOrder::little, dump_.arch.word_size() == 4 ? 4 : 8);

@@ -29,7 +29,8 @@ StackImage outline_of(const DumpImage& image) {
 
 /// Adds it to the stack's images if it is not there yet.
 size_t index_of_unloaded(const DumpImage& image, Stack& stack) {
-  for (size_t index = stack.images.size(); index-- > 0 && stack.images[index].is_unloaded;) {
+  for (size_t index = stack.images.size(); index-- > 0;) {
+    if (!stack.images[index].is_unloaded) break;
     if (stack.images[index].loaded.start == image.range.begin) return index;
   }
   stack.images.push_back(outline_of(image));

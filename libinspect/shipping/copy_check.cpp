@@ -72,7 +72,8 @@ class SymbolComparison {
     u64 next = 0;
     for (u64 index = 0; index < old_.size(); ++index) {
       if (old_[index].is_stab() && old_.size() != new_.size()) continue;
-      if (next == new_.size() || !is_same(index, next++)) return false;
+      if (next == new_.size() || !is_same(index, next)) return false;
+      ++next;
     }
     return next == new_.size();
   }

@@ -88,7 +88,7 @@ class DsymutilRun {
   std::string path_for(size_t index) {
     const ObjectVerdict& verdict = objects_.verdict(index);
     const std::string own_name = fmt::format("object-{}.o", index);
-    const std::string own_path = join_path(folder_.path(), own_name);
+    std::string own_path = join_path(folder_.path(), own_name);
     names_.emplace(own_path, verdict.home.path);
     if (!is_wanted_[index] || verdict.is_library_dsym()) return own_path;
     const Origin& origin = verdict.object->binary().origin();

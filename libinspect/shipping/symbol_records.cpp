@@ -153,9 +153,9 @@ class FunctionCollector final : public RunSink {
  private:
   /// A source's text is known by its address for as long as the share lasts.
   struct TextId {
-    const char* text = nullptr;
+    const void* text = nullptr;
     size_t size = 0;
-    const char* plain_name = nullptr;
+    const void* plain_name = nullptr;
     u64 qualifier_key = 0;
 
     bool operator==(const TextId&) const = default;

@@ -18,8 +18,8 @@ class Claims {
   };
 
   Claims() = default;
-  Claims(Claims&&) = default;
-  Claims& operator=(Claims&&) = default;
+  Claims(Claims&&) noexcept = default;
+  Claims& operator=(Claims&&) noexcept = default;
 
   /// Adds the name if it is new.
   u32 owner(std::string_view name);

@@ -55,7 +55,7 @@ bool is_rust_hash(std::string_view scope) {
 }  // namespace
 
 std::string plain_function_name(std::string_view name) {
-  const std::string readable = demangle(name).value_or(std::string(name));
+  std::string readable = demangle(name).value_or(std::string(name));
   name = readable;
   // Objective-C's brackets are its name, and Go's `(*Till).ring` has no parameters.
   if (name.find("-[") != std::string_view::npos || name.find("+[") != std::string_view::npos ||

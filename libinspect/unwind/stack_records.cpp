@@ -163,9 +163,8 @@ class StackRecordWriter final : public RuleSink {
       case Kind::saved:
         if (location.base == Location::cfa) {
           text_ += ".cfa";
-        } else if (location.base >= processor_.dwarf_registers && location.base != processor_.link_register) {
-          return false;
-        } else if (!append_name(location.base)) {
+        } else if ((location.base >= processor_.dwarf_registers && location.base != processor_.link_register) ||
+                   !append_name(location.base)) {
           return false;
         }
         if (location.offset == 0 && has_cfa) break;

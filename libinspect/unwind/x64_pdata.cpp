@@ -85,7 +85,7 @@ class X64PdataSource final : public Source {
     const X64UnwindInfo info = read_info(*function);
     const u64 progress = offset - function->begin;
     if (is_interrupted && progress >= info.prologue_size) {
-      if (const auto rule = read_x64_epilogue(image_(offset), offset, leaves_function_)) return *rule;
+      if (const auto rule = read_x64_epilogue(image_(offset), offset, leaves_function())) return *rule;
     }
     return rule_after(info, progress);
   }
@@ -102,7 +102,7 @@ class X64PdataSource final : public Source {
         const u64 body = u64{function.begin} + info.prologue_size;
         const Bytes code = image_(body);
         const auto epilogue_at = [&](u64 offset) {
-          return read_x64_epilogue(code.subspan(offset - body), offset, leaves_function_);
+          return read_x64_epilogue(code.subspan(offset - body), offset, leaves_function());
         };
         list_x64_rules(processor_, code, {body, function.end}, rule_after(info, info.prologue_size), epilogue_at, sink);
       });
@@ -184,10 +184,13 @@ class X64PdataSource final : public Source {
     }
   }
 
+  std::function<bool(u64)> leaves_function() const {
+    return [this](u64 target) { return starts_function(target); };
+  }
+
   const Processor& processor_;
   Reader table_;
   ImageBytes image_;
-  const std::function<bool(u64)> leaves_function_ = [this](u64 target) { return starts_function(target); };
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   using namespace inspect;
-  const std::vector<BinaryPtr> binaries = fuzz::open_input({data, size});
+  std::vector<BinaryPtr> binaries = fuzz::open_input({data, size});
   if (binaries.empty()) return -1;
   Problems ignored;
   ignoring_damage([&] {

@@ -168,6 +168,7 @@ TEST_CASE("of any number of copies of a group, the first object's alone stays") 
     }
     link.resolve();
     std::vector<bool> is_dropped;
+    is_dropped.reserve(link.graph.atoms.size());
     for (const Atom& atom : link.graph.atoms) is_dropped.push_back(atom.has(trait::duplicate));
     CHECK(is_dropped == expected);
     CHECK(link.graph.duplicates.empty());

@@ -111,6 +111,7 @@ class FakeProcess final : public Target {
 
 std::vector<u64> addresses_of(const Walk& walk) {
   std::vector<u64> addresses;
+  addresses.reserve(walk.frames.size());
   for (const WalkedFrame& frame : walk.frames) addresses.push_back(frame.address);
   return addresses;
 }

@@ -25,7 +25,7 @@ std::optional<std::string> find_on_path(const std::string& program) {
   const FileStamp wanted = FileStamp::of(program);
   const Words folders = path_folders();
   for (const std::string& folder : folders) {
-    const std::string path = join_path(folder, base_name(program));
+    std::string path = join_path(folder, base_name(program));
     const FileStamp stamp = FileStamp::of(path);
     if (stamp && (is_bare || stamp == wanted)) return path;
   }
@@ -34,7 +34,7 @@ std::optional<std::string> find_on_path(const std::string& program) {
   for (const std::string& folder : folders) {
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-      const std::string path = entry.path();
+      std::string path = entry.path();
       // One file may be both `clang` and `clang++`, and acts by its name.
       if (tool_name(path) == tool_name(program) && is_known_program(path) && FileStamp::of(path) == wanted) return path;
     }

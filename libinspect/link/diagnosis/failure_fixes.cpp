@@ -184,9 +184,9 @@ class FailureFixer {
     for (const LinkedFile& file : link_ != nullptr ? std::span(link_->graph.files) : std::span<const LinkedFile>()) {
       if (file.path == archive && file.object->is_bitcode()) kind = file.object->kind;
     }
-    const std::string tool = kind == ObjectKind::gcc_bitcode ? "gcc-ranlib"
-                             : kind == ObjectKind::object    ? "ranlib"
-                                                             : "llvm-ranlib";
+    std::string tool = kind == ObjectKind::gcc_bitcode ? "gcc-ranlib"
+                       : kind == ObjectKind::object    ? "ranlib"
+                                                       : "llvm-ranlib";
     if (invocation_ == nullptr) return tool;
     const std::string_view program = base_name(invocation_->command.words[0]);
     const std::string_view name = tool_name(program);
