@@ -1,8 +1,8 @@
 #include "inspect/store.h"
 
-#include <fmt/chrono.h>
-
 #include <algorithm>
+#include <array>
+#include <ctime>
 
 #include "cli/advice.h"
 #include "cli/json.h"
@@ -78,7 +78,11 @@ std::string describe_size(u64 bytes) {
 
 /// In UTC, as ISO 8601 spells it. Empty if it is unknown.
 std::string describe_time(std::int64_t seconds) {
-  return seconds == 0 ? "" : fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(seconds)));
+  const auto time = static_cast<std::time_t>(seconds);
+  const std::tm* const parts = std::gmtime(&time);
+  if (seconds == 0 || parts == nullptr) return "";
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", parts)};
 }
 
 std::string describe_parts(const std::vector<StoreFile>& files, bool only_new = false) {
