@@ -14,7 +14,7 @@
 // libiberty.h would otherwise declare basename() in a way that clashes with glibc's.
 #define HAVE_DECL_BASENAME 1
 // This is the copy that metered.cmake makes.
-#define dlang_demangle inspect_dlang_demangle  // NOLINT(readability-identifier-naming)
+#define dlang_demangle libinspect_dlang_demangle  // NOLINT(readability-identifier-naming)
 #include <libiberty/demangle.h>
 
 namespace inspect {

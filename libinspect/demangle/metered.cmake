@@ -58,6 +58,6 @@ add_metered_objects(${LLVM_DEMANGLE_LIBRARY} MEMBERS "MicrosoftDemangle|Microsof
         "_ZdlPv[jmy]" sized_delete "_ZdaPv[jmy]" sized_delete_array)
 if(IBERTY_INCLUDE_DIR AND IBERTY_LIBRARY)
   # This one can read a name many times over into one buffer. It copies an identifier each time.
-  add_metered_objects(${IBERTY_LIBRARY} MEMBERS d-demangle OWN_FROM dlang_demangle OWN_TO inspect_dlang_demangle
+  add_metered_objects(${IBERTY_LIBRARY} MEMBERS d-demangle OWN_FROM dlang_demangle OWN_TO libinspect_dlang_demangle
     CALLS xmalloc malloc xrealloc realloc free free memcpy memcpy)
 endif()

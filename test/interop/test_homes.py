@@ -146,7 +146,8 @@ def test_go(tmp_path, system, flags, blind):
     item = where(tmp_path / "prog")
     assert {name for name in ("lldb", "atos", "dwarfdump", "delve") if not readers(item)[name]} == blind
     assert not readers(item)["windbg"] and item["travels"]
-    assert ["-ldflags=-compressdwarf=false" in fix for fix in item["fixes"]] == ([] if flags else [True])
+    advice = [] if flags else ["-ldflags=-compressdwarf=false", *(["xinspect embed"] if system == "darwin" else [])]
+    assert len(item["fixes"]) == len(advice) and all(words in fix for words, fix in zip(advice, item["fixes"]))
     if system == "darwin":
         assert item["dwarf_segment"] == {"no_access": True, "before_linkedit": True, "signed": True}
     units = report("dwarf", "--verify", tmp_path / "prog")["files"][0]["units"]
