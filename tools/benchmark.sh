@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . tools/packages.sh
 install_packages "${build_packages[@]}" python3 time binutils clang-22 lld-22 llvm-22 librados2-dbg python3.11 python3.11-dbg \
-    gdb lldb-22 elfutils libc6-dbg
+    gdb elfutils libc6-dbg
 
 if [[ -z ${XINSPECT-} ]]; then
     cmake -S . -B build -DBUILD_TESTING=OFF >&2

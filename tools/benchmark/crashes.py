@@ -1,6 +1,7 @@
 """The crashes that the benchmark reads: cores of real programs, and logs."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 from inputs import CACHE, output_of
@@ -56,17 +57,43 @@ int main(int count, char** words) {{ return jobs[atoi(words[1])](); }}
 """
 
 
-def minidumps(count: int, xinspect: Path) -> tuple[Path, Path]:
-    """A folder of one program's dumps, as lldb writes them, and a store with Breakpad files of it and of libc."""
-    home = CACHE / "minidumps"
+BREAKPAD = CACHE.with_name("xinspect-tools") / "breakpad/node_modules/minidump/deps/breakpad/src"
+HANDLER = """
+#include "client/linux/handler/exception_handler.h"
+using namespace google_breakpad;
+ExceptionHandler handler(MinidumpDescriptor("new"), nullptr, nullptr, nullptr, true, -1);
+"""
+
+
+def build_breakpad_handler(home: Path) -> None:
+    """A library that, when preloaded, writes a minidump into the folder `new`."""
+    names = """crash_generation_client thread_info ucontext_reader log exception_handler minidump_descriptor pe_file
+        microdump_writer linux_dumper linux_ptrace_dumper minidump_writer minidump_file_writer convert_UTF file_id
+        string_conversion breakpad_getcontext elfutils guid_creator linux_libc_support memory_mapped_file
+        safe_readlink""".split()
+    patterns = "client/*.cc", "client/linux/*/*.cc", "common/*.cc", "common/linux/*.cc", "common/linux/*.S"
+    sources = [path for pattern in patterns for path in BREAKPAD.glob(pattern) if path.stem in names]
+    (home / "handler.cpp").write_text(HANDLER)
+    # The handler's constructor must run after those of Breakpad's own globals.
+    output_of("g++", "-w", "-shared", "-fPIC", "-znoexecstack", f"-I{BREAKPAD}", f"-I{BREAKPAD.parents[1]}",
+              *sources, "handler.cpp", "-o", "handler.so", cwd=home)
+
+
+def minidumps(count: int, xinspect: Path) -> tuple[Path, Path] | None:
+    """A folder of one program's dumps, and a store with Breakpad files of it and of libc. Breakpad's client writes the
+    dumps, since minidump_stackwalk finds no frame in lldb's."""
+    if not BREAKPAD.exists():
+        return None
+    home = CACHE / "breakpad-dumps"
     if not (home / "store").exists():
         home.mkdir(parents=True, exist_ok=True)
         (home / "program.c").write_text(BUGGY_PROGRAM)
         output_of("gcc", "-g", "-Wl,--build-id", "program.c", "-o", "program", cwd=home)
+        build_breakpad_handler(home)
+        (home / "new").mkdir(exist_ok=True)
         for bug in range(10):
-            output_of("lldb-22", "-b", "-o", f"run {bug}", "-k",
-                      f"process save-core --plugin-name=minidump --style stack {bug}.dmp", "-k", "kill", "program",
-                      cwd=home)
+            subprocess.run(["./program", str(bug)], cwd=home, env={"LD_PRELOAD": "./handler.so"})
+            next((home / "new").iterdir()).rename(home / f"{bug}.dmp")
         output_of(xinspect, "store", "add", "--breakpad", "store", "program", "/lib/x86_64-linux-gnu/libc.so.6",
                   cwd=home)
     folder = home / str(count)

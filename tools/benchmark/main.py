@@ -98,11 +98,16 @@ def stack(threads: int, heap_megabytes: int, peer: str = "") -> Result:
     return compare([XINSPECT, "stack", core], {peer: peers[peer]} if peer else {}, [""] * 3)
 
 
-def triage(count: int) -> Result:
-    folder, store = crashes.minidumps(count, XINSPECT)
+def triage(count: int) -> Result | None:
+    dumps = crashes.minidumps(count, XINSPECT)
+    if dumps is None:
+        return None
+    folder, store = dumps
     ours = median_cost([XINSPECT, "triage", folder, "--debug-dir", store], [""] * 3)
     if count > 1_000 or not shutil.which("minidump_stackwalk"):
         return ours, {}
+    if "!serve0" not in inputs.output_of("minidump_stackwalk", folder / "0.dmp", store):
+        raise RuntimeError("minidump_stackwalk does not name the frames, so it would be timed on less work")
     each: Command = ["xargs", "-d", "\n", "-P", str(os.cpu_count()), "-I", "{}", "minidump_stackwalk", "{}", store]
     return ours, {"minidump_stackwalk": run_once(each, "".join(f"{path}\n" for path in folder.iterdir()))}
 
@@ -205,7 +210,7 @@ def main() -> None:
             continue
         result = measure()
         if result is None:
-            print(f"| {name} | skipped: its input needs micromamba | | |")
+            print(f"| {name} | skipped: its input needs tools/conda-tools.sh | | |")
             continue
         ours, peers = result
         peer = min(peers, key=lambda name: peers[name].seconds, default=None)

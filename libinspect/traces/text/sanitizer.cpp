@@ -151,7 +151,13 @@ class Rewriter {
 
 class Format final : public TraceFormat {
  public:
-  std::vector<string_view> marks() const override { return {"+0x", " in "}; }
+  std::vector<string_view> marks() const override {
+    std::vector<string_view> marks{"+0x"};
+    // " in " would do for a frame that has its name, but it is in too many lines of chatter.
+    constexpr string_view numbers = "#0#1#2#3#4#5#6#7#8#9";
+    for (size_t at = 0; at < numbers.size(); at += 2) marks.push_back(numbers.substr(at, 2));
+    return marks;
+  }
 
   bool read(const LogLine& line, LogContext& log) override {
     std::optional<Location> location = find_location(line.text());
