@@ -76,9 +76,11 @@ bool FileWatch::has_lost_pages() const {
 void FileWatch::check_part(const MappedFile& file, std::atomic<u64>& last_look) const {
   const u64 checks = checks_;
   if (last_look == checks || !file.stamp()) return;
+  // A batch's threads would queue for the lock if it were held during the system call.
+  const bool is_unchanged = !file.has_lost_pages() && FileStamp::of(file.path()) == file.stamp();
   const std::lock_guard lock(mutex_);
   const Watched& part = parts_in_use_.emplace_back(Watched{file.path(), file.stamp(), file.weak_from_this()});
-  if (look_at({&part, 1}).change == FileChange::overwritten) {
+  if ((is_unchanged ? worst_.change : look_at({&part, 1}).change) == FileChange::overwritten) {
     parts_in_use_.pop_back();
     fail(ReasonCode::file_changed, "{} was overwritten while it was open", worst_.path);
   }
