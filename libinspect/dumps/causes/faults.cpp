@@ -40,7 +40,11 @@ class FaultSite {
     if (!uses_memory && !is_instruction_fault(fault)) return;
     if (uses_memory && fault.access == Access::unknown && fault.address == address()) fault.access = Access::execute;
     const auto instruction = fault.access != Access::execute ? decode() : std::nullopt;
-    if (may_be_sender(instruction, fault)) return take_address_for_sender(fault);
+    if (may_be_sender(instruction, fault)) {
+      // Without Capstone nothing shows which of the two it is.
+      if (instruction) take_address_for_sender(fault);
+      return;
+    }
     if (instruction) {
       if (uses_memory) find_access(*instruction, fault);
       // With neither a code nor an address, the signal may as well have been sent.
