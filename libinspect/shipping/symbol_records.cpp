@@ -156,6 +156,7 @@ class FunctionCollector final : public RunSink {
     const void* text = nullptr;
     size_t size = 0;
     const void* plain_name = nullptr;
+    size_t plain_size = 0;
     u64 qualifier_key = 0;
 
     bool operator==(const TextId&) const = default;
@@ -174,7 +175,8 @@ class FunctionCollector final : public RunSink {
 
   /// The name that a lookup shows: see NameCache::readable().
   RecordText* name_of(const Frame& frame) {
-    const TextId id{frame.function.data(), frame.function.size(), frame.plain_name.data(), frame.qualifier_key};
+    const TextId id{frame.function.data(), frame.function.size(), frame.plain_name.data(), frame.plain_name.size(),
+                    frame.qualifier_key};
     if (RecordText* const* known = names_.find(id)) return *known;
     RecordText* name = &records_.names.add(frame.function, true);
     if (!name->is_mangled) {
