@@ -142,8 +142,10 @@ def test_cortex_m_through_nested_exceptions(tmp_path, machine, flags):
     command = f"arm-none-eabi-gcc -mthumb {flags} -O1 -g -nostdlib -Tboard.ld a.c -o program"
     build(tmp_path, {"a.c": FIRMWARE, "board.ld": BOARD, "frames.py": GDB_SCRIPT}, command)
     qemu = f"qemu-system-arm -M {machine} -nic none -display none -serial none -monitor none -kernel program"
+    # gdb's status is its last command's, and `kill` fails if QEMU exits before gdb has acknowledged its reply.
     tool("gdb-multiarch", "-batch", "-nx", "-ex", f"target remote | exec {qemu} -S -gdb stdio", "-ex", "break halt",
-         "-ex", "continue", "-ex", "gcore core", "-x", "frames.py", "-ex", "kill", "program", cwd=tmp_path)
+         "-ex", "continue", "-ex", "gcore core", "-x", "frames.py", "-ex", "kill", "-ex", "echo", "program",
+         cwd=tmp_path)
     (thread,) = stacks(tmp_path / "core", tmp_path / "program")
     assert functions(thread) == ["halt", "on_fault", None, "scorch", "on_call", None, "burn", "reset"]
     (expected,) = json.loads((tmp_path / "gdb.json").read_text()).values()
