@@ -1,6 +1,10 @@
 include(CMakePackageConfigHelpers)
 
-install(TARGETS inspect inspect_shared EXPORT inspect-targets)
+install(TARGETS inspect_shared EXPORT inspect-targets)
+# A client of the static library would need the build's own dependencies, which a bundle does not have.
+if(NOT XINSPECT_BUNDLED)
+  install(TARGETS inspect EXPORT inspect-targets)
+endif()
 install(DIRECTORY include/inspect TYPE INCLUDE)
 
 # find_package(inspect) gives inspect::inspect, which is static, and inspect::shared.
@@ -19,6 +23,9 @@ foreach(name IN LISTS CMAKE_DL_LIBS CMAKE_CXX_IMPLICIT_LINK_LIBRARIES)
   endif()
 endforeach()
 list(JOIN private_libraries " " private_libraries)
+if(XINSPECT_BUNDLED)
+  set(private_libraries "")
+endif()
 file(RELATIVE_PATH prefix_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 configure_file(cmake/inspect.pc.in inspect.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/inspect.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <optional>
+#include <string>
 
 #include "support/error.h"
 
@@ -18,6 +19,14 @@ std::string path_to_load(const char* name) {
   return name;
 }
 
+/// A package that bundles the libraries gives them names of its own, so that they and those of a host such as Python
+/// are never taken for each other. The loader replaces $ORIGIN with the folder of the program or of libinspect.
+#ifdef INSPECT_BUNDLED
+constexpr const char* bundle_prefix = "$ORIGIN/../lib/xinspect/xinspect-";
+#else
+constexpr const char* bundle_prefix = "";
+#endif
+
 }  // namespace
 
 SharedLibrary::SharedLibrary(const char* name) : handle_(dlopen(path_to_load(name).c_str(), RTLD_NOW | RTLD_LOCAL)) {
@@ -27,7 +36,7 @@ SharedLibrary::SharedLibrary(const char* name) : handle_(dlopen(path_to_load(nam
 SharedLibrary SharedLibrary::first_of(std::initializer_list<const char*> names, const char* if_missing) {
   std::optional<SharedLibrary> library;
   for (const char* name : names) {
-    if (ignoring_damage([&] { library.emplace(name); })) return *library;
+    if (ignoring_damage([&] { library.emplace((std::string(bundle_prefix) + name).c_str()); })) return *library;
   }
   fail(ReasonCode::unsupported, "{}", if_missing);
 }

@@ -69,8 +69,16 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "inspect_store_prune": (c_void_p, [c_char_p, POINTER(PruneOptions), _ERROR]),
 }
 
-# Installing puts a relative link here, so the package finds its own release of the library under any prefix.
-library = ctypes.CDLL(str((Path(__file__).parent / "libinspect").resolve()))
+
+def _library_path() -> Path:
+    """Installing puts a relative link here, so the package finds its own release of the library under any prefix.
+    A wheel cannot hold links, and pip puts its library in the `lib` of a folder above."""
+    link = Path(__file__).parent / "libinspect"
+    from_wheel = (folder / "lib/libinspect.so.1" for folder in link.parents)
+    return next((path for path in (link, *from_wheel) if path.exists()), link).resolve()
+
+
+library = ctypes.CDLL(str(_library_path()))
 for _name, (_result, _arguments) in _SIGNATURES.items():
     getattr(library, _name).restype = _result
     getattr(library, _name).argtypes = _arguments
