@@ -204,7 +204,7 @@ std::vector<ReaderVerdict> judge_readers(const DebugReport& found) {
   constexpr std::string_view nothing = "there are no lines to read";
   const bool has_lines = !found.sources.empty() || found.rests_on_index();
   std::vector<ReaderVerdict> verdicts{
-      {"xinspect", has_lines, has_lines ? "reads every home" : nothing, "this search", true}};
+      {"xinspect", has_lines, has_lines ? "reads every place that it searches" : nothing, "this search", true}};
   for (size_t index = 0; index < tool_names.size(); ++index) {
     const u32 tool = 1U << index;
     const bool is_relevant = (relevant_tools(format_traits(found)) & tool) != 0;

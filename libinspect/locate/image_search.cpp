@@ -322,7 +322,7 @@ class ImageSearch {
   std::string_view why_identity_is_missing() const {
     if (has_symbol_servers(options(), image_.identity))
       return "no folder or symbol server has a file with this identity";
-    if (!options().debug_dirs.empty()) return "no file in the debug folders or the usual homes has this identity";
+    if (!options().debug_dirs.empty()) return "no file in the debug folders has this identity";
     return places_.named.empty() ? "no file was found" : "none of the files given has this identity";
   }
 

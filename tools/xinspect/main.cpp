@@ -14,7 +14,7 @@ namespace {
 using namespace inspect;
 
 void print_help() {
-  print("Inspect Mach-O, ELF and PE binaries and their debug info.");
+  print("Name the frames of a crash, explain a link, and inspect Mach-O, ELF and PE files.");
   print("Usage: xinspect SUBCOMMAND [OPTIONS]");
   for (const bool dialects : {false, true}) {
     print("");
@@ -28,7 +28,7 @@ void print_help() {
   print("  -h,--help        Print this help; each subcommand has its own");
   print("  --version        Print the version");
   print("");
-  print("Example: xinspect symbolize ./server 0x4011d6");
+  print("Example: xinspect symbolize --log crash.log --debug-dir symbols");
 }
 
 /// Toolchains put their target before a tool's name, and distributions a version after it, as in
@@ -66,6 +66,7 @@ int dispatch(std::string_view program, Arguments arguments) {
   const std::string name = arguments.front();
   arguments.erase(arguments.begin());
   if (const Subcommand* subcommand = find_subcommand(name)) return subcommand->run(arguments);
+  if (name == "help" && !arguments.empty()) return dispatch("xinspect", {arguments.front(), "--help"});
   if (name == "--version") {
     print("xinspect {}", XINSPECT_VERSION);
   } else if (name == "--help" || name == "-h" || name == "help") {

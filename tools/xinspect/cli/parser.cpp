@@ -1,6 +1,7 @@
 #include "cli/parser.h"
 
 #include <CLI/CLI.hpp>
+#include <utility>
 
 #include "cli/advice.h"
 #include "cli/output.h"
@@ -33,7 +34,9 @@ std::vector<std::string> flags_that_could_be_added(const CLI::App& app) {
 Parser::Parser(std::string_view subcommand, std::string_view example)
     : app_(std::make_unique<CLI::App>(std::string(find_subcommand(subcommand.substr(0, subcommand.find(' ')))->summary),
                                       fmt::format("xinspect {}", subcommand))),
-      example_(example) {}
+      example_(example) {
+  app_->set_help_flag("-h,--help", "Print this help");
+}
 
 Parser::~Parser() = default;
 
@@ -88,8 +91,13 @@ void Parser::hex(const std::string& names, const std::string& value_name, std::o
 
 void Parser::operands(const std::string& name, std::vector<std::string>& target, bool is_required,
                       const std::string& help) {
-  app_->add_option(name, target, help)->required(is_required)->option_text("...");
+  app_->add_option(name, target, help)->required(is_required);
+  if (forms_.empty()) usage({fmt::format(fmt::runtime(is_required ? "[OPTIONS] {}..." : "[OPTIONS] [{}...]"), name)});
 }
+
+void Parser::usage(std::vector<std::string> forms) { forms_ = std::move(forms); }
+
+void Parser::summary(std::string_view text) { app_->description(std::string(text)); }
 
 void Parser::exclusive(const std::vector<std::string>& names) {
   for (size_t later = 1; later < names.size(); ++later) {
@@ -97,6 +105,31 @@ void Parser::exclusive(const std::vector<std::string>& names) {
       app_->get_option(names[later])->excludes(app_->get_option(names[earlier]));
     }
   }
+}
+
+/// CLI11's own help differs from one release to the next, and shows its internal notes on each option.
+void Parser::print_help() const {
+  constexpr size_t column = 28;
+  print("{}", app_->get_description());
+  for (const std::string& form : forms_)
+    print("{:<7}{} {}", &form == forms_.data() ? "Usage:" : "", app_->get_name(), form);
+  print("");
+  for (const CLI::Option* option : app_->get_options()) {
+    if (option->get_positional()) print("Operands: {}", option->get_description());
+  }
+  print("");
+  print("Options:");
+  for (const CLI::Option* option : app_->get_options()) {
+    if (option->get_positional()) continue;
+    std::vector<std::string> names;
+    for (const std::string& name : option->get_snames()) names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+    std::string label = fmt::format("{} {}", join(names, ","), option->get_option_text());
+    if (label.size() >= column) print("  {}", std::exchange(label, ""));
+    print("  {:<{}}{}", label, column, option->get_description());
+  }
+  print("");
+  print("Example: {}", example_);
 }
 
 bool Parser::parse(const Arguments& arguments) {
@@ -108,8 +141,7 @@ bool Parser::parse(const Arguments& arguments) {
     set_advisable_flags(flags_that_could_be_added(*app_));
     return true;
   } catch (const CLI::CallForHelp&) {
-    // As a footer, newer CLI11 would wrap the example, which could then not be pasted.
-    write_raw(fmt::format("{}\n\nExample: {}\n", trim(app_->help()), example_));
+    print_help();
     return false;
   } catch (const CLI::ParseError& error) {
     fail("{}; see `{} --help`", error.what(), app_->get_name());

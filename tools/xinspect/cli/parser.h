@@ -34,6 +34,11 @@ class Parser {
   /// All the words that are not options, those after `--` included.
   void operands(const std::string& name, std::vector<std::string>& target, bool is_required, const std::string& help);
 
+  /// For `--help`: each form of what follows the subcommand, where that is not options and then a list of operands.
+  void usage(std::vector<std::string> forms);
+  /// For `--help`: what an action does, in place of its subcommand's summary.
+  void summary(std::string_view text);
+
   /// At most one of these options, given by long name, may be used.
   void exclusive(const std::vector<std::string>& names);
 
@@ -41,7 +46,10 @@ class Parser {
   bool parse(const Arguments& arguments);
 
  private:
+  void print_help() const;
+
   std::unique_ptr<CLI::App> app_;
+  std::vector<std::string> forms_;
   std::string example_;
 };
 

@@ -1,10 +1,9 @@
 #include <algorithm>
-#include <array>
-#include <ctime>
 #include <utility>
 
 #include "cli/advice.h"
 #include "cli/search_flags.h"
+#include "cli/utc_time.h"
 #include "commands/debugmap_yaml.h"
 #include "commands/report.h"
 #include "support/parallel.h"
@@ -27,12 +26,8 @@ ReasonCode reason_code_of(const ObjectVerdict& verdict) {
 }
 
 std::string date_text(u64 timestamp) {
-  constexpr u64 year_10000 = 253402300800;
-  if (timestamp == 0) return "no timestamp";
-  if (timestamp >= year_10000) return fmt::format("timestamp {}", timestamp);
-  const auto time = static_cast<std::time_t>(timestamp);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%S UTC", std::gmtime(&time))};
+  if (const auto when = utc_time(timestamp)) return fmt::format("{} {} UTC", when->date, when->time);
+  return timestamp == 0 ? "no timestamp" : fmt::format("timestamp {}", timestamp);
 }
 
 std::string why_no_map(const Binary& binary) {

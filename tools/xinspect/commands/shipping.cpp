@@ -159,6 +159,7 @@ int export_symbol_file(const Options& options, std::string name) {
 int run_embed(const Arguments& arguments) {
   Options options;
   Parser parser("embed", "xinspect embed ./app -o dist/app");
+  parser.usage({"[OPTIONS] FILE -o OUT"});
   options.declare(parser, "A Mach-O executable, library or bundle", "The copy to write");
   return parser.parse(arguments) ? write_slices(options, embed_dwarf) : status_ok;
 }
@@ -168,6 +169,7 @@ int run_export(const Arguments& arguments) {
   std::string format;
   std::string name;
   Parser parser("export", "xinspect export --format sym ./server -o server.sym");
+  parser.usage({"--format dsym|sym [OPTIONS] FILE [-o OUT]"});
   parser.choice("--format", {"dsym", "sym"}, format, "A dSYM bundle, or a Breakpad symbol file");
   options.declare(parser, "A binary; for sym, also a debug file or a PDB",
                   "The file or bundle to write; a symbol file goes to standard output without it");

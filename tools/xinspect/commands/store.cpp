@@ -1,12 +1,11 @@
 #include "inspect/store.h"
 
 #include <algorithm>
-#include <array>
-#include <ctime>
 
 #include "cli/advice.h"
 #include "cli/json.h"
 #include "cli/search_flags.h"
+#include "cli/utc_time.h"
 #include "support/error.h"
 #include "support/stream.h"
 #include "support/text.h"
@@ -16,15 +15,20 @@ namespace {
 
 using namespace inspect;
 
+std::string_view summary_of_action(std::string_view name);
+
 /// What every action takes.
 struct Command {
-  Command(std::string_view action, std::string_view example) : parser(fmt::format("store {}", action), example) {
+  Command(std::string_view action, std::string_view form, std::string_view example)
+      : parser(fmt::format("store {}", action), example) {
+    parser.summary(summary_of_action(action));
+    parser.usage({fmt::format("[OPTIONS] {}", form)});
     parser.flag("--json", json, "Print JSON");
   }
 
   /// Returns false if it printed the help instead.
   bool parse(const Arguments& arguments, const std::string& help, std::string_view required_operand = {}) {
-    parser.operands("ARGUMENT", operands, true, help);
+    parser.operands("STORE", operands, true, help);
     if (!parser.parse(arguments)) return false;
     root = operands.front();
     operands.erase(operands.begin());
@@ -78,11 +82,8 @@ std::string describe_size(u64 bytes) {
 
 /// In UTC, as ISO 8601 spells it. Empty if it is unknown.
 std::string describe_time(std::int64_t seconds) {
-  const auto time = static_cast<std::time_t>(seconds);
-  const std::tm* const parts = std::gmtime(&time);
-  if (seconds == 0 || parts == nullptr) return "";
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", parts)};
+  const auto when = utc_time(static_cast<u64>(seconds));
+  return when ? fmt::format("{}T{}Z", when->date, when->time) : "";
 }
 
 std::string describe_parts(const std::vector<StoreFile>& files, bool only_new = false) {
@@ -150,7 +151,7 @@ void show_addition(Command& command, const AddedBuild& build) {
 }
 
 int add(const Arguments& arguments) {
-  Command command("add", "xinspect store add symbols/ build/server");
+  Command command("add", "STORE FILE...", "xinspect store add symbols/ build/server");
   AddOptions options;
   SearchFlags search;
   command.parser.flag("--index-only", options.index_only, "Keep the index, and not the binary or its debug files");
@@ -159,7 +160,7 @@ int add(const Arguments& arguments) {
   command.parser.repeated("--label", "TEXT", options.labels, "Label each build, as with its release (repeatable)");
   command.parser.number("-j,--threads", options.threads, 1, 1024, "Threads for indexing (default: every processor)");
   search.declare_places(command.parser);
-  if (!command.parse(arguments, "STORE, then each binary, debug file, package, folder or other store", "file"))
+  if (!command.parse(arguments, "The store, then each binary, debug file, package, folder or other store", "file"))
     return status_ok;
   const Store store(command.root);
   options.search = search.options();
@@ -205,10 +206,10 @@ std::string describe_build(const StoredBuild& build) {
 }
 
 int list(const Arguments& arguments) {
-  Command command("list", "xinspect store list symbols/");
+  Command command("list", "STORE [ID...]", "xinspect store list symbols/");
   std::vector<std::string> labels;
   command.parser.repeated("--label", "TEXT", labels, "Only the builds with this label (repeatable)");
-  if (!command.parse(arguments, "STORE, then each build ID, UUID or GUID (default: all)")) return status_ok;
+  if (!command.parse(arguments, "The store, then each build ID, UUID or GUID (default: all)")) return status_ok;
   const Store store(command.root);
   const auto show = [&](const StoredBuild& build) {
     for (const StoreFault& fault : build.faults)
@@ -229,8 +230,8 @@ int list(const Arguments& arguments) {
 }
 
 int remove(const Arguments& arguments) {
-  Command command("remove", "xinspect store remove symbols/ 4c4c44f755553144a1b2c3d4e5f60718");
-  if (!command.parse(arguments, "STORE, then each build ID, UUID or GUID", "identity")) return status_ok;
+  Command command("remove", "STORE ID...", "xinspect store remove symbols/ 4c4c44f755553144a1b2c3d4e5f60718");
+  if (!command.parse(arguments, "The store, then each build ID, UUID or GUID", "identity")) return status_ok;
   const Store store(command.root);
   command.for_each_named([&](const std::string& id) { return store.remove(id); },
                          [&](const StoredBuild& build) {
@@ -244,8 +245,8 @@ int remove(const Arguments& arguments) {
 }
 
 int verify(const Arguments& arguments) {
-  Command command("verify", "xinspect store verify symbols/");
-  if (!command.parse(arguments, "STORE, then each build ID, UUID or GUID (default: all)")) return status_ok;
+  Command command("verify", "STORE [ID...]", "xinspect store verify symbols/");
+  if (!command.parse(arguments, "The store, then each build ID, UUID or GUID (default: all)")) return status_ok;
   const Store store(command.root);
   StoreCheck check = command.operands.empty() ? store.verify() : StoreCheck();
   command.for_each_named([&](const std::string& id) { return store.verify(id); },
@@ -283,7 +284,7 @@ u64 parse_age(std::string_view text) {
 }
 
 int prune(const Arguments& arguments) {
-  Command command("prune", "xinspect store prune symbols/ --label nightly --older-than 30d --yes");
+  Command command("prune", "STORE", "xinspect store prune symbols/ --label nightly --older-than 30d --yes");
   PruneRule rule;
   std::string age;
   unsigned keep = 0;
@@ -292,7 +293,7 @@ int prune(const Arguments& arguments) {
   command.parser.repeated("--label", "TEXT", rule.labels, "Builds that have this label and no other (repeatable)");
   command.parser.number("--keep", keep, 1, 1'000'000, "All but this many of the newest builds of each name");
   command.parser.flag("-y,--yes", removes, "Remove them; without this they are only shown");
-  if (!command.parse(arguments, "STORE")) return status_ok;
+  if (!command.parse(arguments, "The store's folder")) return status_ok;
   if (!command.operands.empty()) fail("store prune takes only the store; `xinspect store remove` takes identities");
   if (!age.empty()) rule.older_than_seconds = parse_age(age);
   if (keep != 0) rule.keep = keep;
@@ -319,6 +320,10 @@ constexpr Subcommand actions[] = {{"add", "File binaries and their debug info by
                                   {"remove", "Remove builds from a store", remove},
                                   {"prune", "Show or remove the builds of some age, label or count", prune},
                                   {"verify", "Read a store's files, and report any that are damaged", verify}};
+
+std::string_view summary_of_action(std::string_view name) {
+  return std::ranges::find(actions, name, &Subcommand::name)->summary;
+}
 
 int run(const Arguments& arguments) {
   const std::string name = arguments.empty() ? "" : arguments[0];

@@ -42,7 +42,8 @@ struct Options {
   SearchFlags search;
 
   void declare(Parser& parser) {
-    parser.operands("ARGUMENT", operands, false, "FILE, then each ADDRESS: hex or symbol+offset (default: stdin)");
+    parser.usage({"[OPTIONS] FILE [ADDRESS...]", "[OPTIONS] --log LOG [BINARY...]"});
+    parser.operands("ARGUMENT", operands, false, "An address is hex or symbol+offset; with none, stdin is read");
     parser.text("-e,-o,--file", "FILE", file, "The binary, as an option");
     parser.text("--arch", "NAME", arch, "The slice of a universal file");
     parser.hex("-l,--load-address", "ADDRESS", kind.load_address,

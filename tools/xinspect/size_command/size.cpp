@@ -259,6 +259,7 @@ int run(const Arguments& arguments) {
   SearchFlags search;
   std::vector<std::string> paths;
   Parser parser("size", "xinspect size --by symbol --base old.elf --budget flash=64K new.elf");
+  parser.usage({"[OPTIONS] FILE"});
   parser.operands("FILE", paths, false, "A program or library, or its linker's map");
   parser.choice("--by", {"section", "symbol", "unit", "object", "library"}, options.by, "What the rows are");
   parser.text("--base", "OLD", options.base, "Say what has changed since this build");

@@ -65,6 +65,7 @@ int run(const Arguments& arguments) {
   bool keeps_mangling = false;
   std::string& sysroot = options.process.sysroot;
   Parser parser("stack", "xinspect stack core ./server --debug-dir symbols");
+  parser.usage({"[OPTIONS] DUMP [BINARY...]"});
   parser.operands("DUMP", paths, true, "A core or a minidump, and then any of its binaries or debug files");
   parser.text("--thread", "ID", thread, "Only the thread with this ID");
   parser.text("--sysroot", "DIR", sysroot, "A copy of the crashed machine's files");
