@@ -9,6 +9,7 @@ import llvm_tools
 pytest.register_assert_rewrite("support", "logs")
 
 from support import STRIDE  # noqa: E402
+from web_servers import cache, server  # noqa: E402, F401
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -5,6 +5,8 @@ import http.server
 import os
 import threading
 
+import pytest
+
 
 class Server(http.server.ThreadingHTTPServer):
     """`files` gives a path its bytes, or a function that replies. `otherwise` is the status for any other path."""
@@ -49,16 +51,23 @@ def running_server():
             started.shutdown()
 
 
+@pytest.fixture
+def server():
+    with running_server() as started:
+        yield started
+
+
 def serve_store(server, store):
     for folder, _, names in os.walk(store):
         for path in (os.path.join(folder, name) for name in names):
             server.files["/" + os.path.relpath(path, store)] = open(path, "rb").read()
 
 
-def isolate_downloads(folder, monkeypatch):
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
     """Keeps the user's caches and proxies out of a test. Returns where downloads will go."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
-    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.delenv("DEBUGINFOD_CACHE_PATH", raising=False)
-    return folder / "cache/xinspect/symbols"
+    return tmp_path / "cache/xinspect/symbols"

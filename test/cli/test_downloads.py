@@ -11,7 +11,7 @@ import pytest
 from homes import HOMES, INLINED, verdicts, where
 from stores import add, alone, code_addresses
 from support import frames, report, symbolize, xinspect
-from web_servers import isolate_downloads, running_server, serve_store
+from web_servers import running_server, serve_store
 
 LINKED = HOMES / "linked"
 ID = report("info", LINKED)["files"][0]["id"]
@@ -19,16 +19,7 @@ DEBUG_FILE = (HOMES / "linked.debug").read_bytes()
 GREET = symbolize(LINKED, ["greet"])[0]["address"]
 DAY = 24 * 3600
 
-
-@pytest.fixture
-def server():
-    with running_server() as started:
-        yield started
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    return isolate_downloads(tmp_path, monkeypatch)
+pytestmark = pytest.mark.usefixtures("cache")
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from dump_samples import AFTER_SELF, AFTER_TURN, BUILD_ID, TURN, oven_core, unde
 from homes import HOMES, where
 from stores import add, alone, real_files
 from support import TESTDATA, XINSPECT, frames, marked_line, report, symbolize, xinspect
-from web_servers import isolate_downloads, running_server, serve_store
+from web_servers import serve_store
 
 TILL = TESTDATA / "pdb/till.exe"
 PDB = TILL.with_suffix(".pdb").read_bytes()
@@ -27,16 +27,7 @@ FOLDER = f"/till.pdb/{GUID}"
 ADDRESS = int(COUNT["address"], 16)
 RIGHT = [("count", "till.cpp", marked_line(TILL.with_suffix(".cpp"), "count"))]
 
-
-@pytest.fixture
-def server():
-    with running_server() as started:
-        yield started
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    return isolate_downloads(tmp_path, monkeypatch)
+pytestmark = pytest.mark.usefixtures("cache")
 
 
 @pytest.fixture

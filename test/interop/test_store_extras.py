@@ -11,7 +11,7 @@ from dump_samples import AFTER_SELF, AFTER_TURN, TURN, oven_minidump, under_bake
 from homes import INLINED, SOURCE, readers, where
 from stores import add, alone, real_files
 from support import TESTDATA, build, frames, run, symbolize, symbols, tool, xinspect
-from web_servers import isolate_downloads, running_server, serve_store
+from web_servers import running_server, serve_store
 
 SOURCES = {"src/greet.c": '#include "../extra.h"\n' + SOURCE,
            "extra.h": "int extra(int x) { return x * 3; }\n"}
@@ -20,10 +20,7 @@ TOOLCHAINS = {
     "pdb": ["clang-22 --target=x86_64-pc-windows-msvc -g -gcodeview -O1 -c src/greet.c -o greet.obj",
             "lld-link-22 /debug /entry:main /subsystem:console /nodefaultlib /opt:noref greet.obj /out:app"]}
 
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    return isolate_downloads(tmp_path, monkeypatch)
+pytestmark = pytest.mark.usefixtures("cache")
 
 
 @pytest.fixture(params=["--debug-dir", "folder server", "web server"])
