@@ -14,8 +14,9 @@ std::optional<UtcTime> utc_time(std::uint64_t seconds_since_1970) {
   const sys_days midnight = floor<days>(moment);
   const year_month_day date(midnight);
   const hh_mm_ss time(moment - midnight);
-  return UtcTime{fmt::format("{}-{:02}-{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()}),
-                 fmt::format("{:02}:{:02}:{:02}", time.hours().count(), time.minutes().count(), time.seconds().count())};
+  return UtcTime{
+      fmt::format("{}-{:02}-{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()}),
+      fmt::format("{:02}:{:02}:{:02}", time.hours().count(), time.minutes().count(), time.seconds().count())};
 }
 
 }  // namespace xinspect

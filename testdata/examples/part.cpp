@@ -1,0 +1,8 @@
+struct Order {
+#ifdef STAMPED
+  long stamp;
+#endif
+  int total;
+};
+
+static Order last;

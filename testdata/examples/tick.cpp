@@ -1,0 +1,3 @@
+volatile int ticks;
+
+void SysTick_Handler() { ticks = ticks + 1; }
