@@ -121,6 +121,18 @@ def test_strong_beats_an_earlier_weak(tmp_path, name):
     assert linked_marks(tmp_path, ["apple", "pear"]) == (["pear"] if symbol["saved"] else ["apple", "pear"])
 
 
+@pytest.mark.parametrize("name", ["ld64", "ld64.lld"])
+@pytest.mark.parametrize("directive", ["", ".subsections_via_symbols"])
+def test_bytes_are_saved_only_if_they_leave_the_link(tmp_path, name, directive):
+    compiler, _, linker = TOOLCHAINS[name]
+    files = {f"{fruit}.s": f".globl _{fruit}, _shared\n_{fruit}: ret\n.weak_definition _shared\n"
+                           f"_shared: movl ${mark(fruit)}, %eax\nret\n{directive}\n" for fruit in ("apple", "pear")}
+    build(tmp_path, {"main.cpp": caller("apple", "pear"), **files}, f"{compiler} main.cpp apple.s pear.s",
+          linker.format("main.o apple.o pear.o"))
+    symbol = shared_symbol(tmp_path, "main.o apple.o pear.o", "--linker", name)
+    assert symbol["saved"] == (0 if "pear" in linked_marks(tmp_path, ["apple", "pear"]) else 6)
+
+
 def test_ld64_prefers_the_copy_that_stays_exported(tmp_path):
     compiler, _, linker = TOOLCHAINS["ld64"]
     files = {"main.cpp": caller("apple", "pear"),

@@ -68,6 +68,7 @@ class DefinitionReader {
     if (atom == none) return;
     definition.extent = {extent.section, extent.offset, extent.size};
     definition.is_code |= object_.atoms[atom].has(link::trait::code);
+    definition.is_in_unsplit_section = object_.atoms[atom].has(link::trait::unsplit);
     if (rule == Rule::common) definition.size = object_.atoms[atom].size;
   }
 

@@ -55,6 +55,8 @@ struct Definition {
   u64 size = 0;
   /// The bytes that leave the link if it loses. A weak ELF symbol's stay, and of several aliases one has them.
   u64 removable = 0;
+  /// Its Mach-O object lacks `.subsections_via_symbols`. ld64 still removes its bytes, and lld does not.
+  bool is_in_unsplit_section = false;
 };
 
 /// An object's external definitions, or those that a shared library exports. Throws on damage.

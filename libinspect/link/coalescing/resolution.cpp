@@ -129,7 +129,9 @@ Category category_of(const Resolution& resolution, const Definition& definition,
 void add_loser(const Report& report, const Candidate* kept, const Candidate& lost, Outcome& outcome) {
   Resolution& resolution = outcome.resolution;
   Copy& copy = resolution.copies.emplace_back(copy_of(lost, Fate::discarded));
-  resolution.saved += lost.definition->removable;
+  const bool keeps_bytes =
+      lost.definition->is_in_unsplit_section && report.linker && report.linker->family == link::Family::ld64_lld;
+  if (!keeps_bytes) resolution.saved += lost.definition->removable;
   if (kept == nullptr || lost.input->is_library()) return;
   attempt(outcome.damage, [&] {
     Comparison comparison = compare(*kept, lost);

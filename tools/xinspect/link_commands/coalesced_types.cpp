@@ -79,7 +79,7 @@ void print_types_text(const odr::TypeReport& report, bool lists_everything) {
   if (left_out != 0)
     print("These also change {} that take them as arguments; --all lists those.",
           count_of(left_out, "template instance"));
-  print("{} with linkage in {} of {}; of the {} that are defined more than once, {} differently.",
+  print("{} with linkage in {} of {}; {} defined more than once, {} of them differently.",
         count_of(report.type_count, "type"), count_of(report.cxx_unit_count, "C++ unit"),
         count_of(report.binary_count, "input"), report.compared_count,
         report.clashes.empty() ? "none" : std::to_string(report.clashes.size()));
