@@ -19,9 +19,18 @@ std::string label_of(const ImageDescription& image) {
   return image.identity ? fmt::format("{} ({})", name, image.identity.describe()) : name;
 }
 
+/// ELF's `e_type`, in either byte order, and Mach-O's `filetype` are both 4 for a core.
+bool is_start_of_core(std::string_view start) {
+  using namespace std::string_view_literals;
+  if (start.size() < 18) return false;
+  if (start.starts_with("\177ELF")) return start.substr(16, 2) == "\4\0"sv || start.substr(16, 2) == "\0\4"sv;
+  return start.substr(1, 3) == "\xfa\xed\xfe" && start.substr(12, 4) == "\4\0\0\0"sv;
+}
+
 std::string_view kind_of_binary(std::string_view start) {
+  if (is_start_of_core(start)) return "a core; use `xinspect stack`";
   if (start.starts_with("\177ELF")) return "an ELF file";
-  if (start.starts_with("MDMP")) return "a minidump";
+  if (start.starts_with("MDMP")) return "a minidump; use `xinspect stack`";
   if (start.starts_with("ElfFile")) return "a Windows event log (.evtx); export it as text";
   if (start.starts_with("LPKSHHRH")) return "a systemd journal; pass it through `journalctl --file`";
   if (start.starts_with("Microsoft C/C++ MSF")) return "a PDB";

@@ -36,6 +36,7 @@ constexpr std::array format_makers{
 constexpr u32 unknown_frames_bit = 1U << format_makers.size();
 constexpr u32 crash_bit = unknown_frames_bit << 1;
 constexpr u32 thread_bit = unknown_frames_bit << 2;
+static_assert(thread_bit != 0, "each format needs a bit of the mask that MarkFinder gives");
 
 }  // namespace
 

@@ -179,7 +179,9 @@ def test_our_own_output_is_not_taken_for_unknown_frames(name):
 @pytest.mark.parametrize("content, kind", [
     ((LOGS / "crash").read_bytes(), "an ELF file"), ((TESTDATA / "hello/hello-macos").read_bytes(), "a Mach-O file"),
     ((TESTDATA / "hello/hello-windows.exe").read_bytes(), "a PE file"), (log("asan.log").encode("utf-16-le"), "UTF-16"),
-    (bytes(range(1, 256)) * 20, "binary data")], ids=["elf", "macho", "pe", "utf-16", "junk"])
+    *(((TESTDATA / f"dumps/oven.{name}").read_bytes(), "xinspect stack") for name in ("core", "macho-core", "dmp")),
+    (bytes(range(1, 256)) * 20, "binary data")],
+    ids=["elf", "macho", "pe", "utf-16", "core", "macho core", "minidump", "junk"])
 def test_a_binary_file_is_named_for_what_it_is(content, kind):
     result = xinspect("symbolize", "--log", "-", input=content, text=False)
     assert result.returncode != 0 and kind in result.stderr.decode()
