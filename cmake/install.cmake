@@ -1,7 +1,7 @@
 install(TARGETS xinspect)
 install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 FILES_MATCHING PATTERN "*.1")
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES tools/completions/xinspect.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
   RENAME xinspect)
 install(FILES tools/completions/xinspect.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions
