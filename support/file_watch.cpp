@@ -10,8 +10,16 @@
 namespace inspect {
 namespace {
 
-/// Copying this much takes about as long as an image's first lookup.
-constexpr u64 most_detached = 4 << 20;
+/// How much of one image is worth copying, so that its files need no handler.
+u64 most_detached(Protection protection) {
+  switch (protection) {
+    // This takes about as long as an image's first lookup.
+    case Protection::own_handler: return 4 << 20;
+    // The host's handler is then back in place. Copying gigabytes would harm it more than ours does.
+    case Protection::chained_handler: return 32 << 20;
+    default: return ~u64{0};
+  }
+}
 
 FileChange change_since(const FileStamp& then, const FileStamp& now) {
   if (now == then) return FileChange::none;
@@ -30,9 +38,24 @@ void FileWatch::add_to(std::vector<Watched>& list, const MappedFile& file) {
   const auto is_same = [&](const Watched& known) { return known.mapping.lock().get() == &file; };
   if (!file.stamp() || std::ranges::any_of(files_, is_same)) return;
   list.push_back({file.path(), file.stamp(), file.weak_from_this()});
-  if (program_owns_signals() || detached_size_ + file.bytes().size() > most_detached) return;
-  detached_size_ += file.bytes().size();
-  file.detach();
+  if (program_owns_signals()) return;
+  if (detached_size_ + file.bytes().size() > most_detached(current_protection())) {
+    needs_handler_ = true;
+  } else {
+    detached_size_ += file.bytes().size();
+    file.detach();
+  }
+}
+
+/// The caller holds the lock.
+void FileWatch::detach_if_unprotected() const {
+  if (!needs_handler_ || current_protection() != Protection::none) return;
+  needs_handler_ = false;
+  for (const auto* list : {&files_, &parts_}) {
+    for (const Watched& file : *list) {
+      if (const auto mapping = file.mapping.lock()) mapping->detach();
+    }
+  }
 }
 
 u64 FileWatch::total_size() const {
@@ -55,6 +78,7 @@ FileWatch::Finding FileWatch::look_at(std::span<const Watched> files) const {
 FileWatch::Finding FileWatch::check() const {
   const std::lock_guard lock(mutex_);
   ++checks_;
+  detach_if_unprotected();
   look_at(std::exchange(parts_in_use_, {}));
   return look_at(files_);
 }

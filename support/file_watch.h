@@ -36,6 +36,7 @@ class FileWatch {
   void add_part(const MappedFile& file);
 
   /// The worst change so far. It takes a system call for each file, so a batch calls it once before and once after.
+  /// It detaches every file if the host has taken the signal handler away.
   Finding check() const;
   /// As check(), with every part.
   Finding check_now() const;
@@ -57,6 +58,7 @@ class FileWatch {
   };
 
   void add_to(std::vector<Watched>& list, const MappedFile& file);
+  void detach_if_unprotected() const;
   Finding look_at(std::span<const Watched> files) const;
 
   mutable std::mutex mutex_;
@@ -66,6 +68,8 @@ class FileWatch {
   mutable std::vector<Watched> parts_in_use_;
   u64 total_size_ = 0;
   u64 detached_size_ = 0;
+  /// Whether a file was too large to detach.
+  mutable bool needs_handler_ = false;
   mutable Finding worst_;
   mutable std::atomic<u64> checks_ = 1;
   /// count_of_page_losses() when none was found to be ours.

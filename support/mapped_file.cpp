@@ -41,7 +41,7 @@ std::vector<u8> read_stream(int descriptor, MappedFile::PipeCheck check) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail(ReasonCode::unreadable_file, "{}", system_message(errno));
     if (contents.size() > limits::unpacked_size)
-      fail(ReasonCode::over_limit, "the pipe holds over {} bytes", limits::unpacked_size);
+      fail(ReasonCode::over_limit, "it holds over {} bytes", limits::unpacked_size);
     contents.insert(contents.end(), block.begin(), block.begin() + count);
     if (check != nullptr && contents.size() >= checked_size) std::exchange(check, nullptr)(contents);
   }
@@ -65,6 +65,17 @@ FileStamp stamp_from(const struct stat& status) {
   const u64 nanoseconds = static_cast<u64>(modified.tv_sec) * 1'000'000'000 + static_cast<u64>(modified.tv_nsec);
   return {static_cast<u64>(status.st_dev), status.st_ino, static_cast<u64>(status.st_size),
           static_cast<i64>(nanoseconds)};
+}
+
+/// Whether the file was still in that state once it had been read. Unlike a read of its mapping, this raises no signal.
+[[maybe_unused]] bool read_again(const std::string& path, const FileStamp& stamp, std::span<u8> rest) {
+  if (FileStamp::of(path) != stamp) return false;
+  const bool is_read = ignoring_damage([&] {
+    const Descriptor descriptor(path, O_RDONLY | O_NONBLOCK);
+    for (ssize_t count = 0; !rest.empty() && (count = read(descriptor.number(), rest.data(), rest.size())) > 0;)
+      rest = rest.subspan(static_cast<size_t>(count));
+  });
+  return is_read && rest.empty() && FileStamp::of(path) == stamp;
 }
 
 }  // namespace
@@ -93,7 +104,8 @@ std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path, Path
   if (start == MAP_FAILED) fail(ReasonCode::unreadable_file, "cannot be mapped: {}", system_message(errno));
   file->bytes_ = {static_cast<const u8*>(start), size};
   file->guard_ = std::make_unique<MappingGuard>(file->bytes_, file->path_.c_str());
-  return file;
+  if (current_protection() != Protection::none) return file;
+  return from_memory(path, read_stream(descriptor.number(), nullptr), file->stamp_);
 }
 
 std::shared_ptr<const MappedFile> MappedFile::from_memory(std::string path, std::vector<u8> contents, FileStamp stamp) {
@@ -124,12 +136,12 @@ void MappedFile::detach() const {
   const size_t size = bytes_.size();
   void* copy = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
   if (copy == MAP_FAILED) return;
-  std::memcpy(copy, bytes_.data(), size);
-  // In one step, because other threads may be reading.
-  if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, const_cast<u8*>(bytes_.data())) == MAP_FAILED) {
-    munmap(copy, size);
-  } else {
+  // The swap is one step, because other threads may be reading.
+  if (read_again(path_, stamp_, {static_cast<u8*>(copy), size}) &&
+      mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, const_cast<u8*>(bytes_.data())) != MAP_FAILED) {
     guard_->stand_down();
+  } else {
+    munmap(copy, size);
   }
 #endif
 }

@@ -1,5 +1,6 @@
 #include "support/mapping_guard.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -171,6 +172,16 @@ void MappingGuard::stand_down() {
 }
 
 bool MappingGuard::has_lost_pages() const { return slot_->has_lost_pages; }
+
+Protection current_protection() {
+  if (program_owns_signals()) return Protection::own_handler;
+  struct sigaction action{};
+  sigaction(SIGBUS, nullptr, &action);
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  if (action.sa_sigaction != on_guarded_bus_error || sigismember(&blocked, SIGBUS) != 0) return Protection::none;
+  return is_function(bus_error_guard.hosts_action) ? Protection::chained_handler : Protection::own_handler;
+}
 
 u64 count_of_page_losses() { return bus_error_guard.losses; }
 

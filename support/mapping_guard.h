@@ -30,6 +30,19 @@ class MappingGuard {
   bool needs_handler_;
 };
 
+/// What stands between a read of a lost page, on this thread, and the host's death.
+enum class Protection {
+  /// The program's own handler, or the library's where the host has none.
+  own_handler,
+  /// The library's handler, which lies over the host's and passes the host's signals on.
+  chained_handler,
+  /// The host has since put a handler of its own on top, or blocks the signal. That is left as it is.
+  none,
+};
+
+/// For a caller that holds a MappingGuard. It takes two system calls in a host.
+Protection current_protection();
+
 /// How many times zeros have been given, in any mapping.
 u64 count_of_page_losses();
 

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "api/c_values.h"
+#include "images/access.h"
 
 // NOLINTBEGIN(readability-identifier-naming): these are C's names.
 struct inspect_image {
@@ -117,11 +118,16 @@ void inspect_image_free(inspect_image* image) { delete image; }
 inspect_result* inspect_lookup(const inspect_image* image, uint64_t address, unsigned flags, inspect_error** error) {
   return or_error(error, [&] {
     const LookupFlags asked(flags);
-    const inspect::Result found = image->image.lookup(asked.address(address), asked.role, asked.options);
+    const auto& state = inspect::ApiAccess::unwrap(image->image);
+    inspect::Result found = state.lookup(asked.address(address), asked.role, asked.options);
     auto result = std::make_unique<inspect_result>();
     const auto keep = [&](std::string_view text) { return result->texts.emplace_back(text).c_str(); };
     for (const inspect::ResultFrame& frame : found.frames) {
       result->frames.push_back({keep(frame.function), keep(frame.file), frame.line, frame.column});
+    }
+    if (const inspect::Reason reason = state.why_unreadable()) {
+      found = {.reason = reason};
+      result->frames.clear();
     }
     result->reason = {std::string(name_of(found.reason.code)), found.reason.text};
     if (!found.frames.empty()) result->match = name_of(found.match);

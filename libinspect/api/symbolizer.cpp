@@ -1,6 +1,6 @@
 #include "inspect/symbolizer.h"
 
-#include "inspect/session.h"
+#include "images/access.h"
 
 namespace inspect {
 
@@ -20,11 +20,13 @@ Symbolizer& Symbolizer::operator=(Symbolizer&&) noexcept = default;
 Symbolizer::~Symbolizer() = default;
 
 Lookup Symbolizer::lookup(std::uint64_t address) const {
-  Result result = state_->image.lookup(FileAddress{address}, Role::code, state_->options);
+  const auto& image = ApiAccess::unwrap(state_->image);
+  Result result = image.lookup(FileAddress{address}, Role::code, state_->options);
   Lookup lookup{.reason = std::move(result.reason.text)};
   for (const ResultFrame& frame : result.frames) {
     lookup.frames.push_back({std::string(frame.function), std::string(frame.file), frame.line, frame.column});
   }
+  if (const Reason reason = image.why_unreadable()) return {.reason = reason.text};
   return lookup;
 }
 

@@ -37,6 +37,9 @@ struct Image::State {
   /// Set once a file was overwritten, after which none of them may be read.
   Reason why_unreadable() const;
 
+  /// A file may be written meanwhile, so the caller copies what it wants of the result and then asks why_unreadable().
+  Result lookup(const Address& address, Role role, const LookupOptions& options) const;
+
   BinaryFile file;
   Module module;
   SymbolFiles symbol_files{module};

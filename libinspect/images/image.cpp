@@ -45,18 +45,24 @@ Reason Image::State::why_unreadable() const {
 
 const BinaryFile& Image::binary() const { return state_->file; }
 
-Result Image::lookup(const Address& address, Role role, const LookupOptions& options) const {
-  Result result{.reason = state_->why_unreadable()};
+Result Image::State::lookup(const Address& address, Role role, const LookupOptions& options) const {
+  Result result{.reason = why_unreadable()};
   if (result.reason) return result;
   try {
-    const ImageAddress place = PlaceFinder(state_->module).find(address, role);
-    const ResultMaker maker(*state_, options);
+    const ImageAddress place = PlaceFinder(module).find(address, role);
+    const ResultMaker maker(*this, options);
     Answer answer;
     maker.find(place, role, answer);
     maker.fill(place, role, answer, result);
   } catch (const Error& error) {
     refuse(error.reason(), result);
   }
+  return result;
+}
+
+Result Image::lookup(const Address& address, Role role, const LookupOptions& options) const {
+  Result result = state_->lookup(address, role, options);
+  if (const Reason reason = state_->why_unreadable()) refuse(reason, result);
   return result;
 }
 

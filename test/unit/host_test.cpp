@@ -14,6 +14,7 @@
 #include "demangle/demangle.h"
 #include "support/error.h"
 #include "support/file_watch.h"
+#include "support/mapping_guard.h"
 #include "support/process.h"
 
 using namespace inspect;
@@ -133,6 +134,36 @@ TEST_CASE("the host's handler is in place again once no file needs ours, and one
 }
 
 #ifdef __linux__
+TEST_CASE("a host that has a handler keeps it in place for all but the largest images") {
+  CHECK(fate_of([] {
+          set_bus_handler(exit_with_seven);
+          const WatchedFile large(too_large_to_copy);
+          return is_bus_handler(exit_with_seven) ? 0 : 1;
+        }) == 0);
+}
+
+TEST_CASE("a host that later takes the signal for itself, or blocks it, lives and keeps its choice") {
+  const auto block = [] {
+    sigset_t bus;
+    sigemptyset(&bus);
+    sigaddset(&bus, SIGBUS);
+    pthread_sigmask(SIG_BLOCK, &bus, nullptr);
+  };
+  for (const auto take_signal : {+[] { set_bus_handler(exit_with_seven); }, +block}) {
+    CHECK(fate_of([&] {
+            const WatchedFile before(too_large_to_copy);
+            take_signal();
+            before.watch.check();
+            const WatchedFile after(too_large_to_copy);
+            for (const WatchedFile* large : {&before, &after}) {
+              std::filesystem::resize_file(large->path, 0);
+              if (large->file->bytes().back() != 'x' || large->watch.check().change != FileChange::overwritten) return 1;
+            }
+            return current_protection() == Protection::none ? 0 : 2;
+          }) == 0);
+  }
+}
+
 TEST_CASE("a small file needs no handler, and keeps its bytes") {
   CHECK(fate_of([] {
           set_bus_handler(exit_with_seven);
