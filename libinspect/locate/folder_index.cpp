@@ -1,7 +1,6 @@
 #include "locate/folder_index.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <set>
 #include <utility>
@@ -60,11 +59,6 @@ std::vector<BinaryPtr> binaries_at(const std::string& path) {
   std::vector<BinaryPtr> binaries;
   ignoring_damage([&] { binaries = open_all(path, {.origin = PathOrigin::recorded}).binaries; });
   return binaries;
-}
-
-std::filesystem::file_time_type date_of_folder(const std::string& folder) {
-  std::error_code ignored;
-  return std::filesystem::last_write_time(folder.empty() ? "." : folder, ignored);
 }
 
 }  // namespace
@@ -130,36 +124,20 @@ class FolderIndexes::Index {
     return matches;
   }
 
-  /// A large tree is too slow to list for every report. A file that comes or goes changes its folder's date, and one
-  /// that was still being uploaded had no keys yet.
-  bool may_have_changed() const {
-    constexpr size_t small_tree = 256;
-    if (files_.size() <= small_tree) return true;
-    const auto is_redated = [](const auto& folder) { return date_of_folder(folder.first) != folder.second; };
-    const auto has_grown = [](const auto& entry) {
-      const auto& [path, file] = entry;
-      const bool was_unfinished = file.stamp.size == 0 || (file.contents && !file.contents->problems.empty());
-      return was_unfinished && FileStamp::of(path) != file.stamp;
-    };
-    return std::ranges::any_of(folder_dates_, is_redated) || std::ranges::any_of(files_, has_grown);
-  }
-
   std::vector<std::string> list_files() {
     if (scope_ == Scope::dsyms) return files_in_dsyms(folder_, problems_);
     // A store may hold many thousands of builds, so those are found by its layout and never by reading them all.
     if (store::is_store(folder_)) return store::files_outside_layout(folder_, problems_);
-    return files_under(folder_, problems_,
-                       [&](const std::string& folder) { folder_dates_[folder] = date_of_folder(folder); });
+    return files_under(folder_, problems_);
   }
 
+  /// Every file is looked at, since one that is overwritten in place leaves its folder's date as it was.
   void update_listing(u64 generation) {
-    if (std::exchange(generation_, generation) == generation || !may_have_changed()) return;
+    if (std::exchange(generation_, generation) == generation) return;
     problems_.clear();
-    folder_dates_ = {{folder_, date_of_folder(folder_)}};
     std::map<std::string, ListedFile> files;
     size_t unchanged = 0;
     for (std::string& path : list_files()) {
-      folder_dates_.try_emplace(std::string(directory_of(path)), std::filesystem::file_time_type::min());
       const FileStamp stamp = FileStamp::of(path);
       if (const auto known = files_.find(path); known != files_.end() && known->second.stamp == stamp) {
         files.insert(files_.extract(known));
@@ -167,9 +145,6 @@ class FolderIndexes::Index {
       } else {
         files.emplace(std::move(path), ListedFile{stamp});
       }
-    }
-    for (auto& [folder, date] : folder_dates_) {
-      if (date == std::filesystem::file_time_type::min()) date = date_of_folder(folder);
     }
     const bool is_same = files_.empty() && unchanged == files.size();
     files_ = std::move(files);
@@ -196,7 +171,6 @@ class FolderIndexes::Index {
   std::mutex mutex_;
   u64 generation_ = 0;
   std::map<std::string, ListedFile> files_;
-  std::map<std::string, std::filesystem::file_time_type> folder_dates_;
   Problems problems_;
   /// Views of the paths in `files_`.
   std::multimap<std::string, std::string_view> by_name_;

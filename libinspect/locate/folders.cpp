@@ -54,8 +54,7 @@ std::vector<std::string> entries_of(const std::string& folder, Problems& problem
   return paths;
 }
 
-std::vector<std::string> files_under(const std::string& folder, Problems& problems,
-                                     const std::function<void(const std::string&)>& entering) {
+std::vector<std::string> files_under(const std::string& folder, Problems& problems) {
   if (FileStamp::of(folder)) return {folder};
   std::vector<std::string> files;
   std::vector<std::string> pending{folder};
@@ -64,7 +63,6 @@ std::vector<std::string> files_under(const std::string& folder, Problems& proble
     const std::string next = std::move(pending.back());
     pending.pop_back();
     if (!visited.insert(real_path(next)).second) continue;
-    if (entering) entering(next);
     for (std::string& path : entries_of(next, problems)) {
       std::error_code ignored;
       std::error_code error;

@@ -1,7 +1,6 @@
 // Listing folders.
 #pragma once
 
-#include <functional>
 
 #include "object/binary.h"
 
@@ -23,9 +22,7 @@ std::vector<std::string> entries_of(const std::string& folder, Problems& problem
 
 /// Every regular file at any depth, in a fixed order. Of links to folders, only those to bundles are followed.
 /// If `folder` is a file, such as a zip of debug files, it is the one that is listed.
-/// `entering`, unless null, is told of each folder before that is listed.
-std::vector<std::string> files_under(const std::string& folder, Problems& problems,
-                                     const std::function<void(const std::string&)>& entering = nullptr);
+std::vector<std::string> files_under(const std::string& folder, Problems& problems);
 
 struct FolderListing {
   /// Binaries, compressed binaries and packages. A file with several names is listed once.

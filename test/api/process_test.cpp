@@ -2,6 +2,8 @@
 #include <inspect/process.h>
 
 #include <filesystem>
+#include <fstream>
+#include <random>
 
 using namespace inspect;
 
@@ -35,4 +37,19 @@ TEST_CASE("a session outlasts a change of the working folder") {
   REQUIRE(!result.frames.empty());
   CHECK(result.frames.back().file == "/src/crash.c");
   CHECK(freshness == Image::Freshness::current);
+}
+
+TEST_CASE("a file that is overwritten in place is found, however many files lie beside it") {
+  namespace fs = std::filesystem;
+  const fs::path folder = fs::temp_directory_path() / ("inspect-" + std::to_string(std::random_device()()));
+  fs::create_directory(folder);
+  for (int number = 0; number < 300; ++number) std::ofstream(folder / std::to_string(number)) << "not a binary";
+  const std::string wanted = TESTDATA "/logs/symbols/linux.debug";
+  const std::string identity = Session().open(wanted).binary().identity();
+
+  const Session session({.search = {.debug_dirs = {folder.string()}}});
+  CHECK_THROWS_AS(session.find(identity), Error);
+  fs::copy_file(wanted, folder / "7", fs::copy_options::overwrite_existing);
+  CHECK_NOTHROW(session.find(identity));
+  fs::remove_all(folder);
 }
