@@ -14,6 +14,7 @@
 
 #include "support/error.h"
 #include "support/lazy.h"
+#include "support/name_set.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 
@@ -293,7 +294,34 @@ std::string url_under(std::string_view base, std::string_view path) {
   return url += base.substr(query);
 }
 
-std::string without_credentials(std::string_view url) {
+namespace {
+
+/// A long run of letters and digits together, or whatever follows a word that announces a secret.
+bool may_be_token(std::string_view component, std::string_view previous) {
+  constexpr size_t shortest = 16;
+  if (previous == "buildid") return false;
+  const auto has = [&](std::string_view characters) { return component.find_first_of(characters) != component.npos; };
+  const bool is_mixed = has("0123456789") || (has("abcdefghijklmnopqrstuvwxyz") && has("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
+  return (component.size() >= shortest && is_mixed) ||
+         is_among(to_lower(previous), {"token", "key", "apikey", "api-key", "auth", "secret", "t"});
+}
+
+std::string without_path_tokens(std::string_view url) {
+  const size_t scheme = url.find("://");
+  if (scheme == url.npos || !is_among(to_lower(url.substr(0, scheme)), {"http", "https"})) return std::string(url);
+  size_t slash = url.find('/', scheme + 3);
+  std::string shown(url.substr(0, slash));
+  for (std::string_view previous; slash != url.npos;) {
+    const size_t start = slash + 1;
+    slash = url.find('/', start);
+    const std::string_view component = url.substr(start, slash - start);
+    shown += fmt::format("/{}", !component.empty() && may_be_token(component, previous) ? "..." : component);
+    previous = component;
+  }
+  return shown;
+}
+
+std::string without_user_and_query(std::string_view url) {
   // The scheme may be missing, and a password that was not escaped may hold any character.
   const size_t scheme = url.find("://");
   const size_t at = url.rfind('@');
@@ -306,13 +334,18 @@ std::string without_credentials(std::string_view url) {
   return start + std::string(url.substr(0, query).substr(at + 1));
 }
 
-std::string hide_credentials(std::string_view text, std::string_view url_ends) {
+}  // namespace
+
+std::string without_credentials(std::string_view url) { return without_path_tokens(without_user_and_query(url)); }
+
+std::string hide_credentials(std::string_view text, std::string_view url_ends, PathTokens tokens) {
   std::string hidden;
   for (size_t mark = text.find("://"); mark != std::string_view::npos; mark = text.find("://")) {
     const size_t start = mark - length_of_scheme(text.substr(0, mark));
     const size_t end = std::min(text.find_first_of(url_ends, mark + 3), text.size());
     hidden += text.substr(0, start);
-    hidden += without_credentials(text.substr(start, end - start));
+    const std::string_view url = text.substr(start, end - start);
+    hidden += tokens == PathTokens::hidden ? without_credentials(url) : without_user_and_query(url);
     text.remove_prefix(end);
   }
   return hidden += text;

@@ -71,10 +71,15 @@ bool has_scheme(std::string_view text);
 /// `base` with more components in its path. They are escaped, and a query stays at the end.
 std::string url_under(std::string_view base, std::string_view path);
 
-/// Without the user, the password and the query, where tokens go.
+/// Some services put a token in the path. A link to a commit or a job has such a component too, and is useless without it.
+enum class PathTokens { hidden, kept };
+
+/// Without the user, the password and the query, and with `...` for each component of an http URL's path that may be a
+/// token.
 std::string without_credentials(std::string_view url);
 
 /// `text` with each URL in it as without_credentials() gives it. A URL ends at one of `url_ends`.
-std::string hide_credentials(std::string_view text, std::string_view url_ends = " \t\r\n");
+std::string hide_credentials(std::string_view text, std::string_view url_ends = " \t\r\n",
+                             PathTokens tokens = PathTokens::hidden);
 
 }  // namespace inspect::http

@@ -37,3 +37,18 @@ def test_in_a_variable(variable, tmp_path):
 def test_a_url_is_no_store(tmp_path):
     result = xinspect("store", "add", URL, LINKED, cwd=tmp_path)
     assert result.returncode == 2 and "is a URL" in result.stderr and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("path", ["team/9f86d081884c7d659a2feaa0sesame/symbols", "token/sesame", "XyzzyPlughsesameOpen/"])
+@pytest.mark.parametrize("flag", ["--symbol-server", "--debug-dir"])
+def test_in_the_urls_path(flag, path, tmp_path):
+    env = dict(os.environ, XDG_CACHE_HOME=str(tmp_path), no_proxy="*")
+    result = xinspect("where-is-dwarf", TESTDATA / "homes/mini", flag, f"http://127.0.0.1:1/{path}", env=env)
+    assert "127.0.0.1:1/" in result.stdout + result.stderr
+    assert_secret_is_kept(result, tmp_path)
+
+
+def test_a_label_keeps_its_link_to_a_commit(tmp_path):
+    link = "https://example.com/commit/" + "0123456789abcdef" * 2
+    xinspect("store", "add", tmp_path, LINKED, "--label", link)
+    assert link in xinspect("store", "list", "--json", tmp_path).stdout

@@ -47,14 +47,15 @@ const Subcommand* stand_in_called(std::string_view program) {
 /// Only a symbol server has any use for a password or token. Anywhere else a URL would be taken for a path or a label,
 /// and be printed or stored as one.
 void drop_misplaced_credentials(Arguments& arguments) {
-  constexpr std::string_view server_flag = "--symbol-server";
-  bool is_server = false;
+  std::string_view previous;
   bool is_command = false;
   for (std::string& word : arguments) {
-    const bool is_in_place = is_server || word.starts_with(std::string(server_flag) + "=");
+    const auto is_value_of = [&](const std::string& flag) { return previous == flag || word.starts_with(flag + "="); };
+    const bool is_link = is_value_of("--label") || is_value_of("--prefix-map");
     // A link command is run as it was given.
-    if (is_command ? http::has_scheme(word) : !is_in_place) word = http::hide_credentials(word, "");
-    is_server = word == server_flag;
+    if (is_command ? http::has_scheme(word) : !is_value_of("--symbol-server"))
+      word = http::hide_credentials(word, "", is_link ? http::PathTokens::kept : http::PathTokens::hidden);
+    previous = word;
     is_command |= word == "--";
   }
 }

@@ -1,5 +1,6 @@
 #include "inspect/triage.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
