@@ -89,6 +89,8 @@ struct Answer {
   Reason reason;
   /// Why the frames may be those of another build, or null. The source keeps it as long as it lives.
   const Reason* doubt = nullptr;
+  /// The frames come from a file that has the image's code, but that nothing shows to be the one it was linked from.
+  bool is_unverified = false;
 
   /// Keeps the memory, so that one Answer can serve a whole batch.
   void clear() {
@@ -100,6 +102,7 @@ struct Answer {
     lone_row.reset();
     folded.clear();
     doubt = nullptr;
+    is_unverified = false;
     reason.code = ReasonCode::none;
     reason.text.clear();
   }

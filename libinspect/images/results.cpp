@@ -108,7 +108,7 @@ void ResultMaker::fill(ImageAddress address, Role role, Answer& answer, Result& 
   if (answer.reason || result.reason) result.reason = answer.reason;
   const Reason* doubt =
       answer.doubt != nullptr || answer.frames.empty() ? answer.doubt : image_.module.search().doubt();
-  result.match = doubt != nullptr ? Match::doubtful : Match::proven;
+  result.match = doubt != nullptr ? Match::doubtful : answer.is_unverified ? Match::unverified : Match::proven;
   if (doubt != nullptr || result.doubt) result.doubt = doubt != nullptr ? *doubt : Reason();
   result.sources.clear();
   if (options_.source_lines) add_sources(address, result);

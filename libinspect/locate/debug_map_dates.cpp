@@ -59,7 +59,11 @@ SiblingDates read_sibling_dates(const stabs::DebugMap& map, const Binary& image)
     const FileStamp stamp = listed.member.empty() ? FileStamp::of(std::string(listed.path)) : FileStamp();
     if (!stamp) continue;
     dates.has_older |= stamp.modified_nanoseconds <= date_of_file(image);
-    dates.has_recorded_date |= has_recorded_date(listed, stamp.modified_nanoseconds);
+    if (dates.is_original_tree || !is_real_date(listed.timestamp)) continue;
+    // An edit to a header has every object compiled again, and leaves their own sources alone.
+    const FileStamp source = FileStamp::of(listed.source);
+    dates.is_original_tree = has_recorded_date(listed, stamp.modified_nanoseconds) ||
+                             (source && source.modified_nanoseconds / one_second <= static_cast<i64>(listed.timestamp));
   }
   return dates;
 }
@@ -71,7 +75,7 @@ std::string why_recompiled(const Binary& object, const stabs::MapObject& listed,
   const bool is_in_place = is_absolute_path(listed.path) && object.path() == listed.path;
   // Signing or stripping a binary renews its date, so the date that ld64 records is better where it can be trusted.
   const bool is_by_record = is_in_place && is_real_date(listed.timestamp) &&
-                            listed.timestamp < static_cast<u64>(compiled / one_second) && siblings().has_recorded_date;
+                            listed.timestamp < static_cast<u64>(compiled / one_second) && siblings().is_original_tree;
   if (!is_by_record && !is_dated_after_link(object, listed, image)) return {};
   const i64 linked = is_by_record ? static_cast<i64>(listed.timestamp + 1) * one_second : date_of_file(image);
   if (!is_by_record && compiled - linked < (is_in_place ? slack_in_place : slack_elsewhere)) return {};

@@ -17,8 +17,8 @@ bool is_dated_after_link(const Binary& object, const stabs::MapObject& listed, c
 struct SiblingDates {
   /// One is no newer than the binary.
   bool has_older = false;
-  /// One still has the date that the map records, so the build tree was not copied.
-  bool has_recorded_date = false;
+  /// One still has the date that the map records, or a source from before that, so the build tree is no copy.
+  bool is_original_tree = false;
 };
 
 SiblingDates read_sibling_dates(const stabs::DebugMap& map, const Binary& image);

@@ -29,7 +29,8 @@ struct Batch::PackedAnswer {
     /// If `frame_count` is 0.
     const Answer* whole;
   };
-  u32 frame_count;
+  u32 frame_count : 31;
+  u32 is_unverified : 1;
   SourceKind source;
 
   std::span<const PackedFrame> frames() const { return {reinterpret_cast<const PackedFrame*>(this + 1), frame_count}; }
@@ -53,7 +54,7 @@ void Batch::keep(size_t index, Answer& answer) {
                         !settings_.declarations && std::ranges::all_of(answer.frames, PackedFrame::can_hold);
   const auto count = static_cast<u32>(is_plain ? answer.frames.size() : 0);
   auto* packed = new (arena_.allocate(sizeof(PackedAnswer) + count * sizeof(PackedFrame)))
-      PackedAnswer{.frame_count = count, .source = answer.source};
+      PackedAnswer{.frame_count = count, .is_unverified = answer.is_unverified, .source = answer.source};
   answers_[index] = packed;
   if (!is_plain) {
     const std::lock_guard lock(whole_answers_mutex_);
@@ -105,6 +106,7 @@ void Batch::find_code(size_t index, Answer& answer) const {
   } else {
     answer.clear();
     answer.source = packed->source;
+    answer.is_unverified = packed->is_unverified;
     answer.start = ImageAddress{packed->start};
     for (const PackedFrame& frame : packed->frames()) {
       answer.frames.push_back({.function = {frame.function, frame.function_size},

@@ -308,6 +308,7 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
       try {
         ask(passing != nullptr ? passing->dwarf_of(verdict.object->binary()) : dwarf_of(entry.object), *own);
         if (verdict.doubt && has_place(answer)) answer.doubt = &verdict.doubt;
+        answer.is_unverified = verdict.is_redated() && has_place(answer);
       } catch (const Error& error) {
         answer.clear();
         answer.reason = error.reason();

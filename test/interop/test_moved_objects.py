@@ -34,11 +34,11 @@ def edit(folder, name="a.c"):
     build(folder, {name: "\n" * 9 + SOURCES[name]}, cc("a.c"))
 
 
-def assert_is_trusted(app, *flags):
+def assert_is_trusted(app, *flags, match="proven"):
     result = xinspect("symbolize", app, "main", *flags)
     assert (result.returncode, result.stderr) == (0, "")
     (answer,) = symbolize(app, ["main"], *flags)
-    assert frames(answer) == MAIN and answer["match"] == "proven"
+    assert frames(answer) == MAIN and answer["match"] == match
 
 
 @pytest.mark.parametrize("linker", LINKERS)
@@ -78,17 +78,33 @@ def test_ld64s_dates_show_it_after_the_binary_was_signed(tmp_path):
     assert symbolize(app, ["main"])[0]["match"] == "doubtful"
 
 
+def test_an_untouched_source_shows_it_when_every_object_was_compiled_again(tmp_path):
+    app = make(tmp_path, "ld64")
+    edit(tmp_path, "value.h")
+    build(tmp_path, {}, cc("b.c"))
+    set_age(tmp_path, -60, "app")
+    assert [answer["match"] for answer in symbolize(app, ["value", "other"])] == ["doubtful", "unverified"]
+
+
+def test_what_dates_cannot_settle_is_not_called_proven(tmp_path):
+    app = make(tmp_path, "ld64")
+    build(tmp_path, {name: "\n" + text for name, text in SOURCES.items()}, cc("a.c b.c"))
+    set_age(tmp_path, -60, "app")
+    assert {answer["match"] for answer in symbolize(app, ["main", "other"] * 200)} == {"unverified"}
+
+
 @pytest.mark.parametrize("linker", LINKERS)
 def test_copies_and_checkouts_raise_no_alarm(tmp_path, linker):
     app = make(tmp_path / "tree", linker)
+    match = "unverified" if linker == "ld64" else "proven"
     set_age(tmp_path, 0, "a.o")
-    assert_is_trusted(app)
+    assert_is_trusted(app, match=match)
     shutil.copytree(tmp_path / "tree", tmp_path / "copy", copy_function=shutil.copy)
     set_age(tmp_path / "tree", 0)
-    assert_is_trusted(app)
+    assert_is_trusted(app, match=match)
     shutil.rmtree(tmp_path / "tree")
     set_age(tmp_path, HOUR, "app")
-    assert_is_trusted(tmp_path / "copy/app", f"--prefix-map={tmp_path}/tree={tmp_path}/copy")
+    assert_is_trusted(tmp_path / "copy/app", f"--prefix-map={tmp_path}/tree={tmp_path}/copy", match=match)
     assert xinspect("debugmap", tmp_path / "copy/app", "--debug-dir", tmp_path / "copy").stderr == ""
 
 
