@@ -71,7 +71,8 @@ bool has_scheme(std::string_view text);
 /// `base` with more components in its path. They are escaped, and a query stays at the end.
 std::string url_under(std::string_view base, std::string_view path);
 
-/// Some services put a token in the path. A link to a commit or a job has such a component too, and is useless without it.
+/// Some services put a token in the path. A link to a commit or a job has such a component too, and is useless without
+/// it.
 enum class PathTokens { hidden, kept };
 
 /// Without the user, the password and the query, and with `...` for each component of an http URL's path that may be a

@@ -18,7 +18,7 @@ def newest_llvm(tmp_path_factory):
 
 
 def pytest_terminal_summary(terminalreporter):
-    """CI runs the skipped tests again, with more tools."""
+    """`tools/test.sh --all` runs the skipped tests again, with more tools."""
     if path := os.environ.get("XINSPECT_SKIP_LIST"):
         Path(path).write_text("".join(f"{each.nodeid}\n" for each in terminalreporter.stats.get("skipped", [])))
 

@@ -6,15 +6,15 @@ build_packages=(g++ cmake make libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g
     liblzma-dev libyaml-dev libssl-dev libarchive-dev libdwarf-dev libiberty-dev llvm-22-dev librust-symbolic-demangle-dev
     libcurl4-openssl-dev libcapstone-dev)
 
-# The interop tests build their inputs with real toolchains, and run real clients and servers.
-test_packages=(doctest-dev python3-pytest python3-pytest-xdist python3-yaml python3-unicorn iproute2 pkgconf mandoc zsh file dpkg-dev
-    clang clang-22 clang-tools-22 lld lld-22 llvm-22 libclang-rt-22-dev mold binutils binutils-gold
-    gcc-mingw-w64-x86-64 golang-go rustc cargo libtool-bin
-    ninja-build meson dwz elfutils debuginfod libc6-dbg linux-perf gdb lldb-22 valgrind nginx-light
-    libgoogle-glog-dev libabsl-dev libboost-dev xz-utils zstd lz4 patchelf)
+# The interop tests build their inputs with real toolchains, and run real clients and servers. These are the small ones.
+test_packages=(doctest-dev python3-pytest python3-pytest-xdist python3-yaml iproute2 pkgconf mandoc file dpkg-dev
+    clang-22 lld-22 llvm-22 libclang-rt-22-dev mold binutils binutils-gold libtool-bin ninja-build meson dwz elfutils
+    debuginfod libc6-dbg gdb nginx-light xz-utils zstd lz4 patchelf)
 
-# Too large to ask of everyone. The tests that need one skip without it, and CI installs them.
-large_test_packages=(gcc-arm-none-eabi g++-aarch64-linux-gnu qemu-user gdb-multiarch wine wine64 default-jdk-headless nodejs
+# For `tools/test.sh --all`. A test that needs one of these skips without it.
+large_test_packages=(clang lld clang-tools-22 lldb-22 gcc-mingw-w64-x86-64 golang-go rustc cargo linux-perf valgrind zsh
+    python3-unicorn libgoogle-glog-dev libabsl-dev libboost-dev
+    gcc-arm-none-eabi g++-aarch64-linux-gnu qemu-user gdb-multiarch wine wine64 default-jdk-headless nodejs
     qemu-system-arm gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
     gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross
     chromium libc++-22-dev libc++abi-22-dev)
@@ -50,12 +50,16 @@ install_with_apt() {
         fi
     done
     ((${#wanted[@]})) || return 0
-    echo "Installing ${wanted[*]}" >&2
+    echo "About to install: ${wanted[*]}" >&2
+    # Told to answer no, apt prints the sizes and fails.
+    { LC_ALL=C "${as_root[@]}" apt-get install --assume-no --no-install-recommends "${wanted[@]}" || true; } |
+        sed -n '/^Need to get\|^After this operation/p' >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${wanted[@]}" >&2
 }
 
 install_packages() {
     if [[ $(uname) == Darwin ]] && command -v brew >/dev/null; then
+        echo "About to install those that are missing of: ${homebrew_packages[*]}" >&2
         brew install --quiet "${homebrew_packages[@]}" >&2
     elif command -v apt-get >/dev/null; then
         install_with_apt "$@"

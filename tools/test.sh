@@ -1,11 +1,34 @@
 #!/bin/bash
-# Installs what is missing, builds, and runs every test. Arguments go to CMake.
+# tools/test.sh [--all] [CMAKE ARGUMENT...]: installs what is missing, builds, and runs the tests. A test that needs a
+# large package skips without it. --all installs those too, and with micromamba then runs the tests that need conda-forge's.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . tools/packages.sh
-install_packages "${build_packages[@]}" "${test_packages[@]}"
+
+packages=("${build_packages[@]}" "${test_packages[@]}") is_all=false chosen=()
+if [[ ${1-} == --all ]]; then
+    packages+=("${large_test_packages[@]}") is_all=true
+    shift
+fi
+if [[ $(uname) == Darwin ]]; then
+    echo "The tests of the program need Linux's toolchains, so only those of the library will run" >&2
+    homebrew_packages+=(doctest) chosen=(--label-regex library) is_all=false
+fi
+install_packages "${packages[@]}"
 
 cmake -S . -B build -DBUILD_TESTING=ON "$@"
 cmake --build build --parallel "$(processors)"
 # Verbose, so that a skipped test says why.
-ctest --test-dir build --parallel "$(processors)" --verbose --no-tests=error
+ctest --test-dir build --parallel "$(processors)" --verbose --no-tests=error ${chosen[@]+"${chosen[@]}"}
+
+$is_all || exit 0
+if ! command -v micromamba >/dev/null; then
+    echo "There is no micromamba, so the tests that need Apple's ld64, a new Go or Breakpad's tools stay skipped" >&2
+    exit 0
+fi
+PATH=$(tools/conda-tools.sh):$PATH
+# Those that skipped, and those that Debian's older Go has already served. None may skip now.
+cd test
+mapfile -t tests < <(grep -rlE '"go"' --include='test_*.py' .)
+mapfile -t -O "${#tests[@]}" tests < <(grep -vFf <(printf '%s::\n' "${tests[@]#./}") ../build/skipped-tests.txt)
+XINSPECT_NO_SKIPS=1 PYTHONDONTWRITEBYTECODE=1 pytest-3 --numprocesses auto --dist loadfile "${tests[@]}"

@@ -1,7 +1,6 @@
 // Listing folders.
 #pragma once
 
-
 #include "object/binary.h"
 
 namespace inspect {

@@ -39,7 +39,7 @@ def test_a_url_is_no_store(tmp_path):
     assert result.returncode == 2 and "is a URL" in result.stderr and not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("path", ["team/9f86d081884c7d659a2feaa0sesame/symbols", "token/sesame", "XyzzyPlughsesameOpen/"])
+@pytest.mark.parametrize("path", ["team/9f86d081884c7dsesame/symbols", "token/sesame", "XyzzyPlughsesameOpen/"])
 @pytest.mark.parametrize("flag", ["--symbol-server", "--debug-dir"])
 def test_in_the_urls_path(flag, path, tmp_path):
     env = dict(os.environ, XDG_CACHE_HOME=str(tmp_path), no_proxy="*")

@@ -157,7 +157,8 @@ TEST_CASE("a host that later takes the signal for itself, or blocks it, lives an
             const WatchedFile after(too_large_to_copy);
             for (const WatchedFile* large : {&before, &after}) {
               std::filesystem::resize_file(large->path, 0);
-              if (large->file->bytes().back() != 'x' || large->watch.check().change != FileChange::overwritten) return 1;
+              if (large->file->bytes().back() != 'x' || large->watch.check().change != FileChange::overwritten)
+                return 1;
             }
             return current_protection() == Protection::none ? 0 : 2;
           }) == 0);
