@@ -186,7 +186,7 @@ class INSPECT_API Image {
   /// What the user should hear once, such as damage that was passed over. Each warning is handed out only once.
   std::vector<std::string> take_warnings() const;
 
-  /// Tries every home of debug info, and gives the verdict on each place.
+  /// Tries every place where debug info may be, and gives the verdict on each.
   std::vector<SearchStep> search_record() const;
 
  private:

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from examples import FENCED, PAGES, Block, check_session, matches, sessions
+from examples import FENCED, PAGES, Block, blocks_of, check_session, matches, sessions
 from support import ROOT, TESTDATA, need, run, xinspect
 
 SUBCOMMANDS = re.findall(r"^  ([a-z][\w-]*)  ", xinspect("--help").stdout, re.M)
@@ -33,7 +33,7 @@ def options_in(text):
 
 def test_there_is_something_to_check(helps):
     assert {"symbolize", "gc-sections", "atos", "store prune"} <= set(helps)
-    assert {"README.md", "debug-maps.md"} <= set(SESSIONS)
+    assert {"README.md", "store.md", "debug-maps.md"} <= set(SESSIONS)
 
 
 def test_each_option_is_on_its_page(helps):
@@ -132,6 +132,22 @@ def test_an_example_with_other_output_fails():
         assert not matches(shown, "one two\nthree\nfour\n"), shown
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_example_escapes_being_run(page):
+    prose = FENCED.sub("", page.read_text())
+    assert re.findall(r"(?:\n\n(?: {4}|\t)|^ *(?:```|~~~|\$ )).*", prose, re.M) == [], "use a ```console block"
+    for block in blocks_of(page):
+        if block.language == "console":
+            assert block.text.startswith("$ "), block.text
+        elif block.language == "text":
+            assert not re.search(r"^\s*(\$ |xinspect |tools/)", block.text, re.M), block.text
+        else:
+            assert block.note.startswith("run by "), f"nothing runs this:\n{block.text}"
+            runner = (ROOT / block.note.removeprefix("run by ")).read_text()
+            programs = re.findall(r"^[^\s#]+", block.text, re.M) if block.language == "sh" else []
+            assert page.name in runner if not programs else all(program in runner for program in programs), block.text
+
+
 def test_each_command_in_a_sentence_or_table_has_real_options(helps):
     quoted = [found for page in PAGES for found in re.findall(r"`([^`]+)`", FENCED.sub("", page.read_text()))]
     quoted += [line for page in MAN_PAGES for line in re.findall(r"^(?:\.Dl |\$ )(.*)", page.read_text(), re.M)]
@@ -150,6 +166,7 @@ def test_users_do_not_meet_the_code_s_word_for_a_place_of_debug_info(helps):
     """`homes` and `home` remain as keys of JSON, and the glossary has the word for those who read the code."""
     texts = {page.name: re.sub(r"`[^`\n]+`", "", page.read_text()) for page in PAGES if page.name != "architecture.md"}
     texts |= {page.name: re.sub(r"\bQl .*", "", page.read_text()) for page in MAN_PAGES} | helps
+    texts |= {path.name: path.read_text() for path in (ROOT / "include/inspect").iterdir()}
     for folder in "libinspect", "tools/xinspect":
         for path in (ROOT / folder).rglob("*.cpp"):
             literals = re.findall(r'"(?:[^"\\\n]|\\.)*"', path.read_text())
