@@ -3,6 +3,11 @@
 # Names in unnamed namespaces must therefore differ within a unit.
 option(XINSPECT_UNITY "Compile each layer as one unit; turn it off for quick rebuilds while editing" ON)
 
+set(other_system windows)
+if(WIN32)
+  set(other_system posix)
+endif()
+
 # Makes one unit of every .cpp file under the folders that follow its name.
 function(compile_together unit)
   foreach(folder IN LISTS ARGN)
@@ -12,9 +17,11 @@ function(compile_together unit)
   endforeach()
 endfunction()
 
-# Gives `target` every .cpp file under `folder`. They form one unit, unless compile_together() then moves them.
+# Gives `target` every .cpp file under `folder` but those for another system. They form one unit, unless
+# compile_together() then moves them.
 function(add_sources_under target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/support/${other_system}/[^/]*$")
   target_sources(${target} PRIVATE ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${XINSPECT_UNITY} UNITY_BUILD_MODE GROUP)
   cmake_path(GET folder FILENAME unit)

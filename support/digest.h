@@ -1,5 +1,5 @@
 // The checksums that debug info and code signatures record. The system's library computes them: OpenSSL's libcrypto,
-// which is loaded at the first call, or CommonCrypto on macOS.
+// which is loaded at the first call, CommonCrypto on macOS, or CNG on Windows.
 #pragma once
 
 #include <vector>

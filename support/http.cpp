@@ -1,21 +1,20 @@
 #include "support/http.h"
 
 #include <curl/curl.h>
-#include <pthread.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cctype>
-#include <csignal>
 #include <ctime>
 #include <exception>
 
 #include "support/error.h"
 #include "support/lazy.h"
 #include "support/name_set.h"
+#include "support/process.h"
 #include "support/shared_library.h"
+#include "support/signals.h"
 #include "support/text.h"
 
 namespace inspect::http {
@@ -25,30 +24,6 @@ constexpr long most_redirects = 10;
 constexpr long slowest_bytes_a_second = 1024;
 /// The page that comes with an error is read so that the connection can be kept, but only this far.
 constexpr size_t longest_error_page = 64 << 10;
-
-/// Left to itself libcurl ignores SIGPIPE for the whole process during a transfer. Told not to, some of its TLS
-/// libraries raise it on Linux, so this thread holds it back meanwhile. On macOS libcurl's sockets never raise it.
-class PipeSignalBlock {
- public:
-  PipeSignalBlock() {
-    sigemptyset(&pipe_);
-    sigaddset(&pipe_, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_, &before_);
-  }
-  PipeSignalBlock(const PipeSignalBlock&) = delete;
-  PipeSignalBlock& operator=(const PipeSignalBlock&) = delete;
-  ~PipeSignalBlock() {
-#ifndef __APPLE__
-    const timespec no_wait{};
-    if (sigismember(&before_, SIGPIPE) == 0) sigtimedwait(&pipe_, nullptr, &no_wait);
-#endif
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
-
- private:
-  sigset_t pipe_{};
-  sigset_t before_{};
-};
 
 class Transfer {
  public:
@@ -108,10 +83,10 @@ class Transfer {
     // Some servers give symbols only to a client that names itself as Microsoft's does.
     set(CURLOPT_USERAGENT, "Microsoft-Symbol-Server/10.0.0.0 xinspect");
     set(CURLOPT_ACCEPT_ENCODING, "");
-    set(CURLOPT_CONNECTTIMEOUT, long{request_.timeout_seconds});
-    set(CURLOPT_LOW_SPEED_TIME, long{request_.timeout_seconds});
+    set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(request_.timeout_seconds));
+    set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(request_.timeout_seconds));
     set(CURLOPT_LOW_SPEED_LIMIT, slowest_bytes_a_second);
-    set(CURLOPT_TIMEOUT, long{request_.longest_seconds});
+    set(CURLOPT_TIMEOUT, static_cast<long>(request_.longest_seconds));
     set(CURLOPT_WRITEFUNCTION, &Transfer::take_data);
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_HEADERFUNCTION, &Transfer::take_header);
@@ -221,9 +196,10 @@ class Connections {
     if (are_ours()) INSPECT_FUNCTION_IN(curl_, curl_easy_cleanup)(handle_);
   }
 
-  bool are_ours() const { return process_ == getpid(); }
+  bool are_ours() const { return process_ == process_id(); }
 
   Reply get(const Request& request) {
+    // Left to itself libcurl ignores SIGPIPE for the whole process. Told not to, some of its TLS libraries raise it.
     const PipeSignalBlock block;
     return Transfer(curl_, handle_, request).run();
   }
@@ -231,7 +207,7 @@ class Connections {
  private:
   const SharedLibrary& curl_;
   CURL* handle_;
-  const pid_t process_ = getpid();
+  const u64 process_ = process_id();
 };
 
 /// The length of the scheme that ends where `before` does.
@@ -256,7 +232,7 @@ Client::~Client() {
 
 Reply Client::get(const Request& request) {
   const SharedLibrary& curl = state_->curl.get([] {
-    return SharedLibrary::first_of({"libcurl.so.4", "libcurl-gnutls.so.4", "libcurl.4.dylib"},
+    return SharedLibrary::first_of({"libcurl.so.4", "libcurl-gnutls.so.4", "libcurl.4.dylib", "libcurl.dll"},
                                    "libcurl is not installed");
   });
   std::unique_ptr<Connections> connections;

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,11 +14,17 @@ using MessageSink = std::function<void(std::string_view message)>;
 /// Runs jobs in a forked child, so it is for the program alone, and no other thread may be running. Starting a process
 /// takes longer the more memory its parent has, so one child does them all, and is replaced only when a job fails. It
 /// sees the parent's memory as that was when it started, and its standard output is discarded.
+///
+/// Windows cannot fork. There the child is the program again, with the same arguments, and its first run() serves the
+/// parent's jobs and never returns. It reaches that by working on assigned_input() alone.
 class IsolatedWorker {
  public:
   using Work = std::function<void(size_t job, const MessageSink&)>;
 
-  IsolatedWorker(std::string_view suspect, Work work);
+  /// In such a child, the `input` of the worker that started it. Otherwise nothing.
+  static std::optional<std::string> assigned_input();
+
+  IsolatedWorker(std::string_view suspect, std::string input, Work work);
   IsolatedWorker(const IsolatedWorker&) = delete;
   IsolatedWorker& operator=(const IsolatedWorker&) = delete;
   ~IsolatedWorker();
@@ -30,6 +37,7 @@ class IsolatedWorker {
   class Child;
 
   std::string suspect_;
+  std::string input_;
   Work work_;
   std::unique_ptr<Child> child_;
 };

@@ -44,7 +44,8 @@ class NewFile {
   bool has_hidden_name_ = false;
 };
 
-/// Makes a symbolic link, and its folder. Returns false if the name is taken.
+/// Makes a symbolic link, and its folder. Returns false if the name is taken. On Windows, where few users may make one,
+/// it is a hard link or failing that a copy, so the target must be there.
 bool publish_link(const std::string& path, const std::string& target);
 
 /// Makes a folder, and keeps other processes that lock it waiting. A file system that has no locks is left unlocked, so

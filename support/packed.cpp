@@ -3,11 +3,6 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <libdeflate.h>
-#include <locale.h>  // NOLINT(modernize-deprecated-headers): <clocale> need not declare POSIX's functions.
-#include <sys/stat.h>
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
 
 #include <algorithm>
 #include <array>
@@ -15,44 +10,20 @@
 #include <exception>
 #include <utility>
 
+#include "support/archive_names.h"
 #include "support/error.h"
 #include "support/input_limits.h"
-#include "support/shared_library.h"
 
 namespace inspect {
-namespace {
 
 SharedLibrary libarchive() {
-#ifdef __APPLE__
-  constexpr const char* name = "libarchive.2.dylib";
-#else
-  constexpr const char* name = "libarchive.so.13";
-#endif
-  return SharedLibrary::first_of({name},
+  return SharedLibrary::first_of({"libarchive.so.13", "libarchive.2.dylib", "archive.dll"},
                                  "it is packed, and libarchive is not installed; install it, or unpack the file first");
 }
 
+namespace {
+
 #define LIBARCHIVE(name) INSPECT_FUNCTION_IN(libarchive(), name)
-
-/// libarchive converts members' names to the thread's locale, and drops those that the "C" locale cannot spell.
-class Utf8Locale {
- public:
-  Utf8Locale() : locale_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)) {
-    if (locale_ == nullptr) locale_ = newlocale(LC_CTYPE_MASK, "UTF-8", nullptr);
-  }
-  Utf8Locale(const Utf8Locale&) = delete;
-  ~Utf8Locale() {
-    if (locale_ != nullptr) freelocale(locale_);
-  }
-
-  /// Makes it the thread's locale until the result goes.
-  auto use() const {
-    return std::unique_ptr<std::remove_pointer_t<locale_t>, locale_t (*)(locale_t)>(uselocale(locale_), uselocale);
-  }
-
- private:
-  locale_t locale_;
-};
 
 /// A reader that knows one kind of packing and no other.
 class ArchiveReader {
@@ -70,6 +41,8 @@ class ArchiveReader {
                                                                   : name_of(packing)));
     }
   }
+
+  ::archive* handle() const { return handle_.get(); }
 
   void open(Bytes bytes) {
     check(LIBARCHIVE(archive_read_open_memory)(handle_.get(), bytes.data(), bytes.size()));
@@ -93,7 +66,7 @@ class ArchiveReader {
   }
 
   size_t read(void* buffer, size_t size) {
-    const ssize_t count = read_data_(handle_.get(), buffer, size);
+    const la_ssize_t count = read_data_(handle_.get(), buffer, size);
     if (count < 0) check(static_cast<int>(count));
     return static_cast<size_t>(count);
   }
@@ -137,11 +110,11 @@ class ArchiveReader {
   }
 
   /// An exception must not pass through libarchive's frames, so it is kept until they have returned.
-  static ssize_t pull(::archive* /*handle*/, void* client, const void** block) {
+  static la_ssize_t pull(::archive* /*handle*/, void* client, const void** block) {
     auto& reader = *static_cast<ArchiveReader*>(client);
     try {
       *block = reader.block_.data();
-      return static_cast<ssize_t>(reader.source_(reader.block_));
+      return static_cast<la_ssize_t>(reader.source_(reader.block_));
     } catch (...) {
       reader.failure_ = std::current_exception();
       return -1;
@@ -166,8 +139,6 @@ void check_gzip_trailer(Bytes packed, Bytes contents) {
     fail("the gzip data is damaged: its checksum is wrong");
   }
 }
-
-std::string entry_text(const char* text) { return text != nullptr ? text : ""; }
 
 }  // namespace
 
@@ -235,8 +206,8 @@ ByteSource decompressing(Packing packing, ByteSource source) {
 }
 
 struct PackageReader::State {
-  Utf8Locale locale;
   ArchiveReader reader;
+  ArchiveNames names{reader.handle()};
   u64 budget = 0;
   std::string name;
   std::string link_target;
@@ -250,19 +221,18 @@ struct PackageReader::State {
 PackageReader::PackageReader(Bytes bytes) {
   if (!is_package(packing_of(bytes))) fail(ReasonCode::unsupported, "not a zip, cabinet or tar file");
   state_ = std::make_unique<State>(bytes);
-  const auto in_utf8 = state_->locale.use();
+  const auto in_utf8 = state_->names.use();
   state_->reader.open(bytes);
 }
 
 PackageReader::~PackageReader() = default;
 
 bool PackageReader::next() {
-  const auto in_utf8 = state_->locale.use();
+  const auto in_utf8 = state_->names.use();
   while (archive_entry* entry = state_->reader.next()) {
-    if (S_ISDIR(LIBARCHIVE(archive_entry_filetype)(entry))) continue;
-    state_->name = entry_text(LIBARCHIVE(archive_entry_pathname)(entry));
-    state_->link_target =
-        entry_text(LIBARCHIVE(archive_entry_symlink)(entry)) + entry_text(LIBARCHIVE(archive_entry_hardlink)(entry));
+    if (LIBARCHIVE(archive_entry_filetype)(entry) == AE_IFDIR) continue;
+    state_->name = ArchiveNames::name_of(entry);
+    state_->link_target = ArchiveNames::link_target_of(entry);
     state_->modified = LIBARCHIVE(archive_entry_mtime)(entry);
     state_->contents.clear();
     return true;

@@ -38,6 +38,22 @@ std::string join_path(std::string_view directory, std::string_view path) {
   return joined;
 }
 
+std::string path_in(std::string_view folder, std::string_view name) {
+  std::string path(folder);
+  if (!folder.empty() && !name.empty() && !folder.ends_with('/')) path += '/';
+  return path += name;
+}
+
+std::string_view extension_of(std::string_view path) {
+  const std::string_view name = base_name(path);
+  const size_t dot = name.rfind('.');
+  return dot == 0 || dot == std::string_view::npos || name == ".." ? std::string_view() : name.substr(dot);
+}
+
+std::string_view without_extension(std::string_view path) {
+  return path.substr(0, path.size() - extension_of(path).size());
+}
+
 bool is_same_but_for_spelling(std::string_view one, std::string_view other) {
   const auto plain = [](char character) {
     return std::isalnum(static_cast<unsigned char>(character)) != 0

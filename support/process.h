@@ -5,7 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "support/bytes.h"
+
 namespace inspect {
+
+u64 process_id();
 
 struct ProgramResult {
   /// The exit status, or 128 plus the signal that ended the program.
@@ -16,7 +20,7 @@ struct ProgramResult {
 
 /// Runs `words[0]`, found on PATH, with no input and with `settings` ("NAME=value") added to the environment.
 /// It starts in `folder`, if that is not empty. Throws an Error that names the program if it cannot be started. Several
-/// threads may each run one.
+/// threads may each run one. On Windows only an `.exe` file is started, since a batch file would go through a shell.
 ProgramResult run_program(const std::vector<std::string>& words, const std::vector<std::string>& settings = {},
                           const std::string& folder = {});
 

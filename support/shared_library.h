@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <string>
 
 namespace inspect {
 
@@ -8,7 +9,7 @@ namespace inspect {
 /// none in a static: a child that the host forks while another thread initialises that would wait for ever.
 class SharedLibrary {
  public:
-  /// Throws if it is not installed.
+  /// Throws if it is not installed. A bare name is never looked for in the working folder.
   explicit SharedLibrary(const char* name);
 
   /// The first of `names` that is installed. With none, throws `if_missing` as ReasonCode::unsupported.
@@ -29,7 +30,7 @@ class SharedLibrary {
 /// A function of a SharedLibrary, with the type that the library's own header declares for it.
 #define INSPECT_FUNCTION_IN(library, name) (library).function<decltype(name)>(#name)
 
-/// Closes a file that such a library opened for us.
-void close_descriptor(int descriptor);
+/// The system's name for the file of a library: `libz.so`, `libz.dylib` or `z.dll`.
+std::string library_file_name(const std::string& library);
 
 }  // namespace inspect

@@ -19,19 +19,16 @@ void remove_on_signal(const std::string& folder);
 void forget_on_signal(const std::string& folder);
 void end_if_signalled();
 
-/// Whether a signal would now be held back, so that a program that is started must be stopped with a GroupStopper.
-bool holds_signals_back();
-
-/// While this exists, a signal that is held back kills the process group.
-class GroupStopper {
+/// While this exists, a write by this thread to a closed socket or pipe only fails.
+class PipeSignalBlock {
  public:
-  explicit GroupStopper(int group);
-  GroupStopper(const GroupStopper&) = delete;
-  GroupStopper& operator=(const GroupStopper&) = delete;
-  ~GroupStopper();
+  PipeSignalBlock();
+  PipeSignalBlock(const PipeSignalBlock&) = delete;
+  PipeSignalBlock& operator=(const PipeSignalBlock&) = delete;
+  ~PipeSignalBlock();
 
  private:
-  int group_;
+  bool was_blocked_ = false;
 };
 
 }  // namespace inspect

@@ -22,6 +22,8 @@ std::string decoded_text(std::string_view text);
 /// Reads a stream of text, unpacked and in UTF-8. It never waits for more than a whole line.
 class TextInput {
  public:
+  static constexpr int standard_input = 0;
+
   /// The caller keeps the descriptor open.
   explicit TextInput(int descriptor);
   /// Bytes that never keep a reader waiting. They must outlive this.

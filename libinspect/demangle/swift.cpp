@@ -3,16 +3,17 @@
 // systems that have no toolchain.
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
-#include <filesystem>
 #include <vector>
 
 #include "demangle/meter.h"
 #include "demangle/schemes.h"
 #include "demangle/swift_built_in.h"
+#include "support/environment.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/input_limits.h"
 #include "support/parallel.h"
+#include "support/path.h"
 #include "support/shared_library.h"
 
 namespace inspect {
@@ -21,30 +22,23 @@ namespace {
 /// From Apple's SwiftDemangle.h. It returns the whole length even if the buffer is shorter, and 0 for no Swift name.
 using SimplifiedNameFunction = size_t(const char* name, char* buffer, size_t size);
 
-#ifdef __APPLE__
-constexpr const char* swift_library_name = "libswiftDemangle.dylib";
-constexpr const char* usual_swift_libraries[] = {
-    "/Applications/Xcode.app/Contents/Developer/Toolchains/XcodeDefault.xctoolchain/usr/lib/libswiftDemangle.dylib",
-    "/Library/Developer/CommandLineTools/usr/lib/libswiftDemangle.dylib", "/usr/lib/swift/libswiftDemangle.dylib"};
-#else
-constexpr const char* swift_library_name = "libswiftDemangle.so";
-constexpr const char* usual_swift_libraries[] = {swift_library_name, "/usr/libexec/swift/lib/libswiftDemangle.so"};
-#endif
+constexpr const char* usual_swift_folders[] = {
+    "/Applications/Xcode.app/Contents/Developer/Toolchains/XcodeDefault.xctoolchain/usr/lib",
+    "/Library/Developer/CommandLineTools/usr/lib", "/usr/lib/swift", "/usr/libexec/swift/lib"};
 
-/// A toolchain keeps the library in `lib`, beside the `bin` that really holds `swift`.
+/// A toolchain keeps the library in `lib`, beside the `bin` that really holds `swift`, or on Windows in that `bin`.
 std::vector<std::string> swift_library_candidates() {
+  const std::string name = library_file_name("swiftDemangle");
   std::vector<std::string> paths;
-  const char* setting = std::getenv("PATH");
-  for (std::string_view rest = setting != nullptr ? setting : ""; !rest.empty();) {
-    const std::filesystem::path folder = rest.substr(0, rest.find(':'));
-    rest.remove_prefix(std::min(folder.native().size() + 1, rest.size()));
-    // A relative entry could load code from the folder of an untrusted input.
-    if (!folder.is_absolute()) continue;
-    std::error_code error;
-    const std::filesystem::path program = std::filesystem::canonical(folder / "swift", error);
-    if (!error) paths.push_back(program.parent_path().parent_path() / "lib" / swift_library_name);
+  for (const std::string& folder : path_folders()) {
+    const std::string program = path_in(folder, program_file_name("swift"));
+    if (!is_file(program)) continue;
+    const std::string bin(directory_of(real_path(program)));
+    paths.push_back(path_in(path_in(directory_of(bin), "lib"), name));
+    paths.push_back(path_in(bin, name));
   }
-  paths.insert(paths.end(), std::begin(usual_swift_libraries), std::end(usual_swift_libraries));
+  paths.push_back(name);
+  for (const char* folder : usual_swift_folders) paths.push_back(path_in(folder, name));
   return paths;
 }
 
@@ -113,7 +107,7 @@ std::string demangle_swift(const std::string& name) {
   if (has_toolchain || swift_built_in::is_available()) return std::move(*readable);
   fail(ReasonCode::unsupported,
        "Swift names are not demangled, because {} was not found; install a Swift toolchain, and put `swift` on PATH",
-       swift_library_name);
+       library_file_name("swiftDemangle"));
 }
 
 }  // namespace inspect

@@ -1,32 +1,26 @@
 #include "images/session_state.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "locate/symbol_servers.h"
 #include "object/bundle.h"
 #include "object/open.h"
+#include "support/files.h"
 
 namespace inspect {
 namespace {
 
-std::string from_root(const std::string& path) {
-  std::error_code error;
-  const std::string whole = path.empty() ? path : std::filesystem::absolute(path, error).string();
-  return error ? path : whole;
-}
-
 SessionOptions with_anchored_paths(SessionOptions options) {
   if (!options.may_change_folder) return options;
   SearchOptions& search = options.search;
-  for (std::string& folder : search.debug_dirs) folder = from_root(folder);
+  for (std::string& folder : search.debug_dirs) folder = absolute_path(folder);
   for (std::string& server : search.symbol_servers) {
-    if (is_folder(server)) server = from_root(server);
+    if (is_folder(server)) server = absolute_path(server);
   }
-  search.debug_file = from_root(search.debug_file);
-  search.download_store = from_root(search.download_store);
+  search.debug_file = absolute_path(search.debug_file);
+  search.download_store = absolute_path(search.download_store);
   return options;
 }
 
@@ -81,7 +75,7 @@ SessionState::SessionState(SessionOptions options)
     : options_(with_anchored_paths(std::move(options))), search_(options_.search) {}
 
 std::string SessionState::anchored(const std::string& path) const {
-  return options_.may_change_folder ? from_root(path) : path;
+  return options_.may_change_folder ? absolute_path(path) : path;
 }
 
 void SessionState::expect_changes() const {

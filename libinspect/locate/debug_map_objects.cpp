@@ -1,23 +1,18 @@
 #include "locate/debug_map_objects.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "locate/file_keys.h"
 #include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "object/bundle.h"
 #include "object/stab_table.h"
+#include "support/files.h"
 #include "support/parallel.h"
 #include "support/path.h"
 
 namespace inspect {
 namespace {
-
-bool exists(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored);
-}
 
 std::string with_member(std::string_view path, std::string_view member) {
   return member.empty() ? std::string(path) : fmt::format("{}({})", path, member);
@@ -92,7 +87,7 @@ std::vector<std::string> DebugMapObjects::places_to_look(std::string_view record
   for (const std::string& folder : search_.options().debug_dirs) {
     // Each ending of the path, longest first. This also leads through links to folders, such as `bazel-out`.
     for (std::string_view ending = relative; !ending.empty();) {
-      if (std::string place = join_path(folder, ending); exists(place)) add(std::move(place));
+      if (std::string place = join_path(folder, ending); path_exists(place)) add(std::move(place));
       ending.remove_prefix(std::min(ending.find_first_not_of('/', ending.find('/')), ending.size()));
     }
   }
@@ -118,7 +113,7 @@ std::vector<std::string> DebugMapObjects::namesakes_in_debug_dirs(std::string_vi
 
 std::optional<std::string> DebugMapObjects::find_file(std::string_view recorded) const {
   const std::vector<std::string> places = places_to_look(recorded);
-  const auto found = std::ranges::find_if(places, exists);
+  const auto found = std::ranges::find_if(places, path_exists);
   return found == places.end() ? std::nullopt : std::optional(*found);
 }
 
@@ -131,7 +126,7 @@ const std::vector<std::string>& DebugMapObjects::dsyms_of_library(std::string_vi
     const std::string inside = fmt::format("{}/Contents/Resources/DWARF/{}", dsym_name_of(library), base_name(library));
     std::vector<std::string> paths;
     for (const std::string& folder : folders) {
-      if (std::string path = join_path(folder, inside); exists(path)) paths.push_back(std::move(path));
+      if (std::string path = join_path(folder, inside); path_exists(path)) paths.push_back(std::move(path));
     }
     return paths;
   });
@@ -148,7 +143,7 @@ const ObjectFile* DebugMapObjects::open(const std::string& path) const {
       search_.files().add_part(*mapping);
       return std::make_unique<ObjectFile>(mapping, search_.binary().arch());
     } catch (const Error&) {
-      if (exists(path)) throw;
+      if (path_exists(path)) throw;
       return nullptr;
     }
   };

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
-#include <filesystem>
 
 #include "locate/folders.h"
 #include "locate/servers.h"
+#include "support/environment.h"
 #include "support/file_age.h"
+#include "support/files.h"
 #include "support/input_limits.h"
 #include "support/parallel.h"
 #include "support/path.h"
@@ -16,14 +16,13 @@
 namespace inspect {
 namespace {
 
-std::string_view debuginfod_setting(const char* variable) {
-  const char* value = std::getenv(variable);
-  return trim(value != nullptr ? value : "");
+std::string debuginfod_setting(const char* variable) {
+  return std::string(trim(environment_value(variable).value_or("")));
 }
 
 /// A negative number, like 0, means that there is no limit.
 u64 debuginfod_number(const char* variable, u64 otherwise, u64 most) {
-  const std::string_view text = debuginfod_setting(variable);
+  const std::string text = debuginfod_setting(variable);
   return text.starts_with('-') ? 0 : std::min(parse_decimal(text).value_or(otherwise), most);
 }
 
@@ -44,7 +43,9 @@ class ClientCache {
     const std::string caches(debuginfod_setting("XDG_CACHE_HOME"));
     if (!home.empty()) folder_ = home + "/.debuginfod_client_cache";
     if (!folder_.empty() && is_folder(folder_)) return;
-    if (!home.empty() || !caches.empty()) folder_ = (caches.empty() ? home + "/.cache" : caches) + "/debuginfod_client";
+    // elfutils uses `~/.cache` on macOS too.
+    const std::string root = !caches.empty() ? caches : !home.empty() ? home + "/.cache" : user_cache_folder();
+    if (!root.empty()) folder_ = root + "/debuginfod_client";
   }
 
   const std::string& folder() const { return folder_; }
@@ -83,14 +84,13 @@ class ClientCache {
 
     const i64 longest_unused = limit("max_unused_age_s", 7 * day);
     Problems problems;
-    std::error_code ignored;
     for (const std::string& build : entries_of(folder_, problems)) {
       if (!store::is_key(base_name(build)) || !is_folder(build)) continue;
       for (const store::Part part : {store::Part::debuginfo, store::Part::executable}) {
         const std::string path = join_path(build, store::name_of(part));
-        if (seconds_since_read_or_written(path).value_or(-1) >= longest_unused) std::filesystem::remove(path, ignored);
+        if (seconds_since_read_or_written(path).value_or(-1) >= longest_unused) remove_entry(path);
       }
-      std::filesystem::remove(build, ignored);  // Only if it is now empty.
+      remove_entry(build);  // Only if it is now empty.
     }
   }
 
@@ -161,7 +161,8 @@ BinaryPtr fetch_from_debuginfod(const std::string& server, const ServerRequest& 
 std::vector<std::string> debuginfod_servers() {
   std::vector<std::string> urls;
   bool needs_signatures = false;
-  for (const std::string_view entry : store::split_at(debuginfod_setting("DEBUGINFOD_URLS"), ' ')) {
+  const std::string setting = debuginfod_setting("DEBUGINFOD_URLS");
+  for (const std::string_view entry : store::split_at(setting, ' ')) {
     const std::string_view word = trim(entry);
     // The servers after `ima:enforcing` are trusted only for signed files, and we check no signature.
     if (word.starts_with("ima:")) needs_signatures = word == "ima:enforcing";
@@ -180,7 +181,7 @@ http::Request debuginfod_request() {
   http::Request request{
       .timeout_seconds = static_cast<unsigned>(debuginfod_number("DEBUGINFOD_TIMEOUT", 90, most_seconds)),
       .longest_seconds = static_cast<unsigned>(debuginfod_number("DEBUGINFOD_MAXTIME", 0, most_seconds))};
-  const std::string headers = small_file_text(std::string(debuginfod_setting("DEBUGINFOD_HEADERS_FILE")));
+  const std::string headers = small_file_text(debuginfod_setting("DEBUGINFOD_HEADERS_FILE"));
   for (const std::string_view line : store::split_at(without_bom(headers), '\n')) {
     if (line.find(':') != std::string_view::npos) request.headers.emplace_back(trim(line));
   }

@@ -1,15 +1,15 @@
 #include "locate/downloads.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <ctime>
-#include <filesystem>
 
 #include "locate/folders.h"
 #include "locate/server_paths.h"
 #include "locate/servers.h"
 #include "locate/store_files.h"
+#include "support/environment.h"
 #include "support/file_age.h"
+#include "support/files.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -20,23 +20,14 @@ constexpr i64 seconds_between_checks = i64{60} * 60;
 constexpr i64 longest_unused_seconds = i64{30} * 24 * 60 * 60;
 
 std::string default_download_folder() {
-#ifdef __APPLE__
-  constexpr const char* under_home = "/Library/Caches";
-#else
-  constexpr const char* under_home = "/.cache";
-#endif
-  for (const auto& [variable, below] : {std::pair("XDG_CACHE_HOME", ""), std::pair("HOME", under_home)}) {
-    const char* root = std::getenv(variable);
-    if (root != nullptr && root[0] == '/') return fmt::format("{}{}/xinspect/symbols", root, below);
-  }
-  return {};
+  const std::string caches = user_cache_folder();
+  return caches.empty() ? "" : caches + "/xinspect/symbols";
 }
 
 u64 download_limit() {
   constexpr u64 megabyte = 1'000'000, usual_megabytes = 10'000, most_megabytes = u64{1} << 40;
-  const char* setting = std::getenv("XINSPECT_CACHE_MB");
-  return megabyte *
-         std::min(parse_decimal(setting != nullptr ? setting : "").value_or(usual_megabytes), most_megabytes);
+  const std::string setting = environment_value("XINSPECT_CACHE_MB").value_or("");
+  return megabyte * std::min(parse_decimal(setting).value_or(usual_megabytes), most_megabytes);
 }
 
 /// A PE file with no GUID is filed by its timestamp and size.
@@ -217,8 +208,7 @@ void Downloads::note_withdrawn(const ServerRequest& request, const Binary& file)
 void Downloads::distrust(const Binary& index) const {
   if (folder_.empty() || index.path() != join_path(folder_, store::path_of(index.identity(), store::Part::index)))
     return;
-  std::error_code ignored;
-  std::filesystem::remove(receipt_path(store::key_of(index.identity()), store::Part::index), ignored);
+  remove_entry(receipt_path(store::key_of(index.identity()), store::Part::index));
 }
 
 }  // namespace inspect

@@ -1,19 +1,18 @@
 #include "locate/folders.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <cerrno>
 #include <set>
 
 #include "object/bundle.h"
 #include "object/package.h"
+#include "support/files.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
 
 namespace inspect {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// An upload or a copy that failed leaves an empty file, which has only its name to say what it was.
 bool is_named_as_binary(std::string_view path) {
@@ -24,31 +23,12 @@ bool is_named_as_binary(std::string_view path) {
 
 }  // namespace
 
-bool is_present(const std::string& path) {
-  std::error_code error;
-  return fs::exists(path, error) || error == std::errc::permission_denied;
-}
-
-std::string real_path(const std::string& path) {
-  std::error_code error;
-  const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
-  return error ? path : real.string();
-}
-
-bool is_folder(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
 bool is_dsym(std::string_view path) { return to_lower(path).ends_with(".dsym"); }
 
 std::vector<std::string> entries_of(const std::string& folder, Problems& problems) {
-  std::vector<std::string> paths;
   std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    paths.push_back(fs::path(folder) / entry->path().filename());
-  }
+  std::vector<std::string> paths = names_in(folder, error);
+  for (std::string& path : paths) path = path_in(folder, path);
   if (error) problems.push_back(fmt::format("{}: {}", folder, error.message()));
   std::ranges::sort(paths);
   return paths;
@@ -64,13 +44,11 @@ std::vector<std::string> files_under(const std::string& folder, Problems& proble
     pending.pop_back();
     if (!visited.insert(real_path(next)).second) continue;
     for (std::string& path : entries_of(next, problems)) {
-      std::error_code ignored;
-      std::error_code error;
-      const fs::file_status status = fs::status(path, error);
-      if (error == std::errc::permission_denied) problems.push_back(fmt::format("{}: {}", path, error.message()));
-      if (fs::is_regular_file(status)) {
+      const EntryKind kind = kind_at(path);
+      if (kind == EntryKind::forbidden) problems.push_back(fmt::format("{}: {}", path, system_message(EACCES)));
+      if (kind == EntryKind::file) {
         files.push_back(std::move(path));
-      } else if (fs::is_directory(status) && (!fs::is_symlink(path, ignored) || is_bundle(path))) {
+      } else if (kind == EntryKind::folder && (!is_symbolic_link(path) || is_bundle(path))) {
         pending.push_back(std::move(path));
       }
     }
@@ -82,10 +60,7 @@ std::vector<std::string> files_under(const std::string& folder, Problems& proble
 FolderListing binary_files_under(const std::string& folder, Problems& problems) {
   std::vector<std::string> paths = files_under(folder, problems);
   // Of a library's several names, the one that is no link is kept.
-  std::ranges::stable_partition(paths, [](const std::string& path) {
-    std::error_code ignored;
-    return !fs::is_symlink(path, ignored);
-  });
+  std::ranges::stable_partition(paths, [](const std::string& path) { return !is_symbolic_link(path); });
   FolderListing files;
   std::set<std::string> seen;
   for (const std::string& path : paths) {

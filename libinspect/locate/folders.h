@@ -2,16 +2,9 @@
 #pragma once
 
 #include "object/binary.h"
+#include "support/files.h"
 
 namespace inspect {
-
-/// Whether anything is at `path`. A place that we may not look into counts, so that opening it gives the reason.
-bool is_present(const std::string& path);
-
-/// `path` from the root, with its symbolic links followed as far as it exists.
-std::string real_path(const std::string& path);
-
-bool is_folder(const std::string& path);
 
 /// By its name alone.
 bool is_dsym(std::string_view path);

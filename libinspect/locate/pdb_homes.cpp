@@ -1,7 +1,6 @@
 #include "locate/pdb_homes.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "formats/coff/directories.h"
 #include "locate/candidates.h"
@@ -9,6 +8,7 @@
 #include "locate/server_paths.h"
 #include "locate/symbol_servers.h"
 #include "object/pdb_binary.h"
+#include "support/files.h"
 #include "support/path.h"
 #include "support/text.h"
 
@@ -71,15 +71,14 @@ const Binary* find_pdb(Search& search) {
   try_folder(candidates, folder, name);
   candidates.try_path(HomeKind::pdb, join_path(folder, name));
   // A pair that was renamed, and a binary that was reached through a link.
-  candidates.try_if_present(HomeKind::pdb, std::filesystem::path(binary.path()).replace_extension(".pdb"));
+  candidates.try_if_present(HomeKind::pdb, fmt::format("{}.pdb", without_extension(binary.path())));
   if (!candidates.has_match()) try_folder(candidates, std::string(directory_of(real_path(binary.path()))), name);
   const ServerRequest request{binary.identity(), store::Part::debuginfo, names, /*wants_pdb=*/true};
   for (const std::string& debug_dir : search.options().debug_dirs) {
     try_symbol_store(candidates, debug_dir, request);
     // In a store this name is a folder.
-    std::error_code ignored;
     const std::string plain = join_path(debug_dir, name);
-    if (std::filesystem::is_regular_file(plain, ignored)) candidates.try_path(HomeKind::pdb, plain);
+    if (is_file(plain)) candidates.try_path(HomeKind::pdb, plain);
   }
   candidates.try_debug_dirs(HomeKind::pdb);
   try_symbol_servers(candidates, HomeKind::pdb, request);

@@ -1,10 +1,9 @@
 #include "locate/store_files.h"
 
-#include <filesystem>
-
 #include "locate/folders.h"
 #include "object/breakpad_binary.h"
 #include "object/open.h"
+#include "support/files.h"
 #include "support/new_file.h"
 #include "support/path.h"
 
@@ -26,8 +25,8 @@ std::vector<std::string> list_keys(const std::string& root) {
   Problems problems;
   for (const std::string& entry : is_present(folder) ? entries_of(folder, problems) : std::vector<std::string>()) {
     // A writer that was stopped before its first file leaves an empty folder.
-    std::error_code ignored;
-    if (is_key(base_name(entry)) && !std::filesystem::is_empty(entry, ignored)) keys.emplace_back(base_name(entry));
+    std::error_code error;
+    if (is_key(base_name(entry)) && (!names_in(entry, error).empty() || error)) keys.emplace_back(base_name(entry));
   }
   if (!problems.empty()) fail(ReasonCode::unreadable_file, "{}", problems.front());
   return keys;
@@ -38,23 +37,20 @@ void make_links(const std::string& root, const Manifest& manifest, std::string_v
   for (const std::string& place : manifest.places_of(name)) {
     if (place == file.path || target_of_link(root, place) == file.path) continue;
     const std::string path = join_path(root, place);
-    std::error_code ignored;
     bool is_copy = false;
-    if (!std::filesystem::is_symlink(path, ignored))
-      ignoring_damage([&] { is_copy = checksum_of_file(path) == file.checksum; });
+    if (!is_symbolic_link(path)) ignoring_damage([&] { is_copy = checksum_of_file(path) == file.checksum; });
     if (is_copy) continue;
-    std::filesystem::remove(path, ignored);
+    remove_entry(path);
     publish_link(path, std::string(way_to_root) + file.path);
   }
 }
 
 void remove_file(const std::string& root, const std::string& path) {
-  std::error_code error;
-  std::filesystem::remove_all(join_path(root, path), error);
+  std::error_code error = remove_tree(join_path(root, path));
   if (error) fail(ReasonCode::unreadable_file, "cannot remove {}: {}", join_path(root, path), error.message());
   for (std::string_view folder = directory_of(path); !folder.empty() && !error; folder = directory_of(folder)) {
-    if (std::filesystem::is_symlink(join_path(root, folder), error)) return;
-    std::filesystem::remove(join_path(root, folder), error);
+    if (is_symbolic_link(join_path(root, folder))) return;
+    error = remove_entry(join_path(root, folder));
   }
 }
 

@@ -1,11 +1,11 @@
 #include "locate/store_layout.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "locate/folders.h"
 #include "object/breakpad_binary.h"
 #include "object/open.h"
+#include "support/files.h"
 #include "support/name_set.h"
 #include "support/new_file.h"
 #include "support/path.h"
@@ -96,7 +96,14 @@ std::string source_name(std::string_view recorded_path) {
   if (path.find(':') == 1) path.erase(1, 1);
   std::ranges::replace(path, '\\', '/');
   // A web server takes dot segments out of the path that a client asks for.
-  const std::string name = "source" + std::filesystem::path("/" + path).lexically_normal().generic_string();
+  std::vector<std::string_view> parts{"source"};
+  for (const std::string_view part : split_at(path, '/')) {
+    if (part == ".." && parts.size() > 1) parts.pop_back();
+    if (!part.empty() && part != "." && part != "..") parts.push_back(part);
+  }
+  const std::string_view last = base_name(path);
+  if (last.empty() || last == "." || last == "..") return {};
+  const std::string name = join(parts, "/");
   return is_safe_path(name) ? name : "";
 }
 
@@ -196,13 +203,12 @@ void write_text_file(const std::string& root, const std::string& path, std::stri
 }
 
 std::string target_of_link(const std::string& root, const std::string& link) {
-  std::error_code ignored;
-  const std::string text = std::filesystem::read_symlink(join_path(root, link), ignored);
+  const std::string text = with_forward_slashes(symbolic_link_text(join_path(root, link)));
   if (!text.starts_with(way_to_root)) return {};
-  const std::filesystem::path target = text.substr(way_to_root.size());
-  const auto is_plain = [](const std::string& name) { return name == builds_folder || is_safe_name(name); };
-  const bool is_inside = std::ranges::distance(target) == 3 && std::all_of(target.begin(), target.end(), is_plain);
-  return is_inside ? target.string() : "";
+  const std::string target = text.substr(way_to_root.size());
+  const std::vector<std::string_view> parts = split_at(target, '/');
+  const auto is_plain = [](std::string_view name) { return name == builds_folder || is_safe_name(name); };
+  return parts.size() == 3 && std::ranges::all_of(parts, is_plain) ? target : "";
 }
 
 std::vector<std::string> files_outside_layout(const std::string& root, Problems& problems) {

@@ -2,39 +2,31 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <vector>
 
 #include "formats/macho/file.h"
 #include "object/container.h"
 #include "object/formats.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/mapped_file.h"
+#include "support/path.h"
 #include "support/text.h"
 
 namespace inspect {
 namespace {
 
-namespace fs = std::filesystem;
-
-fs::path without_trailing_slash(const std::string& path) {
-  const fs::path whole(path);
-  return whole.has_filename() ? whole : whole.parent_path();
-}
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
+std::string_view without_trailing_slash(std::string_view path) {
+  while (path.size() > 1 && base_name(path).empty()) path.remove_suffix(1);
+  return path;
 }
 
 /// Without the `._` companions and `.DS_Store` that macOS leaves in a copied folder.
-std::vector<std::string> visible_files(const fs::path& folder) {
+std::vector<std::string> visible_files(const std::string& folder) {
   std::vector<std::string> files;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (is_file(entry->path()) && !entry->path().filename().string().starts_with('.')) files.push_back(entry->path());
+  for (const std::string& name : names_in(folder)) {
+    if (!name.starts_with('.') && is_file(path_in(folder, name))) files.push_back(path_in(folder, name));
   }
-  std::ranges::sort(files);
   return files;
 }
 
@@ -54,31 +46,31 @@ bool is_macho_of_kind(const std::string& path, FileKind kind) {
 bool is_bundle(const std::string& path) {
   constexpr std::array<std::string_view, 8> extensions{".dsym",   ".app", ".framework", ".appex",
                                                        ".bundle", ".xpc", ".kext",      ".xctest"};
-  std::error_code ignored;
-  const std::string extension = to_lower(without_trailing_slash(path).extension().string());
-  return std::ranges::find(extensions, extension) != extensions.end() && fs::is_directory(path, ignored);
+  const std::string extension = to_lower(extension_of(without_trailing_slash(path)));
+  return std::ranges::find(extensions, extension) != extensions.end() && is_folder(path);
 }
 
 std::string binary_in_bundle(const std::string& path) {
-  if (const fs::path archive = without_trailing_slash(path); archive.extension() == ".xcarchive") {
-    std::error_code ignored;
-    const fs::directory_iterator app(archive / "Products/Applications", ignored);
-    if (app != fs::directory_iterator() && is_bundle(app->path().string()))
-      return binary_in_bundle(app->path().string());
+  const std::string bundle(without_trailing_slash(path));
+  if (extension_of(bundle) == ".xcarchive") {
+    const std::string apps = path_in(bundle, "Products/Applications");
+    for (const std::string& name : names_in(apps)) {
+      if (is_bundle(path_in(apps, name))) return binary_in_bundle(path_in(apps, name));
+    }
   }
   if (!is_bundle(path)) return path;
-  const fs::path bundle = without_trailing_slash(path);
   // macOS nests the binary, a framework keeps it under a version, and iOS puts it at the top.
-  const std::array<fs::path, 5> folders{bundle / "Contents/Resources/DWARF", bundle / "Contents/MacOS", bundle,
-                                        bundle / "Versions/Current", bundle / "Versions/A"};
-  for (const fs::path& folder : folders) {
-    for (const fs::path& name : {bundle.stem(), bundle.stem().stem()}) {
-      if (is_file(folder / name)) return folder / name;
+  const std::array folders{bundle + "/Contents/Resources/DWARF", bundle + "/Contents/MacOS", bundle,
+                           bundle + "/Versions/Current", bundle + "/Versions/A"};
+  const std::string_view stem = without_extension(base_name(bundle));
+  for (const std::string& folder : folders) {
+    for (const std::string_view name : {stem, without_extension(stem)}) {
+      if (is_file(path_in(folder, name))) return path_in(folder, name);
     }
   }
   // The bundle has been renamed. An app may keep libraries beside its executable, so the kind of file decides.
   for (const FileKind kind : {FileKind::debug_info, FileKind::executable, FileKind::library}) {
-    for (const fs::path& folder : folders) {
+    for (const std::string& folder : folders) {
       std::vector<std::string> files = visible_files(folder);
       std::erase_if(files, [&](const std::string& file) { return !is_macho_of_kind(file, kind); });
       if (files.size() == 1) return files[0];
@@ -86,7 +78,7 @@ std::string binary_in_bundle(const std::string& path) {
     }
   }
   // Opening a damaged binary says more than "no main binary" does.
-  for (const fs::path& folder : {folders[0], folders[1]}) {
+  for (const std::string& folder : {folders[0], folders[1]}) {
     if (const std::vector<std::string> files = visible_files(folder); files.size() == 1) return files[0];
   }
   fail("the bundle holds no main binary");

@@ -1,7 +1,6 @@
 #include "object/open.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "formats/coff/file.h"
 #include "formats/elf/file.h"
@@ -15,6 +14,7 @@
 #include "object/index_binary.h"
 #include "object/package.h"
 #include "object/pdb_binary.h"
+#include "support/files.h"
 #include "support/input_limits.h"
 #include "support/packed.h"
 #include "support/text.h"
@@ -97,9 +97,8 @@ class Unpacker {
 
 /// Splits `lib.a(x.o)`, unless a file has that very name. Both parts may hold brackets of their own.
 std::pair<std::string, std::string> split_member(const std::string& path) {
-  std::error_code ignored;
   size_t open = path.rfind('(');
-  if (!path.ends_with(')') || open == std::string::npos || std::filesystem::exists(path, ignored)) return {path, ""};
+  if (!path.ends_with(')') || open == std::string::npos || path_exists(path)) return {path, ""};
   for (size_t earlier = path.find('('); earlier < open; earlier = path.find('(', earlier + 1)) {
     if (FileStamp::of(path.substr(0, earlier))) open = earlier;
   }

@@ -1,13 +1,13 @@
 #include "shipping/dsymutil.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "formats/macho/symbols.h"
 #include "locate/folders.h"
 #include "object/open.h"
 #include "shipping/linkedit.h"
+#include "support/environment.h"
 #include "support/path.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -28,13 +28,13 @@ std::vector<std::string_view> split_at(std::string_view text, char separator) {
 /// Debian has `dsymutil-22` beside a plain `dsymutil` of an older release, which drops DWARF 5.
 std::string find_dsymutil() {
   constexpr std::string_view numbered = "dsymutil-";
-  const char* folders = std::getenv("PATH");
-  for (const std::string_view folder : split_at(folders != nullptr ? folders : "", ':')) {
-    if (!is_absolute_path(folder)) continue;
+  const std::string suffix = program_file_name("");
+  for (const std::string& folder : path_folders()) {
     Problems ignored;
     std::map<u64, std::string> releases;
-    for (const std::string& path : entries_of(std::string(folder), ignored)) {
-      const std::string_view name = base_name(path);
+    for (const std::string& path : entries_of(folder, ignored)) {
+      if (!path.ends_with(suffix)) continue;
+      const std::string_view name = base_name(std::string_view(path).substr(0, path.size() - suffix.size()));
       const std::optional<u64> release = name == "dsymutil"           ? 0
                                          : name.starts_with(numbered) ? parse_decimal(name.substr(numbered.size()))
                                                                       : std::nullopt;

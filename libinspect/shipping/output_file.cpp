@@ -1,15 +1,14 @@
 #include "shipping/output_file.h"
 
-#include <filesystem>
-
 #include "locate/folders.h"
+#include "support/files.h"
 #include "support/path.h"
 
 namespace inspect::shipping {
 namespace {
 
 std::string checked_target(const std::string& path) {
-  if (path.ends_with('/') || (is_present(path) && !FileStamp::of(path)))
+  if (with_forward_slashes(path).ends_with('/') || (is_present(path) && !FileStamp::of(path)))
     fail(ReasonCode::unreadable_file, "cannot write {}: it is not a regular file", path);
   return real_path(path);
 }
@@ -34,10 +33,7 @@ void OutputFile::protect_inputs(const Search& search) const {
 }
 
 void OutputFile::copy_permissions_of(const std::string& path) const {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (fs::is_regular_file(status)) fs::permissions(file_.readable_path(), status.permissions() & fs::perms::all, error);
+  const std::error_code error = copy_permissions(path, file_.readable_path());
   if (error) fail(ReasonCode::unreadable_file, "cannot set the permissions of {}: {}", path_, error.message());
 }
 

@@ -19,7 +19,7 @@ TEST_CASE("a child's messages arrive, and its death or failure is an error") {
       send("read so far");
       last_step();
     };
-    IsolatedWorker("the library", work).run(0, 10, [&](std::string_view message) { received += message; });
+    IsolatedWorker("the library", "", work).run(0, 10, [&](std::string_view message) { received += message; });
   };
 
   run([] {});
@@ -30,7 +30,7 @@ TEST_CASE("a child's messages arrive, and its death or failure is an error") {
 }
 
 TEST_CASE("one child does many jobs, and another takes over when it dies") {
-  IsolatedWorker worker("the library", [](size_t job, const MessageSink& send) {
+  IsolatedWorker worker("the library", "", [](size_t job, const MessageSink& send) {
     if (job == 2) std::raise(SIGKILL);
     send(std::to_string(getpid()));
   });

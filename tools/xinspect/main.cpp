@@ -3,6 +3,7 @@
 #include "cli/advice.h"
 #include "cli/output.h"
 #include "cli/subcommand.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/http.h"
 #include "support/path.h"
@@ -103,7 +104,8 @@ int status_of(const std::function<int()>& action) {
 
 int main(int argc, char** argv) {
   using namespace xinspect;
-  if (argc < 1) return status_failed;
+  const Arguments words = inspect::program_arguments(argc, argv);
+  if (words.empty()) return status_failed;
   inspect::end_cleanly_on_signals("xinspect", status_failed);
-  return status_of([&] { return dispatch(inspect::base_name(argv[0]), Arguments(argv + 1, argv + argc)); });
+  return status_of([&] { return dispatch(inspect::base_name(words[0]), Arguments(words.begin() + 1, words.end())); });
 }

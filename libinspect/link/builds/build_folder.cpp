@@ -1,7 +1,6 @@
 #include "link/builds/build_folder.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 #include <set>
 #include <utility>
@@ -9,6 +8,7 @@
 #include "link/builds/build_tools.h"
 #include "link/builds/ninja.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/mapped_file.h"
 #include "support/name_set.h"
 #include "support/path.h"
@@ -101,16 +101,14 @@ void find_state(const std::string& folder, PlannedLink& planned) {
   // A build file that is newer may hold another command than the one that wrote the output.
   const FileStamp plan = FileStamp::of(join_path(folder, "build.ninja"));
   if (step.state == LinkStep::State::linked && output && plan.modified_nanoseconds <= output.modified_nanoseconds) {
-    step.current_output = std::filesystem::absolute(join_path(folder, step.name));
+    step.current_output = absolute_path(join_path(folder, step.name));
   }
 }
 
 /// CMake's Ninja Multi-Config writes a `build-CONFIG.ninja` for each configuration, and `build.ninja` has only one.
 std::vector<PlannedLink> links_of_all_configurations(const std::string& folder, const TextSource& read) {
   std::set<std::string> files;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-    const std::string name = entry.path().filename();
+  for (const std::string& name : names_in(folder)) {
     const bool is_named_so = name.starts_with("build-") && name.ends_with(".ninja");
     if (is_named_so && FileStamp::of(join_path(folder, "CMakeFiles/impl-" + name.substr(6)))) files.insert(name);
   }

@@ -1,8 +1,6 @@
 #include "link/builds/build_log.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <utility>
@@ -13,6 +11,7 @@
 #include "link/diagnosis/linker_messages.h"
 #include "support/colours.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -265,22 +264,16 @@ class LogReader {
 };
 
 std::string whole_text(const std::string& path) {
-  if (path == "-") return TextInput(fileno(stdin)).read_all(max_log_size);
+  if (path == "-") return TextInput(TextInput::standard_input).read_all(max_log_size);
   return TextInput(MappedFile::open(path, PathOrigin::user)->bytes()).read_all(max_log_size);
 }
 
 /// `cmake --build build` does not say that it changes folder, and a log is often saved beside the build or in it.
 Words nearby_build_folders(const std::string& log) {
-  Words folders;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(".", ignored)) {
-    if (FileStamp::of(entry.path() / "build.ninja")) folders.push_back(entry.path().filename());
-  }
-  std::ranges::sort(folders);
+  Words folders = names_in(".");
+  std::erase_if(folders, [](const std::string& folder) { return !is_file(path_in(folder, "build.ninja")); });
   const std::string beside(directory_of(log));
-  const auto is_beside = [&](const std::string& folder) {
-    return std::filesystem::equivalent(folder, beside, ignored);
-  };
+  const auto is_beside = [&](const std::string& folder) { return is_same_entry(folder, beside); };
   if (std::ranges::any_of(folders, is_beside)) return {beside};
   if (!beside.empty()) folders.push_back(beside);
   return folders;
@@ -294,10 +287,7 @@ std::vector<LinkStep> links_in_log(std::string_view text, const Words& likely_fo
 
 std::vector<LinkStep> read_build_log(const std::string& path) {
   return with_context(path == "-" ? "standard input" : path, [&] {
-    std::vector<LinkStep> steps = links_in_log(whole_text(path), nearby_build_folders(path), [](const auto& file) {
-      std::error_code ignored;
-      return std::filesystem::exists(file, ignored);
-    });
+    std::vector<LinkStep> steps = links_in_log(whole_text(path), nearby_build_folders(path), path_exists);
     if (steps.empty()) {
       fail(
           ReasonCode::not_understood,

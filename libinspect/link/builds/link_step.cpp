@@ -1,13 +1,13 @@
 #include "link/builds/link_step.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "link/builds/build_tools.h"
 #include "link/builds/substitutions.h"
 #include "link/command/driver_options.h"
 #include "link/command/programs.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -41,8 +41,7 @@ void check_rust_objects(const LinkStep& step) {
   for (const std::string& word : step.words) {
     const bool is_temporary =
         word.ends_with(".rcgu.o") || (base_name(word) == "symbols.o" && word.find("rustc") != word.npos);
-    std::error_code ignored;
-    if (is_temporary && !std::filesystem::exists(join_path(step.folder, word), ignored)) {
+    if (is_temporary && !path_exists(join_path(step.folder, word))) {
       fail(ReasonCode::unreadable_file, "rustc has deleted {}; {}, and use the command that it prints then", word,
            rust_advice);
     }
@@ -53,8 +52,7 @@ void check_rust_objects(const LinkStep& step) {
 std::string outside_sandbox(const std::string& folder) {
   const size_t root = folder.rfind("/execroot/");
   const size_t sandbox = folder.rfind("/sandbox/", root);
-  std::error_code ignored;
-  if (root == folder.npos || sandbox == folder.npos || std::filesystem::exists(folder, ignored)) return folder;
+  if (root == folder.npos || sandbox == folder.npos || path_exists(folder)) return folder;
   return folder.substr(0, sandbox) + folder.substr(root);
 }
 

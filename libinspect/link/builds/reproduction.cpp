@@ -1,11 +1,11 @@
 #include "link/builds/reproduction.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "link/builds/limits.h"
 #include "link/command/user_path.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/packed.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -13,8 +13,14 @@
 namespace inspect::link {
 namespace {
 
-bool stays_inside(const std::filesystem::path& member) {
-  return member.is_relative() && std::ranges::find(member, "..") == member.end();
+/// By the rules of every system. Windows drops the dots and spaces at the end of a name.
+bool stays_inside(std::string_view member) {
+  if (is_absolute_path(member)) return false;
+  for (std::string_view rest = member; !rest.empty(); rest = directory_of(rest)) {
+    const std::string_view name = base_name(rest);
+    if (name.starts_with("..") && name.find_first_not_of(". ") == std::string_view::npos) return false;
+  }
+  return true;
 }
 
 /// Returns the folder that holds `response.txt`, or nothing.
@@ -27,9 +33,8 @@ std::optional<std::string> unpack(Bytes tar, const TemporaryFolder& folder) {
     // lld writes neither, and either could lead a later member out of the folder.
     if (!reader.link_target().empty()) fail("its member {} is a link", name);
     if (!stays_inside(name)) fail("its member {} would lie outside the folder that it is unpacked in", name);
-    std::error_code error;
-    std::filesystem::create_directories(join_path(folder.path(), directory_of(name)), error);
-    if (error) fail("cannot unpack {}: {}", name, error.message());
+    if (const std::error_code error = make_folders(join_path(folder.path(), directory_of(name))))
+      fail("cannot unpack {}: {}", name, error.message());
     const std::string path = folder.write(name, as_text(reader.read()));
     if (base_name(name) == "response.txt" && (!root || directory_of(path).size() < root->size())) {
       root = directory_of(path);

@@ -1,13 +1,13 @@
 #include "link/builds/substitutions.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 
 #include "link/builds/limits.h"
 #include "link/command/user_path.h"
 #include "link/script/patterns.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/mapped_file.h"
 #include "support/name_set.h"
 #include "support/path.h"
@@ -35,20 +35,20 @@ class Substituter {
 
   /// The names in a folder, in the order in which the system gives them.
   Words list(const std::string& folder) {
-    Words names;
     std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(located(folder), ignored)) {
-      if (++listed_ > max_listed_files)
-        fail(ReasonCode::over_limit, "a wildcard or `find` visits over {} files", max_listed_files);
-      names.push_back(entry.path().filename());
-    }
+    Words names = names_in(located(folder), ignored);
+    listed_ += names.size();
+    if (listed_ > max_listed_files)
+      fail(ReasonCode::over_limit, "a wildcard or `find` visits over {} files", max_listed_files);
     return names;
   }
 
   Words matches_of(const std::string& pattern) {
     Words paths{pattern.starts_with('/') ? "/" : ""};
-    for (const std::filesystem::path& component : std::filesystem::path(pattern).relative_path()) {
-      const std::string part = component;
+    for (size_t start = 0, end = 0; start <= pattern.size(); start = end + 1) {
+      end = std::min(pattern.find('/', start), pattern.size());
+      const std::string part = pattern.substr(start, end - start);
+      if (part.empty()) continue;
       Words longer;
       for (const std::string& path : paths) {
         for (const std::string& name : has_wildcard(part) ? list(path) : Words{part}) {
@@ -122,8 +122,7 @@ class Substituter {
   void find_under(const std::string& folder, const std::string& pattern, Words& output) {
     for (const std::string& name : list(folder)) {
       const std::string path = join_path(folder, name);
-      std::error_code ignored;
-      if (std::filesystem::is_directory(std::filesystem::symlink_status(located(path), ignored))) {
+      if (is_folder(located(path)) && !is_symbolic_link(located(path))) {
         find_under(path, pattern, output);
       } else if (matches_glob(pattern, name)) {
         output.push_back(path);

@@ -1,40 +1,27 @@
 #include "link/command/user_path.h"
 
-#include <algorithm>
-#include <cstdlib>
-#include <filesystem>
-
 #include "link/command/programs.h"
+#include "support/files.h"
 #include "support/mapped_file.h"
 #include "support/path.h"
 
 namespace inspect::link {
 
-Words path_folders() {
-  const char* path = std::getenv("PATH");
-  std::string list = path != nullptr ? path : "";
-  std::ranges::replace(list, ':', '\n');
-  Words folders = split_lines(list);
-  std::erase_if(folders, [](const std::string& folder) { return !is_absolute_path(folder); });
-  return folders;
-}
-
 std::optional<std::string> find_on_path(const std::string& program) {
   if (!is_known_program(program)) return std::nullopt;
   const bool is_bare = base_name(program) == program;
-  const FileStamp wanted = FileStamp::of(program);
+  const FileStamp wanted = FileStamp::of(program_file_name(program));
   const Words folders = path_folders();
   for (const std::string& folder : folders) {
-    std::string path = join_path(folder, base_name(program));
+    std::string path = join_path(folder, program_file_name(base_name(program)));
     const FileStamp stamp = FileStamp::of(path);
     if (stamp && (is_bare || stamp == wanted)) return path;
   }
   if (is_bare || !wanted) return std::nullopt;
   // A driver names its linker in a folder of the toolchain's, and PATH has the same file with a target or a version.
   for (const std::string& folder : folders) {
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-      std::string path = entry.path();
+    for (const std::string& name : names_in(folder)) {
+      std::string path = path_in(folder, name);
       // One file may be both `clang` and `clang++`, and acts by its name.
       if (tool_name(path) == tool_name(program) && is_known_program(path) && FileStamp::of(path) == wanted) return path;
     }

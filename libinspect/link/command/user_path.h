@@ -4,12 +4,10 @@
 
 #include <optional>
 
+#include "support/environment.h"
 #include "support/words.h"
 
 namespace inspect::link {
-
-/// The absolute folders of PATH.
-Words path_folders();
 
 /// The path, in a folder of PATH, of the program that a bare name or a path stands for. Under whatever name PATH has
 /// it, that is a known driver's or linker's.

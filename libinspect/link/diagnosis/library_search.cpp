@@ -1,13 +1,13 @@
 #include "link/diagnosis/library_search.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "formats/archive/file.h"
 #include "link/diagnosis/limits.h"
 #include "link/inputs/search_paths.h"
 #include "link/inputs/toolchain.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -70,13 +70,10 @@ class ProviderSearch {
 
   void list(const std::string& folder, bool is_searched_by_linker) {
     std::set<std::string> names;
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
-      names.insert(entry.path().filename());
+    for (std::string& name : names_in(folder)) names.insert(std::move(name));
     const bool is_installed = is_installed_library(folder);
     // A driver spells its folders with many a `..`.
-    const std::string plain_folder =
-        is_absolute_path(folder) ? std::filesystem::weakly_canonical(folder, ignored).string() : folder;
+    const std::string plain_folder = is_absolute_path(folder) ? real_path(folder) : folder;
     for (const std::string& name : names) {
       const std::string library = library_name_of(name);
       const std::string path = folder == "." && !is_searched_by_linker ? name : join_path(plain_folder, name);

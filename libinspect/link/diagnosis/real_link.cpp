@@ -1,13 +1,14 @@
 #include "link/diagnosis/real_link.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "link/diagnosis/limits.h"
 #include "link/diagnosis/linker_messages.h"
 #include "object/open.h"
 #include "support/colours.h"
+#include "support/files.h"
+#include "support/mapped_file.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -23,13 +24,12 @@ constexpr std::string_view output_name = "out.exe";
 
 Words compiled_objects(const std::string& folder) {
   Words paths;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    const std::string path = entry.path();
+  for (const std::string& name : names_under(folder)) {
+    const std::string path = path_in(folder, name);
     const bool is_named_so =
         path.starts_with(folder + "/lto.o") || path.ends_with(".ltrans.o") || path.ends_with(".lto.o");
-    if (is_named_so && entry.is_regular_file() && entry.file_size() > 0) paths.push_back(path);
+    if (is_named_so && FileStamp::of(path).size > 0) paths.push_back(path);
   }
-  std::ranges::sort(paths);
   return paths;
 }
 
@@ -94,10 +94,9 @@ void RealLinker::redirect_unknown_options(const Options& options, const std::str
     const bool exists = static_cast<bool>(FileStamp::of(value));
     const bool is_like_file =
         value.find_first_of("./") != value.npos && value.find_first_not_of("0123456789.") != value.npos;
-    std::error_code ignored;
-    if ((!exists && !is_like_file) || std::filesystem::is_directory(value, ignored)) continue;
+    if ((!exists && !is_like_file) || is_folder(value)) continue;
     const std::string copy = fmt::format("{}/{}-{}", folder, index, base_name(value));
-    if (exists) std::filesystem::copy_file(value, copy, ignored);
+    if (exists) copy_contents(value, copy);
     word = word.substr(0, start) + copy;
   }
 }
@@ -153,7 +152,7 @@ const RealLinker::Result* RealLinker::try_with(const Trial& trial) {
   if (progress_) progress_(is_plain ? Stage::linking : Stage::trying_fix);
 
   const std::string folder = join_path(folder_.path(), std::to_string(results_.size()));
-  std::filesystem::create_directory(folder);
+  if (const std::error_code error = make_folders(folder)) fail("cannot make {}: {}", folder, error.message());
   Result& result = results_.emplace_back(trial, Result()).second;
   ProgramResult run{.status = 1};
   const auto link = [&] {

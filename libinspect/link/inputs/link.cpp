@@ -1,7 +1,6 @@
 #include "link/inputs/link.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "link/inputs/resolver.h"
 #include "link/inputs/search_paths.h"
 #include "link/inputs/toolchain.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/input_limits.h"
 #include "support/path.h"
@@ -116,8 +116,7 @@ class Loader {
     for (const std::string& setting : invocation_.command.settings) {
       if (setting.starts_with(name + "=")) return setting.substr(name.size() + 1);
     }
-    const char* inherited = std::getenv(name.c_str());
-    return inherited != nullptr ? inherited : "";
+    return environment_value(name).value_or("");
   }
 
   /// An object may name more libraries, whose members may name more again.

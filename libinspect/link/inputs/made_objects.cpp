@@ -1,10 +1,10 @@
 #include "link/inputs/made_objects.h"
 
 #include <cctype>
-#include <filesystem>
 
 #include "formats/elf/symbols.h"
 #include "support/error.h"
+#include "support/files.h"
 
 namespace inspect::link {
 namespace {
@@ -52,8 +52,7 @@ class AddressesObject : public ObjectFile {
 ObjectPtr make_created_section(const CreatedSection& section) { return std::make_shared<CreatedObject>(section); }
 
 std::optional<LinkedFile> make_input(const Input& input, const SearchPaths& paths) {
-  std::error_code ignored;
-  if (input.state.gives_only_symbols && !std::filesystem::is_regular_file(input.name, ignored)) return std::nullopt;
+  if (input.state.gives_only_symbols && !is_file(input.name)) return std::nullopt;
   LinkedFile file{.path = paths.find(input)};
   with_context(file.path, [&] {
     if (input.state.is_raw_data) {

@@ -1,34 +1,21 @@
 #include "link/inputs/search_paths.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "formats/coff/constants.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/path.h"
 #include "support/text.h"
 
 namespace inspect::link {
 namespace {
 
-bool is_file(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored);
-}
-
-bool is_under(const std::string& path, const std::string& folder) {
-  std::error_code ignored;
-  const auto relative = std::filesystem::relative(path, folder, ignored);
-  return !relative.empty() && *relative.begin() != "..";
-}
-
 /// Visual C++ and the Windows SDK keep each version in a folder of its own. Empty if there is none.
 std::string newest_version_in(const std::string& folder) {
   std::string newest;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.find_first_not_of("0123456789.") == name.npos) newest = std::max(newest, entry.path().string());
+  for (const std::string& name : names_in(folder)) {
+    if (name.find_first_not_of("0123456789.") == name.npos) newest = std::max(newest, path_in(folder, name));
   }
   return newest;
 }
@@ -130,7 +117,7 @@ FilePaths SearchPaths::with_image_suffixes(FilePaths paths) const {
   if (options_.image_suffixes.empty()) return paths;
   FilePaths candidates;
   for (const std::string& path : paths) {
-    const size_t stem = path.size() - std::filesystem::path(path).extension().string().size();
+    const size_t stem = without_extension(path).size();
     for (const std::string& suffix : options_.image_suffixes)
       candidates.push_back(path.substr(0, stem) + suffix + path.substr(stem));
     candidates.push_back(path);
@@ -143,7 +130,7 @@ FilePaths SearchPaths::file_candidates(const Input& input, const std::string& na
   const std::string path = in_sysroot(input.name);
   if (named_by.empty() && input.kind == Input::Kind::file) return {path};
   if (input.name.starts_with('/')) {
-    const bool is_rooted = !named_by.empty() && !options_.sysroot.empty() && is_under(named_by, options_.sysroot);
+    const bool is_rooted = !named_by.empty() && !options_.sysroot.empty() && lies_within(named_by, options_.sysroot);
     return {is_rooted ? in_sysroot("=" + path) : path};
   }
   FilePaths candidates{join_path(directory_of(named_by), path), path};

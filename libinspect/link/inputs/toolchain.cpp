@@ -1,7 +1,6 @@
 #include "link/inputs/toolchain.h"
 
-#include <filesystem>
-
+#include "support/files.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -47,9 +46,7 @@ bool is_toolchain_file(std::string_view path) {
 }
 
 bool is_installed_library(const std::string& path) {
-  std::error_code ignored;
-  return is_among(base_name(path), llvm_libraries) ||
-         is_among(std::filesystem::canonical(path, ignored).string(), system_folders);
+  return is_among(base_name(path), llvm_libraries) || is_among(real_path(path), system_folders);
 }
 
 }  // namespace inspect::link

@@ -58,7 +58,7 @@ class YamlBuilder {
 
 std::vector<YamlDocument> read_yaml(std::string_view text) {
   const SharedLibrary yaml = SharedLibrary::first_of(
-      {"libyaml-0.so.2", "/opt/homebrew/lib/libyaml-0.2.dylib", "/usr/local/lib/libyaml-0.2.dylib"},
+      {"libyaml-0.so.2", "/opt/homebrew/lib/libyaml-0.2.dylib", "/usr/local/lib/libyaml-0.2.dylib", "yaml.dll"},
       "reading a text stub needs libyaml; install libyaml-0-2 or libyaml");
   const auto parse = INSPECT_FUNCTION_IN(yaml, yaml_parser_parse);
   const auto delete_event = INSPECT_FUNCTION_IN(yaml, yaml_event_delete);

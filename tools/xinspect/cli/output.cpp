@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
 #include <array>
-#include <cstdlib>
 
+#include "support/environment.h"
 #include "support/http.h"
 #include "support/stream.h"
 #include "support/text.h"
@@ -36,12 +36,8 @@ void flush_output() {
 }
 
 bool output_has_colour() {
-  static const bool has_colour = [] {
-    const char* refusal = std::getenv("NO_COLOR");
-    const char* terminal = std::getenv("TERM");
-    return (refusal == nullptr || *refusal == '\0') && is_terminal(Stream::output) &&
-           (terminal == nullptr || std::string_view(terminal) != "dumb");
-  }();
+  static const bool has_colour = environment_value("NO_COLOR").value_or("").empty() && is_terminal(Stream::output) &&
+                                 environment_value("TERM") != "dumb";
   return has_colour;
 }
 

@@ -1,12 +1,12 @@
 #include "cli/search_flags.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 
 #include "cli/download_progress.h"
 #include "cli/output.h"
+#include "support/environment.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/http.h"
 #include "support/text.h"
 
@@ -16,10 +16,7 @@ using namespace inspect;
 
 namespace {
 
-std::string_view environment_value(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? value : "";
-}
+std::string setting_of(const char* variable) { return environment_value(variable).value_or(""); }
 
 std::vector<std::string> entries_in(std::string_view value, const char* separators) {
   std::vector<std::string> entries;
@@ -33,19 +30,19 @@ std::vector<std::string> entries_in(std::string_view value, const char* separato
 
 void add_environment(SearchOptions& options) {
   // A URL that was put here by mistake would be cut at the colon before its password.
-  const std::string folders = http::hide_credentials(environment_value("XINSPECT_DEBUG_DIRS"), "");
-  std::ranges::move(entries_in(folders, ":"), std::back_inserter(options.debug_dirs));
-  std::ranges::move(entries_in(environment_value("XINSPECT_SYMBOL_SERVERS"), " \t\r\n;"),
+  const std::string folders = http::hide_credentials(setting_of("XINSPECT_DEBUG_DIRS"), "");
+  std::ranges::move(split_path_list(folders), std::back_inserter(options.debug_dirs));
+  std::ranges::move(entries_in(setting_of("XINSPECT_SYMBOL_SERVERS"), " \t\r\n;"),
                     std::back_inserter(options.symbol_servers));
-  if (const char* path = std::getenv("_NT_SYMBOL_PATH")) options.nt_symbol_path = path;
-  if (const char* text = std::getenv("XINSPECT_SERVER_TIMEOUT"); text != nullptr && *text != '\0') {
+  if (const auto path = environment_value("_NT_SYMBOL_PATH")) options.nt_symbol_path = *path;
+  if (const std::string text = setting_of("XINSPECT_SERVER_TIMEOUT"); !text.empty()) {
     constexpr u64 longest = 3600;
     const u64 seconds = parse_decimal(text).value_or(0);
     if (seconds == 0 || seconds > longest)
       fail("XINSPECT_SERVER_TIMEOUT must be a number of seconds from 1 to {}", longest);
     options.server_timeout_seconds = static_cast<unsigned>(seconds);
   }
-  if (const std::string_view size = environment_value("XINSPECT_CACHE_MB"); !size.empty() && !parse_decimal(size))
+  if (const std::string size = setting_of("XINSPECT_CACHE_MB"); !size.empty() && !parse_decimal(size))
     fail("XINSPECT_CACHE_MB must be a number of megabytes");
 }
 
@@ -70,9 +67,8 @@ SearchOptions SearchFlags::options() const {
   options.on_download = show_download_progress;
   options.use_indexes = !ignores_indexes_;
   add_environment(options);
-  std::error_code ignored;
   for (const std::string& server : options.symbol_servers) {
-    if (!http::is_url(server) && !std::filesystem::is_directory(server, ignored))
+    if (!http::is_url(server) && !is_folder(server))
       fail("the symbol server {} is neither an http or https URL nor a folder", http::without_credentials(server));
   }
   for (const std::string& mapping : mappings_) {
@@ -81,11 +77,11 @@ SearchOptions SearchFlags::options() const {
     options.prefix_map.push_back({mapping.substr(0, equals), mapping.substr(equals + 1)});
   }
   for (const std::string& folder : options.debug_dirs) {
-    if (std::filesystem::exists(folder, ignored) || ignored) continue;
+    if (is_present(folder)) continue;
     warn(fmt::format("--debug-dir {}: {}", folder,
                      http::is_url(folder) ? "a URL is for --symbol-server" : "no such folder"));
   }
-  if (!options.debug_file.empty() && !std::filesystem::exists(options.debug_file, ignored)) {
+  if (!options.debug_file.empty() && !path_exists(options.debug_file)) {
     fail("--debug-file {}: no such file", options.debug_file);
   }
   return options;

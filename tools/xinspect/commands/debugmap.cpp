@@ -179,7 +179,7 @@ int run(const Arguments& arguments) {
 
   bool is_first = true;
   if (options.format == "yaml") {
-    options.report.on_file = [](const std::vector<BinaryPtr>& binaries) {
+    options.report.on_file = [](const std::string& /*path*/, const std::vector<BinaryPtr>& binaries) {
       if (binaries.size() < 2 || !binaries[0]->origin().slice) return;
       warn(
           fmt::format("{0} has {1} slices, and `dsymutil -y` reads only the first map; choose one with --arch, or run "

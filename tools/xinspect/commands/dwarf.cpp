@@ -152,10 +152,11 @@ struct Job {
 /// Runs libdwarf on the slices or members of one file, in one child process for all of them.
 class FileReader {
  public:
-  FileReader(const std::vector<BinaryPtr>& binaries, const Options& options)
+  FileReader(const std::string& path, const std::vector<BinaryPtr>& binaries, const Options& options)
       : binaries_(binaries),
         options_(options),
-        worker_(dwarfdump::library_name(), [this](size_t index, const MessageSink& sink) { work(index, sink); }) {}
+        worker_(dwarfdump::library_name(), path, [this](size_t index, const MessageSink& sink) { work(index, sink); }) {
+  }
 
   /// Jobs come in the order of the binaries.
   void read(const Job& job, const MessageSink& receive) {
@@ -221,8 +222,12 @@ int run(const Arguments& arguments) {
   // Its subject is the DWARF itself.
   options.search.use_indexes = false;
 
+  if (const auto input = IsolatedWorker::assigned_input()) options.report.paths = {*input};
+
   std::optional<FileReader> reader;
-  options.report.on_file = [&](const std::vector<BinaryPtr>& binaries) { reader.emplace(binaries, options); };
+  options.report.on_file = [&](const std::string& path, const std::vector<BinaryPtr>& binaries) {
+    reader.emplace(path, binaries, options);
+  };
   bool is_first = true;
   return run_report(options.report, [&](const BinaryPtr& binary, Json& item) {
     if (!options.report.json) {

@@ -24,7 +24,7 @@ class Reporter {
     } catch (const Error& error) {
       complain(with_advice(error.reason()));
     }
-    if (options_.on_file) options_.on_file(contents.binaries);
+    if (options_.on_file) options_.on_file(path, contents.binaries);
     for (const BinaryPtr& binary : contents.binaries) {
       if (!is_excluded(binary->name())) add_binary(binary, describe);
     }

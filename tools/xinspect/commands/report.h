@@ -18,8 +18,8 @@ struct ReportOptions {
   std::vector<std::string> paths;
   std::string arch;
   bool json = false;
-  /// May be null. It is given the slices and members of each named file before the first of them is described.
-  std::function<void(const std::vector<inspect::BinaryPtr>&)> on_file;
+  /// May be null. It is given each named file, with its slices and members, before the first of them is described.
+  std::function<void(const std::string& path, const std::vector<inspect::BinaryPtr>&)> on_file;
   /// May be null. It is asked about each file's path and each member's name, and leaves out those that it accepts.
   std::function<bool(const std::string& name)> excludes;
   /// May be null. It is told of each input that could not be read.

@@ -1,9 +1,8 @@
 #include "dialects/flags.h"
 
-#include <getopt.h>
-
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "cli/advice.h"
 #include "cli/search_flags.h"
@@ -18,12 +17,7 @@ using namespace inspect;
 
 namespace {
 
-/// getopt's code for the first flag's long names: past every letter.
-constexpr int first_long_code = 256;
-
-int value_kind(std::string_view value_name) {
-  return value_name.empty() ? no_argument : value_name.starts_with('[') ? optional_argument : required_argument;
-}
+bool needs_value(std::string_view value_name) { return !value_name.empty() && !value_name.starts_with('['); }
 
 }  // namespace
 
@@ -76,49 +70,72 @@ bool Flags::has_long_name(std::string_view name) const {
   return std::ranges::any_of(flags_, [&](const Flag& flag) { return std::ranges::count(flag.long_names, name) > 0; });
 }
 
-std::optional<Arguments> Flags::parse(Arguments arguments) {
-  std::string letters = ":";
-  std::vector<option> long_options;
+const Flags::Flag* Flags::find_long(std::string_view name) const {
+  std::set<const Flag*> abbreviated;
+  for (const Flag& flag : flags_) {
+    for (const std::string& whole : flag.long_names) {
+      if (whole == name) return &flag;
+      if (whole.starts_with(name)) abbreviated.insert(&flag);
+    }
+  }
+  return abbreviated.size() == 1 ? *abbreviated.begin() : nullptr;
+}
+
+const Flags::Flag* Flags::find_letter(char letter) const {
+  const auto found =
+      std::ranges::find_if(flags_, [&](const Flag& flag) { return flag.letters.find(letter) != std::string::npos; });
+  return found != flags_.end() ? &*found : nullptr;
+}
+
+std::optional<Arguments> Flags::parse(const Arguments& arguments) {
   std::vector<std::string> not_given;
   for (const Flag& flag : flags_) {
-    const int kind = value_kind(flag.value_name);
-    // Only the long form takes an optional value, so that `-Cfe` stays three flags.
-    for (const char letter : flag.letters) letters += std::string(1, letter) + (kind == required_argument ? ":" : "");
-    const int code = first_long_code + static_cast<int>(&flag - flags_.data());
-    for (const std::string& name : flag.long_names) {
-      long_options.push_back({name.c_str(), kind, nullptr, code});
-      not_given.push_back("--" + name);
-    }
+    for (const std::string& name : flag.long_names) not_given.push_back("--" + name);
   }
-  long_options.emplace_back();
+  auto next = arguments.begin();
+  const auto apply = [&](const Flag* flag, std::string_view spelling, std::optional<std::string> value) {
+    if (flag == nullptr || (value && flag->value_name.empty()))
+      fail("{} is not an option; see `xinspect {} --help`", spelling, tool_);
+    if (!value && needs_value(flag->value_name)) {
+      if (next == arguments.end()) fail("{} needs a value; see `xinspect {} --help`", spelling, tool_);
+      value = *next++;
+    }
+    flag->action(value.value_or(""));
+    for (const std::string& name : flag->long_names) std::erase(not_given, "--" + name);
+  };
 
-  arguments.emplace(arguments.begin(), tool_);
-  std::vector<char*> words;
-  for (std::string& argument : arguments) words.push_back(argument.data());
-  const auto next = dashes_ == Dashes::two ? getopt_long : getopt_long_only;
-  const auto count = static_cast<int>(words.size());
-  // The getopt of macOS and the BSDs notices a missing value by this null pointer, not by the count.
-  words.push_back(nullptr);
-  for (int code = 0; (code = next(count, words.data(), letters.c_str(), long_options.data(), nullptr)) != -1;) {
-    if (code == '?' || code == ':') {
-      const bool is_letter = optopt != 0 && optopt < first_long_code;
-      fail("{} {}; see `xinspect {} --help`",
-           is_letter ? std::string{'-', static_cast<char>(optopt)} : words[optind - 1],
-           code == ':' ? "needs a value" : "is not an option", tool_);
+  Arguments operands;
+  while (next != arguments.end()) {
+    const std::string& word = *next++;
+    if (word == "--") break;
+    if (word.size() < 2 || word[0] != '-') {
+      operands.push_back(word);
+      continue;
     }
-    const auto has_letter = [code](const Flag& each) { return std::ranges::count(each.letters, code) != 0; };
-    const Flag& flag =
-        code >= first_long_code ? flags_[code - first_long_code] : *std::ranges::find_if(flags_, has_letter);
-    flag.action(optarg != nullptr ? optarg : "");
-    for (const std::string& name : flag.long_names) std::erase(not_given, "--" + name);
+    const size_t start = word[1] == '-' ? 2 : 1, equals = word.find('=');
+    const Flag* named = find_long(std::string_view(word).substr(start, equals - start));
+    const bool may_be_letters = start == 1 && find_letter(word[1]) != nullptr;
+    const bool is_long = dashes_ == Dashes::two ? start == 2 : !may_be_letters || (word.size() > 2 && named != nullptr);
+    if (is_long) {
+      apply(named, word, equals != std::string::npos ? std::optional(word.substr(equals + 1)) : std::nullopt);
+      continue;
+    }
+    for (size_t at = 1; at < word.size(); ++at) {
+      const Flag* flag = find_letter(word[at]);
+      // Only the long form takes an optional value, so that `-Cfe` stays three flags.
+      const bool takes_rest = flag != nullptr && needs_value(flag->value_name) && at + 1 < word.size();
+      apply(flag, std::string{'-', word[at]}, takes_rest ? std::optional(word.substr(at + 1)) : std::nullopt);
+      if (takes_rest) break;
+    }
   }
+  operands.insert(operands.end(), next, arguments.end());
   set_advisable_flags(std::move(not_given));
   if (wants_help_) {
     print_help();
   } else if (wants_version_) {
     print_version();
   } else {
-    return Arguments(words.begin() + optind, words.begin() + count);
+    return operands;
   }
   return std::nullopt;
 }
@@ -142,7 +159,7 @@ void Flags::print_help() const {
     std::vector<std::string> names;
     for (const char letter : flag.letters) names.push_back({'-', letter});
     for (const std::string& name : flag.long_names) names.push_back("--" + name);
-    const std::string_view gap = value_kind(flag.value_name) == required_argument ? " " : "";
+    const std::string_view gap = needs_value(flag.value_name) ? " " : "";
     print("  {:<35}  {}", fmt::format("{}{}{}", join(names, ","), gap, flag.value_name), flag.help);
   }
   print("");

@@ -1,4 +1,4 @@
-// A stand-in's command line. getopt reads it, as it does the originals': bundles, abbreviations and all.
+// A stand-in's command line, read by the rules of GNU's getopt as the originals' are: bundles, abbreviations and all.
 #pragma once
 
 #include <functional>
@@ -33,7 +33,7 @@ class Flags {
   bool has_long_name(std::string_view name) const;
 
   /// Returns the operands, or nothing if it printed the help or the version instead. Throws Error on bad usage.
-  std::optional<Arguments> parse(Arguments arguments);
+  std::optional<Arguments> parse(const Arguments& arguments);
 
   /// What `--debug-dir` and its kin asked for.
   inspect::SearchOptions search_options() const;
@@ -47,6 +47,9 @@ class Flags {
     Action action;
   };
 
+  /// The flag that has this long name, or else the only one whose name starts so. Null if there is none.
+  const Flag* find_long(std::string_view name) const;
+  const Flag* find_letter(char letter) const;
   void print_help() const;
   void print_version() const;
 

@@ -1,10 +1,10 @@
 #include "dialects/llvm_options.h"
 
-#include <cstdlib>
 #include <utility>
 
 #include "dialects/flags.h"
 #include "dialects/llvm_request.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -42,7 +42,8 @@ void declare_input(Flags& flags, LlvmOptions& options) {
   flags.add("dwp", "FILE", "Look for split DWARF in this file's folder", [&](const std::string& value) {
     options.search.debug_dirs.emplace_back(directory_of(join_path(".", value)));
   });
-  flags.add("no-debuginfod", "", "Ignore DEBUGINFOD_URLS", [](const std::string&) { unsetenv("DEBUGINFOD_URLS"); });
+  flags.add("no-debuginfod", "", "Ignore DEBUGINFOD_URLS",
+            [](const std::string&) { unset_environment_value("DEBUGINFOD_URLS"); });
   flags.set("filter-markup", options.filter_markup, true, "Copy standard input with its frames named");
 }
 
@@ -102,8 +103,8 @@ std::optional<LlvmOptions> parse_llvm_options(LlvmTool tool, const Arguments& ar
   declare_input(flags, options);
   declare_output(flags, options);
 
-  const char* preset = std::getenv(is_addr2line ? "LLVM_ADDR2LINE_OPTS" : "LLVM_SYMBOLIZER_OPTS");
-  Arguments words = split_words(preset != nullptr ? preset : "");
+  const auto preset = environment_value(is_addr2line ? "LLVM_ADDR2LINE_OPTS" : "LLVM_SYMBOLIZER_OPTS");
+  Arguments words = split_words(preset.value_or(""));
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::optional<Arguments> operands = flags.parse(with_two_dashes(with_response_files(words), flags));
   if (!operands) return std::nullopt;

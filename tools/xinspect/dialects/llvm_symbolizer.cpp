@@ -1,6 +1,5 @@
 // llvm-symbolizer and llvm-addr2line: one process that answers for any number of files.
 
-#include <filesystem>
 #include <map>
 
 #include "dialects/flags.h"
@@ -9,6 +8,7 @@
 #include "dialects/llvm_request.h"
 #include "lookup/log_rewriting.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace xinspect::llvm_symbolizer_command {
@@ -18,10 +18,7 @@ using namespace inspect;
 
 /// `path` or `path:arch`. The architecture matters only to a universal file: sanitizers always pass their own.
 Image open_module(const Session& session, std::string path, std::string arch) {
-  const auto exists = [](const std::string& name) {
-    std::error_code ignored;
-    return std::filesystem::exists(name, ignored);
-  };
+  const auto exists = [](const std::string& name) { return path_exists(name); };
   const size_t colon = path.rfind(':');
   if (colon != std::string::npos && !exists(path) && exists(path.substr(0, colon))) {
     arch = path.substr(colon + 1);

@@ -1,5 +1,4 @@
 #include <atomic>
-#include <filesystem>
 #include <map>
 
 #include "cli/advice.h"
@@ -12,6 +11,7 @@
 #include "lookup/own_formats.h"
 #include "lookup/request.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/mapped_file.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -194,8 +194,7 @@ Status run_on_log(const Options& options) {
 
 /// Whether the path leads to text, which may be a report that was meant for --log.
 bool may_be_report(const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  if (!is_file(path)) return false;
   std::string start(512, '\0');
   ignoring_damage([&] {
     const auto file = MappedFile::open(path, PathOrigin::recorded);

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "cli/search_flags.h"
 #include "commands/report.h"
 #include "object/open.h"
 #include "size_command/size_report.h"
+#include "support/files.h"
 #include "support/new_file.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -72,8 +72,7 @@ std::vector<link::MemoryRegion> regions_of(const BuildFiles& files, const std::s
   // The linker looks in its working folder and under -L, which is usually where the script itself is.
   const TextSource read = [&](const std::string& path) {
     const std::string beside = join_path(directory_of(script), path);
-    std::error_code ignored;
-    return read_text_file(std::filesystem::is_regular_file(beside, ignored) ? beside : path);
+    return read_text_file(is_file(beside) ? beside : path);
   };
   link::SymbolValues values;
   if (files.module && files.module->binary().find_section(".symtab") != nullptr) {
@@ -175,8 +174,7 @@ std::vector<Member> list_members(const link::LinkerMap& map, const std::vector<R
 
 void write_page(const std::string& path, const std::string& page, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(path, input, ignored)) fail("--html {}: that is one of the inputs", path);
+    if (is_same_entry(path, input)) fail("--html {}: that is one of the inputs", path);
   }
   const std::string folder(directory_of(path));
   NewFile file(folder.empty() ? "." : folder);

@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <map>
 
 #include "cli/advice.h"
@@ -8,6 +7,7 @@
 #include "stack/dump_output.h"
 #include "stack/stack_formats.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace xinspect::stack_command {
@@ -80,8 +80,7 @@ int run(const Arguments& arguments) {
   if (!parser.parse(arguments)) return status_ok;
   options.thread = thread.starts_with("0x") ? parse_hex(thread) : parse_decimal(thread);
   if (!thread.empty() && !options.thread) fail("--thread takes a thread's ID, not {}", thread);
-  if (std::error_code ignored; !sysroot.empty() && !std::filesystem::is_directory(sysroot, ignored))
-    fail("--sysroot: {} is not a folder", sysroot);
+  if (!sysroot.empty() && !is_folder(sysroot)) fail("--sysroot: {} is not a folder", sysroot);
   options.lookup.names = keeps_mangling ? NameStyle::linkage : NameStyle::full;
   if (source_lines != no_source) options.lookup.source_lines = source_lines;
   options.process.binaries.assign(paths.begin() + 1, paths.end());

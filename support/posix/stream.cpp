@@ -1,6 +1,8 @@
 #include "support/stream.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,6 +44,21 @@ void write_all(Stream stream, std::string_view text) {
       fail("cannot write the results: {}", system_message(cause));
     }
   }
+}
+
+StreamedFile::StreamedFile(const std::string& path)
+    : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)), is_ours_(true) {
+  if (descriptor_ < 0) fail(ReasonCode::unreadable_file, "{}: {}", path, system_message(errno));
+}
+
+StreamedFile::~StreamedFile() {
+  if (is_ours_) close(descriptor_);
+}
+
+std::optional<i64> StreamedFile::modified() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_mtime;
 }
 
 size_t read_some(int descriptor, std::span<char> buffer) {

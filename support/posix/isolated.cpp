@@ -14,16 +14,10 @@
 #include <memory>
 
 #include "support/error.h"
+#include "support/worker_protocol.h"
 
 namespace inspect {
 namespace {
-
-using Pipe = std::unique_ptr<FILE, int (*)(FILE*)>;
-
-struct Envelope {
-  enum Kind : size_t { message, failure, finished } kind = message;
-  size_t size = 0;
-};
 
 /// A parent that is killed cannot end its child, and only Linux can be asked to. So the child looks at intervals.
 void end_when_orphaned(pid_t parent) {
@@ -43,11 +37,6 @@ void end_when_orphaned(pid_t parent) {
   const itimerval timer{interval, interval};
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
-
-struct Order {
-  size_t job = 0;
-  size_t cpu_seconds = 0;
-};
 
 void allow_more_time(size_t seconds) {
   rusage usage{};
@@ -69,31 +58,12 @@ void allow_more_time(size_t seconds) {
   sigaddset(&time_limit_only, SIGXCPU);
   sigprocmask(SIG_UNBLOCK, &time_limit_only, nullptr);
   if (const int nowhere = open("/dev/null", O_WRONLY); nowhere >= 0) dup2(nowhere, STDOUT_FILENO);
-
-  const auto send = [&](Envelope::Kind kind, std::string_view text) {
-    const Envelope envelope{kind, text.size()};
-    fwrite(&envelope, sizeof envelope, 1, pipe);
-    fwrite(text.data(), 1, text.size(), pipe);
-    // At once, so that what was read before a crash is still reported.
-    if (fflush(pipe) != 0) _exit(1);
-  };
-  try {
-    for (Order order; fread(&order, sizeof order, 1, orders) == 1;) {
-      allow_more_time(order.cpu_seconds);
-      work(order.job, [&](std::string_view text) { send(Envelope::message, text); });
-      send(Envelope::finished, "");
-    }
-  } catch (const std::bad_alloc&) {
-    send(Envelope::failure, "out of memory");
-  } catch (const std::exception& error) {
-    send(Envelope::failure, error.what());
-  }
-  _exit(0);
+  serve_jobs(orders, pipe, work, allow_more_time);
 }
 
 struct PipeEnds {
-  Pipe reading;
-  Pipe writing;
+  WorkerPipe reading;
+  WorkerPipe writing;
 };
 
 PipeEnds make_pipe() {
@@ -144,27 +114,18 @@ class IsolatedWorker::Child {
   pid_t id_ = 0;
 };
 
-IsolatedWorker::IsolatedWorker(std::string_view suspect, Work work) : suspect_(suspect), work_(std::move(work)) {}
+std::optional<std::string> IsolatedWorker::assigned_input() { return std::nullopt; }
+
+IsolatedWorker::IsolatedWorker(std::string_view suspect, std::string input, Work work)
+    : suspect_(suspect), input_(std::move(input)), work_(std::move(work)) {}
 IsolatedWorker::~IsolatedWorker() = default;
 
 void IsolatedWorker::run(size_t job, unsigned cpu_seconds, const MessageSink& receive) {
   // The child is kept only if the job ends well.
   std::unique_ptr<Child> child = child_ != nullptr ? std::move(child_) : std::make_unique<Child>(work_);
-  const Order order{job, cpu_seconds};
-  fwrite(&order, sizeof order, 1, child->orders.writing.get());
-  if (fflush(child->orders.writing.get()) != 0) fail("cannot write to a pipe: {}", system_message(errno));
-
-  FILE* const replies = child->replies.reading.get();
-  std::string text;
-  for (Envelope envelope; fread(&envelope, sizeof envelope, 1, replies) == 1;) {
-    text.resize(envelope.size);
-    if (fread(text.data(), 1, text.size(), replies) != text.size()) break;
-    if (envelope.kind == Envelope::failure) fail("{}", text);
-    if (envelope.kind == Envelope::finished) {
-      child_ = std::move(child);
-      return;
-    }
-    receive(text);
+  if (order_job(child->orders.writing.get(), child->replies.reading.get(), job, cpu_seconds, receive)) {
+    child_ = std::move(child);
+    return;
   }
   const int status = child->wait();
   if (!WIFSIGNALED(status)) fail("{} ended the process with status {}", suspect_, WEXITSTATUS(status));

@@ -1,5 +1,6 @@
 #include "support/signals.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "support/mapping_guard.h"
+#include "support/posix/process_groups.h"
 
 namespace inspect {
 namespace {
@@ -70,6 +72,13 @@ void replace_group(pid_t from, pid_t to) {
   }
 }
 
+sigset_t only_pipe_signal() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  return signals;
+}
+
 }  // namespace
 
 void end_cleanly_on_signals(const char* program, int failure_status) {
@@ -125,5 +134,23 @@ GroupStopper::GroupStopper(int group) : group_(group) {
 }
 
 GroupStopper::~GroupStopper() { replace_group(group_, 0); }
+
+PipeSignalBlock::PipeSignalBlock() {
+  const sigset_t pipe = only_pipe_signal();
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, &pipe, &before);
+  was_blocked_ = sigismember(&before, SIGPIPE) != 0;
+}
+
+PipeSignalBlock::~PipeSignalBlock() {
+  if (was_blocked_) return;
+  const sigset_t pipe = only_pipe_signal();
+  // macOS has no such call, and there libcurl's sockets never raise the signal.
+#ifndef __APPLE__
+  const timespec no_wait{};
+  sigtimedwait(&pipe, nullptr, &no_wait);
+#endif
+  pthread_sigmask(SIG_UNBLOCK, &pipe, nullptr);
+}
 
 }  // namespace inspect

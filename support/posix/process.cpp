@@ -14,6 +14,7 @@
 
 #include "support/error.h"
 #include "support/path.h"
+#include "support/posix/process_groups.h"
 #include "support/signals.h"
 #include "support/stream.h"
 
@@ -71,6 +72,8 @@ constexpr short spawn_flags = 0;
 #endif
 
 }  // namespace
+
+u64 process_id() { return static_cast<u64>(getpid()); }
 
 ProgramResult run_program(const std::vector<std::string>& words, const std::vector<std::string>& settings,
                           const std::string& folder) {

@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "support/error.h"
+#include "support/files.h"
 #include "support/stream.h"
 
 namespace inspect {
@@ -29,10 +30,8 @@ constexpr std::chrono::milliseconds clock_tick{20};
   fail(ReasonCode::unreadable_file, "cannot write in {}: {}", path, system_message(cause));
 }
 
-void make_folders(const std::string& folder) {
-  std::error_code error;
-  if (!folder.empty()) std::filesystem::create_directories(folder, error);
-  if (error) fail_to_write(folder, error.value());
+void require_folder(const std::string& folder) {
+  if (const std::error_code error = make_folders(folder)) fail_to_write(folder, error.value());
 }
 
 bool flush_to_disk(int descriptor) {
@@ -55,7 +54,7 @@ std::string hidden_path_in(const std::string& folder) {
 }  // namespace
 
 NewFile::NewFile(const std::string& folder) : folder_(folder) {
-  make_folders(folder);
+  require_folder(folder);
 #ifdef O_TMPFILE
   // Such a file can be given a name only through /proc. NFS cannot make one.
   if (access("/proc/self/fd", X_OK) == 0)
@@ -84,7 +83,7 @@ void NewFile::append(Bytes bytes) {
 
 void NewFile::prepare_to_publish(const std::string& path, Flush flush) const {
   if (flush == Flush::yes && !flush_to_disk(descriptor_)) fail_to_write(folder_, errno);
-  make_folders(parent_of(path));
+  require_folder(parent_of(path));
 }
 
 bool NewFile::link_to(const std::string& path) const {
@@ -114,14 +113,14 @@ void NewFile::publish_over(const std::string& path, Flush flush) {
 }
 
 bool publish_link(const std::string& path, const std::string& target) {
-  make_folders(parent_of(path));
+  require_folder(parent_of(path));
   if (symlink(target.c_str(), path.c_str()) == 0) return true;
   if (errno != EEXIST) fail_to_write(parent_of(path), errno);
   return false;
 }
 
 FolderLock::FolderLock(const std::string& folder) {
-  make_folders(folder);
+  require_folder(folder);
   descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   while (descriptor_ >= 0 && flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) continue;
 }
