@@ -175,6 +175,21 @@ def test_users_do_not_meet_the_code_s_word_for_a_place_of_debug_info(helps):
     assert [name for name, text in texts.items() if word.search(text)] == []
 
 
+def test_the_manual_keeps_no_diary():
+    """The changelog alone says how things were."""
+    diary = re.compile(r"\b([Ww]e|used to be|no longer|previously|formerly|turned out|issue #?\d+|TODO)\b")
+    pages = [page for page in PAGES + MAN_PAGES if page.name != "CHANGELOG.md"]
+    assert [(page.name, found) for page in pages for found in diary.findall(page.read_text())] == []
+
+
+def test_the_source_files_that_the_manual_names_are_there():
+    paths = [(page.name, path) for page in PAGES if page.name != "CHANGELOG.md" for path in
+             re.findall(r"`((?:libinspect|include/inspect|tools|test|testdata|\.ci)/[\w./-]+)`", page.read_text())]
+    new_in_contributing = ("libinspect/traces/text/numbered.cpp", "libinspect/unwind/processors/mips.cpp")
+    assert len(paths) > 30
+    assert [found for found in paths if not (ROOT / found[1]).exists() and found[1] not in new_in_contributing] == []
+
+
 def test_links_between_pages_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):

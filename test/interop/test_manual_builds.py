@@ -13,8 +13,9 @@ def test_each_example_gives_its_output(name, tmp_path, server, cache):
     check_session(SESSIONS[name], tmp_path, server)
 
 
-def test_the_log_format_in_contributing_compiles(tmp_path):
-    (block,) = [block for block in blocks_of(ROOT / "CONTRIBUTING.md") if block.language == "cpp"]
-    (tmp_path / "format.cpp").write_text(block.text)
+def test_the_code_in_contributing_compiles(tmp_path):
+    texts = [block.text for block in blocks_of(ROOT / "CONTRIBUTING.md") if block.language == "cpp"]
+    assert len(texts) == 2
+    (tmp_path / "both.cpp").write_text("".join(texts))
     tool("g++", "-std=c++20", "-fsyntax-only", *(f"-I{ROOT / name}" for name in ("", "include", "libinspect")),
-         tmp_path / "format.cpp")
+         tmp_path / "both.cpp")
