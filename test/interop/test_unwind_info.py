@@ -107,7 +107,7 @@ class Emulator:
 def emulated(root, arch, system, *flags):
     """The program, a dump with a thread for each step of it, and the right addresses for each thread."""
     folder = root / "-".join([arch, system, *flags])
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     program = build_frames(folder, arch, system, *flags)
     emulator = Emulator(program, arch)
     steps = emulator.every_step()
