@@ -56,6 +56,9 @@ build_curl() {
 
 build_libarchive() {
     build_library libarchive -DENABLE_{ACL,CAT,CPIO,EXPAT,LIBB2,LIBXML2,OPENSSL,PCREPOSIX,PCRE2POSIX,TAR,TEST,WERROR,XATTR}=OFF
+    # Its CMake files count the soname differently from its configure script, which distributions use.
+    patchelf --set-soname libarchive.so.13 --output "$linux_prefix"/lib/libarchive.so{.13,}
+    ln -sf libarchive.so.13 "$linux_prefix/lib/libarchive.so"
 }
 
 # Only the files whose licence allows them to be linked into any program. With the others, which are plain LGPL, a
