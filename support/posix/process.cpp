@@ -64,11 +64,59 @@ bool make_private_pipe(std::array<int, 2>& ends) {
 #endif
 }
 
+// spawn_program() returns an error number, or 0. The program's output and errors go to `output`.
+#if __GLIBC__ == 2 && __GLIBC_MINOR__ < 29
+
+/// This glibc's posix_spawn() cannot change folder. The child reports a failure through a pipe that exec closes.
+int spawn_program(pid_t& child, char** words, char** environment, const std::string& folder, int output,
+                  bool has_own_group) {
+  std::array<int, 2> report{};
+  if (!make_private_pipe(report)) return errno;
+  child = fork();
+  if (child == 0) {
+    // dup2() leaves FD_CLOEXEC on a descriptor that already has the number.
+    const auto move_to = [](int from, int to) { return dup2(from, to) == to && fcntl(to, F_SETFD, 0) == 0; };
+    if (move_to(output, STDOUT_FILENO) && move_to(output, STDERR_FILENO) &&
+        move_to(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) &&
+        (folder.empty() || chdir(folder.c_str()) == 0) && (!has_own_group || setpgid(0, 0) == 0))
+      execvpe(words[0], words, environment);
+    const int cause = errno;
+    _exit(write(report[1], &cause, sizeof cause) > 0 ? 127 : 126);
+  }
+  int refusal = child < 0 ? errno : 0;
+  close(report[1]);
+  if (child > 0 && TEMP_FAILURE_RETRY(read(report[0], &refusal, sizeof refusal)) > 0)
+    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+  close(report[0]);
+  return refusal;
+}
+
+#else
+
 /// macOS has no pipe2(), and can close every descriptor that the actions do not name.
 #ifdef __APPLE__
 constexpr short spawn_flags = POSIX_SPAWN_CLOEXEC_DEFAULT;
 #else
 constexpr short spawn_flags = 0;
+#endif
+
+int spawn_program(pid_t& child, char** words, char** environment, const std::string& folder, int output,
+                  bool has_own_group) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, has_own_group ? spawn_flags | POSIX_SPAWN_SETPGROUP : spawn_flags);
+  const int refusal = posix_spawnp(&child, words[0], &actions, &attributes, words, environment);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  return refusal;
+}
+
 #endif
 
 }  // namespace
@@ -79,22 +127,11 @@ ProgramResult run_program(const std::vector<std::string>& words, const std::vect
                           const std::string& folder) {
   std::array<int, 2> ends{};
   if (!make_private_pipe(ends)) fail("cannot run {}: {}", words[0], system_message(errno));
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   // A driver starts the linker as a child of its own, so only a process group lets a signal stop them both.
   const bool has_own_group = holds_signals_back();
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, has_own_group ? spawn_flags | POSIX_SPAWN_SETPGROUP : spawn_flags);
   pid_t child = 0;
-  const int refusal = posix_spawnp(&child, words[0].c_str(), &actions, &attributes, as_pointers(words).data(),
-                                   as_pointers(environment_with(settings)).data());
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
+  const int refusal = spawn_program(child, as_pointers(words).data(), as_pointers(environment_with(settings)).data(),
+                                    folder, ends[1], has_own_group);
   close(ends[1]);
   std::optional<GroupStopper> stopper;
   if (has_own_group && refusal == 0) stopper.emplace(child);
