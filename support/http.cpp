@@ -9,7 +9,9 @@
 #include <ctime>
 #include <exception>
 
+#include "support/environment.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/lazy.h"
 #include "support/name_set.h"
 #include "support/process.h"
@@ -24,6 +26,20 @@ constexpr long most_redirects = 10;
 constexpr long slowest_bytes_a_second = 1024;
 /// The page that comes with an error is read so that the connection can be kept, but only this far.
 constexpr size_t longest_error_page = 64 << 10;
+
+/// The file of the certificates to trust. Empty leaves the choice to libcurl, but a bundled one cannot know where this
+/// host keeps them.
+std::string certificates_file() {
+  std::string chosen = environment_value("SSL_CERT_FILE").value_or("");
+#ifdef INSPECT_BUNDLED
+  for (const char* path :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (chosen.empty() && is_file(path)) chosen = path;
+  }
+#endif
+  return chosen;
+}
 
 class Transfer {
  public:
@@ -76,6 +92,7 @@ class Transfer {
     set(CURLOPT_REDIR_PROTOCOLS, to_lower(request_.url).starts_with("https:") ? long{CURLPROTO_HTTPS} : both);
 #pragma GCC diagnostic pop
     set(CURLOPT_URL, request_.url.c_str());
+    if (const std::string file = certificates_file(); !file.empty()) set(CURLOPT_CAINFO, file.c_str());
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_FOLLOWLOCATION, 1L);
     set(CURLOPT_MAXREDIRS, most_redirects);
