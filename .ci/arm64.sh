@@ -2,7 +2,7 @@
 # Sourced by .ci/run: builds for arm64 Linux, and runs test/cli under QEMU.
 
 arm64_packages=(libstdc++-12-dev zlib1g-dev libdeflate-dev libzstd-dev liblzma-dev libyaml-dev libssl-dev libdwarf-dev
-    libiberty-dev libarchive-dev libcurl4-openssl-dev libcapstone4)
+    liblz4-dev libiberty-dev libarchive-dev libcurl4-openssl-dev libcapstone4)
 
 # Unpacks Debian's arm64 packages into the folder $1. apt gets a state of its own, so the system's does not change.
 make_arm64_root() {

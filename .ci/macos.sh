@@ -14,11 +14,11 @@ undefined_symbols() {
 stage_macos() {
     local prefix=$PWD/build-macos/prefix name binary undefined
     link_headers "$prefix/include" CLI capstone fmt nlohmann libdwarf archive.h archive_entry.h libdeflate.h lzma lzma.h yaml.h \
-        zconf.h zlib.h zstd.h zstd_errors.h
+        lz4frame.h zconf.h zlib.h zstd.h zstd_errors.h
     # Debian keeps these in the folder of its own architecture, though they suit any.
     ln -sfn /usr/include/*/curl "$prefix/include/curl"
     mkdir -p "$prefix/lib"
-    for name in deflate dwarf lzma z zstd LLVMDemangle; do printf '!<arch>\n' >"$prefix/lib/lib$name.a"; done
+    for name in deflate dwarf lz4 lzma z zstd LLVMDemangle; do printf '!<arch>\n' >"$prefix/lib/lib$name.a"; done
     cmake -S . -B build-macos -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR=arm64 \
         -DCMAKE_{C,CXX}_COMPILER="$PWD/.ci/macos-compiler.sh" -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF \
         -DCMAKE_AR=/usr/bin/llvm-ar-22 -DCMAKE_RANLIB=/usr/bin/llvm-ranlib-22 \

@@ -18,7 +18,7 @@ find_library(DEFLATE_LIBRARY deflate REQUIRED)
 # These are loaded on demand, so only their headers are needed.
 find_path(ARCHIVE_INCLUDE_DIR archive_entry.h PATHS ${homebrew_prefix}/opt/libarchive/include REQUIRED)
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
-if(NOT APPLE)
+if(NOT APPLE AND NOT WIN32)
   find_path(OPENSSL_INCLUDE_DIR openssl/sha.h REQUIRED)
 endif()
 

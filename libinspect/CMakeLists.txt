@@ -10,6 +10,14 @@ compile_together(api api)
 compile_together(crashes dumps images traces triage unwind)
 compile_together(link link)
 compile_together(dwarfdump dwarfdump)
+if(WIN32)
+  # windows.h has macros for many plain words, so the sources that include it stay together.
+  compile_together(windows ${PROJECT_SOURCE_DIR}/support/windows)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/support/http.cpp ${PROJECT_SOURCE_DIR}/support/packed.cpp
+    PROPERTIES UNITY_GROUP windows)
+  target_compile_definitions(inspect PUBLIC $<BUILD_INTERFACE:NOMINMAX> $<BUILD_INTERFACE:WIN32_LEAN_AND_MEAN>
+    PRIVATE "INSPECT_API=__declspec(dllexport)")
+endif()
 precompile_common_headers(inspect base/line_source.h object/binary.h ${PROJECT_SOURCE_DIR}/support/text.h)
 set_target_properties(inspect PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -50,7 +58,7 @@ if(APPLE)
   # Without -w the linker warns of each hidden symbol that the list's patterns match.
   target_link_options(inspect_shared PRIVATE
     LINKER:-w LINKER:-dead_strip_dylibs LINKER:-exported_symbols_list,${CMAKE_CURRENT_SOURCE_DIR}/api/exports.txt)
-else()
+elseif(NOT WIN32)
   target_link_options(inspect_shared PRIVATE
     LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 endif()

@@ -35,8 +35,8 @@ class NewFile {
   void publish_over(const std::string& path, Flush flush = Flush::yes);
 
  private:
-  bool link_to(const std::string& path) const;
-  void prepare_to_publish(const std::string& path, Flush flush) const;
+  bool link_to(const std::string& path);
+  void prepare_to_publish(const std::string& path, Flush flush);
 
   std::string folder_;
   int descriptor_ = -1;

@@ -13,6 +13,7 @@
 #include "support/archive_names.h"
 #include "support/error.h"
 #include "support/input_limits.h"
+#include "support/stream_decoders.h"
 
 namespace inspect {
 
@@ -44,10 +45,7 @@ class ArchiveReader {
 
   ::archive* handle() const { return handle_.get(); }
 
-  void open(Bytes bytes) {
-    check(LIBARCHIVE(archive_read_open_memory)(handle_.get(), bytes.data(), bytes.size()));
-    check_filter();
-  }
+  void open(Bytes bytes) { check(LIBARCHIVE(archive_read_open_memory)(handle_.get(), bytes.data(), bytes.size())); }
 
   void open(ByteSource source) {
     source_ = std::move(source);
@@ -69,17 +67,6 @@ class ArchiveReader {
     const la_ssize_t count = read_data_(handle_.get(), buffer, size);
     if (count < 0) check(static_cast<int>(count));
     return static_cast<size_t>(count);
-  }
-
-  /// Appends the rest of the entry, and takes its size from `budget`.
-  void read_rest(std::vector<u8>& contents, u64& budget) {
-    block_.resize(block_size);
-    while (const size_t count = read(block_.data(), block_.size())) {
-      if (count > budget) fail(ReasonCode::over_limit, "it unpacks to more than the ceiling for a file of its size");
-      budget -= count;
-      const Bytes piece = as_bytes({block_.data(), count});
-      contents.insert(contents.end(), piece.begin(), piece.end());
-    }
   }
 
  private:
@@ -129,6 +116,17 @@ class ArchiveReader {
   std::unique_ptr<::archive, decltype(archive_read_free)*> handle_;
 };
 
+/// Appends all that is left, and takes its size from `budget`.
+void read_rest(const ByteSource& source, std::vector<u8>& contents, u64& budget) {
+  std::vector<char> block(64 << 10);
+  while (const size_t count = source(block)) {
+    if (count > budget) fail(ReasonCode::over_limit, "it unpacks to more than the ceiling for a file of its size");
+    budget -= count;
+    const Bytes piece = as_bytes({block.data(), count});
+    contents.insert(contents.end(), piece.begin(), piece.end());
+  }
+}
+
 /// libarchive does not compare gzip's checksum. The trailer speaks for all the contents only if its size does too.
 void check_gzip_trailer(Bytes packed, Bytes contents) {
   constexpr size_t trailer_size = 8;
@@ -173,11 +171,9 @@ u64 unpacking_ceiling(u64 packed_size) {
 std::shared_ptr<const MappedFile> decompressed(std::shared_ptr<const MappedFile> file, std::optional<u64> ceiling) {
   const Packing packing = packing_of(file->bytes());
   if (!is_compressed(packing)) return file;
-  ArchiveReader reader(packing);
-  reader.open(file->bytes());
   std::vector<u8> contents;
   u64 budget = ceiling.value_or(unpacking_ceiling(file->bytes().size()));
-  if (reader.next() != nullptr) reader.read_rest(contents, budget);
+  read_rest(decompressing(packing, source_of(file->bytes())), contents, budget);
   if (packing == Packing::gzip) check_gzip_trailer(file->bytes(), contents);
   return MappedFile::from_memory(file->path(), std::move(contents), file->stamp());
 }
@@ -197,6 +193,7 @@ std::string start_of_contents(Bytes compressed) {
 }
 
 ByteSource decompressing(Packing packing, ByteSource source) {
+  if (has_own_decoder(packing)) return decoding(packing, std::move(source));
   const auto reader = std::make_shared<ArchiveReader>(packing);
   reader->open(std::move(source));
   const bool has_contents = reader->next() != nullptr;
@@ -256,7 +253,8 @@ Bytes PackageReader::start() {
 std::vector<u8> PackageReader::read(u64 ceiling) {
   u64 budget = std::min(ceiling, state_->budget);
   const u64 before = budget;
-  state_->reader.read_rest(state_->contents, budget);
+  const auto member = [&](std::span<char> block) { return state_->reader.read(block.data(), block.size()); };
+  read_rest(member, state_->contents, budget);
   state_->budget -= before - budget;
   return std::exchange(state_->contents, {});
 }

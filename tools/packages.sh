@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034
 
 build_packages=(g++ cmake make libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libdeflate-dev libzstd-dev
-    liblzma-dev libyaml-dev libssl-dev libarchive-dev libdwarf-dev libiberty-dev llvm-22-dev librust-symbolic-demangle-dev
+    liblzma-dev liblz4-dev libyaml-dev libssl-dev libarchive-dev libdwarf-dev libiberty-dev llvm-22-dev librust-symbolic-demangle-dev
     libcurl4-openssl-dev libcapstone-dev)
 
 # The interop tests build their inputs with real toolchains, and run real clients and servers. These are the small ones.
@@ -19,7 +19,7 @@ large_test_packages=(clang lld clang-tools-22 lldb-22 gcc-mingw-w64-x86-64 golan
     gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross
     chromium libc++-22-dev libc++abi-22-dev)
 
-homebrew_packages=(capstone cmake cli11 fmt nlohmann-json libdeflate zstd xz libarchive libyaml dwarfutils llvm)
+homebrew_packages=(capstone cmake cli11 fmt nlohmann-json libdeflate zstd xz lz4 libarchive libyaml dwarfutils llvm)
 
 # The lists name release 22 of LLVM. This gives the newest one that apt offers, unless XINSPECT_LLVM chooses one.
 llvm_release() {

@@ -6,6 +6,7 @@
 #include "locate/store_files.h"
 #include "store/add.h"
 #include "store/verify.h"
+#include "support/files.h"
 #include "support/http.h"
 
 namespace inspect {
@@ -37,7 +38,7 @@ std::string_view name_of(AddStatus status) {
   return names[static_cast<size_t>(status)];
 }
 
-Store::Store(const std::string& root) : root_(root) {
+Store::Store(const std::string& root) : root_(with_forward_slashes(root)) {
   if (http::has_scheme(root)) {
     fail(ReasonCode::unsupported, "{} is a URL; a store is a folder, which a web server can then serve",
          http::without_credentials(root));

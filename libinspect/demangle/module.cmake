@@ -1,6 +1,11 @@
 # The first sets NDEBUG for LLVM's headers, and the second may be compiled for another C++ library.
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/itanium.cpp ${CMAKE_CURRENT_LIST_DIR}/llvm_shim.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+if(WIN32)
+  # Otherwise those headers take the demangler to be in a DLL.
+  set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/itanium.cpp ${CMAKE_CURRENT_LIST_DIR}/llvm_shim.cpp
+    PROPERTIES COMPILE_DEFINITIONS LLVM_BUILD_STATIC)
+endif()
 
 # Linux distributions build LLVM for libstdc++, whose std::string_view is laid out differently from libc++'s.
 include(CheckCXXSymbolExists)

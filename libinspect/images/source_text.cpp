@@ -5,6 +5,7 @@
 #include "debuginfo/index/source_files.h"
 #include "locate/stored_sources.h"
 #include "object/index_binary.h"
+#include "support/files.h"
 #include "support/path.h"
 #include "support/text.h"
 #include "support/text_input.h"
@@ -71,6 +72,11 @@ std::vector<SourceText::Version> SourceText::versions_of(ImageAddress address, s
 SourceText::DiskFile& SourceText::read_file(const std::string& path) {
   constexpr u64 largest_source = 256 << 20;
   constexpr u64 most_kept = 32 << 20;
+  const auto leads_there = [&](const PrefixMapping& mapping) {
+    return reaches_network(mapping.to) && path.starts_with(mapping.to);
+  };
+  if (reaches_network(path) && std::ranges::none_of(module_.search().options().prefix_map, leads_there))
+    fail(ReasonCode::unreadable_file, "no source: it is on a network share that no prefix map leads to");
   const auto known = disk_files_.find(path);
   if (known != disk_files_.end() && known->second.stamp == FileStamp::of(path)) return known->second;
   const auto file = with_context("no source", [&] { return MappedFile::open(path, PathOrigin::recorded); });

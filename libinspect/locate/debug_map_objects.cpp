@@ -5,6 +5,7 @@
 #include "locate/file_keys.h"
 #include "locate/folder_index.h"
 #include "locate/folders.h"
+#include "locate/recorded_path.h"
 #include "object/bundle.h"
 #include "object/stab_table.h"
 #include "support/files.h"
@@ -75,7 +76,7 @@ DebugMapObjects::DebugMapObjects(const Search& search) : search_(search) {
 }
 
 std::vector<std::string> DebugMapObjects::places_to_look(std::string_view recorded) const {
-  const std::string path = search_.remap(recorded);
+  const std::string path = place_of_recorded(search_.options(), recorded);
   std::vector<std::string> places{path};
   const auto add = [&](std::string place) {
     if (std::ranges::find(places, place) == places.end()) places.push_back(std::move(place));
@@ -122,7 +123,7 @@ const std::vector<std::string>& DebugMapObjects::dsyms_of_library(std::string_vi
   return cell_for(files_mutex_, library_dsyms_, library).get([&] {
     std::vector<std::string> folders = search_.options().debug_dirs;
     add_product_folders(real_path(search_.binary().path()), folders);
-    if (library.starts_with('/')) add_product_folders(search_.remap(library), folders);
+    if (library.starts_with('/')) add_product_folders(place_of_recorded(search_.options(), library), folders);
     const std::string inside = fmt::format("{}/Contents/Resources/DWARF/{}", dsym_name_of(library), base_name(library));
     std::vector<std::string> paths;
     for (const std::string& folder : folders) {

@@ -7,6 +7,7 @@
 #include "locate/folder_index.h"
 #include "locate/folders.h"
 #include "locate/image_match.h"
+#include "locate/recorded_path.h"
 #include "locate/servers.h"
 #include "locate/symbol_servers.h"
 #include "object/open.h"
@@ -191,7 +192,7 @@ class ImageSearch {
     return contents.binaries;
   }
 
-  std::string recorded_path() const { return remap_path(options(), image_.file_path()); }
+  std::string recorded_path() const { return place_of_recorded(options(), image_.file_path()); }
 
   Files at_recorded_path(std::string_view suffix = {}) {
     if (!places_.opens_recorded_paths || image_.path.empty()) return {};

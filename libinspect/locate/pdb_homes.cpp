@@ -5,6 +5,7 @@
 #include "formats/coff/directories.h"
 #include "locate/candidates.h"
 #include "locate/folders.h"
+#include "locate/recorded_path.h"
 #include "locate/server_paths.h"
 #include "locate/symbol_servers.h"
 #include "object/pdb_binary.h"
@@ -67,7 +68,7 @@ const Binary* find_pdb(Search& search) {
   if (name.empty()) return candidates.choose();
   if (const std::string stored = store::debug_file_beside(binary); !stored.empty() && holds_format(stored, is_pdb))
     candidates.try_path(HomeKind::pdb, stored);
-  candidates.try_path(HomeKind::pdb, join_path(folder, local_spelling(search.remap(recorded))));
+  candidates.try_path(HomeKind::pdb, join_path(folder, local_spelling(place_of_recorded(search.options(), recorded))));
   try_folder(candidates, folder, name);
   candidates.try_path(HomeKind::pdb, join_path(folder, name));
   // A pair that was renamed, and a binary that was reached through a link.

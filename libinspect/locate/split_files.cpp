@@ -5,6 +5,7 @@
 #include "locate/candidates.h"
 #include "locate/debug_files.h"
 #include "locate/folders.h"
+#include "locate/recorded_path.h"
 #include "object/open.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -90,12 +91,13 @@ SplitFiles::Package SplitFiles::find_package() const {
 
 const Binary& SplitFiles::find_loose(const dwarf::SplitReference& unit) const {
   constexpr HomeKind kind = HomeKind::dwo;
-  const std::string recorded = search_.remap(join_path(unit.compile_directory, unit.name));
+  const std::string recorded = place_of_recorded(search_.options(), join_path(unit.compile_directory, unit.name));
   Candidates candidates(search_, holder_of(format(), {unit.id}));
   candidates.try_path(kind, recorded);
   // A reproducible build records "." as its folder, and a release may carry the files beside the binary.
   const auto try_near = [&](const std::string& neighbour) {
-    for (const std::string_view name : {std::string_view(recorded), unit.name, base_name(unit.name)}) {
+    for (const std::string_view name :
+         {std::string_view(recorded), kept_off_network(unit.name), base_name(unit.name)}) {
       candidates.try_if_present(kind, join_path(directory_of(neighbour), name));
     }
   };

@@ -8,6 +8,7 @@
 #include "locate/server_paths.h"
 #include "locate/servers.h"
 #include "object/breakpad_binary.h"
+#include "support/files.h"
 #include "support/input_limits.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -106,8 +107,7 @@ class ServerVisit {
     if (text.starts_with("PATH:")) text = trim(text.substr(5));
     std::string path = remap_path(context_.options(), text);
     std::ranges::replace(path, '\\', '/');
-    const bool is_local = path.starts_with('/') && !path.starts_with("//");
-    if (is_local && FileStamp::of(path)) return try_local(path, false);
+    if (is_local_absolute_path(path) && FileStamp::of(path)) return try_local(path, false);
     set_verdict(HomeStatus::missing, fmt::format("has only a pointer for {}, to {}, which is no file on this machine",
                                                  what_, http::hide_credentials(text, "")));
     return nullptr;

@@ -4,6 +4,7 @@
 
 #include "base/reader.h"
 #include "formats/macho/universal.h"
+#include "support/files.h"
 #include "support/path.h"
 
 namespace inspect {
@@ -47,6 +48,7 @@ Origin ArchiveMembers::origin_of(const archive::Member& member) const {
   part.modified = member.date;
   part.bytes = member.contents;
   if (file_.is_thin()) {
+    if (reaches_network(member.name)) fail(ReasonCode::unreadable_file, "it is on a network share");
     part.file = MappedFile::open(join_path(directory_of(origin_.path), member.name), PathOrigin::recorded);
     part.bytes = part.file->bytes();
   }

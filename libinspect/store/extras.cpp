@@ -5,6 +5,7 @@
 
 #include "base/source_files.h"
 #include "locate/folders.h"
+#include "locate/recorded_path.h"
 #include "object/open.h"
 #include "shipping/symbol_file.h"
 #include "support/path.h"
@@ -46,7 +47,8 @@ std::vector<Filing> source_filings_of(const Module& module) {
     Verdict& verdict = verdicts[module.search().remap(record.path)];
     if (record.checksum.empty() || verdict == Verdict::kept) return;
     std::shared_ptr<const MappedFile> file;
-    ignoring_damage([&] { file = MappedFile::open(module.search().remap(record.path), PathOrigin::recorded); });
+    const std::string place = place_of_recorded(module.search().options(), record.path);
+    ignoring_damage([&] { file = MappedFile::open(place, PathOrigin::recorded); });
     verdict = file == nullptr ? Verdict::missing : Verdict::changed;
     if (file == nullptr || !has_checksum(record, file->bytes())) return;
     verdict = Verdict::kept;

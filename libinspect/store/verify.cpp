@@ -59,6 +59,14 @@ class BuildVerifier {
       build_.report.faults.push_back({kind, path, std::string(detail)});
   }
 
+  /// For a copy that stands for a link. The other build's own check reads it.
+  bool holds_another_age(const std::string& path) const {
+    Identity found;
+    ignoring_damage([&] { found = open_one(path, {.origin = PathOrigin::recorded})->identity(); });
+    const Identity& own = build_.manifest.identity;
+    return found.digits == own.digits && found.age != own.age;
+  }
+
   void check_places(std::string_view name) {
     const Manifest& manifest = build_.manifest;
     const Manifest::File& file = *manifest.find(name);
@@ -67,7 +75,8 @@ class BuildVerifier {
       // Two builds of a MinGW program can differ only in their age, and then gdb's link is the later one's.
       const std::string target = target_of_link(root_, place);
       const bool is_for_gdb = place.starts_with(gdb_folder);
-      if (is_for_gdb && manifest.identity.kind == Identity::Kind::guid && !target.empty() && target != file.path)
+      if (is_for_gdb && manifest.identity.kind == Identity::Kind::guid &&
+          (target.empty() ? holds_another_age(path) : target != file.path))
         continue;
       if (!seen_.insert(path).second) continue;
       if (!is_present(path)) {

@@ -81,12 +81,12 @@ void NewFile::append(Bytes bytes) {
   }
 }
 
-void NewFile::prepare_to_publish(const std::string& path, Flush flush) const {
+void NewFile::prepare_to_publish(const std::string& path, Flush flush) {
   if (flush == Flush::yes && !flush_to_disk(descriptor_)) fail_to_write(folder_, errno);
   require_folder(parent_of(path));
 }
 
-bool NewFile::link_to(const std::string& path) const {
+bool NewFile::link_to(const std::string& path) {
   if (linkat(AT_FDCWD, readable_path_.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0) return true;
   if (errno == EEXIST) return false;
   // FAT and some network shares have no links. There the check for a file of that name is a step of its own.

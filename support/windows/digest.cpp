@@ -6,9 +6,6 @@
 #include "support/shared_library.h"
 #include "support/windows/system.h"
 
-// It needs windows.h before it.
-#include <bcrypt.h>
-
 namespace inspect {
 
 std::vector<u8> digest_of(DigestKind kind, Bytes bytes) {

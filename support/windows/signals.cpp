@@ -84,7 +84,8 @@ void end_if_signalled() {
   if (program_signals != nullptr) const std::lock_guard lock(program_signals->mutex);
 }
 
-PipeSignalBlock::PipeSignalBlock() = default;
+/// Windows has no such signal.
+PipeSignalBlock::PipeSignalBlock() { was_blocked_ = true; }
 PipeSignalBlock::~PipeSignalBlock() = default;
 
 }  // namespace inspect

@@ -3,6 +3,10 @@
 
 #include <windows.h>
 
+// These need windows.h before them.
+#include <bcrypt.h>
+#include <winioctl.h>
+
 #include <memory>
 #include <string>
 #include <string_view>

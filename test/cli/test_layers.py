@@ -49,6 +49,22 @@ def test_includes_run_down_the_table_of_modules():
             assert other == module or not (LIBRARY / name).exists() or rank[other] > rank[module], (path, name)
 
 
-@pytest.mark.parametrize("header", ["support/stream.h", "iostream", "unistd.h", "fcntl.h", "dlfcn.h", "sys/.*"])
-def test_the_library_leaves_printing_and_posix_to_support(header):
+@pytest.mark.parametrize("header", ["support/stream.h", "iostream"])
+def test_the_library_leaves_printing_to_the_program(header):
     assert [path for path in sources(LIBRARY) if any(re.fullmatch(header, name) for name in includes(path))] == []
+
+
+SYSTEM_HEADERS = (r"(unistd|getopt|fcntl|dlfcn|dirent|poll|spawn|pthread|sched|signal|strings|locale|malloc|io"
+                  r"|windows)\.h|csignal|(sys|mach|linux|support/posix|support/windows)/.*|filesystem|fstream")
+# The C library's calls take names in a narrow code page on Windows, or are not there at all.
+SYSTEM_WORDS = (r"\b(_WIN32|_WIN64|_MSC_VER|__MINGW\w+|__APPLE__|__linux__|__unix__|__GLIBC__|ssize_t|filesystem::)"
+                r"|(?<![\w.>])(getenv|setenv|unsetenv|putenv|fopen|freopen|fdopen|fileno|popen|realpath|mkstemp|mkdtemp"
+                r"|chdir|getcwd|strn?casecmp|memmem|memrchr|gmtime_r|localtime_r|timegm|strptime|getpid|isatty)\(")
+
+
+def test_only_the_folders_of_the_systems_call_them_or_ask_which_this_is():
+    portable = [*sources(LIBRARY, PROGRAM, ROOT / "include"), *(ROOT / "support").glob("*.*")]
+    for path in portable:
+        assert [name for name in includes(path) if re.fullmatch(SYSTEM_HEADERS, name)] == [], path
+        code = re.sub(r'"(?:[^"\\\n]|\\.)*"|//.*', "", path.read_text())
+        assert not re.search(SYSTEM_WORDS, code), path

@@ -9,6 +9,9 @@ target_link_libraries(xinspect PRIVATE inspect)
 
 # Loading the shared C++ runtime is a quarter of the time of a single lookup.
 option(XINSPECT_STATIC_RUNTIME "Link the C++ runtime into the program" ON)
-if(XINSPECT_STATIC_RUNTIME AND NOT APPLE)
+if(WIN32)
+  # The limits on nesting assume the 8 MiB of stack that other systems give a main thread.
+  target_link_options(xinspect PRIVATE LINKER:--stack,8388608)
+elseif(XINSPECT_STATIC_RUNTIME AND NOT APPLE)
   target_link_options(xinspect PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 endif()

@@ -16,8 +16,9 @@ namespace {
 
 // Capstone's records change with its major version, so only that of its header will do.
 #define INSPECT_TEXT_OF(number) #number
-#define INSPECT_CAPSTONE_FILES(major) \
-  {"libcapstone.so." INSPECT_TEXT_OF(major), "libcapstone." INSPECT_TEXT_OF(major) ".dylib", "capstone.dll"}
+#define INSPECT_CAPSTONE_FILES(major)                                                                          \
+  {"libcapstone.so." INSPECT_TEXT_OF(major), "/opt/homebrew/lib/libcapstone." INSPECT_TEXT_OF(major) ".dylib", \
+   "/usr/local/lib/libcapstone." INSPECT_TEXT_OF(major) ".dylib", "libcapstone.dll"}
 
 std::optional<std::pair<cs_arch, cs_mode>> capstone_mode(const InstructionSite& site) {
   const bool is_64 = site.arch.word_size() == 8;

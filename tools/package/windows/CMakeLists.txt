@@ -32,16 +32,18 @@ target_compile_options(deflate PRIVATE -O2 -DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPO
   -DLIBDEFLATE_ASSEMBLER_DOES_NOT_SUPPORT_VPCLMULQDQ)
 install(FILES ${LIBDEFLATE_SOURCE}/libdeflate.h TYPE INCLUDE)
 
-add_library_from(LLVMDemangle STATIC ${LLVM_SOURCE} lib/Demangle/[MRD]*[se].cpp)
+add_library_from(LLVMDemangle STATIC ${LLVM_SOURCE} lib/Demangle/*.cpp)
 target_include_directories(LLVMDemangle PRIVATE ${LLVM_INCLUDE_DIR})
-target_compile_options(LLVMDemangle PRIVATE -O2 -fno-exceptions)
+target_compile_options(LLVMDemangle PRIVATE -O2 -fno-exceptions -DLLVM_BUILD_STATIC)
 
 # Only these files have the linking exception.
 add_library_from(iberty STATIC ${LIBIBERTY_SOURCE}/libiberty cp-demangle.c cplus-dem.c d-demangle.c)
 write_config(iberty HAVE_LIMITS_H HAVE_STDLIB_H HAVE_STRING_H)
 target_include_directories(iberty PRIVATE .. ${LIBIBERTY_SOURCE}/include)
 target_compile_options(iberty PRIVATE -O2 -std=gnu17)
-set_source_files_properties(${LIBIBERTY_SOURCE}/libiberty/cplus-dem.c PROPERTIES COMPILE_DEFINITIONS xmalloc=malloc)
+# Only its demangler for Ada is called, but the linker wants a definition for all that the others use.
+set_source_files_properties(${LIBIBERTY_SOURCE}/libiberty/cplus-dem.c PROPERTIES COMPILE_DEFINITIONS
+  "xmalloc=malloc;xstrdup=_strdup;rust_demangle=cplus_demangle_v3;dlang_demangle=cplus_demangle_v3")
 install(FILES ${LIBIBERTY_SOURCE}/include/ansidecl.h ${LIBIBERTY_SOURCE}/include/demangle.h
   ${LIBIBERTY_SOURCE}/include/libiberty.h DESTINATION include/libiberty)
 
@@ -49,8 +51,8 @@ install(FILES ${LIBIBERTY_SOURCE}/include/ansidecl.h ${LIBIBERTY_SOURCE}/include
 add_library_from(dwarf SHARED ${DWARFUTILS_SOURCE}/src/lib/libdwarf *.c)
 file(STRINGS ${DWARFUTILS_SOURCE}/src/lib/libdwarf/libdwarf.h version REGEX "define DW_LIBDWARF_VERSION ")
 string(REGEX MATCH "\".*\"" version "${version}")
-write_config(dwarf HAVE_FCNTL_H HAVE_STDINT_H HAVE_SYS_STAT_H HAVE_SYS_TYPES_H LIBDWARF_BUILD "PACKAGE_VERSION ${version}")
-target_compile_options(dwarf PRIVATE -O1)
+write_config(dwarf HAVE_FCNTL_H HAVE_STDINT_H HAVE_SYS_STAT_H HAVE_SYS_TYPES_H "PACKAGE_VERSION ${version}")
+target_compile_options(dwarf PRIVATE -O1 -DLIBDWARF_BUILD)
 install(FILES ${DWARFUTILS_SOURCE}/src/lib/libdwarf/dwarf.h ${DWARFUTILS_SOURCE}/src/lib/libdwarf/libdwarf.h
   DESTINATION include/libdwarf)
 

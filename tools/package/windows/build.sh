@@ -12,6 +12,10 @@ windows_sources=(capstone curl dwarfutils libarchive libdeflate libiberty)
 declare -A windows_conda_dlls=([bzip2]=libbz2.dll [liblzma]=liblzma.dll [libzlib]=zlib.dll [lz4-c]=lz4.dll [yaml]=yaml.dll
     [zstd]=zstd.dll [vc14_runtime]=vcruntime140.dll)
 
+# shellcheck disable=SC2034
+declare -A windows_built_dlls=([capstone]=libcapstone.dll [curl]=libcurl.dll [dwarfutils]=libdwarf.dll
+    [libarchive]=archive.dll)
+
 windows_cache=${XDG_CACHE_HOME:-$HOME/.cache}/xinspect-tools/windows
 windows_recipes=$PWD/tools/package/windows
 

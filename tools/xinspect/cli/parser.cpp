@@ -35,6 +35,8 @@ Parser::Parser(std::string_view subcommand, std::string_view example)
     : app_(std::make_unique<CLI::App>(std::string(find_subcommand(subcommand.substr(0, subcommand.find(' ')))->summary),
                                       fmt::format("xinspect {}", subcommand))),
       example_(example) {
+  // On Windows CLI11 would take a path that starts with a slash for a flag.
+  app_->allow_windows_style_options(false);
   app_->set_help_flag("-h,--help", "Print this help");
 }
 

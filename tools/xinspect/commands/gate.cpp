@@ -68,14 +68,17 @@ SearchContext Gate::start(ReportOptions& report, SearchOptions options) {
   return SearchContext(std::move(options)).confined_to(places);
 }
 
-bool Gate::excludes(const std::string& name) {
+bool Gate::excludes(const std::string& path) {
+  const std::string name = with_forward_slashes(path);
   // A short pattern must not match a folder above the release, so only one that starts as the path does sees those.
   std::string inside = name;
-  for (const std::string& operand : operands_) {
+  for (const std::string& given : operands_) {
+    const std::string operand = with_forward_slashes(given);
     if (name.size() > operand.size() && name.starts_with(operand))
       inside = name.substr(operand.find_last_of('/', operand.find_last_not_of('/')) + 1);
   }
-  const auto found = std::ranges::find_if(patterns_, [&](const std::string& pattern) {
+  const auto found = std::ranges::find_if(patterns_, [&](const std::string& given) {
+    const std::string pattern = with_forward_slashes(given);
     return matches_part_of(pattern, inside) ||
            (pattern.find('/') < pattern.size() - 1 && matches_part_of(pattern, name));
   });

@@ -26,7 +26,7 @@ class Gate {
   void finish() const;
 
  private:
-  bool excludes(const std::string& name);
+  bool excludes(const std::string& path);
 
   bool is_strict_ = false;
   bool is_confined_ = false;

@@ -1,13 +1,13 @@
 #include "inspect/triage.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 
 #include "cli/advice.h"
 #include "cli/output.h"
 #include "cli/search_flags.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/json_writer.h"
 #include "support/parallel.h"
 #include "support/path.h"
@@ -17,7 +17,6 @@ namespace xinspect::triage_command {
 namespace {
 
 using namespace inspect;
-namespace fs = std::filesystem;
 
 struct Group {
   /// The first crash of the bug.
@@ -35,16 +34,13 @@ struct Unread {
 std::vector<std::string> crash_files(const std::vector<std::string>& operands) {
   std::vector<std::string> paths;
   for (const std::string& operand : operands) {
-    if (!fs::is_directory(operand)) {
+    if (!is_folder(operand)) {
       paths.push_back(operand);
       continue;
     }
-    const auto first = static_cast<std::ptrdiff_t>(paths.size());
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(operand)) {
-      if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.'))
-        paths.push_back(entry.path().string());
+    for (const std::string& name : names_under(operand)) {
+      if (!base_name(name).starts_with('.')) paths.push_back(path_in(operand, name));
     }
-    std::sort(paths.begin() + first, paths.end());
   }
   if (paths.empty()) fail("{} holds no file", join(operands, ", "));
   return paths;
