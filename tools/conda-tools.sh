@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs the tools that Debian lacks, Apple's ld64 and a new Go, from conda-forge. Needs micromamba.
 # Prints the folder to put on PATH:   PATH=$(tools/conda-tools.sh):$PATH tools/test.sh
-# The newest CLI11, fmt and libdwarf go in `libraries`, beside that folder, and the compiler for macOS in `zig`.
+# The compiler for macOS goes in `zig`, beside that folder.
 set -euo pipefail
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/xinspect-tools
 
@@ -16,7 +16,5 @@ if [[ ! -e $prefix/bin/minidump_stackwalk && $(uname -sm) == "Linux x86_64" ]] &
     npm install --silent --ignore-scripts --prefix "$prefix/breakpad" minidump@0.26.0 >&2
     install "$prefix"/breakpad/node_modules/minidump/bin/linux-x64/{dump_syms,minidump_stackwalk} "$prefix/bin/"
 fi
-[[ -e $prefix/libraries/include/CLI ]] ||
-    micromamba create -q -y -p "$prefix/libraries" -c conda-forge cli11 fmt libdwarf-dev >&2
 [[ -e $prefix/zig/bin/zig ]] || micromamba create -q -y -p "$prefix/zig" -c conda-forge 'zig=0.15' >&2
 echo "$prefix/bin"
