@@ -65,7 +65,8 @@ Words split_words(std::string_view text) {
   char quote = 0;
   for (size_t place = 0; place < text.size(); ++place) {
     const char letter = text[place];
-    const bool continues_line = text.substr(place).starts_with("\\\n") || text.substr(place).starts_with("\\\r");
+    const bool continues_line =
+        letter == '\\' && place + 1 < text.size() && (text[place + 1] == '\n' || text[place + 1] == '\r');
     if (quote == 0 && (is_space(letter) || continues_line)) {
       is_in_word = false;
       continue;

@@ -15,6 +15,9 @@ inline constexpr unsigned max_registration_trials = 8;
 /// More `-u` options than this are no longer a precise fix.
 inline constexpr unsigned max_named_symbols = 16;
 
+/// The unpacked list of the symbols of one object of GCC's bitcode.
+inline constexpr unsigned max_gcc_symbol_bytes = 256U << 20;
+
 /// How deeply a text stub's lists may nest. Real ones go six deep.
 inline constexpr unsigned max_stub_depth = 32;
 

@@ -24,6 +24,26 @@ LOGS = {
                       "undefined", "_write", "a.o"),
     "link.exe": ("a.obj : error LNK2019: unresolved external symbol help referenced in function main\n"
                  "a.exe : fatal error LNK1120: 1 unresolved externals\n", "undefined", "help", "a.obj"),
+    "MSBuild": ('3>a.obj : error LNK2001: unresolved external symbol "__declspec(dllimport) public: void __cdecl '
+                'Oven::heat(void)" (__imp_?heat@Oven@@QEAAXXZ) [C:\\b\\a.vcxproj]\n',
+                "undefined", "public: void __cdecl Oven::heat(void)", "a.obj"),
+    "link.exe's cos": ("a.obj : error LNK2001: unresolved external symbol cos [C:\\b\\a.vcxproj]\n",
+                       "undefined", "cos", "a.obj"),
+    "in French": ('u.lib(a.obj) : error LNK2019: symbole externe non résolu "int __cdecl f(void)" (?f@@YAHXZ) '
+                  "référencé dans la fonction main\n", "undefined", "int __cdecl f(void)", "u.lib(a.obj)"),
+    "LNK2005": ('b.obj : error LNK2005: "int count" (?count@@3HA) already defined in a.obj\n',
+                "duplicate-symbol", "int count", "b.obj"),
+    "LNK1181": ("LINK : fatal error LNK1181: cannot open input file 'z.lib'\n", "missing-input", "z.lib", None),
+    "LNK2038": ("b.obj : error LNK2038: mismatch detected for 'RuntimeLibrary': value 'MT_StaticRelease' doesn't match "
+                "value 'MD_DynamicRelease' in a.obj\n", "other", None, "b.obj"),
+    "Xcode 15": ("ld: Undefined symbols:\n  Oven::heat() const, referenced from:\n      _main in libu.a[2](a.o)\n",
+                 "undefined", "Oven::heat() const", "libu.a[2](a.o)"),
+    "its duplicate": ("duplicate symbol '_count' in:\n    /b/y.o\n    /b/x.o\nld: 1 duplicate symbols\n",
+                      "duplicate-symbol", "_count", "/b/y.o"),
+    "its framework": ("ld: framework 'Gone' not found\n", "missing-input", "-framework Gone", None),
+    "its file": ("ld: file cannot be open()ed, errno=2 path=x.o in 'x.o'\n", "missing-input", "x.o", None),
+    "its relocation": ("Illegal text-relocations:\n  text-relocation in '_f'+0x10 (/b/a.o) to '_g'\n"
+                       "ld: Found illegal text-relocations\n", "not-position-independent", "_g", "/b/a.o"),
     "unheard of": ("ld: section .data LMA [0, 7] overlaps section .text LMA [0, 9]\n"
                    "collect2: error: ld returned 1 exit status\n", "other", None, None),
 }

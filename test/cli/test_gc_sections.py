@@ -89,13 +89,22 @@ def test_what_it_cannot_read_is_unknown(folder, arguments, reason):
 
 
 @pytest.mark.parametrize("argument, message", [
-    ("absent.o", "cannot find absent.o"), ("-labsent", "cannot find -labsent"), ("cut.o", "cut.o: "),
-    ("@loop.rsp", "nested too deeply"), ("libloop.so", "nested too deeply"), ("-e", "has no value")])
+    ("cut.o", "cut.o: "), ("@loop.rsp", "nested too deeply"), ("libloop.so", "nested too deeply")])
 def test_bad_input_is_named(folder, argument, message):
     (folder / "cut.o").write_bytes((folder / "pear.o").read_bytes()[:200])
     (folder / "loop.rsp").write_text("@loop.rsp @loop.rsp")
     (folder / "libloop.so").write_text("INPUT(libloop.so libloop.so)")
     result = xinspect("gc-sections", "--linker", "lld", "--", "ld", "start.o", argument, cwd=folder)
+    assert result.returncode == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize("argument, message", [
+    ("absent.o", "cannot find absent.o"), ("-labsent", "cannot find -labsent"), ("-e", "-e has no value")])
+def test_a_command_that_no_linker_takes_is_a_failed_link(folder, argument, message):
+    result = xinspect("gc-sections", "--linker", "lld", "--", "ld", "start.o", argument, cwd=folder)
+    assert result.returncode == 1 and message in result.stdout and "by the model alone" in result.stdout
+    # A log's files may only be on another machine.
+    result = xinspect("gc-sections", "--linker", "lld", "--log", "-", input=f"ld start.o {argument}", cwd=folder)
     assert result.returncode == 2 and message in result.stderr
 
 

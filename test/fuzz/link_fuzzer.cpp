@@ -1,6 +1,7 @@
-// The input is tried as a linker script, a version script, a response file, a .def file, a text stub and each kind of
-// object.
+// The input is tried as a linker script, a version script, a response file, a .def file, a text stub, C++ source and
+// each kind of object.
 #include "link/command/options.h"
+#include "link/diagnosis/class_members.h"
 #include "link/inputs/bitcode.h"
 #include "link/inputs/pe_driver.h"
 #include "link/inputs/placement.h"
@@ -22,6 +23,7 @@ void resolve(const ObjectPtr& object) {
   resolver.load(resolver.add({.object = object}));
   resolver.finish();
   object->read_labels();
+  object->read_uncompiled_sections();
 }
 
 void place(const Script& script) {
@@ -54,6 +56,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
   attempt(problems, [&] { parse_gnu_options(expand_response_files(split_words(line), read)); });
   attempt(problems, [&] { parse_apple_options(split_words(line), read); });
   attempt(problems, [&] { parse_microsoft_options(split_windows_words(line)); });
+  find_class_members(text, "Oven");
   attempt(problems, [&] { read_module_exports(text); });
   attempt(problems, [&] { read_text_stub(text, "arm64"); });
   attempt(problems, [&] { resolve(read_llvm_bitcode(bytes)); });

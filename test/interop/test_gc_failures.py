@@ -259,8 +259,82 @@ def test_the_linker_overrules_the_model(tmp_path):
     assert not document["failures"] and "expected that help is undefined" in document["disagreement"]
 
 
-def test_an_unknown_option_cannot_write_the_users_file(tmp_path):
-    writer = '#!/bin/sh\nfor word; do case $word in --notes=*) : >"${word#*=}"; exit 1;; esac; done\nexec ld.bfd "$@"\n'
-    build(tmp_path, {"main.c": CALLER + HELP, "ld": writer, "mine": "mine"}, "gcc -c main.c", "chmod +x ld")
-    report("gc-sections", "--", "./ld", "--notes=mine", "main.o", status=1, cwd=tmp_path)
-    assert (tmp_path / "mine").read_text() == "mine"
+OVEN = """#pragma once
+namespace kitchen {
+struct Appliance { virtual ~Appliance() {} virtual int power() const { return 0; } };
+class Oven;  // class Oven { virtual void old(); };
+class __attribute__((visibility("default"))) Oven final : public Appliance {
+ public:
+  static int count();
+  void (*on_done)(int);
+  void wipe();
+  virtual int size() const { return '}'; }
+  MEMBER
+  virtual void cool();
+};
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["g++", "g++ -flto", "clang++-22"])
+@pytest.mark.parametrize("member, key, definition", [
+    ("virtual void heat(int degrees = 180);", "heat", "void Oven::heat(int) {}"),
+    ("~Oven() override;", "~Oven", "Oven::~Oven() {}"),
+    ("int power() const override;", "power", "int Oven::power() const { return 1; }")])
+def test_the_key_function_is_named(compiler, member, key, definition, tmp_path):
+    header = '#include "oven.h"\nusing namespace kitchen;\n'
+    build(tmp_path, {"oven.h": OVEN.replace("MEMBER", member), "key.cpp": header + definition,
+                     "main.cpp": header + "void Oven::wipe() {}\nvoid Oven::cool() {}\nint main() { new Oven; }\n"},
+          f"{compiler} -g -c main.cpp")
+    failure = failure_of(tmp_path, f"{compiler} -g main.o")
+    assert f"key function, kitchen::Oven::{key} (" in failure["summary"] and "oven.h:11)" in failure["summary"]
+    assert not verified(failure)
+    build(tmp_path, {}, f"{compiler} main.o key.cpp")
+
+
+def test_type_information_of_a_class_that_was_compiled_without_it(tmp_path):
+    base = "struct Base { virtual void run(); };\n"
+    build(tmp_path, {"base.cpp": base + "void Base::run() {}\n",
+                     "main.cpp": base + "struct Own : Base {};\nint main() { Own own; }\n"},
+          "g++ -fno-rtti -c base.cpp", "g++ -c main.cpp")
+    failure = failure_of(tmp_path, "g++ main.o base.o")
+    assert (failure["cause"], failure["fixes"][0]["text"]) == (
+        "no-rtti", "compile base.o without -fno-rtti, or main.o with it")
+    build(tmp_path, {}, "g++ main.o base.cpp")
+
+
+def test_an_entry_that_gccs_lto_drops(tmp_path):
+    entry = '__attribute__(({}section("meta"))) long {} = 1;\n'
+    reader = "extern char __start_meta[], __stop_meta[];\nint main(void) { return __stop_meta - __start_meta; }\n"
+    command = ["gcc", "-O2", "-flto", "main.o", "more.o"]
+    for mark, size in ("", 8), ("used, ", 16):
+        build(tmp_path, {"main.c": reader + entry.format("used, ", "apple"),
+                         "more.c": HELP + entry.format(mark, "pear")},
+              "gcc -O2 -flto -c main.c more.c", shlex.join(command))
+        assert run("./a.out", cwd=tmp_path).returncode == size
+        (table,) = report("gc-sections", "--", *command, status=0 if mark else 1, cwd=tmp_path)["sections"]
+        lost = [(row["name"], row["file"]) for row in table["inputs"] if row["lost"]]
+        assert (lost, verified(table), table["notes"]) == (
+            ([], [], []) if mark else ([("pear", "more.o")], [["-Wl,-u,pear"]], []))
+
+
+@pytest.mark.parametrize("options", [[], ["--no-verify"]])
+@pytest.mark.parametrize("driver", ["gcc", "clang-22"])
+def test_a_missing_object_is_a_failed_link(driver, options, tmp_path):
+    build(tmp_path, {"main.c": CALLER}, f"{driver} -c main.c")
+    (failure,) = report("gc-sections", *options, "--", driver, "main.o", "gone.o", status=1, cwd=tmp_path)["failures"]
+    assert (failure["cause"], failure["symbol"]) == ("missing-input", "gone.o")
+
+
+@pytest.mark.parametrize("compiler, link", [
+    ("clang-22 -target x86_64-windows-msvc -flto", "lld-link-22 /entry:main /subsystem:console /nodefaultlib"),
+    ("clang-22 -target x86_64-windows-msvc -flto=thin", "lld-link-22 /entry:main /subsystem:console /nodefaultlib"),
+    ("x86_64-w64-mingw32-gcc -flto", "x86_64-w64-mingw32-gcc -flto")])
+def test_lto_in_pe(compiler, link, tmp_path):
+    build(tmp_path, {"main.c": CALLER, "help.c": HELP, "fault.c": HELP + 'int main(void) { __asm__("call help"); }\n'},
+          *(f"{compiler} -O1 -c {name}.c -o {name}.o" for name in ("main", "help", "fault")))
+    before = set(tmp_path.rglob("*"))
+    document = report("gc-sections", "--", *link.split(), "main.o", "help.o", cwd=tmp_path)
+    assert set(tmp_path.rglob("*")) == before and not document["disagreement"]
+    failure = failure_of(tmp_path, f"{link} fault.o")
+    assert (failure["cause"], failure["file"], failure["chain"][0]["name"]) == ("dropped-by-lto", "fault.o", "main")

@@ -169,3 +169,13 @@ def test_a_label_in_assembly_cuts_a_function(arch, flags, tmp_path):
         build(tmp_path, {"m.c": source}, f"clang-22 --target={arch}-apple-macos11 {flags} -c m.c", shlex.join(command))
         assert ("\tret" in tool("llvm-objdump-22", "-d", "a.out", cwd=tmp_path)) == (not kinds)
         assert [finding["kind"] for finding in explain(tmp_path, command)[0]["image"]] == kinds
+
+
+@pytest.mark.parametrize("arch, call", [("x86_64", "call"), ("arm64", "bl")])
+def test_a_cut_after_a_call_is_a_note(arch, call, tmp_path):
+    command = shlex.split(f"{MAC} -arch {arch} m.o")
+    source = f".globl _main\n.p2align 2\n_main: {call} _puts\nagain: ret\n.subsections_via_symbols\n"
+    build(tmp_path, {"m.s": source}, f"clang-22 --target={arch}-apple-macos11 -c m.s", shlex.join(command))
+    assert "\tret" not in tool("llvm-objdump-22", "-d", "a.out", cwd=tmp_path)
+    (finding,) = explain(tmp_path, command)[0]["image"]
+    assert (finding["kind"], finding["problem"]) == ("function-cut", False)

@@ -1,10 +1,11 @@
 """Reading a log or an archive starts nothing of a stranger's, and no mode changes a file."""
 
+import json
 import os
 
 import pytest
 
-from support import build, need, xinspect
+from support import build, need, run, xinspect
 
 MAIN = {"main.c": "int main(void) { return 0; }\n"}
 
@@ -50,3 +51,58 @@ def test_no_mode_changes_a_file_that_an_option_names(tmp_path, options):
                       ["gc-sections", "--build", "."], ["gc-sections", "--", command], ["coalesced", "--", command]):
         assert xinspect(*arguments, cwd=tmp_path).returncode == 0
         assert snapshot(tmp_path) == before, arguments
+
+
+# GNU ld, with four options of its own: three that write what they name, and one that takes only the word `fast`.
+NEWER_LINKER = """#!/bin/sh
+for word; do
+  shift
+  case $last in --log) : >"$word"; last=; continue;; esac
+  last=$word
+  case $word in
+    --log|--mode=fast) ;;
+    --notes=*) echo notes >"${word##*[=:]}";;
+    --cache=*) : >"${word#*=}/entry";;
+    --mode=*) echo "ld: bad value in $word"; exit 1;;
+    *) set -- "$@" "$word";;
+  esac
+done
+exec ld.bfd "$@"
+"""
+
+
+@pytest.mark.parametrize("options, links", [
+    ("--notes=fresh", True), ("--notes=mine", True), ("--notes=json:fresh", True), ("--notes=../fresh", True),
+    ("--log,fresh", True), ("--log,mine", True), ("--cache=tc", True), ("--cache=.", True), ("--mode=fast", True),
+    ("--mode=fast,--notes=fresh", True), ("--notes=fresh,--mode=fast", True), ("--mode=slow,--notes=fresh", False),
+    ("--notes=fresh,-labsent", False)])
+def test_an_unknown_option_writes_nothing_and_keeps_its_meaning(tmp_path, options, links):
+    work = tmp_path / "work"
+    build(work, {**MAIN, "tc/ld": NEWER_LINKER, "mine": "mine"}, "gcc -c main.c", "chmod +x tc/ld")
+    before = snapshot(tmp_path)
+    command = ["gcc", "-Btc", "main.o", "-Wl," + options]
+    result = xinspect("gc-sections", "--json", "--", *command, cwd=work)
+    assert snapshot(tmp_path) == before and "xinspect-" not in result.stdout
+    assert json.loads(result.stdout)["verdict"] == {"links": links, "by": "linker"}
+    assert (run(*command, cwd=work).returncode == 0) == links
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "mold"])
+def test_gccs_lto_writes_nothing_beside_an_object_with_debug_info(tmp_path, linker):
+    need("ld." + linker)
+    build(tmp_path, MAIN, "gcc -g -flto -c main.c")
+    before = snapshot(tmp_path)
+    result = xinspect("gc-sections", "--", "gcc", "-g", "-flto", "-fuse-ld=" + linker, "main.o", cwd=tmp_path)
+    assert result.returncode == 0 and snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("setting, option", [
+    ("LLD_REPRODUCE=fresh", "-O1"), ("A=1", "-Wl,-mllvm,-time-passes,-mllvm,-info-output-file=fresh"),
+    ("A=1", "-Wl,-plugin-opt=-time-passes,-plugin-opt=-info-output-file=fresh")])
+def test_what_llvm_and_the_environment_would_write(tmp_path, setting, option):
+    need("ld.lld-22")
+    build(tmp_path, MAIN, "clang-22 -flto -c main.c")
+    before = snapshot(tmp_path)
+    command = [setting, "clang-22", "-flto", "-fuse-ld=lld", "main.o", option]
+    assert xinspect("gc-sections", "--", *command, cwd=tmp_path).returncode == 0 and snapshot(tmp_path) == before
+    assert run("env", *command, cwd=tmp_path).returncode == 0 and (tmp_path / "fresh").exists()

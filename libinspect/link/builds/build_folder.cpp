@@ -73,7 +73,7 @@ std::optional<PlannedLink> read_cmake_target(std::string_view target_folder, con
   if (!planned) return std::nullopt;
   const std::string name = planned->step.name;
   if (name.ends_with(".a") || name.ends_with(".lib")) return std::nullopt;
-  const Words lines = split_lines(read(join_path(target_folder, "link.txt")));
+  const Lines lines = split_lines(read(join_path(target_folder, "link.txt")));
   LinkStep& step = planned->step =
       link_in_script(join(lines, ";"), true).value_or(link_by_unknown_program(join(lines, ";")));
   const std::string_view target = base_name(target_folder);

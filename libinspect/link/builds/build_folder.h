@@ -8,7 +8,7 @@ namespace inspect::link {
 /// A link and the files that it reads, whose paths count from the top of the build folder, as its name does.
 struct PlannedLink {
   LinkStep step;
-  Words inputs;
+  FilePaths inputs;
 };
 
 /// In both, `read` takes paths that count from the top of the build folder.

@@ -44,6 +44,15 @@ std::string as_displayed(std::string_view line) {
 std::string_view without_labels(std::string_view line, bool is_continuation) {
   for (;;) {
     line = trim(line);
+    // MSBuild numbers the projects that it builds at once, as in `12>`, and GitHub Actions marks each error.
+    const size_t digits = line.find_first_not_of("0123456789");
+    const size_t mark = line.starts_with("##[error]")                               ? 9
+                        : digits != 0 && digits != line.npos && line[digits] == '>' ? digits + 1
+                                                                                    : 0;
+    if (mark != 0 && !is_continuation) {
+      line.remove_prefix(mark);
+      continue;
+    }
     const size_t end = line.starts_with('[') ? line.find("] ") + 1 : line.find(' ');
     if (end == 0 || end == line.npos) return line;
     const bool is_label = line[0] == '[' || line.substr(0, end).find_first_not_of("0123456789-:.TZ#+$") == line.npos;
@@ -81,7 +90,8 @@ std::string relative_input(const Words& words) {
 
 class LogReader {
  public:
-  LogReader(const Words& likely_folders, const FileCheck& exists) : likely_folders_(likely_folders), exists_(exists) {}
+  LogReader(const FilePaths& likely_folders, const FileCheck& exists)
+      : likely_folders_(likely_folders), exists_(exists) {}
 
   std::vector<LinkStep> read(std::string_view text) {
     std::string joined;
@@ -204,13 +214,13 @@ class LogReader {
     const auto holds_input = [&](const std::string& base) {
       return input.empty() || exists_(join_path(join_path(base, step.folder), input));
     };
-    Words named = open_folders_;
+    FilePaths named = open_folders_;
     if (!changed_folder_.empty() && step.folder.empty()) named.insert(named.begin(), changed_folder_);
     named.emplace_back();
     // A log from another computer names folders that are not here.
     const auto found = std::ranges::find_if(
         named, [&](const std::string& base) { return holds_input(base) && (base.empty() || exists_(base)); });
-    Words bases;
+    FilePaths bases;
     if (found != named.end()) bases = {*found};
     if (bases.empty()) std::ranges::copy_if(likely_folders_, std::back_inserter(bases), holds_input);
     if (bases.size() > 1 && step.obstacle.empty()) {
@@ -224,7 +234,7 @@ class LogReader {
 
   /// Lays the linker's messages so far to the link that they followed.
   void settle_complaint() {
-    Words messages = std::exchange(messages_, {});
+    Lines messages = std::exchange(messages_, {});
     const std::string target = std::exchange(failed_target_, {});
     const bool is_announced = latest_ && steps_[*latest_].state == LinkStep::State::failed;
     if (is_announced || (latest_ && !complaint_.empty()))
@@ -243,19 +253,19 @@ class LogReader {
     follows_failure_ = false;
   }
 
-  const Words& likely_folders_;
+  const FilePaths& likely_folders_;
   const FileCheck& exists_;
   std::vector<LinkStep> steps_;
   std::map<std::string, size_t> by_output_;
   std::map<std::string, size_t, std::less<>> by_base_name_;
   /// The folders that Make or Ninja has entered and not left, the latest first.
-  Words open_folders_;
+  FilePaths open_folders_;
   std::string changed_folder_;
   /// The link that the lines now being read belong to.
   std::optional<size_t> latest_;
   /// The first of the linker's errors since then, all the lines since then, and the target that Make says has failed.
   std::string complaint_;
-  Words messages_;
+  Lines messages_;
   std::string failed_target_;
   bool is_in_link_script_ = false;
   /// Ninja, Bazel and rustc announce a failure, and then print the command.
@@ -269,8 +279,8 @@ std::string whole_text(const std::string& path) {
 }
 
 /// `cmake --build build` does not say that it changes folder, and a log is often saved beside the build or in it.
-Words nearby_build_folders(const std::string& log) {
-  Words folders = names_in(".");
+FilePaths nearby_build_folders(const std::string& log) {
+  FilePaths folders = names_in(".");
   std::erase_if(folders, [](const std::string& folder) { return !is_file(path_in(folder, "build.ninja")); });
   const std::string beside(directory_of(log));
   const auto is_beside = [&](const std::string& folder) { return is_same_entry(folder, beside); };
@@ -281,7 +291,7 @@ Words nearby_build_folders(const std::string& log) {
 
 }  // namespace
 
-std::vector<LinkStep> links_in_log(std::string_view text, const Words& likely_folders, const FileCheck& exists) {
+std::vector<LinkStep> links_in_log(std::string_view text, const FilePaths& likely_folders, const FileCheck& exists) {
   return LogReader(likely_folders, exists).read(text);
 }
 

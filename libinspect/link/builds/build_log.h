@@ -12,7 +12,7 @@ using FileCheck = std::function<bool(const std::string& path)>;
 ///
 /// A log often leaves out the folder that a command ran in. Of those that it names, the current one and then
 /// `likely_folders`, the step gets the one that holds the command's first object.
-std::vector<LinkStep> links_in_log(std::string_view text, const Words& likely_folders, const FileCheck& exists);
+std::vector<LinkStep> links_in_log(std::string_view text, const FilePaths& likely_folders, const FileCheck& exists);
 
 /// The same for a file, which may be compressed or in UTF-16, or for standard input as `-`. Throws if it has no link.
 std::vector<LinkStep> read_build_log(const std::string& path);

@@ -1,7 +1,7 @@
 // A build tool is never run, since even its dry run may change files. This says how to make one show its link.
 #pragma once
 
-#include "support/words.h"
+#include "link/text_lists.h"
 
 namespace inspect::link {
 

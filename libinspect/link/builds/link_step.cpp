@@ -66,7 +66,7 @@ bool starts_driver_or_linker(const ShellCommand& command) {
 
 std::string list_of_names(const std::vector<const LinkStep*>& steps) {
   constexpr size_t most_listed = 10;
-  Words names;
+  Names names;
   for (size_t index = 0; index < std::min(steps.size(), most_listed); ++index) names.push_back(steps[index]->name);
   if (steps.size() > most_listed) names.push_back(fmt::format("and {} more", steps.size() - most_listed));
   return join(names, ", ");

@@ -19,10 +19,10 @@ struct LinkStep {
 
   /// Its output, and the other names that the build has for it.
   std::string name;
-  Words aliases;
+  Names aliases;
   /// Where it runs. Empty for the current folder.
   std::string folder;
-  Words settings;
+  Settings settings;
   Words words;
   /// As in ShellCommand.
   std::vector<size_t> unexpanded;
@@ -30,7 +30,7 @@ struct LinkStep {
   /// What shows its state: the linker's message, or the file that is missing.
   std::string evidence;
   /// For a link that failed: what the log has of its messages.
-  Words messages;
+  Lines messages;
   /// For a link of a build folder: its output, if nothing that it depends on has changed since that was written.
   std::string current_output;
   /// Why it cannot be examined. Empty if it can.

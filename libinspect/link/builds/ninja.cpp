@@ -29,9 +29,9 @@ struct Statement {
   /// Null for a phony statement.
   const Bindings* rule = nullptr;
   Bindings variables;
-  Words outputs;
-  Words inputs;
-  Words implicit_inputs;
+  FilePaths outputs;
+  FilePaths inputs;
+  FilePaths implicit_inputs;
 };
 
 /// Takes one line, joined with those that a final `$` continues it on.
@@ -164,11 +164,11 @@ class NinjaReader {
     if (rule != nullptr && only_compiles(*rule)) return;
     Statement statement{&scope, std::string(colon[1])};
     for (const auto& [name, value] : bindings) statement.variables[name] = expand(value, {&scope});
-    Words outputs;
+    FilePaths outputs;
     for (auto part = parts.begin(); part != colon && *part != "|"; ++part) outputs.push_back(expand(*part, statement));
-    Words inputs;
-    Words implicit_inputs;
-    Words* list = &inputs;
+    FilePaths inputs;
+    FilePaths implicit_inputs;
+    FilePaths* list = &inputs;
     for (auto part = colon + 2; part != parts.end() && *part != "||" && *part != "|@"; ++part) {
       if (*part == "|") {
         list = &implicit_inputs;
@@ -177,7 +177,7 @@ class NinjaReader {
       }
     }
     if (rule == nullptr) {
-      for (const std::string& output : outputs) phonies_[output] = inputs.size() == 1 ? inputs : Words();
+      for (const std::string& output : outputs) phonies_[output] = inputs.size() == 1 ? inputs : FilePaths();
     } else if (!outputs.empty()) {
       statements_.push_back({&scope, std::move(statement.rule_name), rule, std::move(statement.variables),
                              std::move(outputs), std::move(inputs), std::move(implicit_inputs)});
@@ -190,7 +190,7 @@ class NinjaReader {
                    .command = value_of("command", statement, 0),
                    .response_file = value_of("rspfile", statement, 0),
                    .response_text = value_of("rspfile_content", statement, 0)};
-    for (const Words* list : {&statement.inputs, &statement.implicit_inputs}) {
+    for (const FilePaths* list : {&statement.inputs, &statement.implicit_inputs}) {
       for (const std::string& input : *list) {
         if (!phonies_.contains(input)) edge.inputs.push_back(input);
       }
@@ -198,7 +198,7 @@ class NinjaReader {
     return edge;
   }
 
-  static std::string quoted_paths(const Words& paths, std::string_view separator) {
+  static std::string quoted_paths(const FilePaths& paths, std::string_view separator) {
     Words quoted;
     for (const std::string& path : paths) quoted.push_back(shell_quote(path));
     return join(quoted, separator);
@@ -249,7 +249,7 @@ class NinjaReader {
   std::deque<Scope> scopes_;
   std::vector<Statement> statements_;
   /// Each phony target, with its input if it has just one.
-  std::map<std::string, Words> phonies_;
+  std::map<std::string, FilePaths> phonies_;
   std::set<std::string> paths_read_;
   unsigned files_read_ = 0;
   u64 budget_ = u64{1} << 20;

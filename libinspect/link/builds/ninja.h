@@ -2,7 +2,7 @@
 // response files and says nothing of a command's inputs.
 #pragma once
 
-#include "support/words.h"
+#include "link/text_lists.h"
 
 namespace inspect::link {
 
@@ -10,9 +10,9 @@ struct NinjaEdge {
   std::string rule;
   /// The first explicit output, and the phony targets that stand for it alone.
   std::string output;
-  Words aliases;
+  Names aliases;
   /// The explicit and implicit inputs that are files.
-  Words inputs;
+  FilePaths inputs;
   std::string command;
   /// Ninja writes this file just before the command, and removes it if the command succeeds.
   std::string response_file;

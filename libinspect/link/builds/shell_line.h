@@ -1,7 +1,7 @@
 // A build prints lines that were written for a shell. They are taken apart here, and no shell ever sees them.
 #pragma once
 
-#include "support/words.h"
+#include "link/text_lists.h"
 
 namespace inspect::link {
 
@@ -10,7 +10,7 @@ struct ShellCommand {
   /// Where the line's `cd` commands have led. Empty if it has none so far.
   std::string folder;
   /// "NAME=value".
-  Words settings;
+  Settings settings;
   /// Never empty.
   Words words;
   /// The places in `words` of those that a shell would expand, such as `$(pkg-config --libs z)` and `*.o`.

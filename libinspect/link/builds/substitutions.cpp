@@ -34,24 +34,24 @@ class Substituter {
   std::string located(const std::string& path) const { return join_path(folder_.empty() ? "." : folder_, path); }
 
   /// The names in a folder, in the order in which the system gives them.
-  Words list(const std::string& folder) {
+  Names list(const std::string& folder) {
     std::error_code ignored;
-    Words names = names_in(located(folder), ignored);
+    Names names = names_in(located(folder), ignored);
     listed_ += names.size();
     if (listed_ > max_listed_files)
       fail(ReasonCode::over_limit, "a wildcard or `find` visits over {} files", max_listed_files);
     return names;
   }
 
-  Words matches_of(const std::string& pattern) {
-    Words paths{pattern.starts_with('/') ? "/" : ""};
+  FilePaths matches_of(const std::string& pattern) {
+    FilePaths paths{pattern.starts_with('/') ? "/" : ""};
     for (size_t start = 0, end = 0; start <= pattern.size(); start = end + 1) {
       end = std::min(pattern.find('/', start), pattern.size());
       const std::string part = pattern.substr(start, end - start);
       if (part.empty()) continue;
-      Words longer;
+      FilePaths longer;
       for (const std::string& path : paths) {
-        for (const std::string& name : has_wildcard(part) ? list(path) : Words{part}) {
+        for (const std::string& name : has_wildcard(part) ? list(path) : Names{part}) {
           const bool is_hidden = name.starts_with('.') && !part.starts_with('.');
           if (!is_hidden && matches_glob(part, name)) longer.push_back(join_path(path, name));
         }
@@ -61,7 +61,7 @@ class Substituter {
     std::erase_if(paths, [&](const std::string& path) { return !FileStamp::of(located(path)); });
     std::ranges::sort(paths);
     // A shell leaves a pattern that matches nothing as it is.
-    return paths.empty() ? Words{pattern} : paths;
+    return paths.empty() ? FilePaths{pattern} : paths;
   }
 
   std::optional<Words> output_of(const std::string& line) {
@@ -74,7 +74,7 @@ class Substituter {
         std::ranges::move(std::ranges::count(command.unexpanded, index) != 0 ? matches_of(word) : Words{word},
                           back_inserter(arguments));
       }
-      if (!command.settings.empty() && command.settings != Words{"LC_ALL=C"}) return std::nullopt;
+      if (!command.settings.empty() && command.settings != Settings{"LC_ALL=C"}) return std::nullopt;
       if (!run(command.words[0], arguments, output)) return std::nullopt;
     }
     return output;
@@ -137,7 +137,7 @@ class Substituter {
                         {"--cflags", "--libs", "--libs-only-L", "--libs-only-l", "--libs-only-other", "--static"});
       return word.find('/') == word.npos && !word.ends_with(".pc");
     };
-    const Words folders = path_folders();
+    const FilePaths folders = path_folders();
     const auto home = std::ranges::find_if(folders, [](const std::string& folder) {
       return static_cast<bool>(FileStamp::of(join_path(folder, "pkg-config")));
     });

@@ -5,6 +5,7 @@
 
 #include "link/collection/binding.h"
 #include "link/collection/linker_symbols.h"
+#include "link/collection/refusals.h"
 #include "support/error.h"
 #include "support/path.h"
 
@@ -129,46 +130,10 @@ std::vector<u32> find_duplicates(const Collection& collection) {
   return {distinct.begin(), distinct.end()};
 }
 
-bool has_no_op_initializer(const Graph& graph) {
-  for (u32 atom = 0; atom < graph.atoms.size(); ++atom) {
-    const bool is_empty = graph.atoms[atom].section == ".init_array" && graph.atoms[atom].size == 0;
-    if (is_empty && !graph.arrows_from(atom).empty()) return true;
-  }
-  return false;
-}
-
-/// What this linker refuses, and another would take.
-void add_refusals(const Collection& collection, Words& failures) {
-  const Link& link = collection.link;
-  const Rules& rules = collection.rules;
-  for (const std::string& option : link.options.disputed) {
-    if (!is_among(option, rules.rejected_options)) continue;
-    failures.push_back(fmt::format("{} rejects {}", collection.linker.id(), option));
-  }
-  for (const std::string& option : rules.takes_abbreviations ? Words() : link.options.abbreviated) {
-    failures.push_back(
-        fmt::format("{} rejects {}: only GNU ld lets an option be cut short", collection.linker.id(), option));
-  }
-  if (link.options.inputs.empty() && link.options.created_sections.empty())
-    failures.emplace_back("the command names no input");
-  if (link.script.has_layout && !rules.reads_layout_scripts) failures.emplace_back("mold rejects SECTIONS in a script");
-  if (link.options.collects && link.options.output == OutputKind::relocatable) {
-    const bool has_root = !link.entry().empty() || !link.forced_symbols.empty() || link.options.keeps_exportable;
-    if (!rules.collects_partial_links)
-      failures.push_back(fmt::format("{} rejects -r with {}", collection.linker.id(),
-                                     link.format() == Format::macho ? "-dead_strip" : "--gc-sections"));
-    if (rules.partial_links_need_root && !has_root) failures.emplace_back("-r with --gc-sections needs -e or -u");
-  }
-  if (rules.crashes_on_no_op_initializer && has_no_op_initializer(link.graph)) {
-    failures.emplace_back("gold stops with an internal error on a relocation in an empty .init_array");
-  }
-}
-
 }  // namespace
 
 ExpectedFailures find_failures(const Collection& collection) {
-  ExpectedFailures failures{.duplicates = find_duplicates(collection)};
-  add_refusals(collection, failures.refusals);
+  ExpectedFailures failures{.duplicates = find_duplicates(collection), .refusals = find_refusals(collection)};
   if (knows_every_definition(collection.link)) failures.undefined = UnresolvedSymbols(collection).find();
   return failures;
 }

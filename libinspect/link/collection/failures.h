@@ -2,6 +2,7 @@
 #pragma once
 
 #include "link/collection/outcome.h"
+#include "link/command/refusal.h"
 
 namespace inspect::link {
 
@@ -9,8 +10,7 @@ struct ExpectedFailures {
   /// Globals that the link needs and nothing defines, and those that are defined twice.
   std::vector<u32> undefined;
   std::vector<u32> duplicates;
-  /// One sentence for each option or construct that this linker refuses.
-  Words refusals;
+  std::vector<Refusal> refusals;
 
   size_t size() const { return undefined.size() + duplicates.size() + refusals.size(); }
 };

@@ -80,7 +80,7 @@ class Marker {
   }
 
   /// One pass makes both lists, since the atoms of a large link do not fit in the cache.
-  void list_roots_and_unallocated() {
+  [[gnu::flatten]] void list_roots_and_unallocated() {
     for (u32 index = 0; index < graph_.atoms.size(); ++index) {
       if (!graph_.is_in_link(index)) continue;
       const Atom& atom = graph_.atoms[index];
@@ -102,7 +102,8 @@ class Marker {
     if (atom.has(trait::unsplit) && rules_.unsplit_sections_are_roots) return Reason::unsplit;
     if (is_reserved(atom)) return Reason::reserved;
     // COMMON is only how scripts name the place of common symbols.
-    if (rules_.identifier_names_are_roots && is_identifier(atom.section) && atom.section != "COMMON")
+    if (rules_.identifier_names_are_roots && !atom.has(trait::ordinary) && is_identifier(atom.section) &&
+        atom.section != "COMMON")
       return Reason::identifier_name;
     return Reason::dead;
   }
@@ -131,8 +132,11 @@ class Marker {
         if (file.is_loaded()) default_versions_.emplace(own.name, own.version);
       }
     }
+    const bool may_export_any = exports_every_symbol() || !link_.exported.empty() || link_.options.exports_variables ||
+                                !link_.script.versions.global.empty();
     for (u32 index = 0; index < graph_.globals.size(); ++index) {
       const Global& global = graph_.globals[index];
+      if (!may_export_any && !global.is_in_library) continue;
       const bool is_own_bound = tables_[index] != nullptr && bounds_keep(link_, rules_);
       if (global.is_hidden || !(global.is_defined_here() || is_own_bound)) continue;
       if (const Reason reason = export_reason(global); reason != Reason::dead) keep_symbol(index, reason);
@@ -181,7 +185,7 @@ class Marker {
   }
 
   /// Linkers keep sections that are not loaded, but do not follow their relocations, or debug info would keep all code.
-  void keep_unallocated() {
+  [[gnu::flatten]] void keep_unallocated() {
     std::vector<bool> has_live(graph_.files.size(), !rules_.unallocated_need_live_file);
     for (const u32 index : queue_) {
       const Atom& atom = graph_.atoms[index];
@@ -227,12 +231,13 @@ class Marker {
       case EdgeKind::personality: return Reason::unwinding;
       case EdgeKind::any_exception_table: return when(rules_.keeps_dead_exception_tables, Reason::unwinding);
       case EdgeKind::any_personality: return when(rules_.keeps_dead_personalities, Reason::unwinding);
-      case EdgeKind::fall_through: return Reason::dead;
+      case EdgeKind::fall_through:
+      case EdgeKind::return_from_call: return Reason::dead;
     }
     return Reason::dead;
   }
 
-  void follow() {
+  [[gnu::flatten]] void follow() {
     for (; followed_ < queue_.size(); ++followed_) {
       const u32 atom = queue_[followed_];
       for (const Arrow arrow : graph_.arrows_from(atom)) {

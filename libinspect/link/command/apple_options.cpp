@@ -3,8 +3,10 @@
 #include <algorithm>
 #include "link/command/apple_option_names.h"
 #include "link/command/options.h"
+#include "link/command/refusal.h"
 #include "link/script/patterns.h"
 #include "support/error.h"
+#include "support/mapped_file.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -20,7 +22,7 @@ class AppleParser {
     while (!words.empty()) {
       const std::string name = words[0].starts_with('-') ? words[0].substr(1) : "";
       const std::optional<size_t> count = value_count(name);
-      if (count >= words.size()) fail("the linker option {} lacks a value", words[0]);
+      if (count >= words.size()) refuse_missing_value(words[0]);
       const auto option = words.first(1 + count.value_or(0));
       words = words.subspan(option.size());
       if (is_among(name, apple::writing)) continue;
@@ -81,6 +83,9 @@ class AppleParser {
       options_.searches_dylibs_first = name == "search_dylibs_first";
     }
     if (is_among(name, {"-start-lib", "-end-lib"})) is_lazy_ = name == "-start-lib";
+    if (is_among(name, {"flat_namespace", "force_flat_namespace", "twolevel_namespace"})) {
+      options_.has_flat_namespace = name != "twolevel_namespace";
+    }
     if (name == "ignore_auto_link") options_.links_named_libraries = false;
     if (const size_t colon = value.find(':'); name == "dylib_file" && colon != value.npos) {
       options_.library_locations.emplace_back(value.substr(0, colon), value.substr(colon + 1));
@@ -95,7 +100,8 @@ class AppleParser {
       add_input(Input::Kind::file, value, {.is_whole = name == "force_load", .is_hidden = name == "load_hidden"});
     }
     if (name == "filelist") {
-      const size_t comma = value.find(',');
+      // The list may be followed by the folder that its paths count from, unless the comma is part of its own name.
+      const size_t comma = FileStamp::of(value) ? value.npos : value.rfind(',');
       for (const std::string& line : split_lines(read_(value.substr(0, comma)))) {
         add_input(Input::Kind::file, comma == value.npos ? line : join_path(value.substr(comma + 1), line));
       }
@@ -110,6 +116,8 @@ class AppleParser {
     if (name == "r") options_.output = OutputKind::relocatable;
     if (is_among(name, {"static", "preload"})) options_.default_entry = "start";
     if (name == "e") options_.entry = value;
+    if (name == "fatal_warnings") options_.warnings.are_fatal = true;
+    if (name == "w") options_.warnings.are_off = true;
     if (is_among(name, {"allow_dead_duplicates", "-dead-strip-duplicates"})) options_.allows_dead_duplicates = true;
   }
 
@@ -126,14 +134,14 @@ class AppleParser {
       options_.exports_only_listed = true;
     if (!is_among(name, {"exported_symbol", "exported_symbols_list", starting("unexported_symbol")})) return;
     Globs& names = name.starts_with("un") ? options_.unexported : options_.exported;
-    for (const std::string& line : name.ends_with("_list") ? read_list(value) : Words{value}) names.push_back(line);
+    for (const std::string& line : name.ends_with("_list") ? read_list(value) : Lines{value}) names.push_back(line);
   }
 
   void apply_to_definitions(const std::string& name, std::span<const std::string> values) {
     if (name == "alias") add_alias(values[0], values[1]);
     if (name == "alias_list") {
       for (const std::string& line : read_list(values[0])) {
-        const Words pair = split_words(line);
+        const SymbolNames pair = split_words(line);
         if (pair.size() != 2) fail("{}: `{}` is not a symbol and its alias", values[0], line);
         add_alias(pair[0], pair[1]);
       }
@@ -148,8 +156,8 @@ class AppleParser {
   }
 
   /// The lines of a file, without its `#` comments.
-  Words read_list(const std::string& path) const {
-    Words lines;
+  Lines read_list(const std::string& path) const {
+    Lines lines;
     std::string contents = read_(path);
     // ld64 also ends a line at a carriage return alone.
     std::ranges::replace(contents, '\r', '\n');

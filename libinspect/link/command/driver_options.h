@@ -1,7 +1,7 @@
 // The options of GCC's and Clang's drivers, as far as they decide whether it is safe to start one.
 #pragma once
 
-#include "support/words.h"
+#include "link/text_lists.h"
 
 namespace inspect::link {
 

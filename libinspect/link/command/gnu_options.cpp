@@ -2,6 +2,7 @@
 
 #include "link/command/gnu_option_names.h"
 #include "link/command/options.h"
+#include "link/command/refusal.h"
 #include "support/error.h"
 #include "support/name_set.h"
 #include "support/text.h"
@@ -46,7 +47,7 @@ std::string expand_abbreviation(std::string_view start) {
 struct Leniency {
   /// `--warn-unresolved-symbols`.
   bool only_warns_of_undefined = false;
-  bool has_fatal_warnings = false;
+
   /// `--noinhibit-exec`.
   bool ignores_errors = false;
   /// `--allow-multiple-definition`, and `-z muldefs`.
@@ -107,7 +108,7 @@ class GnuParser {
   }
 
   std::string take_value(const std::string& word) {
-    if (next_ == arguments_.size()) fail("the linker option {} has no value", word);
+    if (next_ == arguments_.size()) refuse_missing_value(word);
     return arguments_[next_++];
   }
 
@@ -140,7 +141,7 @@ class GnuParser {
     if (name == "delayload") options_.pe.delays_loading = true;
     if (name == "export-all-symbols") options_.exports_all = true;
     if (name == "exclude-all-symbols") options_.exports_only_listed = true;
-    for (const std::string& symbol : name == "exclude-symbols" ? split_at_commas(value) : Words()) {
+    for (const std::string& symbol : name == "exclude-symbols" ? split_at_commas(value) : Names()) {
       options_.unexported.push_back(symbol);
     }
   }
@@ -165,6 +166,7 @@ class GnuParser {
       options_.disputed.push_back(keyword);
     }
     if (is_among(keyword, {"defs", "undefs"})) options_.allows_undefined = keyword == "undefs";
+    if (is_among(keyword, {"execstack", "noexecstack"})) options_.warnings.cover_stack = false;
     if (keyword == "muldefs") leniency_.has_muldefs = true;
   }
 
@@ -172,7 +174,10 @@ class GnuParser {
     const bool is_on = !name.starts_with("no-");
     if (without_no(name) == "allow-shlib-undefined") options_.allows_library_undefined = is_on;
     if (without_no(name) == "allow-multiple-definition") leniency_.allows_duplicates = is_on;
-    if (without_no(name) == "fatal-warnings") leniency_.has_fatal_warnings = is_on;
+    if (without_no(name) == "fatal-warnings") options_.warnings.are_fatal = is_on;
+    if (without_no(name) == "warn-common") options_.warnings.cover_commons = is_on;
+    if (name == "no-warn-execstack") options_.warnings.cover_stack = false;
+    if (is_among(name, {"w", "no-warnings"})) options_.warnings.are_off = true;
     if (name == "noinhibit-exec") leniency_.ignores_errors = true;
     if (name == "no-undefined") options_.allows_undefined = false;
     if (name == "weak-unresolved-symbols") options_.allows_undefined = true;
@@ -189,7 +194,7 @@ class GnuParser {
   }
 
   void settle_leniency() {
-    const bool survives_warning = !leniency_.has_fatal_warnings;
+    const bool survives_warning = !options_.warnings.are_fatal;
     if ((leniency_.only_warns_of_undefined || leniency_.ignores_errors) && survives_warning) {
       options_.allows_undefined = options_.allows_library_undefined = true;
     }

@@ -4,10 +4,12 @@
 
 #include "link/command/driver_options.h"
 #include "link/command/programs.h"
+#include "link/command/refusal.h"
 #include "link/command/user_path.h"
 #include "link/script/patterns.h"
 #include "link/tables/bounds.h"
 #include "support/error.h"
+#include "support/mapped_file.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/process.h"
@@ -34,8 +36,10 @@ Words with_response_files(const Words& words) {
 
 /// Runs a program in the C locale, since its messages will be parsed.
 ProgramResult ask(const Command& command, const Words& words) {
-  Words settings = command.settings;
+  Settings settings = command.settings;
   settings.emplace_back("LC_ALL=C");
+  // lld writes the archive that this names even for --version.
+  if (!command.setting("LLD_REPRODUCE").empty()) settings.emplace_back("LLD_REPRODUCE=");
   return run_program(words, settings);
 }
 
@@ -83,6 +87,12 @@ Command link_among_jobs(const Command& driver, const std::string& listing) {
       link.settings.push_back(line);
       continue;
     }
+    // Clang looks for the inputs itself, where GCC leaves that to the linker.
+    constexpr std::string_view absence = "error: no such file or directory: '";
+    if (const size_t place = line.find(absence); place != line.npos && line.ends_with('\'')) {
+      const std::string path = line.substr(place + absence.size(), line.size() - place - absence.size() - 1);
+      throw RefusedCommand({Refusal::Kind::missing_file, path}, "the command fails before it links: " + line);
+    }
     if (line.find("error: ") != line.npos) fail("the command fails before it links: {}", line);
     Words job = split_words(line);
     if (job.size() < 2) continue;
@@ -95,6 +105,11 @@ Command link_among_jobs(const Command& driver, const std::string& listing) {
   if (link.words.empty())
     fail("`{} -###` lists no linker that is modelled; is this the link command?", driver.words[0]);
   return link;
+}
+
+std::string read_listed_file(const std::string& path) {
+  if (!FileStamp::of(path)) throw RefusedCommand({Refusal::Kind::missing_file, path}, "cannot find " + path);
+  return read_text_file(path);
 }
 
 bool links_macho(const Command& link) {
@@ -132,8 +147,8 @@ std::optional<std::string> banner_of(const Command& command, const std::string& 
 
 /// What may be started of a stranger's command. The reader of a log has kept only the settings that are harmless.
 Command confined(Command command) {
-  Words settings{"PATH=" + join(path_folders(), ":")};
-  Words library_folders;
+  Settings settings{"PATH=" + join(path_folders(), ":")};
+  FilePaths library_folders;
   for (const std::string& setting : command.settings) {
     // GCC would also look for its specs in these folders.
     if (setting.starts_with("LIBRARY_PATH=")) {
@@ -178,6 +193,13 @@ std::string default_script(const Command& command, const std::string& program, c
 
 }  // namespace
 
+std::string Command::setting(const std::string& name) const {
+  for (const std::string& own : settings) {
+    if (own.starts_with(name + "=")) return own.substr(name.size() + 1);
+  }
+  return environment_value(name).value_or("");
+}
+
 Command read_command(const Words& words) {
   const auto first = std::ranges::find_if_not(words, is_variable_setting);
   if (first == words.end()) fail("no link command was given");
@@ -218,7 +240,7 @@ Options parse_options(const Command& linker_command) {
   const std::string& program = linker_command.words[0];
   const Words arguments(linker_command.words.begin() + 1, linker_command.words.end());
   if (is_microsoft_linker(program)) return parse_microsoft_options(arguments);
-  if (links_macho(linker_command)) return parse_apple_options(arguments, read_text_file);
+  if (links_macho(linker_command)) return parse_apple_options(arguments, read_listed_file);
   return parse_gnu_options(arguments, name_matches(program, {"*mingw32-ld*", "*cygwin-ld*"}));
 }
 

@@ -9,12 +9,15 @@ namespace inspect::link {
 /// A command with its response files expanded.
 struct Command {
   /// "NAME=value".
-  Words settings;
+  Settings settings;
   Words words;
   /// Whether the program is a compiler driver rather than a linker.
   bool is_driver = false;
   /// It comes from a log or an archive, so it may start only programs on the user's PATH, with allowed options.
   bool is_foreign = false;
+
+  /// A variable of the environment that it runs in. Empty if that is not set.
+  std::string setting(const std::string& name) const;
 };
 
 /// `words` may start with settings. link/builds takes off whatever else a build puts around a command.

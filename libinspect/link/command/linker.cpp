@@ -99,7 +99,7 @@ std::string_view title_of(Format format) {
 Linker linker_named(std::string_view name) {
   const std::string lower = to_lower(name);
   const std::string_view full = std::string_view(lower).substr(lower.starts_with("ld.") ? 3 : 0);
-  Words ids;
+  Names ids;
   for (const Known& candidate : known) {
     if (std::ranges::count(ids, candidate.id) == 0) ids.emplace_back(candidate.id);
     if (!full.starts_with(candidate.id)) continue;

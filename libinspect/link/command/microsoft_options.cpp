@@ -74,6 +74,7 @@ class MicrosoftParser {
     const std::string name = to_lower(word.substr(1, colon - 1));
     const std::string value = word.substr(std::min(colon + 1, word.size()));
     has_profile_ |= name == "profile";
+    if (name == "wx") options_.warnings.are_fatal = to_lower(value) != "no";
     if (is_among(name, modelled_microsoft_options)) {
       apply_to_inputs(name, value);
       apply_to_output(name, value);
@@ -115,7 +116,7 @@ class MicrosoftParser {
       if (lower.empty() || lower == "unresolved") options_.allows_undefined = true;
       if (lower.empty() || lower == "multiple") options_.allows_duplicates = true;
     }
-    for (const std::string& setting : name == "opt" ? split_at_commas(lower) : Words()) {
+    for (const std::string& setting : name == "opt" ? split_at_commas(lower) : Names()) {
       if (setting == "ref" || setting == "noref") opt_ref_ = setting == "ref";
     }
   }
@@ -128,7 +129,7 @@ class MicrosoftParser {
     if (name == "wrap") options_.wrapped.push_back(value);
     if (name == "delayload") options_.pe.delays_loading = true;
     if (name == "export") options_.pe.exports.push_back(exported_symbol(value));
-    for (const std::string& symbol : name == "exclude-symbols" ? split_at_commas(value) : Words()) {
+    for (const std::string& symbol : name == "exclude-symbols" ? split_at_commas(value) : Names()) {
       options_.unexported.push_back(symbol);
     }
     if (const size_t equals = value.find('='); name == "alternatename" && equals != value.npos) {
@@ -152,7 +153,7 @@ class MicrosoftParser {
 
 }  // namespace
 
-Words split_at_commas(std::string list) {
+Names split_at_commas(std::string list) {
   std::ranges::replace(list, ',', '\n');
   return split_lines(list);
 }

@@ -5,17 +5,9 @@
 #include <set>
 
 #include "inspect/types.h"
-#include "support/words.h"
+#include "link/text_lists.h"
 
 namespace inspect::link {
-
-// `Words` are the arguments of a command. These hold other text.
-using FilePaths = std::vector<std::string>;
-using SymbolNames = std::vector<std::string>;
-/// As matches_glob() takes them.
-using Globs = std::vector<std::string>;
-/// Each says why the model cannot be trusted.
-using Gaps = std::vector<std::string>;
 
 /// What the options before an input say about it.
 struct InputState {
@@ -72,6 +64,15 @@ struct PeOptions {
   std::string sdk_folder;
 };
 
+struct WarningOptions {
+  bool are_fatal = false;
+  bool are_off = false;
+  /// `--warn-common`.
+  bool cover_commons = false;
+  /// `-z execstack`, `-z noexecstack` and `--no-warn-execstack` each end GNU ld's warnings about the stack.
+  bool cover_stack = true;
+};
+
 struct Options {
   /// That of the objects: `elf`, `macho` or `coff`.
   Format format = Format::elf;
@@ -98,6 +99,7 @@ struct Options {
   /// Whether a shared library of the link may need a symbol that nothing defines.
   std::optional<bool> allows_library_undefined;
   bool allows_duplicates = false;
+  WarningOptions warnings;
   /// ld64's `-U` and GNU ld's `--ignore-unresolved-symbol`: these alone may stay undefined.
   SymbolNames excused;
   /// `-allow_dead_duplicates` and `--dead-strip-duplicates`.
@@ -110,6 +112,8 @@ struct Options {
   std::vector<std::string> image_suffixes;
   /// ld64's `-dylib_file`: an install name, and where that library is.
   std::vector<std::pair<std::string, std::string>> library_locations;
+  /// With `-flat_namespace`, a dylib also offers the symbols of the dylibs that it needs.
+  bool has_flat_namespace = false;
   bool has_plugin = false;
   bool loads_objc_members = false;
   /// For the trial of a fix: members, as `lib.a(x.o)`, to take as if they were plain objects.
@@ -127,9 +131,9 @@ struct Options {
   Globs undefined_patterns;
   SymbolNames wrapped;
   /// `--defsym`'s assignments.
-  Words assignments;
+  Lines assignments;
   /// The same for ld64's `-alias`.
-  Words aliases;
+  Lines aliases;
   std::vector<CreatedSection> created_sections;
 
   bool exports_all = false;
@@ -148,7 +152,7 @@ struct Options {
   PeOptions pe;
 
   /// Names of the options and `-z` keywords that some linker refuses.
-  Words disputed;
+  Names disputed;
   /// Why the model cannot be trusted with these options.
   Gaps gaps;
   /// An option that moves sections in ways that the model does not follow, if there is one. Only tables depend on it.
@@ -171,7 +175,7 @@ Options parse_microsoft_options(const Words& arguments);
 /// Splits as Windows programs do, for which a backslash is nearly always a plain character.
 Words split_windows_words(std::string_view text);
 
-Words split_at_commas(std::string list);
+Names split_at_commas(std::string list);
 
 /// For ld64 and ld64.lld. `read` supplies file lists and export lists.
 Options parse_apple_options(const Words& arguments, const TextSource& read);

@@ -53,6 +53,7 @@ Rules lld_rules(unsigned version) {
           .keeps_dead_exception_tables = true,
           .keeps_dead_personalities = true,
           .bounds_empty_script_sections = true,
+          .warns_of_default_entry = true,
           .rejected_options = lld_rejections};
 }
 
@@ -80,6 +81,9 @@ Rules bfd_rules(unsigned version) {
           .follows_unallocated = true,
           .accepts_leading_digit = true,
           .converts_ctors = true,
+          .warns_of_default_entry = true,
+          .warns_of_deprecated_symbols = true,
+          .warns_of_executable_stack = version >= 239,
           .crashes_on_collected_bounds = true,
           .takes_abbreviations = true};
 }
@@ -99,13 +103,15 @@ Rules gold_rules(unsigned version) {
           .accepts_leading_digit = true,
           .prefers_library_bounds = true,
           .converts_ctors = true,
+          .warns_of_deprecated_symbols = true,
           .crashes_on_no_op_initializer = true,
           .rejected_options = gold_rejections};
 }
 
 Rules mold_rules(unsigned version) {
   return {.extraction = Extraction::after_objects,
-          .reads_archive_once = true,
+          .reads_archive_once = version < 203,
+          .ignores_repeated_library_option = true,
           .defers_unneeded_libraries = true,
           .any_reference_needs_library = version >= 200,
           .earliest_copy_wins = true,
@@ -130,6 +136,8 @@ Rules mold_rules(unsigned version) {
           .can_check_library_references = version >= 235,
           .splits_by_permission = version < 200,
           .converts_ctors = version >= 200,
+          .warns_of_default_entry = version >= 233,
+          .warns_of_named_entry = version >= 233,
           .rejected_options = version >= 200 ? NameSet(mold_rejections) : mold_1_rejections};
 }
 

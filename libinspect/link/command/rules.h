@@ -42,8 +42,10 @@ struct Rules {
   Turn turn = Turn::by_place;
   /// ld64.lld and lld-link meet an archive's symbols in the order of its index, which some archivers sort by name.
   bool follows_archive_index = false;
-  /// mold, ld64 and ld64.lld ignore a library that is named again, even if it is then to be taken whole.
+  /// mold before 2.3, ld64 and ld64.lld ignore a library that is named again, even if it is then to be taken whole.
   bool reads_archive_once = false;
+  /// Later mold does so only for a second `-l` of the same name.
+  bool ignores_repeated_library_option = false;
   /// ld64 and ld64.lld know an archive by its path as it is spelt, so `./lib.a` is not `lib.a`.
   bool knows_archives_by_spelling = false;
   /// ELF linkers add a second copy of each member already taken when an archive is named again, to be taken whole.
@@ -217,6 +219,17 @@ struct Rules {
   bool converts_ctors = false;
   /// ld64 keeps each atom at the same offset from its section's alignment as it had in the object.
   bool keeps_alignment_phase = false;
+
+  // Warnings, which matter if the command makes them errors.
+
+  /// GNU ld, lld and mold from 2.33 warn of a program with no `_start`.
+  bool warns_of_default_entry = false;
+  /// They and gold warn if nothing defines the entry point that the command names.
+  bool warns_of_named_entry = true;
+  /// GNU ld and gold print the text of `.gnu.warning.NAME` if NAME is used.
+  bool warns_of_deprecated_symbols = false;
+  /// GNU ld from 2.39 warns of an object that makes the stack executable.
+  bool warns_of_executable_stack = false;
 
   // Defects.
   /// GNU ld crashes if a PIE or library needs the default-visibility bounds of a section that it wholly collected.

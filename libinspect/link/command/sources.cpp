@@ -18,11 +18,11 @@ void compile_source(const Command& command, Words words, const DriverArgument& s
   if (!source.language.empty()) words.insert(words.end(), {"-x", source.language});
   // Clang would warn of each option that is for the linker, and -Werror would make that an error.
   words.insert(words.end(), {"-Wno-unused-command-line-argument", "-c", source.words[0], "-o", object});
-  Words settings = command.settings;
+  Settings settings = command.settings;
   settings.push_back(fmt::format("TMPDIR={}", directory_of(object)));
   const ProgramResult result = run_program(words, settings);
   if (result.status == 0) return;
-  const Words lines = split_lines(without_colours(result.output));
+  const Lines lines = split_lines(without_colours(result.output));
   const auto error =
       std::ranges::find_if(lines, [](const std::string& line) { return line.find("error") != line.npos; });
   fail("{} does not compile, so there is no link to examine: {}", source.words[0],

@@ -11,7 +11,7 @@ std::optional<std::string> find_on_path(const std::string& program) {
   if (!is_known_program(program)) return std::nullopt;
   const bool is_bare = base_name(program) == program;
   const FileStamp wanted = FileStamp::of(program_file_name(program));
-  const Words folders = path_folders();
+  const FilePaths folders = path_folders();
   for (const std::string& folder : folders) {
     std::string path = join_path(folder, program_file_name(base_name(program)));
     const FileStamp stamp = FileStamp::of(path);

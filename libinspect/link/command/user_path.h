@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "link/text_lists.h"
 #include "support/environment.h"
-#include "support/words.h"
 
 namespace inspect::link {
 

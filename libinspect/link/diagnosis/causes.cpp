@@ -44,8 +44,7 @@ class Neighbours {
     // Most are known by their length alone, which saves reading a million names.
     constexpr std::string_view longest_plain_name = ".rodata";
     const std::string_view section = atom.section;
-    if (atom.has(trait::ordinary) && atom.has(trait::allocated) && section.size() > longest_plain_name.size())
-      return true;
+    if (atom.has(trait::ordinary) && section.size() > longest_plain_name.size()) return true;
     return section.starts_with(".text.") || (section.find('.', 1) != section.npos && is_compilers_section(section));
   }
 

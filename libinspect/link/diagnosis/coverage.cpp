@@ -13,7 +13,7 @@ namespace inspect::link {
 namespace {
 
 std::string tables_of_kind(const Collection& collection, TableKind kind, std::string_view description) {
-  Words names;
+  Names names;
   for (const Table& table : collection.tables) {
     if (table.kind == kind) names.push_back(table.name);
   }
@@ -33,10 +33,10 @@ std::string members_left_out(const Graph& graph) {
                      count_of(counts.size(), "archive"));
 }
 
-Words what_was_checked(const Collection& collection) {
+Sentences what_was_checked(const Collection& collection) {
   const Link& link = collection.link;
   const bool is_macho = link.format() == Format::macho;
-  Words checked{
+  Sentences checked{
       tables_of_kind(collection, TableKind::section_bounds,
                      is_macho ? "tables with section$start or segment$start" : "tables with __start_ or __stop_")};
   if (link.options.output == OutputKind::relocatable) return checked;
@@ -64,11 +64,17 @@ void describe_coverage(const Collection& collection, AtomNames& names, Diagnosis
         fmt::format("{} in {} looks up a section, and its constant strings name none in this link",
                     names.name(function), link.graph.file_of(function).name()));
   }
+  if (link.has_gcc_bitcode && std::ranges::count(collection.tables, TableKind::markers, &Table::kind) != 0) {
+    diagnosis.unchecked.emplace_back("entries between marker variables that GCC's LTO drops, as not marked used");
+  }
   if (diagnosis.verdict.by != Witness::model) return;
   if (knows_every_definition(link)) diagnosis.checked.emplace_back("undefined and duplicate symbols");
   diagnosis.unchecked.emplace_back(
       "what only a linker finds: full regions, relocations, mixed ABIs, and undefined names that it might define "
       "itself");
+  if (link.options.warnings.are_fatal) {
+    diagnosis.unchecked.emplace_back("warnings about layout and options, which this command makes errors");
+  }
   if (!link.unread_libraries.empty()) {
     diagnosis.unchecked.push_back(fmt::format("undefined symbols, and whatever is in {}, which this machine lacks",
                                               in_words(link.unread_libraries)));

@@ -9,6 +9,7 @@
 #include "link/diagnosis/failure_causes.h"
 #include "link/diagnosis/failure_fixes.h"
 #include "link/diagnosis/file_names.h"
+#include "link/diagnosis/gcc_lto_entries.h"
 #include "link/diagnosis/known_symbols.h"
 #include "link/diagnosis/linker_messages.h"
 #include "link/diagnosis/measurement.h"
@@ -24,10 +25,7 @@ namespace {
 /// With no objects to read, a symbol's name is all that can narrow down its cause.
 void explain_by_names(std::vector<Failure>& failures, std::optional<Format> format) {
   for (Failure& failure : failures) {
-    const bool is_apples = failure.message.find(", referenced from:") != std::string::npos;
-    if (failure.cause == FailureCause::undefined) {
-      explain_by_name(failure, format.value_or(is_apples ? Format::macho : Format::elf));
-    }
+    if (failure.cause == FailureCause::undefined) explain_by_name(failure, format.value_or(format_of(failure.dialect)));
   }
 }
 
@@ -36,13 +34,15 @@ class Diagnoser {
   explicit Diagnoser(const Request& request) : request_(request) {}
 
   Diagnosis run() {
-    plan();
-    if (request_.real_link != RealLink::always && !request_.linker && !request_.current_output.empty()) {
-      load_for_output();
-    } else if (real_) {
-      load_beside_link();
-    } else {
-      load();
+    try {
+      plan();
+      load_and_link();
+    } catch (const RefusedCommand& refused) {
+      if (!is_certain(refused.refusal)) throw;
+      diagnosis_.verdict = {false, Witness::model};
+      diagnosis_.failures = {failure_for(refused.refusal)};
+      add_failure_fixes({}, diagnosis_.failures);
+      return std::move(diagnosis_);
     }
     if (collection_ && result_ != nullptr && has_bitcode() && !result_->compiled.empty()) {
       compiled_ = result_->compiled;
@@ -77,6 +77,26 @@ class Diagnoser {
     }
   }
 
+  /// The files of a log's link may only be on another machine. GNU ld and gold have folders of their own built in,
+  /// which the model knows only from GNU ld's default script.
+  bool is_certain(const Refusal& refusal) const {
+    if (request_.is_foreign || request_.logged_failure) return false;
+    const Linker& linker = invocation_.linker;
+    const bool has_unknown_folders = invocation_.options.searches_default_paths && invocation_.default_script.empty() &&
+                                     (linker.id() == "bfd" || linker.id() == "gold");
+    return refusal.kind != Refusal::Kind::missing_library || !has_unknown_folders;
+  }
+
+  void load_and_link() {
+    if (request_.real_link != RealLink::always && !request_.linker && !request_.current_output.empty()) {
+      load_for_output();
+    } else if (real_) {
+      load_beside_link();
+    } else {
+      load();
+    }
+  }
+
   void load() {
     collection_.reset();
     link_ = std::make_shared<Link>(load_link(invocation_, compiled_, link_ ? link_->inputs : nullptr));
@@ -86,6 +106,10 @@ class Diagnoser {
 
   /// Inputs that the model cannot read do not stop the linker from giving its verdict.
   void load_beside_link() {
+    if (invocation_.linker.family == Family::lld_link || invocation_.linker.family == Family::lld_mingw) {
+      attempt(diagnosis_.gaps, [&] { load(); });
+      return link_after_load();
+    }
     std::future<void> loading = std::async(std::launch::async, [&] { attempt(diagnosis_.gaps, [&] { load(); }); });
     result_ = &real_->run();
     loading.get();
@@ -94,7 +118,18 @@ class Diagnoser {
   void load_for_output() {
     if (real_) attempt(diagnosis_.gaps, [&] { load(); });
     if (!real_) load();
-    if (!(collection_ && trusts_output()) && real_) result_ = &real_->run();
+    if (!(collection_ && trusts_output()) && real_) link_after_load();
+  }
+
+  void link_after_load() {
+    if (collection_ && link_->format() == Format::coff && link_->has_llvm_bitcode && link_->options.unknown.empty()) {
+      std::set<std::string> paths;
+      for (const LinkedFile& file : link_->graph.files) {
+        if (file.object->kind == ObjectKind::llvm_bitcode) paths.insert(file.storage->path());
+      }
+      if (invocation_.linker.id().starts_with("lld")) real_->link_copies_of_bitcode(std::move(paths));
+    }
+    result_ = &real_->run();
   }
 
   bool has_bitcode() const { return link_->has_llvm_bitcode || link_->has_gcc_bitcode; }
@@ -165,7 +200,7 @@ class Diagnoser {
         describe_coverage(collection, names, diagnosis_);
       }
       Narrator narrator(collection, names);
-      reported = report_tables(invocation_, compiled_, collection, narrator, diagnosis_);
+      reported = report_tables(invocation_, compiled_, collection, narrator, request_.most_kept_entries, diagnosis_);
     };
     const auto answer_questions = [&] {
       Narrator narrator(collection, names);
@@ -225,7 +260,7 @@ class Diagnoser {
   std::optional<RealLinker> real_;
   /// Null unless the real linker has linked as the command says.
   const RealLinker::Result* result_ = nullptr;
-  Words compiled_;
+  FilePaths compiled_;
   std::shared_ptr<Link> link_;
   std::optional<Collection> collection_;
   BinaryPtr image_;
@@ -250,7 +285,7 @@ std::string_view name_of(Cause cause) {
 
 Diagnosis diagnose(const Request& request) { return Diagnoser(request).run(); }
 
-Diagnosis diagnose_messages(const Words& lines) {
+Diagnosis diagnose_messages(const Lines& lines) {
   Diagnosis diagnosis{.verdict = {false, Witness::log}, .failures = read_linker_messages(lines)};
   if (diagnosis.failures.empty()) diagnosis.failures.emplace_back();
   explain_by_names(diagnosis.failures, std::nullopt);

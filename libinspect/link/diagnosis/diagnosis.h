@@ -7,8 +7,8 @@
 #include "link/diagnosis/failure.h"
 #include "link/explanation/explanation.h"
 #include "link/image/finding.h"
+#include "link/text_lists.h"
 #include "support/bytes.h"
-#include "support/words.h"
 
 namespace inspect::link {
 
@@ -68,8 +68,11 @@ struct TableReport {
   /// Here `why` is the chain from a root.
   std::vector<Subject> readers;
   std::vector<Subject> entries;
-  Words notes;
+  /// The entries that stay and are left out of `entries`.
+  size_t unlisted_count = 0;
+  std::vector<Note> notes;
   std::vector<Fix> fixes;
+  std::vector<FailedFix> failed_fixes;
   /// What the other linkers would do.
   std::vector<PeerOutcome> others;
   Measurement measurement = Measurement::none;
@@ -110,10 +113,12 @@ struct Request {
   /// The output, if its build holds it to be up to date.
   std::string current_output;
   /// What a log has after the command, if it shows that the link failed.
-  std::optional<Words> logged_failure;
+  std::optional<Lines> logged_failure;
   ProgressListener progress;
   /// A note about a registration that is left out of the link counts as a problem.
   bool is_strict = false;
+  /// How many of the entries that stay to list for each table. Naming one means reading all its object's symbols.
+  size_t most_kept_entries = SIZE_MAX;
   Questions questions;
 };
 
@@ -128,7 +133,7 @@ struct Diagnosis {
   std::vector<Failure> overruled;
   bool collects = false;
   /// What the model could not read. If there is anything here, every cause is unknown.
-  Words gaps;
+  Gaps gaps;
   /// Some inputs are bitcode, so only a run of the real linker can close the gaps.
   bool needs_real_link = false;
   /// Those that no input refers to, such as `.init_array`, are here only if something is wrong with them.
@@ -136,8 +141,8 @@ struct Diagnosis {
   std::vector<RegistrationReport> registrations;
   std::vector<ImageFinding> image_findings;
   /// What was looked for and what was found, and what could not be looked at.
-  Words checked;
-  Words unchecked;
+  Sentences checked;
+  Sentences unchecked;
   Explanation explanation;
   /// What `explanation` points into. Null if the inputs could not be read.
   std::shared_ptr<const Link> link;
@@ -147,6 +152,6 @@ struct Diagnosis {
 Diagnosis diagnose(const Request& request);
 
 /// For a failed link of which only the messages are at hand.
-Diagnosis diagnose_messages(const Words& lines);
+Diagnosis diagnose_messages(const Lines& lines);
 
 }  // namespace inspect::link

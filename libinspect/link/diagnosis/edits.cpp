@@ -40,23 +40,24 @@ std::string in_script(std::string_view name) {
   return '"' + text + '"';
 }
 
-std::string entry_names(AtomNames& names, const Graph& graph, const std::vector<u32>& atoms) {
-  Words all;
+SymbolNames entry_names(AtomNames& names, const Graph& graph, const std::vector<u32>& atoms) {
+  SymbolNames all;
   for (const u32 atom : atoms) {
     for (const std::string_view symbol : names.symbols(atom)) all.push_back(readable(symbol));
     if (names.symbols(atom).empty()) all.push_back("the entry in " + graph.file_of(atom).name());
   }
-  return in_words(all);
+  return all;
 }
 
-std::string c_retention_edit(const Link& link, AtomNames& names, const std::vector<u32>& entries) {
+Edit c_retention_edit(const Link& link, AtomNames& names, const std::vector<u32>& entries) {
   if (link.format() != Format::coff) {
-    return fmt::format("mark {} __attribute__(({}))", entry_names(names, link.graph, entries),
-                       link.format() == Format::macho ? "used" : "used, retain");
+    return {Change::mark, entry_names(names, link.graph, entries),
+            link.format() == Format::macho ? "__attribute__((used))" : "__attribute__((used, retain))"};
   }
   const std::string_view symbol = link.graph.global_name_of(entries[0]);
-  return fmt::format(R"x(beside {}, add #pragma comment(linker, "/INCLUDE:{}"){})x", readable(symbol),
-                     in_c_string(symbol), entries.size() > 1 ? ", and likewise for each other entry" : "");
+  Edit edit(Change::include_by_pragma, readable(symbol), in_c_string(symbol));
+  edit.is_for_each_entry = entries.size() > 1;
+  return edit;
 }
 
 }  // namespace
@@ -81,34 +82,31 @@ bool can_mark_retained(const Link& link, u32 entry) {
          (version_after(producer.comment, ") ") >= 1100 && !producer.is_bare_metal);
 }
 
-std::string retention_edit(const Link& link, AtomNames& names, const std::vector<u32>& entries) {
+Edits retention_edit(const Link& link, AtomNames& names, const std::vector<u32>& entries) {
   std::vector<u32> in_rust;
   std::vector<u32> in_c;
   for (const u32 entry : entries) (is_rust(link.graph, entry) ? in_rust : in_c).push_back(entry);
-  Words edits;
+  Edits edits;
   if (!in_c.empty()) edits.push_back(c_retention_edit(link, names, in_c));
-  if (!in_rust.empty()) edits.push_back(fmt::format("mark {} #[used]", entry_names(names, link.graph, in_rust)));
-  return join(edits, ", and ");
+  if (!in_rust.empty()) edits.emplace_back(Change::mark, entry_names(names, link.graph, in_rust), "#[used]");
+  return edits;
 }
 
-std::string relocation_edit(const Collection& collection, AtomNames& names, const std::vector<u32>& entries) {
+Edits relocation_edit(const Collection& collection, AtomNames& names, const std::vector<u32>& entries) {
   const Graph& graph = collection.link.graph;
-  if (std::ranges::any_of(entries, [&](u32 entry) { return is_rust(graph, entry); })) return "";
+  if (std::ranges::any_of(entries, [&](u32 entry) { return is_rust(graph, entry); })) return {};
   const u32 first = entries[0];
   const std::string_view target = names.symbols(first).empty() ? graph.atoms[first].section : names.symbols(first)[0];
   const std::string directive =
       in_c_string(fmt::format(".reloc ., {}, {}", graph.file_of(first).object->no_op_relocation, in_assembly(target)));
-  const std::string_view others = entries.size() > 1 ? ", and likewise for each other entry" : "";
-  if (is_root_name(collection.link, collection.rules, ".init_array") &&
-      !collection.rules.crashes_on_no_op_initializer) {
-    return fmt::format(R"(beside {}, add __asm__(".pushsection .init_array,\"aw\"; {}; .popsection"){})",
-                       readable(target), directive, others);
-  }
-  return fmt::format(R"(add __asm__("{}") to a function that stays and can see {}{})", directive, readable(target),
-                     others);
+  const bool can_use_list =
+      is_root_name(collection.link, collection.rules, ".init_array") && !collection.rules.crashes_on_no_op_initializer;
+  Edit edit(can_use_list ? Change::relocate_beside : Change::relocate_in_function, readable(target), directive);
+  edit.is_for_each_entry = entries.size() > 1;
+  return {edit};
 }
 
-std::string keep_edit(const Link& link, const Table& table, const std::vector<u32>& entries) {
+Edits keep_edit(const Link& link, const Table& table, const std::vector<u32>& entries) {
   std::set<u32> own_rules;
   std::vector<u32> without_rule;
   for (const u32 entry : entries) {
@@ -120,20 +118,20 @@ std::string keep_edit(const Link& link, const Table& table, const std::vector<u3
       without_rule.push_back(entry);
     }
   }
-  Words edits;
+  Edits edits;
   for (const u32 index : own_rules) {
     const Placement& rule = link.script.placements[index];
-    edits.push_back(fmt::format("write KEEP({0}) in place of {0} at {1}", rule.text, rule.place));
+    edits.emplace_back(Change::wrap_in_keep, rule.text, "", rule.place);
   }
-  if (without_rule.empty()) return join(edits, ", and ");
+  if (without_rule.empty()) return edits;
   const std::string rule = keep_rule_for(link.graph, without_rule);
   if (const u32 shared = link.graph.atoms[without_rule[0]].placement; shared != none) {
-    edits.push_back(fmt::format("add {} ahead of the rule at {}", rule, link.script.placements[shared].place));
+    edits.emplace_back(Change::add_rule_before, rule, "", link.script.placements[shared].place);
   } else {
     const std::string_view output = table.kind == TableKind::implicit ? table.name : table.output;
-    edits.push_back(fmt::format("add `{} : {{ {} }}` to the script's SECTIONS", in_script(output), rule));
+    edits.emplace_back(Change::add_output_section, rule, in_script(output));
   }
-  return join(edits, ", and ");
+  return edits;
 }
 
 std::string keep_rule_for(const Graph& graph, const std::vector<u32>& entries) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "link/collection/outcome.h"
+#include "link/diagnosis/fix.h"
 #include "link/inputs/atom_names.h"
 
 namespace inspect::link {
@@ -11,7 +12,7 @@ namespace inspect::link {
 bool can_mark_retained(const Link& link, u32 entry);
 
 /// `retain`, `used`, `#[used]` or `/INCLUDE`, for entries of which can_mark_retained() holds.
-std::string retention_edit(const Link& link, AtomNames& names, const std::vector<u32>& entries);
+Edits retention_edit(const Link& link, AtomNames& names, const std::vector<u32>& entries);
 
 /// Whether retention_edit() names `__attribute__((retain))`.
 bool needs_retain_attribute(const Link& link, const std::vector<u32>& entries);
@@ -20,10 +21,10 @@ bool needs_retain_attribute(const Link& link, const std::vector<u32>& entries);
 bool is_rust(const Graph& graph, u32 atom);
 
 /// Inline assembly that makes a relocation to the entry. Empty if the entries are not in C or C++.
-std::string relocation_edit(const Collection& collection, AtomNames& names, const std::vector<u32>& entries);
+Edits relocation_edit(const Collection& collection, AtomNames& names, const std::vector<u32>& entries);
 
 /// KEEP around each rule that places the entries now, or a new rule for those that have none of their own.
-std::string keep_edit(const Link& link, const Table& table, const std::vector<u32>& entries);
+Edits keep_edit(const Link& link, const Table& table, const std::vector<u32>& entries);
 
 /// `KEEP(*(.a .b))` for the entries' sections.
 std::string keep_rule_for(const Graph& graph, const std::vector<u32>& entries);

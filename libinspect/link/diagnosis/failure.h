@@ -1,7 +1,9 @@
 // Whether a link succeeds and, if it does not, why. These are facts; the program words them.
 #pragma once
 
+#include "link/command/refusal.h"
 #include "link/diagnosis/fix.h"
+#include "link/diagnosis/note.h"
 #include "link/explanation/explanation.h"
 
 namespace inspect::link {
@@ -31,7 +33,10 @@ enum class FailureCause {
   other_abi,
   other_version,
   other_signature,
+  /// The line that declares it, and the header if a run of Qt's moc would define it.
   key_function,
+  /// The file that has the virtual table and no type information.
+  no_rtti,
   /// The file whose definition cannot be used.
   static_definition,
   hidden_definition,
@@ -75,6 +80,13 @@ struct Culprit {
   std::string why;
 };
 
+/// Whose words a message is in, where that bears on its cause or its fix.
+enum class Dialect { gnu, gnu_for_arm, apple, microsoft };
+
+inline Format format_of(Dialect dialect) {
+  return dialect == Dialect::apple ? Format::macho : dialect == Dialect::microsoft ? Format::coff : Format::elf;
+}
+
 struct Failure {
   FailureCause cause = FailureCause::other;
   /// As the source spells it.
@@ -87,12 +99,20 @@ struct Failure {
   std::string other_symbol;
   /// The bytes by which a region overflows. 0 if the linker does not say.
   u64 excess = 0;
+  Dialect dialect = Dialect::gnu;
+  /// The exit status of a linker that failed and said nothing.
+  int status = 0;
+  /// What the model expects the linker to refuse, if only the model speaks.
+  std::optional<Refusal> refusal;
   /// From what refers to the symbol towards a root, and why the last step is one.
   std::vector<Hop> chain;
   std::string root;
   std::vector<Culprit> culprits;
-  Words notes;
+  /// The key function of a class, or those that it may be one of.
+  SymbolNames key_functions;
+  std::vector<Note> notes;
   std::vector<Fix> fixes;
+  std::vector<FailedFix> failed_fixes;
 };
 
 }  // namespace inspect::link

@@ -6,6 +6,7 @@
 
 #include "link/collection/failures.h"
 #include "link/diagnosis/limits.h"
+#include "link/diagnosis/linker_messages.h"
 #include "link/diagnosis/narrator.h"
 #include "link/diagnosis/undefined_symbols.h"
 #include "link/explanation/extraction.h"
@@ -16,12 +17,6 @@
 
 namespace inspect::link {
 namespace {
-
-/// lld-link spells out what `__imp_` stands for.
-std::string_view without_import_mark(std::string_view name) {
-  constexpr std::string_view mark = "__declspec(dllimport) ";
-  return name.substr(name.starts_with(mark) ? mark.size() : 0);
-}
 
 /// Demanglers differ in where they put spaces.
 std::string comparable_spelling(std::string_view name) {
@@ -201,7 +196,7 @@ class FailureExplainer {
     for (Reason edge = Reason::relocation; atom != none; edge = marks_[atom].reason, atom = marks_[atom].parent) {
       const bool is_cut = failure.chain.size() == max_chain_hops;
       if (is_cut) atom = marks_[atom].root;
-      failure.chain.push_back({std::string(is_cut ? "and in the end by" : edge_in_words(edge)), narrator_.step(atom),
+      failure.chain.push_back({is_cut ? Hop::Kind::shortcut : Hop::Kind::edge, edge, narrator_.step(atom),
                                graph_.is_section(atom) ? short_file_name(atom) : ""});
     }
   }
@@ -227,7 +222,7 @@ class FailureExplainer {
         return symbol.definition == Definition::strong && symbol.name == name;
       };
       if (std::ranges::none_of(file.object->symbols, defines)) continue;
-      Words steps;
+      Sentences steps;
       Demand demand = extractions_->of(index);
       for (; demand.file != none && steps.size() < max_chain_hops; demand = extractions_->of(demand.file)) {
         steps.push_back(fmt::format("{} needs {}", graph_.files[demand.file].name(), readable(demand.symbol)));
@@ -321,11 +316,17 @@ class FailureExplainer {
 
 }  // namespace
 
+Failure failure_for(const Refusal& refusal) {
+  const bool is_missing = refusal.kind == Refusal::Kind::missing_file || refusal.kind == Refusal::Kind::missing_library;
+  if (is_missing) return {.cause = FailureCause::missing_input, .symbol = refusal.subject};
+  return {.refusal = refusal};
+}
+
 std::vector<Failure> foresee_failures(const Collection& collection) {
   const ExpectedFailures expected = find_failures(collection);
   const std::vector<Global>& globals = collection.link.graph.globals;
   std::vector<Failure> failures;
-  for (const std::string& refusal : expected.refusals) failures.push_back({.notes = {refusal}});
+  std::ranges::transform(expected.refusals, back_inserter(failures), failure_for);
   const auto add = [&](FailureCause cause, u32 global) {
     if (failures.size() < max_failures) failures.push_back({cause, std::string(globals[global].name)});
   };

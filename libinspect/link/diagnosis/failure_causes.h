@@ -7,6 +7,8 @@
 
 namespace inspect::link {
 
+Failure failure_for(const Refusal& refusal);
+
 /// What the model expects the linker to refuse. The failures have no message, and no cause beyond their kind.
 std::vector<Failure> foresee_failures(const Collection& collection);
 

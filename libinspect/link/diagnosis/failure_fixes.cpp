@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "link/command/programs.h"
+#include "link/diagnosis/known_symbols.h"
 #include "link/diagnosis/member_remedies.h"
 #include "support/name_set.h"
 #include "support/path.h"
@@ -33,29 +34,19 @@ class FailureFixer {
     switch (failure_.cause) {
       case library_not_named:
       case object_not_named: return name_provider();
-      case cxx_runtime_not_named:
-        name_provider();
-        return advise("link with the C++ driver, g++ or clang++, which adds the runtime itself");
+      case cxx_runtime_not_named: name_provider(); return advise({Change::use_cxx_driver});
       case system_call: return supply_system_calls();
-      case library_order: offer_words({other_file}); return advise("move {} after {}", other_file, failure_.file);
+      case library_order: offer_words({other_file}); return advise({Change::move_library, other_file, failure_.file});
       case other_linkage:
-        return advise("declare {} extern \"C\" in the C++ source", symbol.substr(0, symbol.find('(')));
-      case other_abi:
-        return advise("build {} and {} with the same standard library and the same _GLIBCXX_USE_CXX11_ABI",
-                      failure_.file, other_file);
-      case other_version:
-        return advise("link a release of {} that has this version, or rebuild {} against this one", other_file,
-                      failure_.file);
-      case other_signature: return advise("make the declaration match the definition, and rebuild {}", failure_.file);
-      case key_function:
-        return advise(
-            "define the first virtual function of {} that is neither inline nor pure, or link the object that does",
-            symbol.substr(symbol.find(" for ") + 5));
-      case static_definition:
-        return advise("take `static` off the definition in {}, or define it in a header for each user", other_file);
+        return advise({Change::declare_extern_c_in_source, source_name().substr(0, source_name().find('('))});
+      case other_abi: return advise({Change::match_abi, failure_.file, other_file});
+      case other_version: return advise({Change::match_version, other_file, failure_.file});
+      case other_signature: return advise({Change::match_signature, failure_.file});
+      case key_function: return supply_key_function();
+      case no_rtti: return advise({Change::match_rtti, other_file, failure_.file});
+      case static_definition: return advise({Change::remove_static_definition, other_file});
       case hidden_definition: return export_definition();
-      case hidden_reference:
-        return advise("declare {} with default visibility, or link its definition statically", symbol);
+      case hidden_reference: return advise({Change::declare_visible, symbol});
       case archive_without_index:
       case archive_index_incomplete: return write_index();
       case dropped_by_lto: return keep_from_optimiser();
@@ -64,20 +55,13 @@ class FailureFixer {
       case needed_by_library: return supply_library();
       case duplicate_symbol: return drop_duplicate();
       case discarded_section: return keep_discarded();
-      case losing_group:
-        return advise(
-            "refer to a global symbol of the group, or move the reference in {} into the group; rebuild if the two "
-            "copies come from different sources or options",
-            failure_.file);
+      case losing_group: return advise({Change::refer_to_group, failure_.file});
       case region_full: return make_room();
-      case relocation_out_of_range:
-        return advise(
-            "bring the two closer, or compile {} for longer reaches: -mcmodel=medium or large, or -mlong-calls",
-            blamed_file());
+      case relocation_out_of_range: return advise({Change::lengthen_reach, failure_.file});
       case not_position_independent: return compile_as_pic();
       case float_abi: return match_float_abi();
       case missing_input: return find_input();
-      case rejected_option: return advise("take {} off the command, or use a linker that knows it", symbol);
+      case rejected_option: return advise({Change::drop_option, symbol});
       case undefined: return define_symbol();
       case table_bounds:
       case other: return;
@@ -88,10 +72,7 @@ class FailureFixer {
   /// A guess is offered only if the real linker bears it out.
   enum class Confidence { likely, guess };
 
-  template <typename... Arguments>
-  void advise(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    failure_.fixes.push_back({fmt::format(format, std::forward<Arguments>(arguments)...)});
-  }
+  void advise(Edit edit) { failure_.fixes.push_back(fix_by(std::move(edit))); }
 
   /// Returns whether the fix is offered.
   bool offer(Fix fix, const Trial& trial, Confidence confidence = Confidence::likely) {
@@ -114,14 +95,12 @@ class FailureFixer {
     const bool remains =
         std::ranges::any_of(result->failures, [&](const Failure& left) { return is_same_failure(left, *reported_); });
     if (obstacle->excess != 0 && obstacle->excess < reported_->excess) {
-      failure_.notes.push_back(fmt::format("to {} saves {}, which is not enough", fix.text,
-                                           count_of(reported_->excess - obstacle->excess, "byte")));
+      failure_.failed_fixes.push_back(
+          {std::move(fix), FailedFix::Effect::saves_too_little, reported_->excess - obstacle->excess});
     } else if (confidence == Confidence::likely && remains) {
-      failure_.notes.push_back("it does not help to " + fix.text);
+      failure_.failed_fixes.push_back({std::move(fix)});
     } else if (confidence == Confidence::likely) {
-      fix.text +=
-          fmt::format("; the link then fails on {}", obstacle->symbol.empty() ? "something else" : obstacle->symbol);
-      fix.link_flags.clear();
+      fix.next_failure = obstacle->symbol;
       failure_.fixes.push_back(std::move(fix));
     }
     return false;
@@ -129,25 +108,30 @@ class FailureFixer {
 
   /// Words that the command takes as they are.
   bool offer_words(const Words& words, Confidence confidence = Confidence::likely) {
-    Words quoted;
-    for (const std::string& word : words) quoted.push_back(shell_quote(word));
-    return offer({"link with " + join(quoted, " "), words}, {words}, confidence);
+    return offer({.flags = words}, {words}, confidence);
   }
 
   bool offer_linker_flags(const Words& flags, Confidence confidence = Confidence::likely) {
-    const Command driver{.words = {"cc"}, .is_driver = true};
+    const Command driver{.words = {"cc"}, .is_driver = !is_microsoft()};
     return offer_words(spell_for(invocation_ != nullptr ? invocation_->command : driver, flags), confidence);
   }
 
   /// For flags that let the link through, and leave its fault in the program.
-  void offer_with_warning(const Words& flags, std::string_view warning) {
-    if (offer_linker_flags(flags)) failure_.fixes.back().text += fmt::format(", which {}", warning);
+  void offer_with_warning(const Words& flags, Drawback drawback) {
+    if (offer_linker_flags(flags)) failure_.fixes.back().drawback = drawback;
   }
 
-  bool is_microsoft() const { return invocation_ != nullptr && invocation_->linker.has_microsoft_options(); }
-  Format format() const { return invocation_ != nullptr ? invocation_->options.format : Format::elf; }
+  bool is_microsoft() const {
+    return invocation_ != nullptr ? invocation_->linker.has_microsoft_options()
+                                  : failure_.dialect == Dialect::microsoft;
+  }
+  Format format() const { return invocation_ != nullptr ? invocation_->options.format : format_of(failure_.dialect); }
   bool has_driver() const { return invocation_ == nullptr || invocation_->command.is_driver; }
-  std::string blamed_file() const { return failure_.file.empty() ? "the objects" : failure_.file; }
+  /// Mach-O puts an underscore before each name that the source has.
+  std::string_view source_name() const {
+    return std::string_view(failure_.symbol)
+        .substr(format() == Format::macho && failure_.symbol.starts_with('_') ? 1 : 0);
+  }
 
   bool command_has(std::string_view word) const {
     return invocation_ != nullptr && std::ranges::count(invocation_->command.words, word) != 0;
@@ -164,18 +148,20 @@ class FailureFixer {
     offer_words({library.empty() ? failure_.other_file : is_microsoft() ? library + ".lib" : "-l" + library});
   }
 
+  void supply_key_function() {
+    if (!failure_.other_symbol.empty()) return advise({Change::link_moc_output, failure_.other_symbol});
+    if (!failure_.key_functions.empty()) return advise({Change::define_key_function, failure_.key_functions});
+    advise({Change::define_unknown_key_function, class_of_table(failure_.symbol)});
+  }
+
   void supply_system_calls() {
     offer_words({takes_specs() ? "--specs=nosys.specs" : "-lnosys"});
-    advise("define {} for your board; the stubs of newlib's libnosys only make each call fail", failure_.symbol);
+    advise({Change::define_system_call, failure_.symbol});
   }
 
   void export_definition() {
-    if (format() == Format::coff)
-      return advise("export {} from {} with __declspec(dllexport)", failure_.symbol, failure_.other_file);
-    advise(
-        "give {} __attribute__((visibility(\"default\"))) in {}, and see that it is not static and that no export list "
-        "leaves it out",
-        failure_.symbol, failure_.other_file);
+    if (format() == Format::coff) return advise({Change::export_from_dll, failure_.symbol, failure_.other_file});
+    advise({Change::export_from_library, source_name(), failure_.other_file});
   }
 
   /// The ranlib that reads the archive's kind of object, and that belongs to the command's toolchain.
@@ -199,8 +185,8 @@ class FailureFixer {
   void write_index() {
     const std::string& archive = failure_.other_file;
     const std::string ranlib = ranlib_for(archive);
-    if (archive.empty()) return advise("run {} on the archive", shell_quote(ranlib));
-    Fix fix{fmt::format("run {} {}", shell_quote(ranlib), shell_quote(archive))};
+    if (archive.empty()) return advise({Change::index_unknown_archive, "", ranlib});
+    Fix fix = fix_by({Change::index_archive, archive, ranlib});
     std::optional<std::string> indexed;
     ignoring_damage([&] {
       const auto file = real_ != nullptr ? MappedFile::open(archive, PathOrigin::recorded) : nullptr;
@@ -214,21 +200,19 @@ class FailureFixer {
       failure_.fixes.push_back(std::move(fix));
     }
     if (failure_.cause == FailureCause::archive_index_incomplete) {
-      advise("have the build make its archives with gcc-ar or llvm-ar, which read their own compiler's bitcode");
+      advise({Change::use_lto_archiver});
     }
   }
 
   void define_in_script() {
     if (!failure_.other_symbol.empty()) {
       if (real_ != nullptr) offer_linker_flags({fmt::format("--defsym={}={}", failure_.symbol, failure_.other_symbol)});
-      return advise("use one spelling in the source and at {}", failure_.other_file);
+      return advise({Change::match_spelling, "", "", failure_.other_file});
     }
-    if (link_ != nullptr && !link_->script.has_layout) return advise("give the linker the board's script, with -T");
+    if (link_ != nullptr && !link_->script.has_layout) return advise({Change::give_script});
     const bool is_stack = to_lower(failure_.symbol).find("stack") != std::string::npos &&
                           failure_.symbol.find("Size") == std::string::npos;
-    advise(
-        "assign it in the linker script, as in `{} = {};`, or use the script that was written for this start-up code",
-        failure_.symbol, is_stack ? "ORIGIN(RAM) + LENGTH(RAM)" : ".");
+    advise({Change::assign_in_script, failure_.symbol, is_stack ? "ORIGIN(RAM) + LENGTH(RAM)" : "."});
   }
 
   Words collection_flags() const {
@@ -236,46 +220,46 @@ class FailureFixer {
   }
 
   void keep_from_optimiser() {
-    advise("mark {} __attribute__((used))", failure_.symbol);
+    advise({Change::mark, source_name(), "__attribute__((used))"});
     if (real_ != nullptr)
       offer_linker_flags(flags_that_ask_for(invocation_->linker, failure_.symbol), Confidence::guess);
   }
 
   void supply_library() {
-    advise("link {} with the library that defines {}, or add that library here", blamed_file(), failure_.symbol);
-    offer_with_warning({"--allow-shlib-undefined"}, "leaves the symbol for the loader to find");
+    advise({Change::complete_library, failure_.symbol, failure_.file.empty() ? "each shared library" : failure_.file});
+    offer_with_warning({"--allow-shlib-undefined"}, Drawback::left_to_loader);
   }
 
   void drop_dead_code() {
     if (!failure_.other_symbol.empty()) {
-      advise("compile {} with -ffunction-sections, and link with --gc-sections", failure_.file);
-      return advise("remove {}, or define {}", failure_.other_symbol, failure_.symbol);
+      advise({Change::split_sections, failure_.file});
+      return advise({Change::remove_or_define, failure_.other_symbol, failure_.symbol});
     }
     const bool may_help = !link_->options.collects && !invocation_->linker.rules().dead_code_needs_definitions;
     if (may_help) offer_linker_flags(collection_flags());
-    advise("remove {} from {}, or define {}", failure_.chain[0].name, failure_.file, failure_.symbol);
+    advise({Change::remove_from_file_or_define, failure_.chain[0].name, failure_.symbol, failure_.file});
   }
 
   void define_symbol() {
-    if (is_among(failure_.symbol, {"main", "_main", "WinMain"}))
-      return advise("link the object that defines main, or pass -shared if this is a library");
-    advise("link the object or library that defines {}", failure_.symbol);
+    if (std::ranges::count(failure_.notes, Note::Kind::unread_gcc_bitcode, &Note::kind) != 0)
+      return advise(Change::use_gcc_plugin);
+    if (is_among(failure_.symbol, {"main", "_main", "WinMain"})) return advise({Change::link_main});
+    advise({Change::link_definition, failure_.symbol.empty() ? "it" : failure_.symbol});
   }
 
   void drop_duplicate() {
     const std::vector<Culprit>& copies = failure_.culprits;
-    if (copies.size() == 2 && copies[0].file == copies[1].file) return advise("name {} only once", copies[0].file);
-    advise("keep one definition; one in a header needs `inline` or `static`, and a variable there needs `extern`");
+    if (copies.size() == 2 && copies[0].file == copies[1].file) return advise({Change::name_once, copies[0].file});
+    advise({Change::keep_one_definition});
     if (format() == Format::macho) return;
-    offer_with_warning({is_microsoft() ? "/FORCE:MULTIPLE" : "--allow-multiple-definition"},
-                       "silently takes the first copy");
+    offer_with_warning({is_microsoft() ? "/FORCE:MULTIPLE" : "--allow-multiple-definition"}, Drawback::first_copy_wins);
   }
 
   void keep_discarded() {
     const std::string& place = failure_.other_file;
-    Fix fix{fmt::format("take {} out of /DISCARD/{}",
-                        failure_.other_symbol.empty() ? "its section" : failure_.other_symbol,
-                        link_ == nullptr || place.empty() ? "" : " at " + place)};
+    const bool has_place = link_ != nullptr && !place.empty();
+    Fix fix =
+        fix_by({has_place ? Change::stop_discarding_at : Change::stop_discarding, failure_.other_symbol, "", place});
     const std::string script = place.substr(0, place.rfind(':'));
     std::string text;
     for (const Placement& rule :
@@ -292,7 +276,7 @@ class FailureFixer {
     } else {
       offer(std::move(fix), {.files = {{script, text}}});
     }
-    advise("drop the reference in {}, or discard what holds it too", blamed_file());
+    advise({Change::drop_reference, failure_.file});
   }
 
   void make_room() {
@@ -303,37 +287,37 @@ class FailureFixer {
     if (link_ != nullptr && takes_specs() && std::ranges::any_of(link_->graph.files, is_full_newlib)) {
       offer_words({"--specs=nano.specs"}, Confidence::guess);
     }
-    advise(
-        "free {} by dropping or shrinking what is largest; -Os, -flto, and -ffunction-sections -fdata-sections with "
-        "--gc-sections all help",
-        failure_.excess != 0 ? count_of(failure_.excess, "byte") : "some room");
-    advise("raise the LENGTH of {} in the script, if the chip has more", failure_.symbol);
+    Edit shrinking(Change::shrink);
+    shrinking.bytes = failure_.excess;
+    advise(std::move(shrinking));
+    advise({Change::enlarge_region, failure_.symbol});
   }
 
   void compile_as_pic() {
     const bool is_program = invocation_ != nullptr && invocation_->options.output == OutputKind::program;
-    advise("compile {} with {}", blamed_file(), is_program ? "-fPIE" : "-fPIC");
+    advise({Change::compile_with, failure_.file, is_program ? "-fPIE" : "-fPIC"});
     if (is_program && format() == Format::elf) offer_words({"-no-pie"});
   }
 
   void match_float_abi() {
     // The driver chooses the runtime libraries by the link's own options, which are easily left off.
-    const bool is_arm = failure_.message.find("VFP") != std::string::npos;
+    const bool is_arm = failure_.dialect == Dialect::gnu_for_arm;
     if (has_driver() && is_arm && !offer_words({"-mfloat-abi=hard"}, Confidence::guess)) {
       offer_words({"-mfloat-abi=soft"}, Confidence::guess);
     }
-    advise("give every compilation, and the link, the same {}",
-           is_arm ? "-mcpu, -mfloat-abi and -mfpu" : "-march and -mabi");
+    advise({Change::match_options, is_arm ? Names{"-mcpu", "-mfloat-abi", "-mfpu"} : Names{"-march", "-mabi"}});
   }
 
   void find_input() {
     const std::string& name = failure_.symbol;
-    if (!name.starts_with("-l"))
-      return advise("build {} first, or run this in the folder where the build runs the command", name);
+    if (name.starts_with("-framework "))
+      return advise({Change::give_framework_folder, name.substr(name.find(' ') + 1)});
+    if (is_microsoft() && to_lower(name).ends_with(".lib")) return advise({Change::give_microsoft_folder, name});
+    if (!name.starts_with("-l")) return advise({Change::build_input, name});
     for (const std::string_view suffix : {".a", ".so", ".dylib"}) {
       if (FileStamp::of(fmt::format("lib{}{}", name.substr(2), suffix)) && offer_words({"-L."})) return;
     }
-    advise("give the folder that holds lib{} with -L, or install the library's development package", name.substr(2));
+    advise({Change::give_library_folder, name.substr(2)});
   }
 
   const Invocation* invocation_;

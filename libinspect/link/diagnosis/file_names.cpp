@@ -22,7 +22,7 @@ std::unordered_map<std::string_view, u32> bitcode_origins(const Graph& graph) {
   return origins;
 }
 
-void name_temporary_files(Link& link, const SourceNames& sources, const Words& compiled) {
+void name_temporary_files(Link& link, const SourceNames& sources, const FilePaths& compiled) {
   std::vector<LinkedFile>& files = link.graph.files;
   for (LinkedFile& file : files) {
     if (const auto source = sources.find(file.path); source != sources.end()) file.path = source->second;
@@ -40,7 +40,8 @@ void name_temporary_files(Link& link, const SourceNames& sources, const Words& c
     }
     // ThinLTO compiles each input by itself. Otherwise one object holds several, and static variables of any other.
     const bool is_alone = inputs.size() == 1 && (compiled.size() > 1 || bitcode_count == 1);
-    file.path = is_alone ? files[*inputs.begin()].name() : std::string(merged_by_lto);
+    file.is_merged = !is_alone;
+    file.path = is_alone ? files[*inputs.begin()].name() : "the objects that LTO merged";
   }
 }
 

@@ -6,11 +6,8 @@
 
 namespace inspect::link {
 
-/// The name of an object that link-time optimisation made of several inputs.
-inline constexpr std::string_view merged_by_lto = "the objects that LTO merged";
-
 /// Calls each such object after the sources or the bitcode that it was made from.
-void name_temporary_files(Link& link, const SourceNames& sources, const Words& compiled);
+void name_temporary_files(Link& link, const SourceNames& sources, const FilePaths& compiled);
 
 /// Without the suffix that link-time optimisation gives a static symbol, such as `.lto_priv.0` or `.llvm.123`.
 inline std::string_view name_before_lto(std::string_view symbol) { return symbol.substr(0, symbol.find('.', 1)); }

@@ -12,44 +12,27 @@ namespace inspect::link {
 namespace {
 
 /// With nothing in the link to bring back there is nothing to try, and the fix lies in what the linker is given.
-std::string advice(const Collection& collection, size_t index, const Finding& finding) {
+std::optional<Edit> advice(const Collection& collection, size_t index, const Finding& finding) {
   const Table& table = collection.tables[index];
-  if (collection.outcomes[index].is_hidden_from_library) {
-    return "read the bounds in this module, and pass their values to the library";
+  if (collection.outcomes[index].is_hidden_from_library) return Edit(Change::pass_bounds);
+  if (finding.cause == Cause::other_module) return Edit(Change::gather_in_one_module, finding.library);
+  if (table.entries.empty() && !finding.near_name.empty()) {
+    return Edit(Change::rename_section_and_retry, finding.near_name, table.name);
+  }
+  if (finding.cause == Cause::not_c_identifier && !table.entries.empty()) return Edit(Change::name_as_identifier);
+  if (finding.cause != Cause::no_such_section) return std::nullopt;
+  if (!collection.rules.defines_bounds) return Edit(Change::add_markers, table.name);
+  if (!table.entries.empty()) return Edit(Change::load_section);
+  if (std::ranges::any_of(table.readers, [&](u32 reader) { return is_rust(collection.link.graph, reader); })) {
+    return Edit(Change::name_crate);
   }
   const bool is_elf = collection.link.format() == Format::elf;
-  if (finding.cause == Cause::other_module) {
-    return fmt::format(
-        "bounds enclose one module's entries only: link the objects of {} into this one, or have that "
-        "library walk its own table",
-        finding.library);
-  }
-  if (table.entries.empty() && !finding.near_name.empty()) {
-    return fmt::format("rename the section {} to {}, and run this again: the name is not all that is wrong",
-                       finding.near_name, table.name);
-  }
-  if (finding.cause == Cause::not_c_identifier && !table.entries.empty()) {
-    return "give the section, and its bounds, a name that is a C identifier";
-  }
-  if (finding.cause != Cause::no_such_section) return "";
-  if (!collection.rules.defines_bounds) {
-    return fmt::format(
-        "this linker makes no bounds: put a variable in each of {0}$a and {0}$z, and the entries in {0}$m", table.name);
-  }
-  if (!table.entries.empty()) return "give the section the \"a\" flag: mold makes no bounds for one that is not loaded";
-  if (std::ranges::any_of(table.readers, [&](u32 reader) { return is_rust(collection.link.graph, reader); })) {
-    return "mark each entry #[used], and name its crate, as in `use the_crate as _;`: rustc links no crate that the "
-           "program does not name";
-  }
-  return fmt::format(
-      "check that the entries' objects are on the command, and mark each entry __attribute__(({})): "
-      "without `used`, the compiler drops what nothing refers to",
-      is_elf ? "used, retain" : "used");
+  return Edit(Change::check_entries, "", is_elf ? "__attribute__((used, retain))" : "__attribute__((used))");
 }
 
 class FixFinder {
  public:
-  FixFinder(const Invocation& invocation, const Words& compiled, const Collection& original,
+  FixFinder(const Invocation& invocation, const FilePaths& compiled, const Collection& original,
             const std::vector<Finding>& findings)
       : invocation_(invocation),
         compiled_(compiled),
@@ -69,8 +52,9 @@ class FixFinder {
       try_extracting(Extracting::as_objects);
     }
     for (const auto& [name, index] : troubled_) {
-      std::string text = fixes_[index].empty() ? advice(original_, index, findings_[index]) : "";
-      if (!text.empty()) fixes_[index].push_back({std::move(text)});
+      const std::optional<Edit> edit =
+          fixes_[index].empty() ? advice(original_, index, findings_[index]) : std::nullopt;
+      if (edit) fixes_[index].push_back(fix_by(*edit));
     }
     return std::move(fixes_);
   }
@@ -90,7 +74,7 @@ class FixFinder {
     offer(base, {&extraction, &repairs});
     for (const Keeping way : all_keepings) {
       // Every pairing of two long lists would bury the two that matter.
-      if (way == Keeping::no_op_relocation && !extraction.texts.empty() && base.rules.knows_retain) continue;
+      if (way == Keeping::no_op_relocation && !extraction.edits.empty() && base.rules.knows_retain) continue;
       Link changed = link;
       if (const std::optional<Step> keeping = keep_entries(way, base, changed)) {
         offer(Collection(changed, original_.linker), {&extraction, &repairs, &*keeping});
@@ -107,34 +91,34 @@ class FixFinder {
       if (troubled == troubled_.end() || trial.tables[index].entries.empty() || !trial.outcomes[index].is_whole())
         continue;
       // Another trial has the same fix without the step that this table does not need.
-      const bool needs_extraction = steps[0]->texts.empty() || steps[0]->texts.contains(name);
-      if (!needs_extraction || (steps.size() > 2 && !steps[2]->texts.contains(name))) continue;
-      Fix fix = in_words(name, steps);
-      if (fix.text.empty()) continue;
+      const bool needs_extraction = steps[0]->edits.empty() || steps[0]->edits.contains(name);
+      if (!needs_extraction || (steps.size() > 2 && !steps[2]->edits.contains(name))) continue;
+      Fix fix = fix_of(name, steps);
+      if (fix.edits.empty() && fix.flags.empty()) continue;
       fixes_[troubled->second].push_back(std::move(fix));
       ++offered_;
     }
   }
 
-  Fix in_words(const std::string& table, const std::vector<const Step*>& steps) const {
-    Words changes;
+  Fix fix_of(const std::string& table, const std::vector<const Step*>& steps) const {
+    Edits edits;
     Words flags;
     for (const Step* step : steps) {
-      const auto text = step->texts.find(table);
-      if (text == step->texts.end()) continue;
+      const auto own = step->edits.find(table);
+      if (own == step->edits.end()) continue;
       if (step->flags.empty()) {
-        changes.push_back(text->second);
+        edits.insert(edits.end(), own->second.begin(), own->second.end());
         continue;
       }
       flags.insert(flags.end(), step->flags.begin(), step->flags.end());
     }
-    Fix fix = make_fix(invocation_.command, changes, flags);
+    Fix fix = make_fix(invocation_.command, std::move(edits), flags);
     fix.relies_on_retain = steps.back()->retaining.contains(table);
     return fix;
   }
 
   const Invocation& invocation_;
-  const Words& compiled_;
+  const FilePaths& compiled_;
   const Collection& original_;
   const std::vector<Finding>& findings_;
   const size_t failure_count_;
@@ -146,15 +130,11 @@ class FixFinder {
 
 }  // namespace
 
-Fix make_fix(const Command& command, Words changes, const Words& linker_flags) {
-  const bool is_only_flags = changes.empty();
-  const Words flags = linker_flags.empty() ? Words() : spell_for(command, linker_flags);
-  if (!flags.empty()) changes.emplace_back("link with");
-  for (const std::string& word : flags) changes.back() += " " + shell_quote(word);
-  return {join(changes, ", and "), is_only_flags ? flags : Words()};
+Fix make_fix(const Command& command, Edits edits, const Words& linker_flags) {
+  return {std::move(edits), linker_flags.empty() ? Words() : spell_for(command, linker_flags)};
 }
 
-std::vector<std::vector<Fix>> find_fixes(const Invocation& invocation, const Words& compiled,
+std::vector<std::vector<Fix>> find_fixes(const Invocation& invocation, const FilePaths& compiled,
                                          const Collection& collection, const std::vector<Finding>& findings) {
   if (std::ranges::none_of(findings, &Finding::is_problem)) return std::vector<std::vector<Fix>>(findings.size());
   return FixFinder(invocation, compiled, collection, findings).find();

@@ -5,11 +5,11 @@
 
 namespace inspect::link {
 
-/// A fix that is made of `changes` to sources, scripts or the order of the command, and of flags to append to it.
-Fix make_fix(const Command& command, Words changes, const Words& linker_flags);
+/// `linker_flags` are as the linker itself takes them.
+Fix make_fix(const Command& command, Edits edits, const Words& linker_flags);
 
 /// For each table, the precise fix first. `compiled` is as for load_link().
-std::vector<std::vector<Fix>> find_fixes(const Invocation& invocation, const Words& compiled,
+std::vector<std::vector<Fix>> find_fixes(const Invocation& invocation, const FilePaths& compiled,
                                          const Collection& collection, const std::vector<Finding>& findings);
 
 }  // namespace inspect::link

@@ -36,9 +36,7 @@ std::string_view usual_library(std::string_view name, Format format) {
 }
 
 bool is_of_cxx_runtime(std::string_view name) {
-  for (const std::string_view lead : {"vtable for ", "typeinfo for "}) {
-    if (name.starts_with(lead)) name.remove_prefix(lead.size());
-  }
+  if (!class_of_table(name).empty()) name = class_of_table(name);
   return is_among(name, {starting("std::"), starting("__cxxabiv1::"), starting("__cxa_"), starting("___cxa_"),
                          starting("__gxx_personality"), starting("___gxx_personality"), "__dynamic_cast"}) ||
          name.starts_with("operator new") || name.starts_with("operator delete");
@@ -55,6 +53,13 @@ bool is_usual_script_symbol(std::string_view name) {
 
 }  // namespace
 
+std::string_view class_of_table(std::string_view demangled) {
+  for (const std::string_view lead : {"vtable for ", "typeinfo for ", "VTT for "}) {
+    if (demangled.starts_with(lead)) return demangled.substr(lead.size());
+  }
+  return {};
+}
+
 bool is_system_call(std::string_view symbol) {
   return is_among(symbol, name_set("_close", "_execve", "_exit", "_fork", "_fstat", "_getentropy", "_getpid",
                                    "_gettimeofday", "_isatty", "_kill", "_link", "_lseek", "_open", "_read", "_sbrk",
@@ -66,10 +71,10 @@ bool explain_by_name(Failure& failure, Format format) {
   if (const std::string_view library = usual_library(name, format); !library.empty()) {
     failure.cause = FailureCause::library_not_named;
     failure.other_symbol = library;
-  } else if (is_of_cxx_runtime(name)) {
+  } else if (is_of_cxx_runtime(name) && failure.dialect != Dialect::microsoft) {
     failure.cause = FailureCause::cxx_runtime_not_named;
     failure.other_symbol = format == Format::macho || name.find("::__1::") != name.npos ? "c++" : "stdc++";
-  } else if (name.starts_with("vtable for ") || name.starts_with("typeinfo for ") || name.starts_with("VTT for ")) {
+  } else if (!class_of_table(name).empty()) {
     failure.cause = FailureCause::key_function;
   } else if (format == Format::elf && is_system_call(name)) {
     failure.cause = FailureCause::system_call;

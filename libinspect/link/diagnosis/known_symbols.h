@@ -10,6 +10,9 @@ namespace inspect::link {
 /// linker script, or is a class's virtual table. Returns whether it did.
 bool explain_by_name(Failure& failure, Format format);
 
+/// `Oven` for "vtable for Oven", and likewise for its type information and its VTT. Empty for any other symbol.
+std::string_view class_of_table(std::string_view demangled);
+
 /// One of the functions that newlib leaves to the board.
 bool is_system_call(std::string_view symbol);
 

@@ -43,7 +43,7 @@ class ProviderSearch {
     }
   }
 
-  std::map<std::string_view, Provider> run(const Words& linker_folders) {
+  std::map<std::string_view, Provider> run(const FilePaths& linker_folders) {
     std::set<std::string> own_folders{"."};
     for (const LinkedFile& file : link_.graph.files) {
       const bool is_own = file.storage && !is_toolchain_file(file.path) && !is_absolute_path(file.path);
@@ -71,16 +71,20 @@ class ProviderSearch {
   void list(const std::string& folder, bool is_searched_by_linker) {
     std::set<std::string> names;
     for (std::string& name : names_in(folder)) names.insert(std::move(name));
-    const bool is_installed = is_installed_library(folder);
+    const bool is_installed = is_installed_library(folder) || names.contains("libkernel32.a");
     // A driver spells its folders with many a `..`.
     const std::string plain_folder = is_absolute_path(folder) ? real_path(folder) : folder;
     for (const std::string& name : names) {
       const std::string library = library_name_of(name);
       const std::string path = folder == "." && !is_searched_by_linker ? name : join_path(plain_folder, name);
+      if (link_.format() != Format::coff && (name.ends_with(".lib") || name.ends_with(".obj"))) continue;
       if (library.empty()) {
         const bool is_object = !is_searched_by_linker && (name.ends_with(".o") || name.ends_with(".obj"));
         if (is_object) candidates_.push_back({{path}, Rank::own_object});
       } else if (!stands_in_for_others(library)) {
+        // Of the two, `-l` takes the shared library.
+        const bool has_shared_twin = name.ends_with(".a") && names.contains("lib" + library + ".so");
+        if (has_shared_twin && link_.has_libraries && is_searched_by_linker) continue;
         const bool is_runtime =
             is_among(library, name_set("c", "m", "stdc++", "c++", "gcc", "pthread", "dl", "rt", "atomic", "System",
                                        "kernel32", "user32", "gdi32", "advapi32", "shell32", "ole32", "ws2_32"));
@@ -113,6 +117,8 @@ class ProviderSearch {
     }
     for (const LinkedFile& file : input.objects) {
       if (target_ != 0 && file.object->target != 0 && file.object->target != target_) return;
+      // Bitcode does not show its target, and only some linkers can compile it.
+      if (file.object->is_bitcode() && !link_.graph.has_loaded(file.object->kind)) return;
       for (const FileSymbol& symbol : file.object->symbols) {
         const auto name = symbol.definition == Definition::undefined ? wanted_.end() : wanted_.find(symbol.name);
         if (name == wanted_.end()) continue;

@@ -9,6 +9,7 @@
 #include "link/diagnosis/limits.h"
 #include "link/diagnosis/message_forms.h"
 #include "support/name_set.h"
+#include "support/path.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -50,16 +51,28 @@ std::string_view after_last_colon(std::string_view text) {
 std::string_view unquoted(std::string_view text) {
   text = trim(text);
   const size_t open = text.find_first_of("`'\"");
-  if (open == text.npos) return text;
+  // In Microsoft's names, as in Oven::`vftable', the quotes are a part.
+  if (open == text.npos || text.substr(0, open).ends_with("::")) return text;
   const size_t close = text.find_last_of(text[open] == '"' ? '"' : '\'');
   return close == text.npos || close <= open ? text : text.substr(open + 1, close - open - 1);
+}
+
+/// `name`, or `"int __cdecl name(int)" (?name@@YAHH@Z)`. In another language than English only quotes show which word
+/// is the symbol.
+std::string_view microsoft_symbol(std::string_view text) {
+  const size_t open = text.find('"');
+  if (open == text.npos) return mentions(text, " ") ? "" : text;
+  text.remove_prefix(open + 1);
+  return without_import_mark(text.substr(0, text.find('"')));
 }
 
 void fill_field(char field, std::string_view text, Failure& failure) {
   // mold puts the files before the symbol.
   if (field == 's') failure.symbol = unquoted(after_last_colon(text));
   if (field == 'l') failure.symbol = fmt::format("-l{}", unquoted(text));
-  if (field == 'f') failure.file = unquoted(text);
+  if (field == 'k') failure.symbol = fmt::format("-framework {}", unquoted(text));
+  if (field == 'm') failure.symbol = microsoft_symbol(text);
+  if (field == 'f' && text != "LINK") failure.file = unquoted(text);
   if (field == 'o') failure.other_file = unquoted(text.substr(0, text.find(":(")));
   if (field == 'y') failure.other_symbol = unquoted(text);
   if (field == 'n') failure.excess = parse_decimal(text).value_or(0);
@@ -83,12 +96,18 @@ bool fits(std::string_view line, const MessageForm& form, Failure& failure) {
   }
   for (const auto& [name, text] : fields) fill_field(name, text, failure);
   failure.cause = form.cause;
+  if (form.dialect != Dialect::gnu) failure.dialect = form.dialect;
   return true;
 }
 
 std::optional<Failure> failure_in(std::string_view line) {
   const bool is_linkers = after_linker_name(line).has_value();
-  Failure failure;
+  const std::string_view program = is_linkers ? base_name(line.substr(0, line.find(": "))) : "";
+  Failure failure{.dialect = is_microsoft_linker(program)  ? Dialect::microsoft
+                             : program.starts_with("ld64") ? Dialect::apple
+                                                           : Dialect::gnu};
+  // MSBuild ends each error with the path of its project.
+  if (line.ends_with("proj]")) line = line.substr(0, line.rfind(" ["));
   for (const MessageForm& form : message_forms) {
     if ((is_linkers || form.is_telling) && fits(line, form, failure)) return failure;
   }
@@ -106,7 +125,7 @@ std::string file_at_start(std::string_view text) {
 
 class MessageReader {
  public:
-  std::vector<Failure> read(const Words& lines) {
+  std::vector<Failure> read(const Lines& lines) {
     for (const std::string& line : lines) read_line(trim(std::string_view(line).substr(0, max_message_length)));
     if (failures_.empty() && !lines.empty()) failures_.push_back({.message = closest_text(lines)});
     return std::move(failures_);
@@ -197,7 +216,7 @@ class MessageReader {
   }
 
   /// With `--fatal-warnings` a warning is the error, and a linker that crashes leaves only its driver's line.
-  static std::string closest_text(const Words& lines) {
+  static std::string closest_text(const Lines& lines) {
     Failure closest;
     for (const bool takes_all : {false, true}) {
       for (const std::string& line : lines) {
@@ -223,16 +242,21 @@ class MessageReader {
 
 }  // namespace
 
+std::string_view without_import_mark(std::string_view name) {
+  constexpr std::string_view mark = "__declspec(dllimport) ";
+  return name.substr(name.starts_with(mark) ? mark.size() : 0);
+}
+
 bool is_linker_complaint(std::string_view line) {
   line = line.substr(0, max_message_length);
   if (is_remark(line) || names_function(line)) return false;
   const bool says_error = mentions(line, "error") && (after_linker_name(line) || is_closing_remark(line));
   return (says_error && !mentions(line, "too many errors")) || mentions(line, "symbol(s) not found") ||
-         (mentions(line, ":") && failure_in(line));
+         mentions(line, "ld: Found illegal text-relocations") || (mentions(line, ":") && failure_in(line));
 }
 
 bool may_be_linker_error(std::string_view line) { return after_linker_name(line) && !is_remark(line); }
 
-std::vector<Failure> read_linker_messages(const Words& lines) { return MessageReader().read(lines); }
+std::vector<Failure> read_linker_messages(const Lines& lines) { return MessageReader().read(lines); }
 
 }  // namespace inspect::link

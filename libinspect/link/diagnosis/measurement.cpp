@@ -2,12 +2,8 @@
 
 #include <algorithm>
 #include <set>
-#include <utility>
 
-#include "link/diagnosis/fixes.h"
-#include "link/diagnosis/member_remedies.h"
 #include "link/inputs/atom_names.h"
-#include "link/inputs/toolchain.h"
 #include "support/name_set.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -73,23 +69,6 @@ std::optional<u64> size_by_symbols(const Binary& image, const Link& link, const 
   return bytes;
 }
 
-/// The size of the table in the output. Nothing if it has no symbols to measure that by.
-std::optional<u64> bytes_in(const Binary* image, const Link& link, const Table& table) {
-  if (image == nullptr) return std::nullopt;
-  if (table.kind == TableKind::script_symbols) {
-    const std::vector<Global>& globals = link.graph.globals;
-    const auto distance = distance_between(*image, globals[table.bounds[0]].name, globals[table.bounds[1]].name);
-    if (distance) return distance;
-  }
-  if (table.kind != TableKind::section_bounds && table.kind != TableKind::lookup) {
-    return size_by_symbols(*image, link, table);
-  }
-  if (const std::optional<u64> size = size_of_output(*image, table.output); size && !table.range) return size;
-  // A script, or mold's --start-stop, can put the bounds around a section of another name.
-  if (const auto distance = distance_between(*image, "__start_" + table.name, "__stop_" + table.name)) return distance;
-  return table.range ? std::nullopt : std::optional<u64>(0);
-}
-
 /// The bytes of the lists through which constructors, categories and libraries take effect.
 u64 size_of_registrations(const Binary& image) {
   u64 size = 0;
@@ -121,12 +100,23 @@ bool gains_file(const Binary& before, const Binary& after, const LinkedFile& fil
   return strong_count(after) > strong_count(before);
 }
 
-std::string first_line_of(const RealLinker::Result& result) {
-  const Words lines = split_lines(result.failures[0].message);
-  return lines.empty() ? "the link fails" : lines[lines.size() > 1 && lines[0].ends_with(':') ? 1 : 0];
-}
-
 }  // namespace
+
+std::optional<u64> bytes_in(const Binary* image, const Link& link, const Table& table) {
+  if (image == nullptr) return std::nullopt;
+  if (table.kind == TableKind::script_symbols) {
+    const std::vector<Global>& globals = link.graph.globals;
+    const auto distance = distance_between(*image, globals[table.bounds[0]].name, globals[table.bounds[1]].name);
+    if (distance) return distance;
+  }
+  if (table.kind != TableKind::section_bounds && table.kind != TableKind::lookup) {
+    return size_by_symbols(*image, link, table);
+  }
+  if (const std::optional<u64> size = size_of_output(*image, table.output); size && !table.range) return size;
+  // A script, or mold's --start-stop, can put the bounds around a section of another name.
+  if (const auto distance = distance_between(*image, "__start_" + table.name, "__stop_" + table.name)) return distance;
+  return table.range ? std::nullopt : std::optional<u64>(0);
+}
 
 void measure_table(const Binary* image, const Collection& collection, size_t table, TableReport& report) {
   const Outcome& outcome = collection.outcomes[table];
@@ -147,6 +137,7 @@ void measure_table(const Binary* image, const Collection& collection, size_t tab
   report.is_problem = bytes && !is_whole;
   report.fixes.clear();
   report.entries.clear();
+  report.unlisted_count = 0;
   report.others.clear();
 }
 
@@ -154,15 +145,17 @@ void try_table_fixes(RealLinker& real, const Collection& collection, size_t tabl
   const Outcome& outcome = collection.outcomes[table];
   std::vector<Fix> kept;
   for (Fix& fix : report.fixes) {
-    const RealLinker::Result* fixed = fix.link_flags.empty() ? nullptr : real.try_with({fix.link_flags});
+    const RealLinker::Result* fixed = fix.is_only_flags() ? real.try_with({fix.flags}) : nullptr;
     const std::optional<u64> bytes =
         fixed != nullptr ? bytes_in(fixed->image.get(), collection.link, collection.tables[table]) : std::nullopt;
     fix.is_verified = bytes && *bytes >= outcome.kept_payload + outcome.lost_payload;
     if (fixed == nullptr || fix.is_verified || (fixed->links && !bytes)) {
       kept.push_back(std::move(fix));
     } else {
-      report.notes.push_back(fmt::format("it does not help to {}: {}", fix.text,
-                                         fixed->links ? "entries are still lost" : first_line_of(*fixed)));
+      report.failed_fixes.push_back(
+          {.fix = std::move(fix),
+           .effect = fixed->links ? FailedFix::Effect::entries_still_lost : FailedFix::Effect::link_fails,
+           .message = fixed->links ? "" : fixed->failures[0].message});
     }
   }
   report.fixes = std::move(kept);
@@ -181,66 +174,11 @@ void try_registration_fixes(RealLinker& real, const Binary* image, const Link& l
   };
   std::vector<Fix> kept;
   for (Fix& fix : report.fixes) {
-    const RealLinker::Result* fixed = fix.link_flags.empty() ? nullptr : real.try_with({fix.link_flags});
+    const RealLinker::Result* fixed = fix.is_only_flags() ? real.try_with({fix.flags}) : nullptr;
     fix.is_verified = fixed != nullptr && image != nullptr && fixed->image && has_effect(*fixed->image);
     if (fixed == nullptr || fixed->links) kept.push_back(std::move(fix));
   }
   report.fixes = std::move(kept);
-}
-
-void find_entries_in_gcc_bitcode(RealLinker& real, const Invocation& invocation, const Collection& collection,
-                                 size_t table, TableReport& report) {
-  const Link& link = collection.link;
-  const Outcome& outcome = collection.outcomes[table];
-  if (!outcome.is_read || collection.tables[table].kind == TableKind::implicit) return;
-  std::map<std::string, std::vector<WantedMember>> by_archive;
-  for (u32 index = 0; index < link.graph.files.size(); ++index) {
-    const LinkedFile& file = link.graph.files[index];
-    const auto is_replaced = [&](const FileSymbol& symbol) {
-      const u32 global = symbol.definition == Definition::strong ? link.graph.find(symbol.name) : none;
-      return global != none && link.graph.globals[global].definition == Definition::strong;
-    };
-    if (!file.is_loaded() && file.object->kind == ObjectKind::gcc_bitcode && !is_toolchain_file(file.path) &&
-        std::ranges::none_of(file.object->symbols, is_replaced)) {
-      by_archive[file.path].push_back({index});
-    }
-  }
-  const u64 known = std::max(report.kept_bytes.value_or(0), outcome.kept_payload);
-  for (const auto& [archive, members] : by_archive) {
-    const Words flags{"--whole-archive", archive, "--no-whole-archive"};
-    Options options = link.options;
-    const bool can_append = take_members(Extracting::whole_archive_appended, collection, members, options).has_value();
-    // If the archive has given some members, the others are linked as objects, whatever they need in turn.
-    Trial trial{can_append ? spell_for(invocation.command, flags)
-                           : spell_for(invocation.command, {"--unresolved-symbols=ignore-all"})};
-    for (const WantedMember& member : can_append ? std::vector<WantedMember>() : members) {
-      trial.flags.push_back(real.copy_of(link.graph.files[member.file].bytes, fmt::format("member-{}.o", member.file)));
-    }
-    const RealLinker::Result* result = real.try_with(trial);
-    const std::optional<u64> bytes =
-        result != nullptr ? bytes_in(result->image.get(), link, collection.tables[table]) : std::nullopt;
-    if (!bytes)
-      report.notes.push_back(
-          fmt::format("the members that stay in {} are GCC's bitcode, and may hold more entries", archive));
-    if (!bytes || *bytes <= known) continue;
-    report.outcome.lost_payload += *bytes - known;
-    ++report.outcome.lost_count;
-    report.entries.push_back({.name = "entries",
-                              .file = archive,
-                              .size = *bytes - known,
-                              .is_lost = true,
-                              .why = "no undefined symbol pulls their members from the archive"});
-    if (!std::exchange(report.is_problem, true) || report.cause == Cause::no_such_section) {
-      report.cause = Cause::archive_member_not_extracted;
-      report.causes = {report.cause};
-      report.fixes.clear();
-      report.others.clear();
-    }
-    Fix fix = can_append ? make_fix(invocation.command, {}, flags)
-                         : Fix{extraction_text(Extracting::whole_archive_in_place, collection, members)};
-    fix.is_verified = can_append;
-    report.fixes.push_back(std::move(fix));
-  }
 }
 
 }  // namespace inspect::link

@@ -25,7 +25,7 @@ std::string symbol_that_extracts(const Graph& graph, WantedMember member) {
   return std::string(chosen);
 }
 
-Words archives_of(const Graph& graph, const std::vector<WantedMember>& members) {
+FilePaths archives_of(const Graph& graph, const std::vector<WantedMember>& members) {
   std::set<std::string> paths;
   for (const WantedMember& member : members) paths.insert(graph.files[member.file].path);
   return {paths.begin(), paths.end()};
@@ -47,7 +47,7 @@ std::optional<Words> take_by_symbol(const Collection& before, const std::vector<
   return flags;
 }
 
-std::optional<Words> append_archives(const Collection& before, const Words& archives, Options& options) {
+std::optional<Words> append_archives(const Collection& before, const FilePaths& archives, Options& options) {
   const bool is_microsoft = before.linker.has_microsoft_options();
   // Naming an archive again would link twice each member that has been taken already.
   const auto is_taken = [&](const LinkedFile& file) {
@@ -85,20 +85,17 @@ std::optional<Words> take_members(Extracting way, const Collection& before, cons
   return Words();
 }
 
-std::string extraction_text(Extracting way, const Collection& before, const std::vector<WantedMember>& members) {
+Edit extraction_edit(Extracting way, const Collection& before, const std::vector<WantedMember>& members) {
   const Graph& graph = before.link.graph;
   if (way == Extracting::as_objects) {
     std::set<std::string> names;
     for (const WantedMember& member : members) names.insert(graph.files[member.file].name());
-    return fmt::format("give the linker {} as plain objects", in_words({names.begin(), names.end()}));
+    return {Change::link_as_objects, Names(names.begin(), names.end())};
   }
-  const std::string archives = in_words(archives_of(graph, members));
-  if (before.link.format() == Format::macho)
-    return fmt::format("put -force_load before {} where the command names it", archives);
-  if (before.linker.has_microsoft_options())
-    return fmt::format("put /WHOLEARCHIVE: before {} where the command names it", archives);
-  return fmt::format("put --whole-archive before {} and --no-whole-archive after it, where the command names it",
-                     archives);
+  const FilePaths archives = archives_of(graph, members);
+  if (before.link.format() == Format::macho) return {Change::put_option_before, archives, "-force_load"};
+  if (before.linker.has_microsoft_options()) return {Change::put_option_before, archives, "/WHOLEARCHIVE:"};
+  return {Change::wrap_in_whole_archive, archives};
 }
 
 Words flags_that_ask_for(const Linker& linker, std::string_view symbol) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "link/collection/outcome.h"
+#include "link/diagnosis/fix.h"
 
 namespace inspect::link {
 
@@ -20,7 +21,7 @@ std::optional<Words> take_members(Extracting way, const Collection& before, cons
                                   Options& options);
 
 /// What to tell the user, for a way that rearranges the command.
-std::string extraction_text(Extracting way, const Collection& before, const std::vector<WantedMember>& members);
+Edit extraction_edit(Extracting way, const Collection& before, const std::vector<WantedMember>& members);
 
 /// `-u symbol`, or whatever makes a symbol a root for this linker.
 Words flags_that_ask_for(const Linker& linker, std::string_view symbol);

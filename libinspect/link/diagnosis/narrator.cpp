@@ -35,7 +35,7 @@ u32 Narrator::bitcode_origin(std::string_view symbol) {
 
 std::string Narrator::file_name(u32 atom) {
   const LinkedFile& file = graph_.file_of(atom);
-  if (file.path != merged_by_lto) return file.name();
+  if (!file.is_merged) return file.name();
   for (const std::string_view symbol : names_.symbols(atom)) {
     if (const u32 origin = bitcode_origin(symbol); origin != none) return graph_.files[origin].name();
   }

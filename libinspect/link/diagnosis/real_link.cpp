@@ -1,6 +1,7 @@
 #include "link/diagnosis/real_link.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "link/diagnosis/limits.h"
@@ -22,12 +23,13 @@ constexpr size_t longest_command = 100000;
 /// MinGW's linkers would add the extension themselves.
 constexpr std::string_view output_name = "out.exe";
 
-Words compiled_objects(const std::string& folder) {
-  Words paths;
+FilePaths compiled_objects(const std::string& folder) {
+  FilePaths paths;
   for (const std::string& name : names_under(folder)) {
     const std::string path = path_in(folder, name);
-    const bool is_named_so =
-        path.starts_with(folder + "/lto.o") || path.ends_with(".ltrans.o") || path.ends_with(".lto.o");
+    const bool is_named_so = path.starts_with(folder + "/lto.o") || path.ends_with(".ltrans.o") ||
+                             path.ends_with(".lto.o") ||
+                             (base_name(path).starts_with(output_name) && path.ends_with(".obj"));
     if (is_named_so && FileStamp::of(path).size > 0) paths.push_back(path);
   }
   return paths;
@@ -53,18 +55,42 @@ Words RealLinker::output_arguments(const Command& link, const std::string& folde
   const std::string output = join_path(folder, output_name);
   // lld-link writes a symbol table only on request.
   if (invocation_.linker.has_microsoft_options()) {
-    return {"/out:" + output, "/debug:symtab", "/lto-obj-path:" + compiled};
+    return {"/out:" + output, "/debug:symtab"};
   }
   const auto is_llvms_plugin = [](const std::string& word) { return base_name(word) == "LLVMgold.so"; };
+  const auto is_gccs_plugin = [](const std::string& word) { return base_name(word).starts_with("liblto_plugin"); };
   Words arguments{"-o", output};
   if (invocation_.options.format == Format::macho) {
     arguments.insert(arguments.end(), {"-object_path_lto", compiled});
-  } else if (invocation_.linker.family == Family::lld_mingw) {
-    arguments.push_back("--Xlink=-lto-obj-path:" + compiled);
   } else if (invocation_.linker.family == Family::lld || std::ranges::any_of(link.words, is_llvms_plugin)) {
     arguments.push_back("-plugin-opt=obj-path=" + compiled);
+  } else if (invocation_.command.is_driver && invocation_.linker.rules().runs_gcc_plugin &&
+             std::ranges::any_of(link.words, is_gccs_plugin)) {
+    // The plugin then leaves its objects in TMPDIR. With -save-temps GCC would also write beside each input.
+    arguments.emplace_back("-plugin-opt=-debug");
   }
   return arguments;
+}
+
+void RealLinker::divert_bitcode(Attempt& attempt, Words& arguments) const {
+  std::map<std::string, std::string> copies;
+  for (std::string& word : arguments) {
+    const size_t start = to_lower(word.substr(0, 14)).ends_with("wholearchive:") ? 14 : 0;
+    if (!bitcode_paths_.contains(word.substr(start))) continue;
+    const auto [copy, is_new] = copies.try_emplace(word.substr(start));
+    if (is_new) {
+      const std::string folder = fmt::format("{}/bitcode-{}.d", attempt.folder, copies.size());
+      copy->second = join_path(folder, base_name(copy->first));
+      if (make_folders(folder) || copy_contents(copy->first, copy->second))
+        fail("cannot copy {} to {}", copy->first, folder);
+      attempt.diverted.push_back({.typed = copy->first, .path = copy->second, .folder = folder, .is_copy = true});
+    }
+    word = word.substr(0, start) + copy->second;
+  }
+  // The linker would write beside a file that it reaches by a search.
+  if (copies.size() != bitcode_paths_.size()) return;
+  const std::string option = invocation_.linker.version >= 2200 ? "-lldsavetemps:prelink" : "-lldsavetemps";
+  arguments.push_back(invocation_.linker.has_microsoft_options() ? option : "--Xlink=" + option);
 }
 
 /// A file that the command reaches by a search is found in `folder` first.
@@ -81,33 +107,14 @@ void RealLinker::replace_files(const Trial& trial, const std::string& folder, Wo
   arguments.insert(arguments.begin(), (invocation_.linker.has_microsoft_options() ? "/libpath:" : "-L") + folder);
 }
 
-/// An option that is in no list may read or write the file that it names, so it is given a copy.
-void RealLinker::redirect_unknown_options(const Options& options, const std::string& folder, Words& arguments) const {
-  const char separator = invocation_.linker.has_microsoft_options() ? ':' : '=';
-  for (size_t index = 0; index < arguments.size() && !options.unknown.empty(); ++index) {
-    if (std::ranges::count(options.unknown, arguments[index]) == 0) continue;
-    const size_t start = arguments[index].find(separator) + 1;
-    const bool is_joined = start != 0;
-    if (!is_joined && (index + 1 == arguments.size() || arguments[index + 1].starts_with('-'))) continue;
-    std::string& word = arguments[is_joined ? index : index + 1];
-    const std::string value = word.substr(start);
-    const bool exists = static_cast<bool>(FileStamp::of(value));
-    const bool is_like_file =
-        value.find_first_of("./") != value.npos && value.find_first_not_of("0123456789.") != value.npos;
-    if ((!exists && !is_like_file) || is_folder(value)) continue;
-    const std::string copy = fmt::format("{}/{}-{}", folder, index, base_name(value));
-    if (exists) copy_contents(value, copy);
-    word = word.substr(0, start) + copy;
-  }
-}
-
-Command RealLinker::command_for(const Trial& trial, const std::string& folder) const {
+Command RealLinker::command_for(const Trial& trial, Attempt& attempt) const {
+  const std::string& folder = attempt.folder;
   const bool is_microsoft = invocation_.linker.has_microsoft_options();
   Command command = invocation_.command;
   command.settings.push_back("TMPDIR=" + folder);
-  // GCC's plugin takes the place for its objects, and the wish to keep them, from the driver's own options.
+  // GCC's plugin takes the place for its dumps from the driver's own options.
   if (command.is_driver && !is_microsoft) {
-    command.words.insert(command.words.end(), {"-o", join_path(folder, output_name), "-save-temps"});
+    command.words.insert(command.words.end(), {"-o", join_path(folder, output_name)});
   }
   command.words.insert(command.words.end(), trial.flags.begin(), trial.flags.end());
 
@@ -116,8 +123,9 @@ Command RealLinker::command_for(const Trial& trial, const std::string& folder) c
   Words arguments = options.without_outputs;
   // Tables are measured by their symbols.
   std::erase_if(arguments, [](const std::string& word) { return is_among(word, {"-s", "--strip-all"}); });
-  redirect_unknown_options(options, folder, arguments);
+  attempt.diverted = divert_unknown_values(options, is_microsoft, harmless_values_, folder, arguments);
   replace_files(trial, folder, arguments);
+  if (trial == Trial() && !bitcode_paths_.empty()) divert_bitcode(attempt, arguments);
   // lld stops after 20 errors, and a fix for those would then seem to cause the rest.
   if (invocation_.linker.family == Family::lld) arguments.emplace_back("--error-limit=0");
   if (is_microsoft) arguments.emplace_back("/errorlimit:0");
@@ -131,16 +139,73 @@ Command RealLinker::command_for(const Trial& trial, const std::string& folder) c
   link.words.resize(1);
   link.words.insert(link.words.end(), arguments.begin(), arguments.end());
   link.settings.emplace_back("LC_ALL=C");
+  // With each of these a linker writes a file: lld an archive of its inputs, ld64 a trace, and GNU ld its statistics.
+  for (const char* name : {"LLD_REPRODUCE", "LD_TRACE_FILE", "LD_STATS"}) {
+    if (!command.setting(name).empty()) link.settings.push_back(fmt::format("{0}={1}/{0}", name, folder));
+  }
   return link;
 }
 
-std::string RealLinker::in_users_terms(std::string messages, const std::string& folder) const {
+Lines RealLinker::in_users_terms(std::string messages, const Attempt& attempt) const {
+  const std::string& folder = attempt.folder;
+  for (const DivertedValue& value : attempt.diverted) replace_everywhere(messages, value.path, value.typed);
+  // Backwards, since `lto.o` is the start of `lto.o1`.
+  const FilePaths compiled = compiled_objects(folder);
+  for (const std::string& path : std::views::reverse(compiled)) {
+    if (!path.ends_with(".obj")) replace_everywhere(messages, path, "(LTO output)");
+  }
   replace_everywhere(messages, join_path(folder, output_name), output_);
   replace_everywhere(messages, folder + "/", "");
   // lld calls what ThinLTO makes of `dir/a.o` by the name `dir/OUTPUT.lto.a.o`.
   replace_everywhere(messages, fmt::format("{}.lto.", output_name), "");
   for (const auto& [object, source] : sources_) replace_everywhere(messages, object, source);
-  return without_colours(messages);
+  Lines lines = split_lines(without_colours(messages));
+  // Under -debug, GCC's plugin prints the commands that it runs.
+  std::erase_if(lines, [](const std::string& line) { return line.find("/lto-wrapper ") != line.npos; });
+  return lines;
+}
+
+bool RealLinker::Attempt::ends_like(const Attempt& other) const {
+  const auto output_size = [](const Attempt& run) { return FileStamp::of(join_path(run.folder, output_name)).size; };
+  // Linkers with several threads print their messages in no fixed order.
+  return status == other.status && output_size(*this) == output_size(other) &&
+         std::multiset(messages.begin(), messages.end()) == std::multiset(other.messages.begin(), other.messages.end());
+}
+
+RealLinker::Attempt RealLinker::attempt_link(const Trial& trial) {
+  Attempt attempt{.folder = join_path(folder_.path(), std::to_string(attempt_count_++))};
+  if (const std::error_code error = make_folders(attempt.folder))
+    fail("cannot make {}: {}", attempt.folder, error.message());
+  const auto link = [&] {
+    const Command command = command_for(trial, attempt);
+    ProgramResult run = run_program(command.words, command.settings);
+    attempt.status = run.status;
+    attempt.messages = in_users_terms(std::move(run.output), attempt);
+  };
+  // A driver may refuse the flags of a trial, which then does not help.
+  if (trial == Trial()) {
+    link();
+  } else {
+    ignoring_damage(link);
+  }
+  return attempt;
+}
+
+// The name of an output makes no difference to a link. So if the linker wrote nothing for a diverted value, it writes
+// nothing for the typed one either; and if that run ends otherwise, the value is a number, a keyword or a symbol.
+RealLinker::Attempt RealLinker::restore_harmless_values(Attempt attempt) {
+  for (size_t index = 0; index < attempt.diverted.size() && attempt_count_ <= max_value_trials;) {
+    const DivertedValue& value = attempt.diverted[index++];
+    if (value.may_be_output()) continue;
+    harmless_values_.insert(value.key);
+    if (Attempt typed = attempt_link({}); typed.ends_like(attempt)) {
+      harmless_values_.erase(value.key);
+    } else {
+      attempt = std::move(typed);
+      index = 0;
+    }
+  }
+  return attempt;
 }
 
 const RealLinker::Result* RealLinker::try_with(const Trial& trial) {
@@ -151,26 +216,15 @@ const RealLinker::Result* RealLinker::try_with(const Trial& trial) {
   trial_count_ += is_plain ? 0 : 1;
   if (progress_) progress_(is_plain ? Stage::linking : Stage::trying_fix);
 
-  const std::string folder = join_path(folder_.path(), std::to_string(results_.size()));
-  if (const std::error_code error = make_folders(folder)) fail("cannot make {}: {}", folder, error.message());
-  Result& result = results_.emplace_back(trial, Result()).second;
-  ProgramResult run{.status = 1};
-  const auto link = [&] {
-    const Command command = command_for(trial, folder);
-    run = run_program(command.words, command.settings);
-  };
-  // A driver may refuse the flags of a trial, which then does not help.
-  if (is_plain) link();
-  if (!is_plain) ignoring_damage(link);
-  result.links = run.status == 0;
-  result.compiled = compiled_objects(folder);
+  const Attempt attempt = is_plain ? restore_harmless_values(attempt_link(trial)) : attempt_link(trial);
+  Result& result = results_.emplace_back(trial, Result{.links = attempt.status == 0}).second;
+  result.compiled = compiled_objects(attempt.folder);
   if (result.links) {
-    ignoring_damage([&] { result.image = open_one(join_path(folder, output_name)); });
+    ignoring_damage([&] { result.image = open_one(join_path(attempt.folder, output_name)); });
     return &result;
   }
-  result.failures = read_linker_messages(split_lines(in_users_terms(std::move(run.output), folder)));
-  if (result.failures.empty())
-    result.failures.push_back({.notes = {fmt::format("the linker ends with status {}", run.status)}});
+  result.failures = read_linker_messages(attempt.messages);
+  if (result.failures.empty()) result.failures.push_back({.status = attempt.status});
   return &result;
 }
 

@@ -6,6 +6,7 @@
 #include "link/command/invocation.h"
 #include "link/command/sources.h"
 #include "link/diagnosis/diagnosis.h"
+#include "link/diagnosis/unknown_options.h"
 #include "object/binary.h"
 #include "support/process.h"
 
@@ -17,13 +18,17 @@ class RealLinker {
     bool links = false;
     std::vector<Failure> failures;
     /// The objects that link-time optimisation made.
-    Words compiled;
+    FilePaths compiled;
     /// Null if the link fails, or writes something other than an image or an object.
     BinaryPtr image;
   };
 
   /// Messages speak of `output` and of `sources` in place of the temporary files.
   RealLinker(const Invocation& invocation, std::string output, const SourceNames& sources, ProgressListener progress);
+
+  /// lld for PE keeps the objects of link-time optimisation only beside the bitcode that they come from, so it is given
+  /// copies of these files. Call this before run().
+  void link_copies_of_bitcode(std::set<std::string> paths) { bitcode_paths_ = std::move(paths); }
 
   /// Links as the command says, unless it has done so before.
   const Result& run() { return *try_with({}); }
@@ -38,12 +43,26 @@ class RealLinker {
   std::optional<std::string> with_index(std::string_view contents, const std::string& ranlib) const;
 
  private:
-  Command command_for(const Trial& trial, const std::string& folder) const;
+  /// One run of the linker.
+  struct Attempt {
+    std::string folder;
+    std::vector<DivertedValue> diverted;
+    int status = 1;
+    /// In the user's terms.
+    Lines messages;
+
+    bool ends_like(const Attempt& other) const;
+  };
+
+  Attempt attempt_link(const Trial& trial);
+  /// Returns the plain link once each diverted value that is shown to name no output is back as it was typed.
+  Attempt restore_harmless_values(Attempt attempt);
+  Command command_for(const Trial& trial, Attempt& attempt) const;
   /// The arguments that put the output, with symbols, and the objects from link-time optimisation in `folder`.
   Words output_arguments(const Command& link, const std::string& folder) const;
+  void divert_bitcode(Attempt& attempt, Words& arguments) const;
   void replace_files(const Trial& trial, const std::string& folder, Words& arguments) const;
-  void redirect_unknown_options(const Options& options, const std::string& folder, Words& arguments) const;
-  std::string in_users_terms(std::string messages, const std::string& folder) const;
+  Lines in_users_terms(std::string messages, const Attempt& attempt) const;
 
   const Invocation& invocation_;
   std::string output_;
@@ -51,7 +70,10 @@ class RealLinker {
   ProgressListener progress_;
   TemporaryFolder folder_;
   std::list<std::pair<Trial, Result>> results_;
+  std::set<DivertedValue::Key> harmless_values_;
+  std::set<std::string> bitcode_paths_;
   size_t trial_count_ = 0;
+  size_t attempt_count_ = 0;
 };
 
 }  // namespace inspect::link

@@ -52,7 +52,7 @@ Subject subject_of(const Graph& graph, RegistrationKind kind, const Registration
 
 class RegistrationFixer {
  public:
-  RegistrationFixer(const Invocation& invocation, const Words& compiled, const Collection& original)
+  RegistrationFixer(const Invocation& invocation, const FilePaths& compiled, const Collection& original)
       : invocation_(invocation),
         compiled_(compiled),
         original_(original),
@@ -73,7 +73,7 @@ class RegistrationFixer {
 
  private:
   /// Offers the fix if, in the model, the changed link has all of the group and fails no more than before.
-  bool offer(const RegistrationGroup& group, const Invocation& changed, const Words& changes, const Words& flags) {
+  bool offer(const RegistrationGroup& group, const Invocation& changed, const Edits& edits, const Words& flags) {
     const Link link = load_link(changed, compiled_, original_.link.inputs);
     const Collection trial(link, original_.linker, {});
     const auto remains = [&](const RegistrationGroup& other) {
@@ -83,7 +83,7 @@ class RegistrationFixer {
         std::ranges::any_of(find_left_out_registrations(trial), remains)) {
       return false;
     }
-    fixes_.push_back(make_fix(invocation_.command, changes, flags));
+    fixes_.push_back(make_fix(invocation_.command, edits, flags));
     return true;
   }
 
@@ -105,7 +105,7 @@ class RegistrationFixer {
     Invocation changed = invocation_;
     const std::optional<Words> flags = take_members(way, original_, members, changed.options);
     return flags &&
-           offer(group, changed, flags->empty() ? Words{extraction_text(way, original_, members)} : Words(), *flags);
+           offer(group, changed, flags->empty() ? Edits{extraction_edit(way, original_, members)} : Edits(), *flags);
   }
 
   void keep_library(const RegistrationGroup& group) {
@@ -116,12 +116,12 @@ class RegistrationFixer {
       return;
     changed = invocation_;
     changed.options.inputs[input].state.is_as_needed = false;
-    offer(group, changed, {fmt::format("put --no-as-needed before {} where the command names it", group.path)}, {});
+    offer(group, changed, {Edit(Change::put_option_before, group.path, "--no-as-needed")}, {});
   }
 
   void ask_for_tls_directory(const RegistrationGroup& group) {
     const u32 directory = tls_directory_symbol(graph_);
-    if (directory == none) return fixes_.push_back({"link the C runtime, or define _tls_used as it does"});
+    if (directory == none) return fixes_.push_back(fix_by(Change::supply_tls_directory));
     Invocation changed = invocation_;
     const std::string& symbol = changed.options.undefined.emplace_back(graph_.globals[directory].name);
     changed.options.required.push_back(symbol);
@@ -129,7 +129,7 @@ class RegistrationFixer {
   }
 
   const Invocation& invocation_;
-  const Words& compiled_;
+  const FilePaths& compiled_;
   const Collection& original_;
   const Graph& graph_;
   const size_t failure_count_;
@@ -138,7 +138,7 @@ class RegistrationFixer {
 
 }  // namespace
 
-std::vector<RegistrationReport> report_registrations(const Invocation& invocation, const Words& compiled,
+std::vector<RegistrationReport> report_registrations(const Invocation& invocation, const FilePaths& compiled,
                                                      const Collection& collection, bool is_strict) {
   std::vector<RegistrationGroup> groups = find_left_out_registrations(collection);
   if (groups.empty()) return {};

@@ -7,7 +7,7 @@
 namespace inspect::link {
 
 /// The problems first. With `is_strict` every report is one. `compiled` is as for load_link().
-std::vector<RegistrationReport> report_registrations(const Invocation& invocation, const Words& compiled,
+std::vector<RegistrationReport> report_registrations(const Invocation& invocation, const FilePaths& compiled,
                                                      const Collection& collection, bool is_strict);
 
 }  // namespace inspect::link

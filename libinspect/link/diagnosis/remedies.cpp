@@ -19,13 +19,12 @@ std::vector<u32> lost_entries(const Table& table, const Outcome& outcome, Fate f
   return atoms;
 }
 
-void repair_placement(const Table& table, const std::vector<u32>& atoms, Link& link, Words& texts) {
+void repair_placement(const Table& table, const std::vector<u32>& atoms, Link& link, Edits& edits) {
   if (atoms.empty()) return;
   const std::string rule = keep_rule_for(link.graph, atoms);
   const u32 wrong = link.graph.atoms[atoms[0]].placement;
-  const std::string before = wrong == none ? "" : ", ahead of the rule at " + link.script.placements[wrong].place;
-  texts.push_back(table.range ? fmt::format("put {} between the assignments of the bounds{}", rule, before)
-                              : fmt::format("add the output section `{} : {{ {} }}`{}", table.output, rule, before));
+  edits.emplace_back(table.range ? Change::put_between_bounds : Change::add_bounded_section, rule, table.output,
+                     wrong == none ? "" : link.script.placements[wrong].place);
   const auto placement = table.range ? table.range->first : static_cast<u32>(link.script.placements.size());
   link.script.placements.push_back({.output = table.output});
   for (const u32 atom : atoms) {
@@ -35,7 +34,7 @@ void repair_placement(const Table& table, const std::vector<u32>& atoms, Link& l
 }
 
 /// gold takes a library's bounds even when the program declares its own hidden, so the library must change.
-void repair_bounds(const Table& table, Link& link, Words& texts) {
+void repair_bounds(const Table& table, Link& link, Edits& edits) {
   std::string library;
   for (const u32 bound : table.bounds) {
     Global& global = link.graph.globals[bound];
@@ -44,7 +43,7 @@ void repair_bounds(const Table& table, Link& link, Words& texts) {
     global.definition = Definition::undefined;
   }
   if (library.empty()) return;
-  texts.push_back(fmt::format("rebuild {} with its bounds declared __attribute__((visibility(\"hidden\")))", library));
+  edits.emplace_back(Change::hide_library_bounds, library);
 }
 
 bool applies(Keeping way, const Collection& before) {
@@ -83,7 +82,7 @@ class Keeper {
         keep(table, entries);
       }
     }
-    return step_.texts.empty() ? std::nullopt : std::optional(step_);
+    return step_.edits.empty() ? std::nullopt : std::optional(step_);
   }
 
  private:
@@ -95,19 +94,19 @@ class Keeper {
         table.holds_vectors && link_.script.has_layout && link_.graph.atoms[entries[0]].placement == none;
     if (needs_place && way_ != Keeping::script_keep) return;
     switch (way_) {
-      case Keeping::script_keep:
-        return edit(table, entries,
-                    keep_edit(before_.link, table, entries) + (needs_place ? ", as the first in the image" : ""),
-                    trait::script_keep);
+      case Keeping::script_keep: {
+        Edits edits = keep_edit(before_.link, table, entries);
+        edits.back().comes_first = needs_place;
+        return edit(table, entries, std::move(edits), trait::script_keep);
+      }
       case Keeping::retain:
         if (needs_retain_attribute(link_, entries)) step_.retaining.insert(table.name);
-        return edit(table, entries, can_mark ? retention_edit(before_.link, names_, entries) : "", trait::retain);
+        return edit(table, entries, can_mark ? retention_edit(before_.link, names_, entries) : Edits(), trait::retain);
       case Keeping::no_op_relocation:
         return edit(table, entries, relocation_edit(before_, names_, entries), trait::pinned);
       case Keeping::no_dead_strip:
         return edit(table, entries,
-                    fmt::format("name the section \"{},regular,no_dead_strip\"",
-                                in_c_string(link_.graph.atoms[entries[0]].section)),
+                    {Edit(Change::name_no_dead_strip, in_c_string(link_.graph.atoms[entries[0]].section))},
                     trait::retain);
       case Keeping::bounds_switch: link_.options.bounds_keep = true; return use_flags(table, {"-z", "nostart-stop-gc"});
       case Keeping::by_symbol:
@@ -121,9 +120,9 @@ class Keeper {
     }
   }
 
-  void edit(const Table& table, const std::vector<u32>& entries, std::string text, u32 added_trait) {
-    if (text.empty()) return;
-    step_.texts[table.name] = std::move(text);
+  void edit(const Table& table, const std::vector<u32>& entries, Edits edits, u32 added_trait) {
+    if (edits.empty()) return;
+    step_.edits[table.name] = std::move(edits);
     for (const u32 entry : entries) {
       Atom& atom = link_.graph.atoms[entry];
       // Link-time optimisation heeds `used`, and not a section's attributes.
@@ -135,14 +134,14 @@ class Keeper {
   }
 
   void use_flags(const Table& table, Words flags) {
-    step_.texts[table.name] = "";
+    step_.edits[table.name].clear();
     step_.flags = std::move(flags);
   }
 
   void ask_for_symbols(const Table& table, const std::vector<u32>& entries) {
     const auto is_local = [&](u32 entry) { return link_.graph.global_name_of(entry).empty(); };
     if (entries.size() > max_named_symbols || std::ranges::any_of(entries, is_local)) return;
-    step_.texts[table.name] = "";
+    step_.edits[table.name].clear();
     for (const u32 entry : entries) {
       const std::string_view symbol = link_.graph.global_name_of(entry);
       link_.forced_symbols.push_back(link_.graph.find(symbol));
@@ -154,8 +153,7 @@ class Keeper {
     const bool is_rightly_empty = outcome.lost_count == 0 && !outcome.verdicts.empty() &&
                                   std::ranges::count(outcome.verdicts, Fate::kept, &Verdict::fate) == 0;
     if (table.kind != TableKind::section_bounds || !is_rightly_empty) return;
-    step_.texts[table.name] =
-        "declare the bounds __attribute__((weak)): each entry is meant to go, so the table may be empty";
+    step_.edits[table.name] = {Edit(Change::weaken_bounds)};
     for (const u32 bound : table.bounds) link_.graph.globals[bound].is_required = false;
   }
 
@@ -176,7 +174,7 @@ std::optional<Step> extract_members(Extracting way, const Collection& before, Op
     for (const u32 atom : lost_entries(before.tables[index], before.outcomes[index], Fate::not_extracted)) {
       members.push_back({before.link.graph.atoms[atom].file, atom});
     }
-    if (!members.empty()) step.texts[before.tables[index].name] = extraction_text(way, before, members);
+    if (!members.empty()) step.edits[before.tables[index].name] = {extraction_edit(way, before, members)};
     all.insert(all.end(), members.begin(), members.end());
   }
   const std::optional<Words> flags = all.empty() ? std::nullopt : take_members(way, before, all, options);
@@ -187,7 +185,7 @@ std::optional<Step> extract_members(Extracting way, const Collection& before, Op
 
 Step repair(const Collection& before, const std::vector<Finding>& findings, Link& link) {
   std::map<std::string_view, std::string_view> new_names;
-  std::map<std::string, Words> texts;
+  Step step;
   for (size_t index = 0; index < findings.size(); ++index) {
     const Table& table = before.tables[index];
     const Finding& finding = findings[index];
@@ -196,7 +194,7 @@ Step repair(const Collection& before, const std::vector<Finding>& findings, Link
     if (std::ranges::any_of(table.entries, [&](u32 atom) { return link.graph.atoms[atom].section == table.name; }))
       continue;
     new_names[finding.near_name] = table.name;
-    texts[table.name].push_back(fmt::format("rename the section {} to {}", finding.near_name, table.name));
+    step.edits[table.name].emplace_back(Change::rename_section, finding.near_name, table.name);
   }
   for (Atom& atom : link.graph.atoms) {
     const auto renamed = new_names.find(atom.section);
@@ -211,18 +209,15 @@ Step repair(const Collection& before, const std::vector<Finding>& findings, Link
   for (size_t index = 0; index < renamed.tables.size(); ++index) {
     const Table& table = renamed.tables[index];
     const Outcome& outcome = renamed.outcomes[index];
-    Words& own = texts[table.name];
+    Edits& own = step.edits[table.name];
     repair_placement(table, lost_entries(table, outcome, Fate::discarded), link, own);
     repair_placement(table, lost_entries(table, outcome, Fate::renamed), link, own);
     if (renamed.rules.prefers_library_bounds && !table.entries.empty()) repair_bounds(table, link, own);
     if (!outcome.is_split) continue;
-    own.emplace_back("make the entries all const or all writable");
+    own.emplace_back(Change::match_permissions);
     for (const u32 atom : table.entries) link.graph.atoms[atom].traits |= trait::writable;
   }
-  Step step;
-  for (const auto& [name, own] : texts) {
-    if (!own.empty()) step.texts[name] = join(own, ", and ");
-  }
+  std::erase_if(step.edits, [](const auto& table) { return table.second.empty(); });
   return step;
 }
 

@@ -14,10 +14,10 @@ namespace inspect::link {
 /// How to tell the user to make a change.
 struct Step {
   /// By table. A table that is not here does not need the change.
-  std::map<std::string, std::string> texts;
+  std::map<std::string, Edits> edits;
   /// If appending these linker arguments makes the change.
   Words flags;
-  /// The tables whose text has C or C++ entries marked `retain`.
+  /// The tables whose edits have C or C++ entries marked `retain`.
   std::set<std::string> retaining;
 };
 

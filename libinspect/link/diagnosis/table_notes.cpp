@@ -11,7 +11,7 @@
 namespace inspect::link {
 namespace {
 
-void add_toolchain_notes(const Collection& collection, size_t index, Words& notes) {
+void add_toolchain_notes(const Collection& collection, size_t index, std::vector<Note>& notes) {
   const Link& link = collection.link;
   const Table& table = collection.tables[index];
   std::set<u32> seen;
@@ -21,10 +21,8 @@ void add_toolchain_notes(const Collection& collection, size_t index, Words& note
       continue;
     if (collection.outcomes[index].verdicts[place].fate != Fate::collected || can_mark_retained(link, entry)) continue;
     const LinkedFile& file = link.graph.file_of(entry);
-    notes.push_back(file.object->read_producer().is_rust
-                        ? "before Rust 1.89, #[used] binds the compiler and not an ELF linker"
-                        : fmt::format("the compiler of {} may ignore __attribute__((retain)), so that is not offered",
-                                      file.name()));
+    notes.push_back(
+        {file.object->read_producer().is_rust ? Note::Kind::old_rust : Note::Kind::retain_ignored, file.name()});
     return;
   }
 }
@@ -46,38 +44,32 @@ bool may_take_other_members(const Collection& collection, size_t table) {
 
 }  // namespace
 
-Words notes_on(const Collection& collection, size_t index, const Finding& finding) {
+std::vector<Note> notes_on(const Collection& collection, size_t index, const Finding& finding) {
   const Table& table = collection.tables[index];
   const Outcome& outcome = collection.outcomes[index];
   const Link& link = collection.link;
-  Words notes;
-  if (!table.gap.empty()) notes.push_back(table.gap);
-  if (!finding.near_name.empty()) {
-    notes.push_back(
-        fmt::format("{} has a section {}; was that meant to be {}?", finding.near_file, finding.near_name, table.name));
-  }
-  if (link.has_gcc_bitcode && finding.cause != Cause::unknown && outcome.is_read) {
-    notes.emplace_back(
-        "GCC's LTO drops each entry that is not marked used, and leaves no trace that could be shown here");
-  }
+  std::vector<Note> notes;
+  using enum Note::Kind;
+  if (!table.gap.empty()) notes.push_back({table_gap, table.gap});
+  if (!finding.near_name.empty()) notes.push_back({near_section, finding.near_file, finding.near_name, table.name});
   if (!finding.is_problem) return notes;
   add_toolchain_notes(collection, index, notes);
   if (table.kind == TableKind::implicit && table.name.ends_with("init_array") &&
       link.script.replaces_default_layout()) {
-    notes.emplace_back("start-up code must also call the constructors, and nothing in this link reads their bounds");
+    notes.push_back({constructors_unread});
   }
   if (table.kind != TableKind::section_bounds) return notes;
-  if (!finding.library.empty()) notes.push_back(fmt::format("{} has a table of this name too", finding.library));
+  if (!finding.library.empty()) notes.push_back({library_has_table, finding.library});
   const bool has_collected = std::ranges::any_of(
       outcome.verdicts, [](Verdict verdict) { return verdict.is_lost && verdict.fate == Fate::collected; });
   if (has_collected && table.range) {
-    notes.emplace_back("a script assigns the bounds, so reading them keeps no entry");
+    notes.push_back({bounds_are_assigned});
   } else if (has_collected && !bounds_keep(link, collection.rules)) {
-    notes.push_back(collection.link.format() == Format::macho ? "-dead_strip never keeps a section for its bounds"
-                    : link.options.bounds_keep ? "with -z start-stop-gc, reading the bounds keeps no entry"
-                                               : "for this linker, reading the bounds keeps no entry");
+    notes.push_back({link.format() == Format::macho ? dead_strip_ignores_bounds
+                     : link.options.bounds_keep     ? switch_ignores_bounds
+                                                    : linker_ignores_bounds});
   } else if (link.options.bounds_keep == true) {
-    notes.emplace_back("-z nostart-stop-gc is already given, and does not reach these entries");
+    notes.push_back({switch_is_given});
   }
   return notes;
 }

@@ -9,7 +9,8 @@
 namespace inspect::link {
 namespace {
 
-void add_subjects(const Collection& collection, size_t index, Narrator& narrator, TableReport& report) {
+void add_subjects(const Collection& collection, size_t index, Narrator& narrator, size_t most_kept,
+                  TableReport& report) {
   const Table& table = collection.tables[index];
   const Outcome& outcome = collection.outcomes[index];
   for (const u32 atom : table.readers) report.readers.push_back(narrator.reader(atom));
@@ -24,7 +25,12 @@ void add_subjects(const Collection& collection, size_t index, Narrator& narrator
         {.name = std::string(table.implicit_reader), .is_kept = true, .why = std::string(table.implicit_reader)});
   }
   std::ranges::stable_partition(report.readers, &Subject::is_kept);
+  size_t kept_count = 0;
   for (size_t entry = 0; entry < table.entries.size(); ++entry) {
+    if (outcome.verdicts[entry].fate == Fate::kept && ++kept_count > most_kept) {
+      ++report.unlisted_count;
+      continue;
+    }
     report.entries.push_back(narrator.entry(table.entries[entry], outcome.verdicts[entry]));
     report.entries.back().is_lost &= outcome.is_read;
   }
@@ -32,8 +38,8 @@ void add_subjects(const Collection& collection, size_t index, Narrator& narrator
 
 }  // namespace
 
-std::vector<size_t> report_tables(const Invocation& invocation, const Words& compiled, const Collection& collection,
-                                  Narrator& narrator, Diagnosis& diagnosis) {
+std::vector<size_t> report_tables(const Invocation& invocation, const FilePaths& compiled, const Collection& collection,
+                                  Narrator& narrator, size_t most_kept, Diagnosis& diagnosis) {
   const std::vector<Finding> findings = find_causes(collection);
   std::vector<std::vector<Fix>> fixes = find_fixes(invocation, compiled, collection, findings);
   std::vector<std::vector<PeerOutcome>> others = compare_linkers(collection);
@@ -57,12 +63,10 @@ std::vector<size_t> report_tables(const Invocation& invocation, const Words& com
     report.kept_bytes = links ? collection.outcomes[index].kept_bytes : 0;
     report.fixes = std::move(fixes[index]);
     if (std::ranges::any_of(report.fixes, &Fix::relies_on_retain)) {
-      report.notes.emplace_back(
-          "`used` alone does not bind an ELF linker. `retain` needs GCC 11 or Clang 13; older compilers ignore it, and "
-          "need -Wattributes silenced");
+      report.notes.push_back({Note::Kind::retain_needs_compiler});
     }
     report.others = std::move(others[index]);
-    add_subjects(collection, index, narrator, report);
+    add_subjects(collection, index, narrator, most_kept, report);
   }
   return reported;
 }

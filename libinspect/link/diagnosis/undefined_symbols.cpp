@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/archive/file.h"
+#include "link/diagnosis/key_function.h"
 #include "link/diagnosis/known_symbols.h"
 #include "link/diagnosis/library_search.h"
 #include "link/diagnosis/limits.h"
@@ -11,6 +12,7 @@
 #include "link/tables/bounds.h"
 #include "object/open.h"
 #include "support/name_set.h"
+#include "support/path.h"
 #include "support/text.h"
 
 namespace inspect::link {
@@ -49,6 +51,10 @@ struct SourceName {
   bool is_mangled = false;
   std::string qualified;
 };
+
+bool is_cxx_runtime(const LinkedFile& file) {
+  return is_among(base_name(file.path), {starting("libstdc++"), starting("libc++"), starting("libsupc++")});
+}
 
 class UndefinedExplainer {
  public:
@@ -110,8 +116,7 @@ class UndefinedExplainer {
     }
     if (file.is_loaded() && file.object->is_bitcode()) {
       const bool is_unread = file.object->kind == ObjectKind::gcc_bitcode && !collection_.rules.runs_gcc_plugin;
-      if (is_unread)
-        symbol.failure->notes.push_back(file.name() + " holds GCC's bitcode, which this linker cannot read");
+      if (is_unread) symbol.failure->notes.push_back({Note::Kind::unread_gcc_bitcode, file.name()});
       return is_unread || blame(symbol, FailureCause::dropped_by_lto, file.name());
     }
     return !file.is_loaded() && collection_.rules.extraction == Extraction::in_order &&
@@ -214,7 +219,12 @@ class UndefinedExplainer {
     Failure guess{.symbol = failure.symbol};
     explain_by_name(guess, link_.format());
     const bool is_scripts = guess.cause == FailureCause::script_symbol && is_bare_metal();
-    if (is_scripts || guess.cause == FailureCause::key_function) failure.cause = guess.cause;
+    if (is_scripts) failure.cause = guess.cause;
+    if (guess.cause == FailureCause::cxx_runtime_not_named && !collection_.linker.has_microsoft_options() &&
+        std::ranges::none_of(graph_.files, is_cxx_runtime)) {
+      return blame(symbol, guess.cause, "", guess.other_symbol);
+    }
+    if (guess.cause == FailureCause::key_function) explain_missing_class_table(graph_, symbol.name, failure);
     return true;
   }
 

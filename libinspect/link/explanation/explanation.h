@@ -3,18 +3,18 @@
 
 #include <optional>
 
+#include "link/collection/mark.h"
+#include "link/text_lists.h"
 #include "support/bytes.h"
-#include "support/words.h"
 
 namespace inspect::link {
 
 struct Collection;
-struct LinkedFile;
 class Narrator;
 
 struct Questions {
   /// Symbols, sections, files and archive members to explain, or patterns for them.
-  Words names;
+  Globs names;
   bool lists_removed = false;
   /// How many symbols, files and archives to rank by size. None by default.
   size_t most_ranked = 0;
@@ -22,11 +22,17 @@ struct Questions {
 
 /// One step from a thing towards the root that keeps it.
 struct Hop {
-  /// The edge from an archive member: `name` is the symbol that it was taken for, and `file` is what needed that.
-  static constexpr std::string_view extracted = "extracted for";
+  enum class Kind {
+    edge,
+    /// From an archive member: `name` is the symbol that it was taken for, and `file` is what needed that.
+    extraction,
+    /// To the root, past the rest of a chain that is too long.
+    shortcut,
+  };
 
-  /// How the step before is tied to this one, such as "referred to by".
-  std::string edge;
+  Kind kind = Kind::edge;
+  /// For an edge, how the step before is tied to this one.
+  Reason reason = Reason::relocation;
   std::string name;
   std::string file;
 };
@@ -90,7 +96,7 @@ struct RemovedSection {
 struct Explanation {
   std::vector<WhyAnswer> answers;
   /// Questions about names that no input has.
-  Words unanswered;
+  Names unanswered;
   std::vector<RemovedSection> removed;
   /// Present with `removed` or `sizes`.
   std::optional<Totals> totals;

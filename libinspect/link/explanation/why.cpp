@@ -116,8 +116,8 @@ class Answerer {
     return files;
   }
 
-  Hop hop_to(u32 atom, std::string_view edge) {
-    return {std::string(edge), narrator_.step(atom), graph_.is_section(atom) ? narrator_.file_name(atom) : ""};
+  Hop hop_to(u32 atom, Reason reason, Hop::Kind kind = Hop::Kind::edge) {
+    return {kind, reason, narrator_.step(atom), graph_.is_section(atom) ? narrator_.file_name(atom) : ""};
   }
 
   /// Adds the steps from a live atom, which is not among them, to its root.
@@ -125,10 +125,10 @@ class Answerer {
     const u32 root = marks_[atom].root;
     for (size_t count = 0; marks_[atom].parent != none; atom = marks_[atom].parent) {
       if (count++ == most_hops_) {
-        answer.chain.push_back(hop_to(root, "and in the end by"));
+        answer.chain.push_back(hop_to(root, Reason::relocation, Hop::Kind::shortcut));
         break;
       }
-      answer.chain.push_back(hop_to(marks_[atom].parent, edge_in_words(marks_[atom].reason)));
+      answer.chain.push_back(hop_to(marks_[atom].parent, marks_[atom].reason));
     }
     answer.root = narrator_.why_root(root);
   }
@@ -190,7 +190,7 @@ class Answerer {
       answer.verdict = global.is_wanted ? "no input defines it" : "no input defines it, and it is weak";
     }
     if (referrer != none && marks_[referrer].is_live()) {
-      answer.chain = {hop_to(referrer, edge_in_words(Reason::relocation))};
+      answer.chain = {hop_to(referrer, Reason::relocation)};
       add_chain(referrer, answer);
       answer.why = fmt::format("{}; referred to by {}", answer.verdict, narrator_.chain(referrer, most_hops_));
       return answer;
@@ -226,7 +226,7 @@ class Answerer {
     Demand step = extractions.of(index);
     for (; step.file != none && answer.chain.size() < most_hops_; step = extractions.of(step.file)) {
       const Hop& hop = answer.chain.emplace_back(
-          Hop{std::string(Hop::extracted), readable(step.symbol), graph_.files[step.file].name()});
+          Hop{.kind = Hop::Kind::extraction, .name = readable(step.symbol), .file = graph_.files[step.file].name()});
       answer.why += fmt::format("; {} needs {}", hop.file, hop.name);
     }
     answer.root = step.file == none ? step.reason : "and so on";

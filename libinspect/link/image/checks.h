@@ -15,7 +15,7 @@ struct ImageEvidence {
   const Invocation& invocation;
   /// With LTO, the objects that the linker compiled stand beside the bitcode. `compiled` is as for load_link().
   const Collection& collection;
-  const Words& compiled;
+  const FilePaths& compiled;
   Narrator& narrator;
   /// What the real linker wrote, with its symbols unless it is a build's own stripped output. Null if only the model
   /// speaks.

@@ -51,7 +51,7 @@ void check_local_imports(ImageExamination& exam) {
                          .symbol = readable(name),
                          .other = exam.names.name(source),
                          .file = graph.file_of(source).name()};
-    finding.fixes.push_back({fmt::format("declare {} without __declspec(dllimport)", finding.symbol)});
+    finding.fixes.push_back(fix_by({Change::remove_dllimport, finding.symbol}));
     exam.offer_root(finding, name);
     exam.findings.push_back(std::move(finding));
   });
@@ -79,7 +79,7 @@ void check_tls_directory(ImageExamination& exam) {
     if (is_defined || was_optimised_away || (index != none && graph.globals[index].file != none)) {
       exam.offer_root(finding, graph.globals[index].name);
     } else {
-      finding.fixes.push_back({"link the C runtime, or define _tls_used as it does"});
+      finding.fixes.push_back(fix_by(Change::supply_tls_directory));
     }
     return exam.findings.push_back(std::move(finding));
   }
@@ -91,17 +91,17 @@ void check_cut_functions(ImageExamination& exam) {
   for (u32 atom = 0; atom < graph.atoms.size(); ++atom) {
     if (!graph.atoms[atom].has(trait::code) || !exam.stays(atom)) continue;
     for (const Arrow arrow : graph.arrows_from(atom)) {
-      if (arrow.kind != EdgeKind::fall_through || !exam.is_collected(arrow.target)) continue;
+      const bool runs_on = arrow.kind == EdgeKind::fall_through;
+      if ((!runs_on && arrow.kind != EdgeKind::return_from_call) || !exam.is_collected(arrow.target)) continue;
       const std::span<const std::string_view> labels = exam.names.symbols(arrow.target);
       if (labels.empty() || exam.is_refuted_by_symbol(labels[0])) continue;
       exam.findings.push_back(
           {.fault = ImageFault::function_cut,
-           .is_problem = true,
+           .is_problem = runs_on,
            .symbol = exam.names.name(atom),
            .other = std::string(labels[0]),
            .file = graph.file_of(atom).name(),
-           .fixes = {{fmt::format("rename the label to L{}, or use a number as the label", labels[0])},
-                     {fmt::format("put `.alt_entry {}` before the label", labels[0])}}});
+           .fixes = {fix_by({Change::make_label_local, labels[0]}), fix_by({Change::add_alt_entry, labels[0]})}});
     }
   }
 }

@@ -39,8 +39,7 @@ void find_meant_entry(ImageExamination& exam, ImageFinding& finding) {
       if (!is_mangled && !is_near(entry, symbol.name)) continue;
       finding.other = readable(symbol.name);
       finding.file = file.name();
-      finding.fixes.push_back({is_mangled ? fmt::format("declare {} extern \"C\"", finding.other)
-                                          : fmt::format("rename {} to {}", finding.other, entry)});
+      finding.fixes.push_back(fix_by({is_mangled ? Change::declare_extern_c : Change::rename, finding.other, entry}));
       const bool is_microsoft = exam.collection.linker.has_microsoft_options();
       exam.offer_flags(
           finding, is_microsoft ? Words{"/ENTRY:" + std::string(symbol.name)} : Words{"-e", std::string(symbol.name)},
@@ -49,13 +48,11 @@ void find_meant_entry(ImageExamination& exam, ImageFinding& finding) {
     }
     if (std::ranges::count(file.object->read_labels(), entry, &Label::name) > 0) {
       finding.file = file.name();
-      finding.fixes.push_back(
-          {fmt::format("make {0} global in {1}: remove `static`, or add `.globl {0}`", entry, finding.file)});
+      finding.fixes.push_back(fix_by({Change::make_global, entry, finding.file}));
       return;
     }
   }
-  finding.fixes.push_back(
-      {fmt::format("link the start-up code that defines {}, or name the right symbol with -e or ENTRY", entry)});
+  finding.fixes.push_back(fix_by({Change::link_entry, entry}));
 }
 
 /// The script has no ENTRY. GNU ld then roots nothing, though it would start at `_start` under its own script.
@@ -72,7 +69,7 @@ void check_unnamed_entry(ImageExamination& exam, bool is_empty) {
                          .symbol = std::string(name),
                          .file = file->name(),
                          .leaves_no_code = is_empty};
-    finding.fixes.push_back({fmt::format("add ENTRY({}) to the script", name)});
+    finding.fixes.push_back(fix_by({Change::add_entry, name}));
     exam.offer_flags(finding, {"-e", finding.symbol},
                      [&](const Binary& fixed) { return find_defined_symbol(fixed, name) != nullptr; });
     return exam.findings.push_back(std::move(finding));
@@ -93,8 +90,7 @@ void check_named_entry(ImageExamination& exam, bool is_empty) {
     finding.fault = ImageFault::entry_discarded;
     finding.file = exam.graph.file_of(atom).name();
     finding.place = link.script.placements[exam.graph.atoms[atom].placement].place;
-    finding.fixes.push_back(
-        {fmt::format("place *({}) in an output section, ahead of that rule", exam.graph.atoms[atom].section)});
+    finding.fixes.push_back(fix_by({Change::place_entry, exam.graph.atoms[atom].section}));
     return exam.findings.push_back(std::move(finding));
   }
   // Apple's and Microsoft's linkers fail without an entry point, so theirs is in a library that was not read.
@@ -121,11 +117,10 @@ void check_entry(ImageExamination& exam) {
   }
   // An entry point that is data, or an address, roots no code either.
   if (!is_empty || exam.findings.size() != before || !link.unread_libraries.empty()) return;
-  exam.findings.push_back(
-      {.fault = ImageFault::empty_image,
-       .is_problem = true,
-       .leaves_no_code = true,
-       .fixes = {{"name the first function with ENTRY or -e, or put KEEP around its section in the script"}}});
+  exam.findings.push_back({.fault = ImageFault::empty_image,
+                           .is_problem = true,
+                           .leaves_no_code = true,
+                           .fixes = {fix_by(Change::name_first_function)}});
 }
 
 }  // namespace inspect::link

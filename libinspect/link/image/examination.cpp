@@ -49,21 +49,21 @@ void ImageExamination::offer(ImageFinding& finding, Fix fix, const Trial& trial,
 
 void ImageExamination::offer_flags(ImageFinding& finding, const Words& linker_flags, const ImageTest& works) const {
   const Fix fix = make_fix(evidence_.invocation.command, {}, linker_flags);
-  offer(finding, fix, {.flags = fix.link_flags}, works);
+  offer(finding, fix, {.flags = fix.flags}, works);
 }
 
-void ImageExamination::offer_script_edit(ImageFinding& finding, std::string text,
+void ImageExamination::offer_script_edit(ImageFinding& finding, Edit edit,
                                          const std::vector<ScriptInsertion>& insertions, const ImageTest& works) const {
   const std::string& path = insertions[0].spot.file;
   std::string script;
   if (image == nullptr || !ignoring_damage([&] { script = read_text_file(path); })) {
-    return finding.fixes.push_back({std::move(text)});
+    return finding.fixes.push_back(fix_by(std::move(edit)));
   }
   const size_t size = script.size();
   for (const ScriptInsertion& insertion : std::views::reverse(insertions)) {
     script.insert(size - std::min(insertion.spot.from_end, size), insertion.text);
   }
-  offer(finding, {std::move(text)}, {.files = {{path, std::move(script)}}}, works);
+  offer(finding, fix_by(std::move(edit)), {.files = {{path, std::move(script)}}}, works);
 }
 
 void ImageExamination::offer_root(ImageFinding& finding, std::string_view symbol) const {

@@ -52,7 +52,7 @@ class ImageExamination {
   // These two link with the fix if they can. It is then verified if its image passes `works`, and left out if not.
   void offer_flags(ImageFinding& finding, const Words& linker_flags, const ImageTest& works) const;
   /// `insertions` are in one script, in the order of their places.
-  void offer_script_edit(ImageFinding& finding, std::string text, const std::vector<ScriptInsertion>& insertions,
+  void offer_script_edit(ImageFinding& finding, Edit edit, const std::vector<ScriptInsertion>& insertions,
                          const ImageTest& works) const;
 
   /// Offers the flags that make the symbol a root.

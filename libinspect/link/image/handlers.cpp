@@ -123,11 +123,10 @@ class HandlerCheck {
                          .other = readable(meant),
                          .file = file.name()};
     const bool is_cpp = !unscoped_function_name(meant).empty();
-    finding.fixes.push_back(
-        {fault == ImageFault::handler_misspelt ? fmt::format("rename {} to {}", meant, name)
-         : fault == ImageFault::handler_mangled
-             ? fmt::format("declare {} extern \"C\"", finding.other)
-             : fmt::format("remove `static` from {}{}", finding.other, is_cpp ? ", and declare it extern \"C\"" : "")});
+    Edits& edits = finding.fixes.emplace_back().edits;
+    if (fault == ImageFault::handler_misspelt) edits.emplace_back(Change::rename, meant, name);
+    if (fault == ImageFault::handler_static) edits.emplace_back(Change::remove_static, finding.other);
+    if (is_cpp) edits.emplace_back(Change::declare_extern_c, finding.other);
     // The optimiser binds a default in bitcode before the linker could change it.
     if (fault != ImageFault::handler_static && finding.is_problem && file.is_loaded() && !exam_.has_bitcode()) {
       exam_.offer_flags(finding, {fmt::format("--defsym={}={}", name, meant)},

@@ -102,34 +102,28 @@ class StartupCheck {
                          .symbol = std::string(graph_.atoms[atom].section),
                          .other = is_named ? exam_.names.name(function) : "",
                          .file = graph_.file_of(atom).name()};
-    finding.fixes.push_back({advice(atom, list)});
+    finding.fixes.push_back(fix_by(advice(atom, list)));
     exam_.findings.push_back(std::move(finding));
   }
 
-  std::string advice(u32 atom, std::string_view list) const {
+  Edit advice(u32 atom, std::string_view list) const {
     const std::string_view section = graph_.atoms[atom].section;
     if (list.starts_with(".CRT")) {
-      return fmt::format(
-          "start at the C runtime's entry point, or call each pointer between variables in {0}A and {0}Z", list);
+      return {Change::walk_microsoft_list, list};
     }
-    if (link_.format() == Format::coff) return "start at the C runtime's entry point, or call __main before main";
+    if (link_.format() == Format::coff) return Change::call_mingw_main;
     const bool is_array_walked = is_read("__init_array_start") || is_walked_by_runtime(".init_array");
     if (is_array_walked && section.starts_with(".ctors")) {
-      return fmt::format("put the pointers in .init_array: {} leaves .ctors apart, and this runtime does not walk it",
-                         exam_.collection.linker.describe());
+      return {Change::use_init_array, exam_.collection.linker.describe()};
     }
     const std::string_view array = section.starts_with(".preinit") ? "preinit_array"
                                    : section.starts_with(".ctors") ? "ctors"
                                                                    : "init_array";
     if (is_read(fmt::format("__{}_start", array))) {
-      return fmt::format(
-          "put KEEP(*(SORT_BY_INIT_PRIORITY(.{0}.*))) KEEP(*(.{0})) between __{0}_start and __{0}_end in the script",
-          array);
+      return {Change::gather_list, array};
     }
-    if (!link_.script.replaces_default_layout() && link_.has_libraries)
-      return "link the C library's start files, which -nostartfiles leaves out";
-    return fmt::format("before main, call each pointer from __{0}_start up to __{0}_end{1}", array,
-                       array == "ctors" ? "" : ", as newlib's __libc_init_array does");
+    if (!link_.script.replaces_default_layout() && link_.has_libraries) return Change::link_start_files;
+    return {array == "ctors" ? Change::walk_list : Change::walk_list_as_newlib, array};
   }
 
   ImageExamination& exam_;

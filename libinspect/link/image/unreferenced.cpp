@@ -37,10 +37,10 @@ void report_emptied_section(ImageExamination& exam, std::string_view output, u32
   const u64 wanted = exam.graph.atoms[atom].size;
   if (exam.image != nullptr && size_in(*exam.image) >= wanted) return;
   if (exam.graph.atoms[atom].has(trait::uncompiled)) {
-    finding.fixes.push_back({fmt::format("mark {} __attribute__((used)){}", finding.other,
-                                         rule.is_kept ? "" : ", and put KEEP around the rule")});
+    finding.fixes.push_back(fix_by({Change::mark, finding.other, "__attribute__((used))"}));
+    if (!rule.is_kept) finding.fixes.back().edits.emplace_back(Change::keep_rule);
   } else {
-    exam.offer_script_edit(finding, fmt::format("write KEEP({0}) in place of {0} at {1}", rule.text, rule.place),
+    exam.offer_script_edit(finding, {Change::wrap_in_keep, rule.text, "", rule.place},
                            {{rule.start, "KEEP("}, {rule.end, ")"}},
                            [&](const Binary& fixed) { return size_in(fixed) >= wanted; });
   }
@@ -145,10 +145,8 @@ void check_looked_up_names(ImageExamination& exam) {
         exam.offer_flags(finding, flags,
                          [&](const Binary& fixed) { return find_defined_symbol(fixed, symbol) != nullptr; });
       if (finding.fixes.empty()) {
-        finding.fixes.push_back({fmt::format("export {}, with {}", name,
-                                             exam.link.format() == Format::coff
-                                                 ? "__declspec(dllexport)"
-                                                 : "default visibility and an entry in the list of exports")});
+        finding.fixes.push_back(fix_by(
+            {exam.link.format() == Format::coff ? Change::export_by_declspec : Change::export_by_visibility, name}));
       }
       exam.findings.push_back(std::move(finding));
     }

@@ -72,8 +72,7 @@ class VectorCheck {
                          .place = rule->place};
     if (!find_stray_table(finding) && exam_.has_bitcode()) blame_optimiser(*rule, finding);
     if (finding.fixes.empty()) {
-      finding.fixes.push_back(
-          {fmt::format("link the start-up file that has the table, and put that in the section {}", finding.symbol)});
+      finding.fixes.push_back(fix_by({Change::link_vectors, finding.symbol}));
     }
     exam_.findings.push_back(std::move(finding));
   }
@@ -131,7 +130,7 @@ class VectorCheck {
       if (!holds_entry(index) && (atom.has(trait::ordinary) || !is_near(finding.symbol, atom.section))) continue;
       finding.other = atom.section;
       finding.file = graph_.files[atom.file].name();
-      finding.fixes.push_back({fmt::format("put {} in the section {}", exam_.names.name(index), finding.symbol)});
+      finding.fixes.push_back(fix_by({Change::put_in_section, exam_.names.name(index), finding.symbol}));
       return true;
     }
     return false;
@@ -159,8 +158,7 @@ class VectorCheck {
     // LLVM would have shown the table, so there never was one.
     if (variable.empty() && !exam_.link.has_gcc_bitcode) return void(finding.fault = ImageFault::vectors_missing);
     finding.other = readable(variable);
-    finding.fixes.push_back(
-        {fmt::format("mark {} __attribute__((used))", variable.empty() ? "the table" : finding.other)});
+    finding.fixes.push_back(fix_by({Change::mark, finding.other, "__attribute__((used))"}));
     if (graph_.find(variable) == none) return;
     exam_.offer_flags(finding, {"-u", std::string(variable)}, [&](const Binary& fixed) {
       return find_defined_symbol(fixed, variable) != nullptr && (!is_for_arm(graph_) || has_aligned_vectors(fixed));
@@ -227,15 +225,14 @@ class VectorCheck {
     };
     if (finding.other == ".note.gnu.build-id") return exam_.offer_flags(finding, {"--build-id=none"}, comes_first);
     const u32 code = code_before(table);
-    if (code == none)
-      return finding.fixes.push_back({fmt::format("move {} after the table in the script", finding.other)});
+    if (code == none) return finding.fixes.push_back(fix_by({Change::move_after_vectors, finding.other}));
     // The table goes first in the output section that has the code.
     const auto& rules = script_.placements;
     const Placement& first = *std::ranges::find(rules, rules[code].output, &Placement::output);
     const std::string rule = keep_rule_for(graph_, {table});
     finding.place = first.place;
-    exam_.offer_script_edit(finding, fmt::format("add {} ahead of the rule at {}", rule, first.place),
-                            {{first.start, rule + " "}}, comes_first);
+    exam_.offer_script_edit(finding, {Change::add_rule_before, rule, "", first.place}, {{first.start, rule + " "}},
+                            comes_first);
   }
 
   ImageExamination& exam_;

@@ -1,6 +1,12 @@
 #include "link/inputs/bitcode.h"
 
+#include "base/decompress.h"
+#include "formats/coff/symbols.h"
 #include "formats/elf/symbols.h"
+#include "link/limits.h"
+#include "support/error.h"
+
+#include <algorithm>
 
 namespace inspect::link {
 namespace {
@@ -122,12 +128,80 @@ FileSymbol read_gcc_symbol(Reader& in) {
   return symbol;
 }
 
+/// GCC packs each part of its bitcode as one zstd frame, which records its size. Before GCC 10, or if it was built
+/// without zstd, it uses zlib.
+std::string unpack_gcc_part(Bytes packed) {
+  constexpr u32 zstd_magic = 0xfd2fb528;
+  Reader in(packed, ByteOrder::little, "GCC's bitcode");
+  const bool is_zstd = in.read_u32() == zstd_magic;
+  const u8 descriptor = in.read_u8();
+  const unsigned size_bytes = 1U << (descriptor >> 6);
+  const bool has_window = (descriptor & 0x20) == 0;
+  if (!is_zstd || (descriptor & 3) != 0 || (has_window && size_bytes == 1))
+    fail("GCC's bitcode does not record its size");
+  in.skip(has_window ? 1 : 0);
+  const u64 size = in.read_sized(size_bytes) + (size_bytes == 2 ? 256 : 0);
+  if (size > max_gcc_symbol_bytes) fail(ReasonCode::over_limit, "GCC's bitcode has {} bytes of symbols", size);
+  std::string plain(size, '\0');
+  unpack(Compression::zstd, packed, {reinterpret_cast<u8*>(plain.data()), plain.size()});
+  return plain;
+}
+
+class GccBitcode : public ObjectFile {
+ public:
+  /// The records of `.gnu.lto_.symbol_nodes` change with each release, but in all a section's name is a C string.
+  std::optional<std::vector<std::string>> read_uncompiled_sections() const override {
+    std::vector<std::string> names;
+    const bool is_read = ignoring_damage([&] {
+      for (const Bytes part : symbol_nodes) {
+        std::string name;
+        for (const char letter : unpack_gcc_part(part)) {
+          if (letter == '\0' && !name.empty()) names.push_back(name);
+          if (letter > ' ' && letter <= '~') {
+            name += letter;
+          } else {
+            name.clear();
+          }
+        }
+      }
+    });
+    return is_read ? std::optional(std::move(names)) : std::nullopt;
+  }
+
+  std::vector<Bytes> symbol_nodes;
+};
+
 bool has_only_bitcode(const elf::File& file) {
   const elf::SymbolTable table = elf::SymbolTable::full(file);
   for (u64 index = 1; index < table.size(); ++index) {
     if (table[index].name() == "__gnu_lto_slim") return true;
   }
   return false;
+}
+
+bool has_only_bitcode(const coff::File& file) {
+  const coff::SymbolTable table(file);
+  for (u64 index = 0; index < table.size(); index += 1 + table[index].auxiliary_count) {
+    if (table[index].name().ends_with("__gnu_lto_slim")) return true;
+  }
+  return false;
+}
+
+template <typename File>
+[[gnu::flatten]] ObjectPtr gcc_bitcode_in(const File& file, ByteOrder order, bool prefers_bitcode) {
+  const auto is_symbol_table = [](const auto& section) { return section.name.starts_with(".gnu.lto_.symtab"); };
+  if (std::ranges::none_of(file.sections(), is_symbol_table) || (!prefers_bitcode && !has_only_bitcode(file)))
+    return nullptr;
+  auto object = std::make_shared<GccBitcode>();
+  object->kind = ObjectKind::gcc_bitcode;
+  for (const auto& section : file.sections()) {
+    if (section.name.starts_with(".gnu.lto_.symbol_nodes")) object->symbol_nodes.push_back(file.contents(section));
+    if (!is_symbol_table(section)) continue;
+    for (Reader in(file.contents(section), order, "GCC's LTO symbol table"); !in.at_end();) {
+      object->symbols.push_back(read_gcc_symbol(in));
+    }
+  }
+  return object;
 }
 
 }  // namespace
@@ -139,17 +213,11 @@ bool is_llvm_bitcode(Bytes bytes) {
 ObjectPtr read_llvm_bitcode(Bytes bytes) { return std::make_shared<LlvmBitcode>(bytes); }
 
 ObjectPtr read_gcc_bitcode(const elf::File& file, bool prefers_bitcode) {
-  std::shared_ptr<ObjectFile> object;
-  for (const elf::Section& section : file.sections()) {
-    if (!section.name.starts_with(".gnu.lto_.symtab")) continue;
-    if (!object && !prefers_bitcode && !has_only_bitcode(file)) return nullptr;
-    if (!object) object = std::make_shared<ObjectFile>();
-    object->kind = ObjectKind::gcc_bitcode;
-    for (Reader in = file.reader(file.contents(section), "GCC's LTO symbol table"); !in.at_end();) {
-      object->symbols.push_back(read_gcc_symbol(in));
-    }
-  }
-  return object;
+  return gcc_bitcode_in(file, file.header().order, prefers_bitcode);
+}
+
+ObjectPtr read_gcc_bitcode(const coff::File& file, bool prefers_bitcode) {
+  return gcc_bitcode_in(file, ByteOrder::little, prefers_bitcode);
 }
 
 }  // namespace inspect::link

@@ -7,6 +7,7 @@
 #include "formats/coff/relocations.h"
 #include "formats/coff/symbols.h"
 #include "link/command/options.h"
+#include "link/inputs/bitcode.h"
 #include "link/inputs/object_file.h"
 #include "support/name_set.h"
 #include "support/text.h"
@@ -198,7 +199,7 @@ class CoffObject : public ObjectFile {
 
   /// Clang's `used`, and MSVC's `#pragma comment(linker)`, leave `/INCLUDE:name` for the linker.
   void retain_included() {
-    const Words names = parse_microsoft_options(split_windows_words(directives)).undefined;
+    const SymbolNames names = parse_microsoft_options(split_windows_words(directives)).undefined;
     const std::unordered_set<std::string_view> included(names.begin(), names.end());
     for (const FileSymbol& symbol : symbols) {
       if (symbol.atom != none && included.contains(symbol.name)) atoms[symbol.atom].traits |= trait::retain;
@@ -248,11 +249,12 @@ class DllImports : public ObjectFile {
 
 }  // namespace
 
-ObjectPtr read_coff_object(Bytes bytes) {
+ObjectPtr read_coff_object(Bytes bytes, bool prefers_bitcode) {
   coff::File file(bytes);
   if (!file.problems().empty()) fail("{}", file.problems()[0]);
   if (file.header().layout == coff::Layout::import_stub) return std::make_shared<ImportStub>(bytes);
   if (file.is_image()) return std::make_shared<DllImports>(file);
+  if (ObjectPtr bitcode = read_gcc_bitcode(file, prefers_bitcode)) return bitcode;
   return std::make_shared<CoffObject>(std::move(file));
 }
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "formats/call_frames/table.h"
 #include "formats/elf/dynamic.h"
 #include "formats/elf/groups.h"
 #include "formats/elf/relocations.h"
 #include "link/inputs/bitcode.h"
+#include "link/inputs/elf_edges.h"
 #include "link/inputs/object_file.h"
 #include "support/name_set.h"
 #include "support/text.h"
@@ -42,11 +42,6 @@ bool is_table(const elf::Section& section) {
 
 bool is_mark_for_linker(std::string_view name) {
   return name == ".note.GNU-stack" || name == ".note.gnu.property" || name.ends_with("-split-stack");
-}
-
-/// Debug info has most of a link's relocations, and no linker follows them.
-bool is_debug_info(const Atom& atom) {
-  return atom.section.starts_with(".debug") || atom.section.starts_with(".zdebug");
 }
 
 u32 traits_of(const elf::Section& section) {
@@ -95,7 +90,7 @@ Definition definition_of(const elf::Symbol& symbol) {
 /// memory than all the rest, so it is not kept, and is read again when it is needed.
 class ElfObject : public ObjectFile {
  public:
-  explicit ElfObject(const elf::File& file) : bytes_(file.bytes()), machine_(file.header().machine) {
+  ElfObject(const elf::File& file, bool with_edges) : bytes_(file.bytes()), machine_(file.header().machine) {
     const elf::Header& header = file.header();
     if (header.type != elf::et::rel && header.type != elf::et::dyn) fail("is neither an object nor a shared library");
     kind = header.type == elf::et::rel ? ObjectKind::object : ObjectKind::library;
@@ -106,28 +101,12 @@ class ElfObject : public ObjectFile {
     read_symbols(file);
     read_groups(file);
     if (kind == ObjectKind::library) read_dependencies(file);
+    if (kind == ObjectKind::object && with_edges) early_edges = edges_in(file);
   }
 
   std::vector<Edge> read_edges() const override {
-    std::vector<Edge> edges = group_edges_;
-    if (kind == ObjectKind::library) return edges;
-    const elf::File file(bytes_);
-    for (u32 index = 0; index < file.sections().size(); ++index) {
-      const elf::Section& section = file.sections()[index];
-      if ((section.flags & elf::shf::link_order) != 0 && section.link != 0) {
-        edges.push_back({{atom_of(section.link)}, {atom_of(index)}, EdgeKind::link_order});
-      }
-      const u32 source = elf::holds_relocations(section) ? atom_of(section.info) : none;
-      if (source == none) continue;
-      if (atoms[source].has(trait::unwind_table)) {
-        const call_frames::Table frames(file.contents(file.section(section.info)), 0, call_frames::Flavour::eh_frame,
-                                        file.header().order, file.header().is_64);
-        add_frame_edges(source, frames, elf::read_relocations(file, section), edges);
-      } else if (atoms[source].has(trait::allocated | trait::retain) || !is_debug_info(atoms[source])) {
-        add_relocation_edges(source, elf::read_relocations(file, section), edges);
-      }
-    }
-    return edges;
+    if (early_edges) return *early_edges;
+    return kind == ObjectKind::library ? std::vector<Edge>() : edges_in(elf::File(bytes_));
   }
 
   bool defines_version(std::string_view name, std::string_view version) const override {
@@ -166,7 +145,8 @@ class ElfObject : public ObjectFile {
     for (const elf::Section& section : file.sections()) {
       if (!elf::holds_relocations(section) || section.info != holder.section) continue;
       for (const elf::Relocation& relocation : elf::read_relocations(file, section)) {
-        if (relocation.offset - offset_of(holder) >= holder.size || target_of(relocation).index == none) continue;
+        if (relocation.offset - offset_of(holder) >= holder.size || numbering_.target_of(relocation).index == none)
+          continue;
         const elf::Symbol symbol = table_[relocation.symbol];
         references.push_back({symbol.binding == elf::stb::local ? "" : symbol.name(),
                               symbol.value + static_cast<u64>(relocation.addend)});
@@ -193,7 +173,7 @@ class ElfObject : public ObjectFile {
     return strings;
   }
 
-  std::vector<Label> read_labels() const override {
+  [[gnu::flatten]] std::vector<Label> read_labels() const override {
     std::vector<Label> labels;
     for (u64 index = 1; index < table_.size(); ++index) {
       const elf::Symbol symbol = table_[index];
@@ -211,21 +191,19 @@ class ElfObject : public ObjectFile {
   std::vector<Extent> read_extents() const override {
     std::vector<Extent> extents(symbols.size());
     for (u64 index = 1; index < table_.size(); ++index) {
-      if (!nodes_[index].is_symbol) continue;
+      if (!numbering_.node_by_symbol[index].is_symbol) continue;
       const elf::Symbol symbol = table_[index];
-      extents[nodes_[index].index] = {
+      extents[numbering_.node_by_symbol[index].index] = {
           .section = symbol.is_in_section() ? symbol.section : none, .offset = offset_of(symbol), .size = symbol.size};
     }
     return extents;
   }
 
  private:
-  /// `none` for a table. Throws if there is no such section.
-  u32 atom_of(u32 section) const {
-    if (section >= atom_by_section_.size()) {
-      fail("a link names section {}, but there are only {}", section, atom_by_section_.size());
-    }
-    return atom_by_section_[section];
+  u32 atom_of(u32 section) const { return numbering_.atom_of(section); }
+
+  std::vector<Edge> edges_in(const elf::File& file) const {
+    return read_elf_edges(file, *this, numbering_, group_edges_);
   }
 
   /// Where a relocation against a section's own symbol points.
@@ -245,16 +223,17 @@ class ElfObject : public ObjectFile {
     return machine_ == elf::em::arm && symbol.type == elf::stt::func ? symbol.value & ~u64{1} : symbol.value;
   }
 
-  void read_sections(const elf::File& file) {
+  [[gnu::flatten]] void read_sections(const elf::File& file) {
     const u8 abi = file.header().os_abi;
     const u32 common_traits = abi == abi_gnu || abi == abi_freebsd ? 0 : trait::foreign_abi;
     atoms.reserve(file.sections().size() - static_cast<size_t>(std::ranges::count_if(file.sections(), is_table)));
     section_by_atom_.reserve(atoms.capacity());
-    atom_by_section_.reserve(file.sections().size());
+    numbering_.atom_by_section.reserve(file.sections().size());
     for (const elf::Section& section : file.sections()) {
-      const u32 atom = atom_by_section_.emplace_back(is_table(section) ? none : static_cast<u32>(atoms.size()));
+      const u32 atom =
+          numbering_.atom_by_section.emplace_back(is_table(section) ? none : static_cast<u32>(atoms.size()));
       if (atom == none) continue;
-      section_by_atom_.push_back(static_cast<u32>(atom_by_section_.size() - 1));
+      section_by_atom_.push_back(static_cast<u32>(numbering_.atom_by_section.size() - 1));
       if (section.name.starts_with(".gnu.linkonce.") && (section.flags & elf::shf::group) == 0) {
         comdats.push_back({.signature = section.name, .atoms = {atom}, .is_linkonce = true});
       }
@@ -275,13 +254,13 @@ class ElfObject : public ObjectFile {
     return (file.reader(file.contents(*versions), ".gnu.version").at(index * 2).read_u16() & version_is_hidden) != 0;
   }
 
-  void read_symbols(const elf::File& file) {
+  [[gnu::flatten]] void read_symbols(const elf::File& file) {
     const elf::Section* versions = kind == ObjectKind::library ? file.find_section_of_type(sht_gnu_versym) : nullptr;
-    nodes_.resize(table_.size());
+    numbering_.node_by_symbol.resize(table_.size());
     for (u64 index = 1; index < table_.size(); ++index) {
       const elf::Symbol symbol = table_[index];
       u32 atom = symbol.is_in_section() && kind == ObjectKind::object ? atom_of(symbol.section) : none;
-      nodes_[index] = {atom};
+      numbering_.node_by_symbol[index] = {atom};
       if (symbol.binding == elf::stb::local || is_old_version(file, versions, index)) continue;
       // The local symbols come first, so nearly all that are left will be added.
       if (symbols.empty()) symbols.reserve(table_.size() - index);
@@ -289,7 +268,7 @@ class ElfObject : public ObjectFile {
         atom = static_cast<u32>(atoms.size());
         atoms.push_back({.section = "COMMON", .size = symbol.size, .traits = trait::allocated | trait::writable});
       }
-      nodes_[index] = {static_cast<u32>(symbols.size()), true};
+      numbering_.node_by_symbol[index] = {static_cast<u32>(symbols.size()), true};
       const std::string_view name = symbol.name();
       const size_t default_mark = name.find("@@");
       if (default_mark != name.npos) default_versions.push_back(split_version(name));
@@ -310,7 +289,7 @@ class ElfObject : public ObjectFile {
     }
   }
 
-  void read_groups(const elf::File& file) {
+  [[gnu::flatten]] void read_groups(const elf::File& file) {
     std::vector<elf::Group> groups = elf::read_groups(file, table_);
     comdats.reserve(comdats.size() + groups.size());
     for (elf::Group& group : groups) {
@@ -336,68 +315,12 @@ class ElfObject : public ObjectFile {
     }
   }
 
-  Node target_of(const elf::Relocation& relocation) const {
-    if (relocation.symbol >= nodes_.size() && relocation.symbol != 0) table_[relocation.symbol];  // throws
-    return relocation.symbol == 0 ? Node() : nodes_[relocation.symbol];
-  }
-
-  /// The section of this file that holds the node, whichever definition the link chooses.
-  u32 own_atom(Node node) const { return node.is_symbol ? symbols[node.index].atom : node.index; }
-
-  void add_relocation_edges(u32 source, const std::vector<elf::Relocation>& relocations,
-                            std::vector<Edge>& edges) const {
-    for (const elf::Relocation& relocation : relocations) {
-      const Node to = target_of(relocation);
-      if (to.index == none || (!to.is_symbol && to.index == source)) continue;
-      edges.push_back({{source}, to, relocation.type == 0 ? EdgeKind::no_op : EdgeKind::relocation});
-    }
-  }
-
-  /// An FDE points at its function, but must not keep it: the function keeps what the FDE and its CIE point at.
-  void add_frame_edges(u32 frames, const call_frames::Table& table, std::vector<elf::Relocation> relocations,
-                       std::vector<Edge>& edges) const {
-    if (!std::ranges::is_sorted(relocations, {}, &elf::Relocation::offset)) {
-      std::ranges::stable_sort(relocations, {}, &elf::Relocation::offset);
-    }
-    const auto between = [&](u64 begin, u64 end) {
-      return std::span(std::ranges::lower_bound(relocations, begin, {}, &elf::Relocation::offset),
-                       std::ranges::lower_bound(relocations, end, {}, &elf::Relocation::offset));
-    };
-    for (u64 offset = 0; offset < table.size();) {
-      const call_frames::Record record = table.record_at(offset);
-      offset = record.end;
-      const auto own = between(record.offset, record.end);
-      if (own.empty()) continue;
-      if (record.kind != call_frames::Record::Kind::fde) {
-        edges.push_back({{frames}, target_of(own[0]), EdgeKind::any_personality});
-        continue;
-      }
-      const Node function{own_atom(target_of(own[0]))};
-      if (const auto shared = between(record.cie_offset, table.record_at(record.cie_offset).end); !shared.empty()) {
-        edges.push_back({function, target_of(shared[0]), EdgeKind::personality});
-      }
-      for (const elf::Relocation& relocation : own.subspan(1))
-        add_table_edges(frames, function, target_of(relocation), edges);
-    }
-  }
-
-  void add_table_edges(u32 frames, Node function, Node table, std::vector<Edge>& edges) const {
-    // RISC-V gives the function's length, and each step in it, as a pair of relocations.
-    const u32 atom = own_atom(table);
-    if (atom != none && atom == function.index) return;
-    edges.push_back({function, table, EdgeKind::exception_table});
-    if (atom == none || !atoms[atom].has(trait::grouped | trait::link_order)) {
-      edges.push_back({{frames}, table, EdgeKind::any_exception_table});
-    }
-  }
-
   Bytes bytes_;
   u16 machine_;
   elf::SymbolTable table_;
-  std::vector<u32> atom_by_section_;
+  ElfNumbering numbering_;
   std::vector<u32> section_by_atom_;
-  /// By symbol number.
-  std::vector<Node> nodes_;
+
   std::vector<Edge> group_edges_;
 };
 
@@ -405,11 +328,11 @@ class ElfObject : public ObjectFile {
 
 u32 elf_target(const elf::Header& header) { return u32{header.machine} << 1 | (header.is_64 ? 1 : 0); }
 
-ObjectPtr read_elf_object(Bytes bytes, bool prefers_bitcode) {
+ObjectPtr read_elf_object(Bytes bytes, bool prefers_bitcode, bool with_edges) {
   const elf::File file(bytes);
   if (!file.problems().empty()) fail("{}", file.problems()[0]);
   if (ObjectPtr bitcode = read_gcc_bitcode(file, prefers_bitcode)) return bitcode;
-  return std::make_shared<ElfObject>(file);
+  return std::make_shared<ElfObject>(file, with_edges);
 }
 
 }  // namespace inspect::link

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
-#include <ranges>
 #include <utility>
 
 namespace inspect::link {
@@ -28,7 +26,7 @@ u32 Graph::intern_hashed(std::string_view name, u32 hash) {
 
 u32 Graph::intern(std::string_view name) { return intern_hashed(name, hash_of(name)); }
 
-std::vector<u32> Graph::intern_all(std::span<const FileSymbol> symbols) {
+[[gnu::flatten]] std::vector<u32> Graph::intern_all(std::span<const FileSymbol> symbols) {
   reserve_globals(globals.size() + symbols.size());
   // Nearly every new name's slot misses the cache, so all are asked for before the first is needed.
   std::vector<u32> hashes(symbols.size());
@@ -62,23 +60,6 @@ std::string_view Graph::global_name_of(u32 atom) const {
   const LinkedFile& file = file_of(atom);
   const auto found = std::ranges::find(file.object->symbols, atom - file.first_atom, &FileSymbol::atom);
   return found != file.object->symbols.end() ? found->name : "";
-}
-
-void Graph::set_edges(const std::vector<std::vector<Edge>>& lists) {
-  const auto source_of = [&](const Edge& edge) {
-    return edge.from.is_symbol ? globals[edge.from.index].atom : edge.from.index;
-  };
-  // A counting sort. The counts stand two places on, so that filling leaves each atom's start in its own place.
-  first_arrows_.assign(atoms.size() + 2, 0);
-  for (const Edge& edge : std::views::join(lists)) {
-    if (const u32 source = source_of(edge); source != none) ++first_arrows_[source + 2];
-  }
-  std::partial_sum(first_arrows_.begin(), first_arrows_.end(), first_arrows_.begin());
-  arrows_.resize(first_arrows_.back());
-  for (const Edge& edge : std::views::join(lists)) {
-    const u32 source = source_of(edge);
-    if (source != none) arrows_[first_arrows_[source + 1]++] = {edge.to.index, edge.to.is_symbol, edge.kind};
-  }
 }
 
 }  // namespace inspect::link

@@ -1,6 +1,7 @@
 // Every input of a link as one graph. Archive members that were never taken are in it too, with no edges.
 #pragma once
 
+#include <numeric>
 #include <span>
 #include <unordered_map>
 
@@ -23,6 +24,8 @@ struct LinkedFile {
   bool is_as_needed = false;
   /// Link-time optimisation made it.
   bool is_from_lto = false;
+  /// It did so from several inputs, or there is no telling from which.
+  bool is_merged = false;
   /// Its archive's symbol index is sorted by name.
   bool has_sorted_index = false;
   /// Its archive's place in Options::inputs, if the command itself names that.
@@ -89,8 +92,28 @@ class Graph {
   /// `none` if there is no such symbol.
   u32 find(std::string_view name) const;
 
-  /// Takes every edge of the link, with indices that count within the graph.
-  void set_edges(const std::vector<std::vector<Edge>>& lists);
+  /// `for_each_edge(take)` gives `take` every edge of the link, with indices that count within the graph. It is called
+  /// twice, which costs less than a list of millions of edges.
+  template <typename ForEachEdge>
+  [[gnu::flatten]] void set_edges(const ForEachEdge& for_each_edge) {
+    const auto source_of = [&](const Edge& edge) {
+      return edge.from.is_symbol ? globals[edge.from.index].atom : edge.from.index;
+    };
+    // A counting sort. The counts stand two places on, so that filling leaves each atom's start in its own place.
+    first_arrows_.assign(atoms.size() + 2, 0);
+    for_each_edge([&](const Edge& edge) {
+      if (const u32 source = source_of(edge); source != none) ++first_arrows_[source + 2];
+      // A section that is tied to a duplicate goes with it.
+      if (edge.kind == EdgeKind::link_order)
+        atoms[edge.to.index].traits |= atoms[edge.from.index].traits & trait::duplicate;
+    });
+    std::partial_sum(first_arrows_.begin(), first_arrows_.end(), first_arrows_.begin());
+    arrows_.resize(first_arrows_.back());
+    for_each_edge([&](const Edge& edge) {
+      const u32 source = source_of(edge);
+      if (source != none) arrows_[first_arrows_[source + 1]++] = {edge.to.index, edge.to.is_symbol, edge.kind};
+    });
+  }
 
   std::span<const Arrow> arrows_from(u32 atom) const {
     return std::span(arrows_).subspan(first_arrows_[atom], first_arrows_[atom + 1] - first_arrows_[atom]);

@@ -2,6 +2,8 @@
 
 #include "support/error.h"
 
+#include <algorithm>
+
 namespace inspect::link {
 
 std::string ImpliedLibraries::find_named(const NamedLibrary& library) const {
@@ -29,7 +31,9 @@ FilePaths ImpliedLibraries::find_new() {
   }
   FilePaths found;
   for (const LinkedFile* file : added) {
-    for (const std::string_view name : file->object->reexports) {
+    std::vector<std::string_view> offered = file->object->reexports;
+    if (link_.options.has_flat_namespace) std::ranges::copy(file->object->dependencies, back_inserter(offered));
+    for (const std::string_view name : offered) {
       if (!known_names_.insert(name).second) continue;
       std::string path = paths_.find_reexported(name, file->path);
       if (path.empty()) link_.unread_libraries.emplace_back(name);

@@ -40,15 +40,15 @@ void read_members(InputFile& input, const ArchiveMembers& archive, const ObjectR
 
 }  // namespace
 
-ObjectPtr read_object(Bytes bytes, Format format, bool prefers_bitcode) {
+ObjectPtr read_object(Bytes bytes, Format format, bool prefers_bitcode, bool with_edges) {
   if (is_llvm_bitcode(bytes)) return read_llvm_bitcode(bytes);
   if (format == Format::macho) return macho::File::matches(bytes) ? read_macho_object(bytes) : nullptr;
   if (format == Format::coff && is_resource_file(bytes)) return std::make_shared<ObjectFile>();
-  if (format == Format::coff) return coff::File::matches(bytes) ? read_coff_object(bytes) : nullptr;
-  return elf::File::matches(bytes) ? read_elf_object(bytes, prefers_bitcode) : nullptr;
+  if (format == Format::coff) return coff::File::matches(bytes) ? read_coff_object(bytes, prefers_bitcode) : nullptr;
+  return elf::File::matches(bytes) ? read_elf_object(bytes, prefers_bitcode, with_edges) : nullptr;
 }
 
-InputFile open_input(const std::string& path, const Options& options, bool prefers_bitcode) {
+InputFile open_input(const std::string& path, const Options& options, bool prefers_bitcode, bool with_edges) {
   return with_context(path, [&] {
     const ObjectReader read{options.format, prefers_bitcode};
     InputFile input{.storage = MappedFile::open(path, PathOrigin::recorded)};
@@ -59,8 +59,9 @@ InputFile open_input(const std::string& path, const Options& options, bool prefe
       read_members(input, ArchiveMembers(origin), read);
       const bool is_sorted = archive::has_sorted_index(bytes);
       for (LinkedFile& member : input.objects) member.has_sorted_index = is_sorted;
-    } else if (ObjectPtr object =
-                   path.ends_with(".tbd") ? read_text_stub(as_text(bytes), options.target) : read(bytes)) {
+    } else if (ObjectPtr object = path.ends_with(".tbd")
+                                      ? read_text_stub(as_text(bytes), options.target)
+                                      : read_object(bytes, options.format, prefers_bitcode, with_edges)) {
       input.objects.push_back({.path = path, .storage = input.storage, .bytes = bytes, .object = std::move(object)});
     } else if (options.format == Format::macho || as_text(bytes).find('\0') != std::string_view::npos) {
       fail("is not {} {} object, library or archive", options.format == Format::elf ? "an" : "a",
@@ -78,7 +79,8 @@ void InputCache::open_ahead(const FilePaths& paths) {
     if (const auto [place, is_new] = files_.try_emplace(path); is_new) places.push_back(&*place);
   }
   parallel_for(places.size(), available_threads(), [&](size_t index, unsigned /*worker*/) {
-    ignoring_damage([&] { places[index]->second = open_input(places[index]->first, options_, prefers_bitcode_); });
+    ignoring_damage(
+        [&] { places[index]->second = open_input(places[index]->first, options_, prefers_bitcode_, true); });
   });
 }
 

@@ -15,8 +15,8 @@ struct InputFile {
   std::vector<LinkedFile> objects;
 };
 
-/// Throws an Error that names the file or member.
-InputFile open_input(const std::string& path, const Options& options, bool prefers_bitcode);
+/// Throws an Error that names the file or member. `with_edges` is as for read_elf_object(), and does not reach members.
+InputFile open_input(const std::string& path, const Options& options, bool prefers_bitcode, bool with_edges = false);
 
 /// The files that a link has opened, so that the trial of a fix reads none of them again.
 class InputCache {
@@ -40,7 +40,7 @@ class InputCache {
 };
 
 /// Null if the bytes are neither bitcode nor an object of that format. Throws an Error that names no file.
-ObjectPtr read_object(Bytes bytes, Format format, bool prefers_bitcode);
+ObjectPtr read_object(Bytes bytes, Format format, bool prefers_bitcode, bool with_edges = false);
 
 /// ObjectFile::target of an ELF file, or of an archive's first member. 0 if it has none.
 u32 peek_target(const std::string& path);

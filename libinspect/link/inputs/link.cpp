@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "link/inputs/assignments.h"
 #include "link/inputs/implied_libraries.h"
 #include "link/inputs/lto.h"
 #include "link/inputs/made_objects.h"
@@ -12,7 +13,6 @@
 #include "link/inputs/resolver.h"
 #include "link/inputs/search_paths.h"
 #include "link/inputs/toolchain.h"
-#include "support/environment.h"
 #include "support/error.h"
 #include "support/input_limits.h"
 #include "support/path.h"
@@ -20,14 +20,6 @@
 
 namespace inspect::link {
 namespace {
-
-/// What `-ObjC` extracts a member for.
-bool holds_objc(const ObjectFile& object) {
-  return std::ranges::any_of(object.atoms, [](const Atom& atom) {
-    return atom.section.ends_with(",__objc_classlist") || atom.section.ends_with(",__objc_catlist") ||
-           atom.section.starts_with("__TEXT,__swift");
-  });
-}
 
 Rules rules_for(const Invocation& invocation) {
   Rules rules = invocation.linker.rules();
@@ -70,7 +62,7 @@ class Loader {
     ask_for_patterns();
     resolver_.search_archives();
     add_implied_libraries();
-    add_assignments(true);
+    assignments_.add_provided();
     replace_bitcode(compiled);
     if (link_.format() != Format::elf) resolver_.bind_aliases();
     if (link_.format() == Format::elf) resolver_.bind_versioned_references();
@@ -108,15 +100,8 @@ class Loader {
     graph_.atoms.reserve(atom_count + atom_count / 4);
     // Most symbols are mentioned by more than one object.
     graph_.reserve_globals(symbol_count / 2);
-    if (invocation_.linker.has_microsoft_options()) paths_.add_microsoft_folders(machine, setting("LIB"));
-  }
-
-  /// A variable of the environment that the command runs in.
-  std::string setting(const std::string& name) const {
-    for (const std::string& setting : invocation_.command.settings) {
-      if (setting.starts_with(name + "=")) return setting.substr(name.size() + 1);
-    }
-    return environment_value(name).value_or("");
+    if (invocation_.linker.has_microsoft_options())
+      paths_.add_microsoft_folders(machine, invocation_.command.setting("LIB"));
   }
 
   /// An object may name more libraries, whose members may name more again.
@@ -211,7 +196,7 @@ class Loader {
         if (rules_.undefined_patterns_are_roots) ask_for(std::string(graph_.globals[index].name));
       }
     }
-    for (const std::string& name : options_.exports_only_listed ? options_.exported : Words()) {
+    for (const std::string& name : options_.exports_only_listed ? options_.exported : Globs()) {
       if (!has_wildcard(name)) ask_for(name);
     }
   }
@@ -223,6 +208,9 @@ class Loader {
       if (open_groups_ == 0) resolver_.close_archives();
       return;
     }
+    const bool counts_once =
+        input.kind == Input::Kind::library && named_by.empty() && rules_.ignores_repeated_library_option;
+    if (counts_once && !library_options_.insert(input.name).second) return;
     if (is_made_by_linker(input)) {
       if (std::optional<LinkedFile> file = make_input(input, paths_)) resolver_.load(resolver_.add(std::move(*file)));
       return;
@@ -317,7 +305,7 @@ class Loader {
     attempt(link_.gaps, [&] { inputs = script.read(text, path, script_source()); });
     for (const std::string& folder : std::exchange(script.search_paths, {})) paths_.add(folder);
     for (const std::string& name : std::exchange(script.externs, {})) ask_for(name);
-    add_assignments(false);
+    assignments_.add_new();
     return inputs;
   }
 
@@ -333,41 +321,6 @@ class Loader {
       add(input, path);
     }
     --script_depth_;
-  }
-
-  /// A plain assignment counts as soon as it is read. PROVIDE waits until it is known what the inputs lack.
-  void add_assignments(bool provided) {
-    const std::vector<Assignment>& assignments = link_.script.assignments;
-    for (size_t index = provided ? 0 : assignments_seen_; index < assignments.size(); ++index) {
-      if (assignments[index].is_provided == provided) add_assignment(assignments[index]);
-    }
-    assignments_seen_ = assignments.size();
-  }
-
-  void add_assignment(const Assignment& assignment) {
-    const u32 index = assignment.symbol.empty() ? none : graph_.intern_copy(assignment.symbol);
-    if (assignment.is_provided && index != none && graph_.globals[index].is_defined_here()) return;
-    auto object = std::make_shared<ObjectFile>();
-    object->atoms.push_back({.traits = trait::allocated | trait::assignment});
-    const u32 file = resolver_.add({.path = assignment.place, .object = std::move(object)});
-    const u32 atom = graph_.files[file].first_atom;
-    const bool is_used = !assignment.is_provided || index == none || graph_.globals[index].is_mentioned;
-    if (is_used) resolver_.load(file);
-    if (index != none) {
-      Global& global = graph_.globals[index];
-      global.definition = Definition::script;
-      global.file = file;
-      global.atom = atom;
-    }
-    for (const std::string& name : is_used ? assignment.reads : Words()) {
-      const u32 read = graph_.intern_copy(name);
-      graph_.globals[read].is_mentioned = true;
-      resolver_.add_edge({{atom}, {read, true}});
-      resolver_.want(read);
-      // A longer expression may read it only if it is defined.
-      const bool is_alias = !assignment.has_arithmetic && index != none && !assignment.is_provided;
-      if (is_alias && link_.format() == Format::elf) link_.options.required.push_back(name);
-    }
   }
 
   void replace_bitcode(const FilePaths& compiled) {
@@ -398,18 +351,20 @@ class Loader {
   Graph& graph_;
   Resolver resolver_;
   SearchPaths paths_;
+  ScriptAssignments assignments_{link_, resolver_};
   Script default_;
   /// The files of each archive and shared library, which may be named again.
   std::map<Identity, std::vector<u32>> libraries_;
   /// What each `-T` script names.
   std::map<std::string, std::vector<Input>> script_inputs_;
+  /// The value of each `-l` so far.
+  std::set<std::string> library_options_;
   u32 input_index_ = none;
   /// That of the first input that has one.
   u32 target_ = 0;
   unsigned open_groups_ = 0;
   unsigned script_depth_ = 0;
   unsigned script_count_ = 0;
-  size_t assignments_seen_ = 0;
 };
 
 }  // namespace

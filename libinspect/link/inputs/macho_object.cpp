@@ -13,7 +13,7 @@ namespace inspect::link {
 namespace {
 
 constexpr u8 arm64_reloc_addend = 10, generic_reloc_pair = 1, s_init_func_offsets = 0x16;
-constexpr u32 lc_id_dylib = 0xd, lc_linker_option = 0x2d, lc_reexport_dylib = 0x8000001f;
+constexpr u32 lc_load_dylib = 0xc, lc_id_dylib = 0xd, lc_linker_option = 0x2d, lc_reexport_dylib = 0x8000001f;
 
 u32 traits_of(const macho::Section& section) {
   if ((section.flags & macho::s_attr::debug) != 0 && section.segment != "__LD") return trait::bookkeeping;
@@ -211,11 +211,13 @@ class MachOObject : public ObjectFile {
 
   void read_library_names() {
     for (const macho::LoadCommand& command : file_.commands()) {
-      if (command.type != lc_id_dylib && command.type != lc_reexport_dylib && command.type != lc_linker_option)
+      if (std::ranges::count(std::array{lc_load_dylib, lc_id_dylib, lc_reexport_dylib, lc_linker_option},
+                             command.type) == 0)
         continue;
       Reader in = file_.reader(command.bytes, "a load command").at(8);
       const u32 field = in.read_u32();
       if (command.type == lc_id_dylib) soname = in.at(field).read_string();
+      if (command.type == lc_load_dylib) dependencies.push_back(in.at(field).read_string());
       if (command.type == lc_reexport_dylib) reexports.push_back(in.at(field).read_string());
       if (command.type != lc_linker_option || field == 0) continue;
       const std::string_view option = in.read_string();
@@ -311,28 +313,42 @@ class MachOObject : public ObjectFile {
     for (const auto& [atom, section] : bare_labels_) {
       const Atom& before = atoms[atom - 1];
       const Bytes code = slice(file_.contents(file_.sections()[section]), before.offset, before.size, "an atom");
-      if (!ends_with_jump(code) && !is_known(atom)) edges.push_back({{atom - 1}, {atom}, EdgeKind::fall_through});
+      const std::optional<EdgeKind> way = way_into_next(code);
+      if (way && !is_known(atom)) edges.push_back({{atom - 1}, {atom}, *way});
     }
   }
 
-  /// True unless it is fairly sure that the code runs on. A call may be to a function that never returns.
-  bool ends_with_jump(Bytes code) const {
+  /// Nothing unless it is fairly sure that the code runs on, or ends with a call.
+  std::optional<EdgeKind> way_into_next(Bytes code) const {
     const auto from_end = [&](size_t count) { return count <= code.size() ? code[code.size() - count] : u8{0}; };
     if (file_.header().cpu_type == macho::cpu::arm64) {
       constexpr u32 nop = 0xd503201f;
-      const u32 last = u32{from_end(1)} << 24 | u32{from_end(2)} << 16 | u32{from_end(3)} << 8 | from_end(4);
-      // B and BL; BR, BLR and RET; BRK and its like; and padding.
-      return (last & 0x7c000000) == 0x14000000 || last >> 25 == 0x6b || last >> 24 == 0xd4 || last == nop || last == 0;
+      const auto last_word = [&] {
+        return u32{from_end(1)} << 24 | u32{from_end(2)} << 16 | u32{from_end(3)} << 8 | from_end(4);
+      };
+      while (last_word() == nop) code = code.first(code.size() - 4);
+      const u32 last = last_word();
+      // BL and BLR.
+      if (last >> 26 == 0x25 || (last & 0xfffffc1f) == 0xd63f0000) return EdgeKind::return_from_call;
+      // B; BR and RET; and BRK and its like.
+      if (last >> 26 == 0x05 || last >> 25 == 0x6b || last >> 24 == 0xd4 || last == 0) return std::nullopt;
+      return EdgeKind::fall_through;
     }
-    if (file_.header().cpu_type != macho::cpu::x86_64) return true;
-    // RET, padding, INT3, HLT and UD2; then JMP and CALL, short, near and indirect.
-    constexpr std::array<u8, 6> endings{0xc3, 0x90, 0x00, 0xcc, 0xf4, 0x0b};
-    const auto is_indirect = [&](size_t length) {
-      const unsigned operation = from_end(length - 1) >> 3 & 7U;
-      return from_end(length) == 0xff && (operation == 2 || operation == 4);
+    if (file_.header().cpu_type != macho::cpu::x86_64) return std::nullopt;
+    constexpr unsigned indirect_call = 2, indirect_jump = 4;
+    const auto is_indirect = [&](unsigned operation) {
+      return std::ranges::any_of(std::array<size_t, 3>{2, 3, 6}, [&](size_t length) {
+        return from_end(length) == 0xff && (from_end(length - 1) >> 3 & 7U) == operation;
+      });
     };
-    return std::ranges::count(endings, from_end(1)) > 0 || from_end(2) == 0xeb || from_end(5) == 0xe9 ||
-           from_end(5) == 0xe8 || is_indirect(2) || is_indirect(3) || is_indirect(6);
+    // Until it is relocated, a call's distance is zeros, as padding may be.
+    const bool is_call = from_end(5) == 0xe8 || is_indirect(indirect_call);
+    if (is_call && from_end(1) != 0xc3) return EdgeKind::return_from_call;
+    // RET, padding, INT3, HLT and UD2; then JMP, short, near and indirect.
+    constexpr std::array<u8, 6> endings{0xc3, 0x90, 0x00, 0xcc, 0xf4, 0x0b};
+    const bool stops = std::ranges::count(endings, from_end(1)) > 0 || from_end(2) == 0xeb || from_end(5) == 0xe9 ||
+                       is_indirect(indirect_jump);
+    return stops ? std::nullopt : std::optional(EdgeKind::fall_through);
   }
 
   macho::File file_;

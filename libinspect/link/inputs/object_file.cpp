@@ -18,13 +18,20 @@ Producer ObjectFile::read_producer() const {
   return {.is_rust = std::ranges::any_of(read_labels(), is_rust_symbol, &Label::name)};
 }
 
+bool holds_objc(const ObjectFile& object) {
+  return std::ranges::any_of(object.atoms, [](const Atom& atom) {
+    return atom.section.ends_with(",__objc_classlist") || atom.section.ends_with(",__objc_catlist") ||
+           atom.section.starts_with("__TEXT,__swift");
+  });
+}
+
 VersionedName split_version(std::string_view symbol) {
   const size_t at = symbol.find('@');
   if (at == symbol.npos) return {symbol};
   return {symbol.substr(0, at), symbol.substr(symbol.rfind('@') + 1)};
 }
 
-bool is_ordinary_section(std::string_view name) {
+[[gnu::flatten]] bool is_ordinary_section(std::string_view name) {
   const auto is_kind = [&](std::string_view kind) {
     return name.starts_with(kind) &&
            (name.size() == kind.size() || name[kind.size()] == '.' || name[kind.size()] == '$');

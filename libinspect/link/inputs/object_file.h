@@ -3,6 +3,7 @@
 
 #include <forward_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -79,6 +80,8 @@ enum class EdgeKind : u8 {
   any_personality,
   /// To the next Mach-O atom, into which this one's code runs on. No linker follows it.
   fall_through,
+  /// The same from code that ends with a call, which may be to a function that never returns.
+  return_from_call,
 };
 
 /// One end of an edge.
@@ -193,6 +196,8 @@ class ObjectFile {
   /// For an atom of a COMDAT group: the index of its section, as in Extent.
   virtual u32 section_of(u32 atom) const { return atom; }
   virtual Producer read_producer() const;
+  /// In GCC's bitcode: the section of each symbol that names one, among other strings. Nothing if they cannot be read.
+  virtual std::optional<std::vector<std::string>> read_uncompiled_sections() const { return std::nullopt; }
   /// The C strings that the atom's relocations point at.
   virtual std::vector<std::string_view> read_strings_used_by(u32 /*atom*/) const { return {}; }
   /// The relocations within one function, which may share its section with others. Only ELF records its size.
@@ -207,7 +212,9 @@ class ObjectFile {
   std::vector<Atom> atoms;
   std::vector<FileSymbol> symbols;
   std::vector<Comdat> comdats;
-  /// An ELF library's own name, if it has one, and those of the libraries that it needs.
+  /// What read_edges() gives, if that was read with the rest.
+  std::optional<std::vector<Edge>> early_edges;
+  /// A library's own name, if it has one, and those of the libraries that it needs.
   std::string_view soname;
   std::vector<std::string_view> dependencies;
   /// ELF's machine and class in one number, or COFF's machine. 0 if the file suits any, and in Mach-O.
@@ -237,6 +244,9 @@ class ObjectFile {
 
 using ObjectPtr = std::shared_ptr<const ObjectFile>;
 
+/// Whether `-ObjC` extracts the member.
+bool holds_objc(const ObjectFile& object);
+
 /// Whether the name is that of trait::ordinary in ELF or COFF.
 bool is_ordinary_section(std::string_view name);
 
@@ -245,10 +255,11 @@ u32 elf_target(const elf::Header& header);
 // Each throws an Error that names no file. The bytes must outlive the result.
 
 /// With `prefers_bitcode`, an object that also holds GCC's bitcode is read as that.
-ObjectPtr read_elf_object(Bytes bytes, bool prefers_bitcode);
+/// `with_edges` is for an object that is sure to be taken, and saves decoding its section table again.
+ObjectPtr read_elf_object(Bytes bytes, bool prefers_bitcode, bool with_edges = false);
 ObjectPtr read_macho_object(Bytes bytes);
 /// An import library's short member is an object with no atoms, whose symbols have Definition::library. A DLL, which
 /// MinGW's linkers take directly, is a library.
-ObjectPtr read_coff_object(Bytes bytes);
+ObjectPtr read_coff_object(Bytes bytes, bool prefers_bitcode = false);
 
 }  // namespace inspect::link

@@ -35,7 +35,7 @@ PeDriver::PeDriver(Link& link, const Linker& linker, Resolver& resolver)
 void PeDriver::obey(const Options& directives) {
   const PeOptions& pe = directives.pe;
   for (const std::string& name : pe.ignored_libraries) named_libraries_.insert(to_lower(with_library_extension(name)));
-  for (const std::string& name : options_.pe.uses_default_libraries ? pe.default_libraries : Words()) {
+  for (const std::string& name : options_.pe.uses_default_libraries ? pe.default_libraries : FilePaths()) {
     const std::string library = with_library_extension(name);
     if (named_libraries_.insert(to_lower(library)).second) new_libraries_.push_back(library);
   }
@@ -45,7 +45,7 @@ void PeDriver::obey(const Options& directives) {
   new_exports_.insert(new_exports_.end(), pe.exports.begin(), pe.exports.end());
 }
 
-Words PeDriver::follow_directives() {
+FilePaths PeDriver::follow_directives() {
   is_followed_.resize(graph_.files.size());
   for (size_t index = 0; index < is_followed_.size(); ++index) {
     if (is_followed_[index] || !graph_.files[index].is_loaded()) continue;
@@ -141,8 +141,8 @@ u32 PeDriver::find_decorated(const std::string& name) {
   return graph_.intern_copy(name);
 }
 
-Words read_module_exports(std::string_view text) {
-  Words exports;
+SymbolNames read_module_exports(std::string_view text) {
+  SymbolNames exports;
   bool is_in_exports = false;
   for (const std::string& line : split_lines(text)) {
     Words words = split_windows_words(std::string_view(line).substr(0, line.find(';')));

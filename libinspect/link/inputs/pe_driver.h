@@ -15,7 +15,7 @@ class PeDriver {
 
   /// Obeys the directives of the objects that were loaded since the last call. Returns the default libraries that
   /// are newly asked for.
-  Words follow_directives();
+  FilePaths follow_directives();
 
   /// Asks for the entry point, the exports and the symbols that the linker itself uses. Call it once the libraries
   /// are on offer.
@@ -45,11 +45,11 @@ class PeDriver {
   std::vector<bool> is_followed_;
   /// In lower case, with an extension.
   std::set<std::string> named_libraries_;
-  Words new_libraries_;
-  Words new_exports_;
+  FilePaths new_libraries_;
+  SymbolNames new_exports_;
 };
 
 /// The symbols that a module-definition (`.def`) file exports, as the objects name them.
-Words read_module_exports(std::string_view text);
+SymbolNames read_module_exports(std::string_view text);
 
 }  // namespace inspect::link

@@ -79,8 +79,7 @@ class Resolver {
   /// Whether a new definition takes the symbol from the one that it has.
   bool overrides(const Global& global, u32 file, u32 atom, Definition definition) const;
   void define(u32 global, u32 file, const FileSymbol& symbol);
-  /// With indices that count within the graph.
-  std::vector<Edge> read_edges(u32 file) const;
+
   /// `__imp_name` for `name`, and the reverse. `none` if there is no such symbol, or this linker cannot use it.
   u32 import_counterpart(u32 global) const;
   /// The member to take at once for the symbol, if any. One that must wait its turn joins `waiting_`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/coff/constants.h"
+#include "link/command/refusal.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/path.h"
@@ -174,8 +175,10 @@ std::string SearchPaths::find(const Input& input, const std::string& named_by,
     if (is_file(path) && !(is_library && is_unsuitable && is_unsuitable(path))) return path;
   }
   const std::string_view flag = is_library ? "-l" : is_framework ? "-framework " : "";
-  fail("cannot find {}{}{}; run this in the folder where the build runs the command", flag, input.name,
-       named_by.empty() ? "" : ", which " + named_by + " names");
+  const std::string name = std::string(flag) + input.name;
+  throw RefusedCommand({flag.empty() ? Refusal::Kind::missing_file : Refusal::Kind::missing_library, name},
+                       fmt::format("cannot find {}{}; run this in the folder where the build runs the command", name,
+                                   named_by.empty() ? "" : ", which " + named_by + " names"));
 }
 
 }  // namespace inspect::link

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "link/text_lists.h"
 #include "support/bytes.h"
-#include "support/words.h"
 
 namespace inspect::link {
 

@@ -88,7 +88,7 @@ Closeness SymbolList::Patterns::find(std::string_view name) const {
 }
 
 Closeness SymbolList::find(std::string_view symbol) const {
-  if (cpp_.literals.empty() && cpp_.globs.empty()) return plain_.find(symbol);
+  if (cpp_.empty()) return plain_.find(symbol);
   return std::max(plain_.find(symbol), cpp_.find(demangle(symbol).value_or(std::string(symbol))));
 }
 

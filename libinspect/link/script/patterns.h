@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "support/words.h"
+#include "link/text_lists.h"
 
 namespace inspect::link {
 
@@ -22,11 +22,14 @@ class SymbolList {
 
   Closeness find(std::string_view symbol) const;
 
+  bool empty() const { return plain_.empty() && cpp_.empty(); }
+
  private:
   struct Patterns {
     std::set<std::string, std::less<>> literals;
     std::vector<std::string> globs;
 
+    bool empty() const { return literals.empty() && globs.empty(); }
     Closeness find(std::string_view name) const;
   };
 

@@ -10,12 +10,13 @@ struct Ends {
   const Symbol* start = nullptr;
   const Symbol* stop = nullptr;
 
-  std::string flaw() const {
+  BoundsFlaw flaw() const {
     for (const Symbol* end : {start, stop}) {
       if (end != nullptr && end->kind == SymbolKind::undefined)
-        return end->binding == Binding::weak ? "weak" : "undefined";
+        return end->binding == Binding::weak ? BoundsFlaw::weak : BoundsFlaw::undefined;
     }
-    return start != nullptr && stop != nullptr && start->address == stop->address ? "equal" : "";
+    return start != nullptr && stop != nullptr && start->address == stop->address ? BoundsFlaw::equal
+                                                                                  : BoundsFlaw::none;
   }
 };
 
@@ -45,7 +46,8 @@ std::vector<SurveyedSection> survey_image(const Binary& image) {
     SurveyedSection& surveyed = by_name[name];
     surveyed.inputs.push_back({.file = image.name(), .section = name, .name = name, .size = section.size});
     // ld64 leaves no symbols for bounds, but it does leave the section that it emptied.
-    if (section.size == 0 && surveyed.flaw.empty() && !is_empty_by_design(section)) surveyed.flaw = "equal";
+    if (section.size == 0 && surveyed.flaw == BoundsFlaw::none && !is_empty_by_design(section))
+      surveyed.flaw = BoundsFlaw::equal;
   }
   std::vector<SurveyedSection> sections;
   for (auto& [name, section] : by_name) {

@@ -69,7 +69,7 @@ class Surveyor {
       for (const FileSymbol& symbol : file.object->symbols) {
         const auto bound = parse_bound(symbol.name, format_);
         if (!bound || graph_.globals[graph_.intern(symbol.name)].is_defined_here()) continue;
-        Words& readers = sections_[bound->section].readers;
+        Names& readers = sections_[bound->section].readers;
         if (readers.empty() || readers.back() != file.path) readers.push_back(file.path);
       }
     }
@@ -88,10 +88,10 @@ class Surveyor {
     section.readers.assign(readers.begin(), readers.end());
   }
 
-  Words enclosing_names(const Atom& atom) const {
+  Names enclosing_names(const Atom& atom) const {
     const std::string name(atom.section);
     if (format_ == Format::macho) {
-      Words names;
+      Names names;
       if (sections_.contains(name) || !is_compilers_section(name)) names.push_back(name);
       const std::string segment = name.substr(0, name.find(','));
       if (sections_.contains(segment)) names.push_back(segment);
@@ -100,7 +100,7 @@ class Surveyor {
     const size_t dollar = format_ == Format::coff ? name.find('$') : name.npos;
     const std::string stem = name.substr(0, dollar);
     const bool can_be_bounded = dollar != name.npos || is_identifier(name, true);
-    return can_be_bounded && !is_compilers_section(stem) ? Words{stem} : Words();
+    return can_be_bounded && !is_compilers_section(stem) ? Names{stem} : Names();
   }
 
   std::string_view retention_of(const Atom& atom) const {

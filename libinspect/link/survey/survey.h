@@ -1,8 +1,8 @@
 // What `start-stop` reports: the sections that bounds can enclose, seen without a link command.
 #pragma once
 
+#include "link/text_lists.h"
 #include "object/binary.h"
-#include "support/words.h"
 
 namespace inspect::link {
 
@@ -15,8 +15,10 @@ struct SurveyedInput {
   /// The linker keeps it though nothing refers to it.
   bool is_retained = false;
   /// Empty if nothing protects it.
-  Words protections;
+  Sentences protections;
 };
+
+enum class BoundsFlaw { none, undefined, weak, equal };
 
 struct SurveyedSection {
   std::string name;
@@ -24,9 +26,9 @@ struct SurveyedSection {
   /// The linked image that it is in. Empty for a section that is gathered from objects.
   std::string image;
   std::vector<SurveyedInput> inputs;
-  Words readers;
-  /// In an image: "undefined", "weak" or "equal", if the bounds are so.
-  std::string flaw;
+  Names readers;
+  /// Only in an image.
+  BoundsFlaw flaw = BoundsFlaw::none;
 };
 
 /// Objects of one format and architecture are taken together, as if all were linked. Unreadable ones join `problems`.

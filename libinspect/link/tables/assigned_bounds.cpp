@@ -19,7 +19,7 @@ struct Landmark {
 std::optional<Landmark> landmark_of(const Assignment& value, const std::string& start_name,
                                     const std::optional<Landmark>& start) {
   if (value.has_arithmetic) return std::nullopt;
-  const bool counts_from_start = value.reads == Words{start_name} && start && !start->position && !start->is_end;
+  const bool counts_from_start = value.reads == SymbolNames{start_name} && start && !start->position && !start->is_end;
   const std::array bases{!value.reads.empty(), !value.address_of.empty(), value.position.has_value()};
   if (std::ranges::count(bases, true) != 1) return std::nullopt;
   if (value.position) return value.size_of.empty() ? std::optional(Landmark{.position = value.position}) : std::nullopt;

@@ -24,8 +24,8 @@ std::string simplified(std::string_view name) {
 }
 
 /// Splits at each character that is no letter or digit, and before a capital that follows a small letter.
-Words words_in(std::string_view name) {
-  Words words(1);
+Names words_in(std::string_view name) {
+  Names words(1);
   unsigned char previous = 0;
   for (const unsigned char letter : name) {
     const bool is_part = std::isalnum(letter) != 0;
@@ -70,7 +70,7 @@ std::optional<BoundName> parse_bound(std::string_view symbol, Format format) {
 }
 
 SidedName parse_side(std::string_view name) {
-  Words words = words_in(name);
+  Names words = words_in(name);
   // The last such word counts, since `__stop_handlers_start` is a start.
   for (auto word = words.rbegin(); word != words.rend(); ++word) {
     const bool is_start = is_among(*word, {"start", "begin", "first", "base", "head"});

@@ -64,6 +64,9 @@ void add_entries(const Link& link, std::vector<Table>& tables) {
     if (!table.range) continue;
     for (u32 index = table.range->first; index < table.range->second; ++index) by_placement[index].push_back(&table);
   }
+  // Most sections of a large link have a compiler's name, which need not be looked up.
+  const bool has_ordinary_name =
+      std::ranges::any_of(by_name, [](const auto& named) { return is_ordinary_section(named.first); });
   const bool has_segments = std::ranges::any_of(tables, &Table::is_segment);
   for (u32 atom = 0; atom < graph.atoms.size(); ++atom) {
     if (!graph.is_section(atom)) continue;
@@ -74,7 +77,7 @@ void add_entries(const Link& link, std::vector<Table>& tables) {
       for (auto [next, end] = by_name.equal_range(name); next != end; ++next) add(next->second);
     };
     const u32 placement = graph.atoms[atom].placement;
-    add_named(graph.atoms[atom].section);
+    if (has_ordinary_name || !graph.atoms[atom].has(trait::ordinary)) add_named(graph.atoms[atom].section);
     if (has_segments) add_named(segment_of(graph.atoms[atom]));
     if (placement != none || link.options.bounds_any_name) add_named(bounded_name(link, atom));
     if (placement != none) std::ranges::for_each(by_placement[placement], add);

@@ -1,6 +1,7 @@
 #include "link_commands/explanation_output.h"
 
 #include "link/inputs/graph.h"
+#include "link_commands/failure_output.h"
 #include "lookup/ordered_output.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -18,8 +19,7 @@ void print_answer(const WhyAnswer& answer) {
   print(Tone::strong, "{}{}: {}{}", answer.name, place, answer.verdict, has_bare_root ? ": " + answer.root : "");
   for (const Hop& hop : answer.chain) {
     const std::string root = &hop == &answer.chain.back() ? ": " + answer.root : "";
-    const std::string_view joint = hop.edge == Hop::extracted ? " by " : " in ";
-    print("  {} {}{}{}{}", hop.edge, hop.name, hop.file.empty() ? "" : joint, hop.file, root);
+    print("  {}{}", hop_in_words(hop), root);
   }
 }
 
@@ -67,11 +67,9 @@ void print_totals(const Totals& totals) {
 }
 
 Json answer_json(const WhyAnswer& answer) {
-  Json chain = Json::array();
-  for (const Hop& hop : answer.chain) chain.push_back({{"edge", hop.edge}, {"name", hop.name}, {"file", hop.file}});
-  return {{"file", answer.file}, {"section", answer.section}, {"name", answer.name},
-          {"size", answer.size}, {"kept", answer.is_kept},    {"lost", false},
-          {"why", answer.why},   {"chain", std::move(chain)}};
+  return {{"file", answer.file}, {"section", answer.section},        {"name", answer.name},
+          {"size", answer.size}, {"kept", answer.is_kept},           {"lost", false},
+          {"why", answer.why},   {"chain", chain_json(answer.chain)}};
 }
 
 Json ranking_json(const Ranking& ranking) {

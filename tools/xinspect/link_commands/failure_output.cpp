@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "link/diagnosis/narrator.h"
 #include "link/inputs/atom_names.h"
+#include "link_commands/fix_text.h"
 #include "support/text.h"
 
 namespace xinspect::gc_sections_command {
@@ -13,6 +15,18 @@ using namespace inspect::link;
 
 /// Failures that the text shows without `--all`.
 constexpr size_t brief_failures = 8;
+
+std::string_view edge_of(const Hop& hop) {
+  if (hop.kind == Hop::Kind::edge) return edge_in_words(hop.reason);
+  return hop.kind == Hop::Kind::extraction ? "extracted for" : "and in the end by";
+}
+
+std::string about_key_function(const Failure& failure) {
+  const SymbolNames& functions = failure.key_functions;
+  if (functions.empty()) return "and it comes with the class's key function, which no input defines";
+  return fmt::format("and it comes with the class's key function, {}{} ({}), which no input defines",
+                     functions.size() > 1 ? "one of " : "", in_words(functions), failure.other_file);
+}
 
 /// What follows "main.o needs it".
 std::string why_undefined(const Failure& failure, bool has_inputs) {
@@ -33,7 +47,8 @@ std::string why_undefined(const Failure& failure, bool has_inputs) {
       return name.empty() ? fmt::format("and {} keeps it only under an old version, which no new link binds to", file)
                           : fmt::format("and {} defines it under another version, as {}", file, name);
     case other_signature: return fmt::format("and {} defines it with another signature, as {}", file, name);
-    case key_function: return "and it comes with the class's key function, which no input defines";
+    case key_function: return about_key_function(failure);
+    case no_rtti: return fmt::format("but {}, which has the class's virtual table, was compiled without RTTI", file);
     case static_definition: return fmt::format("but it is static in {}", file);
     case hidden_definition: return fmt::format("but it is hidden in {}, which does not export it", file);
     case hidden_reference:
@@ -57,15 +72,42 @@ std::string why_undefined(const Failure& failure, bool has_inputs) {
 }
 
 std::string duplicate_summary(const Failure& failure) {
-  Words files;
+  FilePaths files;
   for (const Culprit& copy : failure.culprits) files.push_back(copy.file);
   if (files.empty())
-    std::ranges::copy_if(Words{failure.file, failure.other_file}, back_inserter(files),
+    std::ranges::copy_if(FilePaths{failure.file, failure.other_file}, back_inserter(files),
                          std::not_fn(&std::string::empty));
   return fmt::format("{} is defined twice{}{}", failure.symbol, files.empty() ? "" : ", in ", in_words(files));
 }
 
-std::string failure_summary(const Failure& failure, bool has_inputs) {
+std::string refusal_summary(const Refusal& refusal, std::string_view linker) {
+  using enum Refusal::Kind;
+  const std::string& subject = refusal.subject;
+  const auto as_warning = [&](std::string_view what) {
+    return fmt::format("{} warns that {} {}, and the command makes warnings errors", linker, subject, what);
+  };
+  switch (refusal.kind) {
+    case missing_file:
+    case missing_library: return "the linker cannot find " + subject;
+    case missing_value: return fmt::format("the linker option {} has no value", subject);
+    case foreign_option: return fmt::format("{} rejects {}", linker, subject);
+    case abbreviated_option:
+      return fmt::format("{} rejects {}: only GNU ld lets an option be cut short", linker, subject);
+    case collected_partial_link: return fmt::format("{} rejects -r with {}", linker, subject);
+    case rootless_partial_link: return "-r with --gc-sections needs -e or -u";
+    case no_input: return "the command names no input";
+    case layout_script: return "mold rejects SECTIONS in a script";
+    case no_op_initializer: return "gold stops with an internal error on a relocation in an empty .init_array";
+    case repeated_common: return as_warning("is a common symbol with another definition");
+    case missing_entry: return as_warning("is the entry point and is not defined");
+    case deprecated_symbol: return as_warning("should not be used");
+    case executable_stack: return as_warning("makes the stack executable");
+    case missing_folder: return as_warning("is not a folder");
+  }
+  return "";
+}
+
+std::string failure_summary(const Failure& failure, const Diagnosis& diagnosis) {
   using enum FailureCause;
   const std::string user = failure.file.empty() ? "the link" : failure.file;
   const std::string symbol = failure.symbol.empty() ? "something" : failure.symbol;
@@ -94,8 +136,12 @@ std::string failure_summary(const Failure& failure, bool has_inputs) {
     case rejected_option: return "the linker does not take " + symbol;
     case other:
       if (!failure.message.empty()) return failure.message.substr(0, failure.message.find('\n'));
-      return failure.notes.empty() ? "the linker's messages are not there to say why" : failure.notes[0];
-    default: return fmt::format("{} is undefined: {} needs it, {}", symbol, user, why_undefined(failure, has_inputs));
+      if (failure.refusal) return refusal_summary(*failure.refusal, diagnosis.linker ? diagnosis.linker->id() : "");
+      if (failure.status != 0) return fmt::format("the linker ends with status {}", failure.status);
+      return "the linker's messages are not there to say why";
+    default:
+      return fmt::format("{} is undefined: {} needs it, {}", symbol, user,
+                         why_undefined(failure, diagnosis.link != nullptr));
   }
 }
 
@@ -109,16 +155,15 @@ bool shares_report(const Failure& one, const Failure& two) {
 }
 
 /// `likewise` are the other symbols that share the report.
-void print_failure(const Failure& failure, const Words& likewise, bool has_inputs) {
-  print(Tone::bad, "the link fails: {}", failure_summary(failure, has_inputs));
+void print_failure(const Failure& failure, const SymbolNames& likewise, const Diagnosis& diagnosis) {
+  print(Tone::bad, "the link fails: {}", failure_summary(failure, diagnosis));
   const bool is_in_summary = failure.cause == FailureCause::other;
-  const Words lines = split_lines(failure.message);
+  const Lines lines = split_lines(failure.message);
   for (size_t index = is_in_summary ? 1 : 0; index < lines.size(); ++index)
     print_row(Tone::plain, index == 0 ? "linker" : "", lines[index]);
   for (const Hop& hop : failure.chain) {
     print_row(Tone::plain, &hop == failure.chain.data() ? "why" : "",
-              fmt::format("{} {}{}{}", hop.edge, hop.name, hop.file.empty() ? "" : " in " + hop.file,
-                          &hop == &failure.chain.back() ? ": " + failure.root : ""));
+              hop_in_words(hop) + (&hop == &failure.chain.back() ? ": " + failure.root : ""));
   }
   for (const Culprit& culprit : failure.culprits) {
     const std::string_view label = &culprit != failure.culprits.data() ? "" : culprit.size == 0 ? "defined" : "largest";
@@ -128,16 +173,13 @@ void print_failure(const Failure& failure, const Words& likewise, bool has_input
                   ? fmt::format("{:>8}  in all from {}", culprit.size, culprit.file)
                   : fmt::format("{:>8}  {}  {}  {}", culprit.size, culprit.name, culprit.file, culprit.why));
   }
-  const size_t first_note = is_in_summary && lines.empty() ? 1 : 0;
-  for (size_t index = first_note; index < failure.notes.size(); ++index)
-    print_row(Tone::plain, "note", failure.notes[index]);
+  for (const std::string& note : notes_in_words(failure.notes, failure.failed_fixes))
+    print_row(Tone::plain, "note", note);
   if (!likewise.empty()) print_row(Tone::plain, "likewise", in_words(likewise));
   print_fixes(failure.fixes);
 }
 
-Json failure_json(const Failure& failure, bool has_inputs) {
-  Json chain = Json::array();
-  for (const Hop& hop : failure.chain) chain.push_back({{"edge", hop.edge}, {"name", hop.name}, {"file", hop.file}});
+Json failure_json(const Failure& failure, const Diagnosis& diagnosis) {
   Json culprits = Json::array();
   for (const Culprit& culprit : failure.culprits) {
     culprits.push_back({{"name", culprit.name}, {"file", culprit.file}, {"size", culprit.size}, {"why", culprit.why}});
@@ -145,11 +187,11 @@ Json failure_json(const Failure& failure, bool has_inputs) {
   return {{"cause", name_of(failure.cause)},
           {"symbol", json_text_or_null(failure.symbol)},
           {"message", json_text_or_null(failure.message)},
-          {"summary", failure_summary(failure, has_inputs)},
+          {"summary", failure_summary(failure, diagnosis)},
           {"file", json_text_or_null(failure.file)},
-          {"chain", std::move(chain)},
+          {"chain", chain_json(failure.chain)},
           {"culprits", std::move(culprits)},
-          {"notes", failure.notes},
+          {"notes", notes_in_words(failure.notes, failure.failed_fixes)},
           {"fixes", fixes_json(failure.fixes)}};
 }
 
@@ -163,44 +205,55 @@ std::string disagreement_in(const Diagnosis& diagnosis) {
   }
   Failure expected = diagnosis.overruled[0];
   expected.symbol = readable(expected.symbol);
-  return "the linker overrules the model, which expected that " + failure_summary(expected, true);
+  return "the linker overrules the model, which expected that " + failure_summary(expected, diagnosis);
 }
 
 }  // namespace
+
+std::string hop_in_words(const Hop& hop) {
+  const std::string_view joint = hop.file.empty() ? "" : hop.kind == Hop::Kind::extraction ? " by " : " in ";
+  return fmt::format("{} {}{}{}", edge_of(hop), hop.name, joint, hop.file);
+}
+
+Json chain_json(const std::vector<Hop>& chain) {
+  Json list = Json::array();
+  for (const Hop& hop : chain) list.push_back({{"edge", edge_of(hop)}, {"name", hop.name}, {"file", hop.file}});
+  return list;
+}
 
 void print_row(Tone tone, std::string_view label, std::string_view text) { print(tone, "  {:<9}{}", label, text); }
 
 void print_fixes(const std::vector<Fix>& fixes) {
   for (const Fix& fix : fixes) {
-    print_row(Tone::good, &fix == fixes.data() ? "fix" : "or", fix.text + (fix.is_verified ? " (verified)" : ""));
+    print_row(Tone::good, &fix == fixes.data() ? "fix" : "or",
+              fix_in_words(fix) + (fix.is_verified ? " (verified)" : ""));
   }
 }
 
 Json fixes_json(const std::vector<Fix>& fixes) {
   Json list = Json::array();
   for (const Fix& fix : fixes) {
-    list.push_back({{"text", fix.text},
-                    {"link_flags", fix.link_flags.empty() ? Json() : Json(fix.link_flags)},
+    list.push_back({{"text", fix_in_words(fix)},
+                    {"link_flags", fix.is_only_flags() ? Json(fix.flags) : Json()},
                     {"verified", fix.is_verified}});
   }
   return list;
 }
 
 void print_failures(const Diagnosis& diagnosis, bool shows_all) {
-  std::vector<std::pair<const Failure*, Words>> reports;
+  std::vector<std::pair<const Failure*, SymbolNames>> reports;
   for (const Failure& failure : diagnosis.failures) {
     if (failure.cause == FailureCause::table_bounds) continue;
     const auto shared =
         std::ranges::find_if(reports, [&](const auto& report) { return shares_report(*report.first, failure); });
     if (shared == reports.end() || shows_all) {
-      reports.emplace_back(&failure, Words());
+      reports.emplace_back(&failure, SymbolNames());
     } else {
       shared->second.push_back(failure.symbol);
     }
   }
   const size_t shown = shows_all ? reports.size() : std::min(reports.size(), brief_failures);
-  for (const auto& [failure, likewise] : std::span(reports).first(shown))
-    print_failure(*failure, likewise, diagnosis.link != nullptr);
+  for (const auto& [failure, likewise] : std::span(reports).first(shown)) print_failure(*failure, likewise, diagnosis);
   if (shown < reports.size()) print(Tone::faint, "and {} more; --all shows them", reports.size() - shown);
 }
 
@@ -224,9 +277,9 @@ void add_verdict(const Diagnosis& diagnosis, Json& document) {
   document["failures"] = Json::array();
   document["other_failures"] = Json::array();
   for (const Failure& failure : diagnosis.failures) {
-    document["failures"].push_back(failure_json(failure, diagnosis.link != nullptr));
+    document["failures"].push_back(failure_json(failure, diagnosis));
     if (failure.cause != FailureCause::table_bounds)
-      document["other_failures"].push_back(failure_summary(failure, diagnosis.link != nullptr));
+      document["other_failures"].push_back(failure_summary(failure, diagnosis));
   }
 }
 

@@ -7,6 +7,10 @@
 
 namespace xinspect::gc_sections_command {
 
+/// "referred to by main in main.o".
+std::string hop_in_words(const inspect::link::Hop& hop);
+Json chain_json(const std::vector<inspect::link::Hop>& chain);
+
 /// One row under a heading, and the rows for a list of fixes.
 void print_row(Tone tone, std::string_view label, std::string_view text);
 void print_fixes(const std::vector<inspect::link::Fix>& fixes);

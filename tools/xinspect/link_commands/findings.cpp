@@ -13,9 +13,7 @@ namespace {
 using namespace inspect;
 using namespace inspect::link;
 
-/// Rows of one kind that a table's text shows without `--all`.
-constexpr size_t brief_rows = 8;
-/// The same for notes, and for the rows of each.
+/// The notes that the text shows without `--all`, and the rows of each.
 constexpr size_t brief_note_rows = 3;
 
 template <typename Value>
@@ -101,7 +99,8 @@ void print_table(const TableReport& table, const Linker& linker, bool shows_all)
   const auto readers = std::span(table.readers).first(std::min(table.readers.size(), shows_all ? most : 3));
   for (const Subject& reader : readers)
     print_row(Tone::plain, "read by", reader.file.empty() ? reader.why : reader.why + "  in " + reader.file);
-  const size_t left_out = table.readers.size() - readers.size() + print_entries(table.entries, most);
+  const size_t left_out =
+      table.readers.size() - readers.size() + table.unlisted_count + print_entries(table.entries, most);
   if (left_out > 0) print_row(Tone::faint, "", fmt::format("and {} more; --all shows them", left_out));
   for (const std::string& note : notes_on(table)) print_row(Tone::plain, "note", note);
   print_fixes(table.fixes);
@@ -153,7 +152,7 @@ void print_findings(const Diagnosis& diagnosis, bool shows_all, bool only_proble
   const auto is_of_table = [](const Failure& failure) { return failure.cause == FailureCause::table_bounds; };
   if (!std::ranges::all_of(diagnosis.failures, is_of_table)) print_verdict(diagnosis);
   // Once a link is known to fail, what the model could not read matters only if the user asked about it.
-  for (const std::string& gap : !fails || only_problems ? diagnosis.gaps : Words())
+  for (const std::string& gap : !fails || only_problems ? diagnosis.gaps : Gaps())
     print(Tone::bad, "cannot tell: {}", gap);
   if (diagnosis.needs_real_link) print("--verify has the linker compile the bitcode, and reads what it makes.");
   for (const TableReport& table : diagnosis.tables) {

@@ -3,6 +3,7 @@
 #include "cli/parser.h"
 #include "link/builds/build_folder.h"
 #include "link/builds/build_log.h"
+#include "link_commands/findings.h"
 #include "link_commands/link_examiner.h"
 #include "support/error.h"
 
@@ -74,6 +75,7 @@ int run(const Arguments& arguments) {
   if (verifies || only_models) request.real_link = verifies ? RealLink::always : RealLink::never;
   if (ranks_sizes)
     request.questions.most_ranked = examination.json || request.questions.lists_removed ? SIZE_MAX : brief_ranking;
+  if (!examination.json && !request.questions.lists_removed) request.most_kept_entries = brief_rows;
   return examine(std::move(examination), source);
 }
 

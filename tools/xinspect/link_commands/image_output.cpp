@@ -73,8 +73,8 @@ std::string image_summary(const ImageFinding& finding) {
                          file);
     case ImageFault::function_cut:
       return fmt::format(
-          "{} in {} loses its code from the label {} on: the label starts a new atom, to which nothing refers", symbol,
-          file, other);
+          "{} in {} loses its code from the label {} on{}: the label starts a new atom, to which nothing refers",
+          symbol, file, other, finding.is_problem ? "" : ", if the call before that returns");
     case ImageFault::section_emptied:
       return fmt::format("the output section {} ({}) is empty: nothing refers to {} in {}", symbol, finding.place,
                          other, file);

@@ -131,7 +131,7 @@ class Examiner {
   bool has_announced_ = false;
 };
 
-void report_left_out(const Words& names, std::string_view why) {
+void report_left_out(const Names& names, std::string_view why) {
   constexpr size_t most_named = 8;
   if (names.empty()) return;
   const std::string rest = names.size() > most_named ? fmt::format(" and {} more", names.size() - most_named) : "";
@@ -171,8 +171,8 @@ Status examine_build(const Examination& examination, const std::vector<LinkStep>
   }
   // An output that is missing or old may only mean that the build has not been run since.
   const bool examines_the_rest = !examiner.has_failure();
-  Words passed_over;
-  Words waiting;
+  Names passed_over;
+  Names waiting;
   for (const LinkStep& step : steps) {
     if (step.state == State::waiting) waiting.push_back(step.name);
     if (step.state != State::linked) continue;

@@ -9,6 +9,7 @@ namespace xinspect::start_stop_command {
 namespace {
 
 using namespace inspect;
+using link::BoundsFlaw;
 using link::SurveyedInput;
 using link::SurveyedSection;
 
@@ -45,6 +46,11 @@ Survey survey(const ReportOptions& options) {
   return result;
 }
 
+Json flaw_json(BoundsFlaw flaw) {
+  if (flaw == BoundsFlaw::none) return {};
+  return flaw == BoundsFlaw::equal ? "equal" : flaw == BoundsFlaw::weak ? "weak" : "undefined";
+}
+
 Json to_json(const SurveyedSection& section) {
   Json inputs = Json::array();
   for (const SurveyedInput& input : section.inputs) {
@@ -56,12 +62,12 @@ Json to_json(const SurveyedSection& section) {
                       {"protected_by", input.protections}});
   }
   return {{"name", section.name},        {"arch", section.arch},       {"image", json_text_or_null(section.image)},
-          {"inputs", std::move(inputs)}, {"readers", section.readers}, {"flaw", json_text_or_null(section.flaw)}};
+          {"inputs", std::move(inputs)}, {"readers", section.readers}, {"flaw", flaw_json(section.flaw)}};
 }
 
-std::string_view flaw_in_words(std::string_view flaw) {
-  if (flaw == "equal") return "the bounds are equal, so the table is empty";
-  if (flaw == "weak") return "the bounds are weak and undefined, so the table reads as empty";
+std::string_view flaw_in_words(BoundsFlaw flaw) {
+  if (flaw == BoundsFlaw::equal) return "the bounds are equal, so the table is empty";
+  if (flaw == BoundsFlaw::weak) return "the bounds are weak and undefined, so the table reads as empty";
   return "the bounds are undefined, so loading fails unless another module exports its own";
 }
 
@@ -81,7 +87,7 @@ void print_section(const SurveyedSection& section) {
         : section.inputs.empty() ? "these files"
                                  : count_of(section.inputs.size(), "input"),
         section.arch);
-  if (!section.flaw.empty()) print(Tone::bad, "  {}", flaw_in_words(section.flaw));
+  if (section.flaw != BoundsFlaw::none) print(Tone::bad, "  {}", flaw_in_words(section.flaw));
   if (is_linked) return;
   print("  read by  {}", section.readers.empty() ? "none of these files" : join(section.readers, ", "));
   for (const SurveyedInput& input : section.inputs) {
@@ -113,7 +119,7 @@ int run(const Arguments& arguments) {
   }
   std::ranges::for_each(found.problems, report);
   if (!found.problems.empty()) return status_failed;
-  const auto is_flawed = [](const SurveyedSection& section) { return !section.flaw.empty(); };
+  const auto is_flawed = [](const SurveyedSection& section) { return section.flaw != BoundsFlaw::none; };
   return std::ranges::any_of(found.sections, is_flawed) ? status_problem_found : status_ok;
 }
 

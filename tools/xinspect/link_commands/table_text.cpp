@@ -6,6 +6,7 @@
 #include <map>
 
 #include "link/inputs/atom_names.h"
+#include "link_commands/fix_text.h"
 #include "support/text.h"
 
 namespace xinspect::gc_sections_command {
@@ -45,7 +46,7 @@ std::string_view share_of(Cause cause) {
 }
 
 std::string shares_of(const TableReport& table) {
-  Words shares;
+  Sentences shares;
   for (const Cause cause : table.causes) shares.emplace_back(share_of(cause));
   return "of the entries, " + join(shares, ", and ");
 }
@@ -119,7 +120,7 @@ std::string summary_of(const RegistrationReport& report) {
 }
 
 std::vector<std::string> notes_on(const TableReport& table) {
-  if (!table.is_overruled) return table.notes;
+  if (!table.is_overruled) return notes_in_words(table.notes, table.failed_fixes);
   return {"the linker overrules the model, which expected " +
           (table.outcome.breaks_link() ? "the link to fail" : count_of(table.outcome.kept_bytes, "byte"))};
 }
