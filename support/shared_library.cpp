@@ -10,7 +10,7 @@ namespace {
 /// A package that bundles the libraries gives them names of its own, so that they and those of a host such as Python
 /// are never taken for each other. The loader replaces $ORIGIN with the folder of the program or of libinspect.
 #ifdef INSPECT_BUNDLED
-constexpr const char* bundle_prefix = "$ORIGIN/../lib/xinspect/xinspect-";
+constexpr const char* bundle_prefix = "$ORIGIN/../libexec/xinspect/lib/xinspect-";
 #else
 constexpr const char* bundle_prefix = "";
 #endif

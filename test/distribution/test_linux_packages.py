@@ -158,7 +158,7 @@ def test_packaging_stops_at_a_library_with_no_notice(tmp_path):
     prefix = unpack_tarball(tmp_path / "prefix")
     check = [sys.executable, ROOT / "tools/package/notices.py", prefix, "check"]
     assert run(*check).returncode == 0
-    shutil.copy(SYSROOT / "lib64/libm.so.6", prefix / "lib/xinspect/libstranger.so.1")
+    shutil.copy(SYSROOT / "lib64/libm.so.6", prefix / "libexec/xinspect/lib/libstranger.so.1")
     shutil.rmtree(prefix / NOTICES / "yaml")
     result = run(*check)
     assert result.returncode == 1 and "libstranger.so.1" in result.stderr and "libyaml" in result.stderr
@@ -210,11 +210,18 @@ def test_a_client_with_the_hosts_runtime_catches_an_error(tarball, tmp_path):
 
 def test_the_shared_library_loads_in_the_bare_root(tarball):
     listing = tarball.output("/lib64/ld-linux-x86-64.so.2", "--list", f"{tarball.prefix}/lib/libinspect.so.1")
-    assert f"{tarball.prefix}/lib/xinspect/libgcc_s.so.1" in listing
+    assert "/libexec/xinspect/lib/libgcc_s.so.1" in listing
 
 
 def test_the_wheels_command_is_the_program_itself(wheel):
     assert wheel.installed / "bin/xinspect" in elf_files(wheel)
+
+
+def test_the_wheel_works_from_a_target_folder(wheel):
+    (file,) = wheel.folder.glob("*.whl")
+    wheel.output("/python/bin/python", "-m", "pip", "install", "--no-index", "--target", "/target", f"/{file.name}")
+    script = f"import xinspect; print(xinspect.Symbolizer('formats/elf-zstd').lookup({address()}).frames[0].function)"
+    assert wheel.output("/python/bin/python", "-c", script, PYTHONPATH="/target") == "twice\n"
 
 
 def test_python_names_a_frame_and_keeps_its_own_openssl(wheel, https):

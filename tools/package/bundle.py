@@ -72,7 +72,7 @@ def add_notices(prefix: Path, environment: Path, sources: Path, llvm_release: st
 
 def main() -> None:
     prefix, environment, sources = map(Path, sys.argv[1:4])
-    folder = prefix / "lib/xinspect"
+    folder = prefix / "libexec/xinspect/lib"
     folder.mkdir()
     sonames = sonames_to_bundle(environment / "lib")
     for soname in sonames:

@@ -22,7 +22,7 @@ install_for_linux() {
     configure_for_old_glibc . "$folder" -DXINSPECT_BUNDLED=ON \
         -DDEFLATE_LIBRARY=/usr/lib/x86_64-linux-gnu/libdeflate.a -DDEFLATE_INCLUDE_DIR="$PWD/$folder/include" \
         -DLLVM_DEMANGLE_LIBRARY="$llvm/lib/libLLVMDemangle.a" -DLLVM_INCLUDE_DIR="$llvm/include" \
-        -DCMAKE_SHARED_LINKER_FLAGS="-static-libstdc++ -Wl,-z,defs,-rpath,'\$ORIGIN/xinspect' \
+        -DCMAKE_SHARED_LINKER_FLAGS="-static-libstdc++ -Wl,-z,defs,-rpath,'\$ORIGIN/../libexec/xinspect/lib' \
             '-Wl,--version-script=$PWD/tools/package/shared-runtime.map'" "${@:2}" >&2
     ninja -C "$folder" -j "$(processors)" --quiet >&2
     rm -rf "$prefix"

@@ -37,9 +37,10 @@ def contents(prefix: Path, stem: str) -> Iterator[tuple[str, Path]]:
     yield from files_under(package, "xinspect")
     yield f"{stem}.data/scripts/xinspect", prefix / "bin/xinspect"
     (library,) = prefix.glob("lib/libinspect.so.?")
-    yield f"{stem}.data/data/lib/{library.name}", library
+    # `pip install --target` drops what a wheel has for `lib`.
+    yield f"{stem}.data/data/libexec/{library.name}", library
     # manylinux promises an unwinder, and the other modules of the process must get that one.
-    libraries = files_under(prefix / "lib/xinspect", f"{stem}.data/data/lib/xinspect")
+    libraries = files_under(prefix / "libexec/xinspect/lib", f"{stem}.data/data/libexec/xinspect/lib")
     yield from ((name, path) for name, path in libraries if path.name != UNWINDER)
     yield from files_under(prefix / "share/man", f"{stem}.data/data/share/man")
     yield from files_under(prefix / NOTICES, f"{stem}.data/data/{NOTICES}")

@@ -10,11 +10,18 @@ apt_for_sources() {
         -o Dir::State="$state" -o Dir::State::status=/dev/null -o Dir::Cache="$state" "$@"
 }
 
+# Prints the system's mirror of the Debian archive that has the label $1.
+debian_mirror() {
+    # shellcheck disable=SC2016
+    apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Label: $1" | sed -n 1p | grep . ||
+        { echo "apt knows no mirror of $1; add one, and run apt-get update" >&2 && return 1; }
+}
+
 update_source_lists() {
-    local state=$debian_sources/apt options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+    local state=$debian_sources/apt options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' main security
+    main=$(debian_mirror Debian) && security=$(debian_mirror Debian-Security) || return
     mkdir -p "$state/lists/partial" "$state/archives/partial"
-    printf 'deb-src %s http://deb.debian.org/%s main\n' "$options" 'debian trixie' \
-        "$options" 'debian-security trixie-security' >"$state/sources.list"
+    printf 'deb-src %s %s %s main\n' "$options" "$main" trixie "$options" "$security" trixie-security >"$state/sources.list"
     apt_for_sources update
 }
 

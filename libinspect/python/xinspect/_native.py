@@ -72,11 +72,11 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
 
 def _library_path() -> Path:
     """Installing puts a relative link here, so the package finds its own release of the library under any prefix.
-    A wheel cannot hold links, and pip puts its library in the `lib` of a folder above. For Windows the package is
-    installed in `lib/site-packages`, and the DLL in `bin`."""
+    A wheel cannot hold links, and pip puts its library in the `libexec` of a folder above. For Windows the package
+    is installed in `lib/site-packages`, and the DLL in `bin`."""
     link = Path(__file__).parent / "libinspect"
     dll = link.parent / "../../../bin/libinspect.dll"
-    from_wheel = (folder / "lib/libinspect.so.1" for folder in link.parents)
+    from_wheel = (folder / "libexec/libinspect.so.1" for folder in link.parents)
     return next((path for path in (link, dll, *from_wheel) if path.exists()), link).resolve()
 
 
