@@ -11,4 +11,6 @@ if [[ -z ${XINSPECT-} ]]; then
     cmake -S . -B build -DBUILD_TESTING=OFF >&2
     cmake --build build --parallel "$(processors)" >&2
 fi
+# Breakpad's tools are here if tools/conda-tools.sh has been run.
+PATH=$PATH:${XDG_CACHE_HOME:-$HOME/.cache}/xinspect-tools/bin
 exec python3 -B tools/benchmark/main.py "${XINSPECT:-build/bin/xinspect}" "$@"

@@ -1,5 +1,6 @@
 """The files that the benchmark reads, each made once in a cache folder."""
 
+import json
 import os
 import random
 import re
@@ -77,7 +78,28 @@ def windows_python() -> Path | None:
     if not prefix.exists() and shutil.which("micromamba"):
         output_of("micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", "--platform", "win-64",
                   "--no-deps", "python=3.12")
-    return prefix / "python312.dll" if prefix.exists() else None
+    if not prefix.exists():
+        return None
+    if not (CACHE / "python312.pdb").exists():
+        # Installing rewrites paths inside the PDB, which can damage it, so the files come from the package itself.
+        package = json.loads(next(prefix.glob("conda-meta/python-3*.json")).read_text())["extracted_package_dir"]
+        for name in "python312.dll", "python312.pdb":
+            shutil.copy(Path(package) / name, CACHE)
+    return CACHE / "python312.dll"
+
+
+def image_base(binary: Path) -> int:
+    return int(output_of("llvm-objdump-22", "-p", binary).partition("ImageBase")[2].split()[0], 16)
+
+
+def rust_peer(name: str) -> Path:
+    """The command for one of the libraries in `peers`. It is not there without cargo."""
+    folder = CACHE / "peers"
+    program = folder / "target/release" / name
+    if not program.exists() and shutil.which("cargo"):
+        shutil.copytree(Path(__file__).with_name("peers"), folder, dirs_exist_ok=True)
+        output_of("cargo", "build", "--quiet", "--release", cwd=folder)
+    return program
 
 
 def objects(target: str, count: int) -> list[Path]:

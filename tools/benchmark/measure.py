@@ -29,14 +29,53 @@ def run_once(command: Command, text: str) -> Cost:
         result = subprocess.run(["/usr/bin/time", "-q", "-f", "%M", "-o", memory.name, *command], stdin=requests,
                                 stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         seconds = time.perf_counter() - start
+        if command[0] == "timeout" and result.returncode == 124:
+            raise TimeoutError
         if result.returncode not in (0, 1):  # 1 is an address with no name, or a finding
             raise RuntimeError(f"{command[0]} ended with status {result.returncode}: {result.stderr[-300:]!r}")
         return Cost(seconds, int(memory.read()) // 1024)
 
 
-def median_cost(command: Command, texts: list[str]) -> Cost:
-    costs = [run_once(command, text) for text in texts]
-    return Cost(statistics.median(cost.seconds for cost in costs), int(statistics.median(c.megabytes for c in costs)))
+@dataclass
+class Job:
+    """A command, and its standard input for each run."""
+    command: Command
+    texts: list[str]
+
+
+def fastest(jobs: dict[str, Job]) -> str:
+    """Tries each once, and stops one that is already slower than the best. So the likely winner should come first."""
+    best, *others = jobs
+    seconds = run_once(jobs[best].command, jobs[best].texts[0]).seconds if others else 0
+    for name in others:
+        try:
+            tried = run_once(["timeout", f"{seconds:.3f}", *jobs[name].command], jobs[name].texts[0]).seconds
+        except TimeoutError:
+            continue
+        if tried < seconds:
+            best, seconds = name, tried
+    return best
+
+
+def median_costs(jobs: list[Job]) -> list[Cost]:
+    """The jobs take turns, so that a change in the machine's speed falls on all of them. The first round only warms the
+    page cache, and a job is not run again once it has taken ten seconds."""
+    runs: list[list[Cost]] = [[] for _ in jobs]
+    for turn in range(-1, len(jobs[0].texts)):
+        for job, costs in zip(jobs, runs):
+            if turn <= 0 or sum(cost.seconds for cost in costs) < 10:
+                costs.append(run_once(job.command, job.texts[turn]))
+    return [Cost(statistics.median(cost.seconds for cost in costs[1:]),
+                 int(statistics.median(cost.megabytes for cost in costs[1:]))) for costs in runs]
+
+
+def count_lines(job: Job) -> int:
+    return subprocess.run(job.command, input=job.texts[0].encode(), capture_output=True).stdout.count(b"\n")
+
+
+def two_digits(number: float) -> str:
+    rounded = float(f"{number:.2g}")
+    return f"{rounded:,.{0 if rounded >= 10 else 1 if rounded >= 1 else 2}f}"
 
 
 def round_trips(command: Command, addresses: list[int]) -> Cost:
