@@ -32,14 +32,19 @@ std::string under(std::string_view root, std::string_view absolute_path) {
   return join_path(root, absolute_path.substr(absolute_path.starts_with('/') ? 1 : 0));
 }
 
+std::vector<std::string> with_real_path(const std::string& path, const std::string& real) {
+  return path == real ? std::vector{path} : std::vector{path, real};
+}
+
 /// gdb's rules. The link may repeat the binary's own name, which then means the copy in another folder.
 void try_link_places(Candidates& candidates, const Search& search, std::string_view name) {
   const std::string real = real_path(search.binary().path());
   const auto try_in = [&](std::string_view folder) {
     const std::string path = join_path(folder, name);
-    if (real_path(path) != real) candidates.try_path(HomeKind::debuglink, path);
+    if (!is_present(path) || real_path(path) != real) candidates.try_path(HomeKind::debuglink, path);
   };
-  for (const std::string_view folder : {directory_of(search.binary().path()), directory_of(real)}) {
+  for (const std::string& path : with_real_path(search.binary().path(), real)) {
+    const std::string_view folder = directory_of(path);
     try_in(folder);
     try_in(join_path(folder, ".debug"));
   }
@@ -110,7 +115,7 @@ void try_gnu_places(Candidates& candidates, const Search& search, const std::opt
 
 void try_dsym_places(Candidates& candidates, const Binary& binary) {
   const Identity& uuid = binary.identity();
-  for (const std::string& path : {binary.path(), real_path(binary.path())}) {
+  for (const std::string& path : with_real_path(binary.path(), real_path(binary.path()))) {
     try_dsym_beside(candidates, path, uuid);
     candidates.try_if_present(HomeKind::dsym, path + ".dwarf");  // dsymutil --flat
     for (std::string folder(directory_of(path)); folder.size() > 1; folder = std::string(directory_of(folder))) {
