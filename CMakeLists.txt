@@ -23,6 +23,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${XIN
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # In a unity build GCC takes each source for a header, where a member's type must not be in an unnamed namespace.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+  # On x86 GCC clears a small record with a `rep` instruction, which takes longer to start than a few stores take.
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-mstringop-strategy=libcall XINSPECT_HAS_STRINGOP_STRATEGY)
+  if(XINSPECT_HAS_STRINGOP_STRATEGY)
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-mstringop-strategy=libcall>)
+  endif()
   if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 reports impossible overlaps and sizes inside std::string's own code (GCC bug 105329).
     add_compile_options(-Wno-restrict -Wno-stringop-overread)

@@ -1,9 +1,10 @@
 // The one hash table for the hot paths, with open addressing. std::unordered_map misses the cache three times where
-// this does once; docs/performance.md compares it with other libraries' tables.
+// this does once. Boost's, Abseil's and tsl's flat maps are about as fast, with larger slots.
 #pragma once
 
 #include <algorithm>
 #include <bit>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace inspect {
 
 /// Fibonacci hashing. The result's higher bits are the better ones.
 inline u64 scatter(u64 value) { return value * 0x9e3779b97f4a7c15; }
+
+inline u32 hash_of_text(std::string_view text) { return static_cast<u32>(std::hash<std::string_view>()(text)); }
 
 /// The caller hashes and compares, so an entry may be only the number of a key that is kept elsewhere, and a hash can
 /// be worked out before a lock is taken. Adding moves the entries.

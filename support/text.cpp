@@ -50,16 +50,22 @@ bool is_plain_in_json(char character) { return is_plain(character) && character 
 template <bool in_json>
 bool all_plain(std::string_view text) {
   using Block = signed char __attribute__((vector_size(16)));
-  if (text.size() < sizeof(Block)) return std::ranges::all_of(text, in_json ? is_plain_in_json : is_plain);
+  if (text.size() < sizeof(u64)) return std::ranges::all_of(text, in_json ? is_plain_in_json : is_plain);
   Block rejected{};
-  const auto check = [&](size_t offset) {
-    Block block;
-    std::memcpy(&block, text.data() + offset, sizeof block);
+  const auto check = [&](Block block) {
     rejected |= (block < 0x20) | (block == 0x7f);
     if constexpr (in_json) rejected |= (block == '"') | (block == '\\');
   };
-  for (size_t offset = 0; offset + sizeof(Block) < text.size(); offset += sizeof(Block)) check(offset);
-  check(text.size() - sizeof(Block));
+  const auto copy_of = [&]<typename Part>(size_t offset, Part part) {
+    std::memcpy(&part, text.data() + offset, sizeof part);
+    return part;
+  };
+  for (size_t offset = 0; offset + sizeof(Block) < text.size(); offset += sizeof(Block))
+    check(copy_of(offset, Block{}));
+  using Halves = u64 __attribute__((vector_size(16)));
+  const size_t last_half = text.size() - sizeof(u64);
+  check(std::bit_cast<Block>(
+      Halves{copy_of(last_half - std::min(last_half, sizeof(u64)), u64{}), copy_of(last_half, u64{})}));
   const auto halves = std::bit_cast<std::array<u64, 2>>(rejected);
   return (halves[0] | halves[1]) == 0;
 }
@@ -73,7 +79,8 @@ std::optional<u64> parse_number(std::string_view text) {
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
-void append_number(std::string& out, u64 value, int base) {
+template <int base>
+void append_number(std::string& out, u64 value) {
   std::array<char, 20> digits{};
   const char* end = std::to_chars(digits.begin(), digits.end(), value, base).ptr;
   out.append(digits.data(), static_cast<size_t>(end - digits.data()));
@@ -152,11 +159,11 @@ std::string shell_quote(std::string_view word) {
   return needs_escapes ? "$'" + printable(quoted) + "'" : "'" + quoted + "'";
 }
 
-void append_decimal(std::string& out, u64 value) { append_number(out, value, 10); }
+void append_decimal(std::string& out, u64 value) { append_number<10>(out, value); }
 
 void append_hex(std::string& out, u64 value) {
   out += "0x";
-  append_number(out, value, 16);
+  append_number<16>(out, value);
 }
 
 std::string hex_digits(Bytes bytes) {

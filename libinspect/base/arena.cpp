@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "support/page_buffer.h"
 
@@ -14,13 +15,17 @@ constexpr size_t largest_block = 16 << 20;
 /// A block larger than this gets its pages in steps of this size.
 constexpr size_t populated_at_once = 128 << 10;
 
+}  // namespace
+
 size_t lane_of_this_thread() {
   static std::atomic<size_t> thread_count;
-  thread_local const size_t lane = thread_count++;
+  thread_local const size_t lane = thread_count++ % lane_count;
   return lane;
 }
 
-}  // namespace
+void LaneLock::wait_and_lock() {
+  while (is_held_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+}
 
 void Arena::rewind() {
   for (Lane& lane : lanes_) lane.free = lane.block;
@@ -28,7 +33,7 @@ void Arena::rewind() {
 
 void* Arena::allocate(size_t size) {
   size = align_up(size, alignment);
-  Lane& lane = lanes_[lane_of_this_thread() % lanes_.size()];
+  Lane& lane = lanes_[lane_of_this_thread()];
   const std::lock_guard lock(lane.mutex);
   if (size > lane.free.size()) {
     const size_t block_size = std::max(size, lane.next_block_size);

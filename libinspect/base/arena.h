@@ -11,6 +11,26 @@
 
 namespace inspect {
 
+inline constexpr size_t lane_count = 8;
+
+/// A number below `lane_count`, which threads that were started together do not share unless there are more of them.
+size_t lane_of_this_thread();
+
+/// A lock that is hardly ever contended, and takes a third of a mutex's time.
+class LaneLock {
+ public:
+  void lock() {
+    if (is_held_.exchange(true, std::memory_order_acquire)) [[unlikely]]
+      wait_and_lock();
+  }
+  void unlock() { is_held_.store(false, std::memory_order_release); }
+
+ private:
+  void wait_and_lock();
+
+  std::atomic<bool> is_held_ = false;
+};
+
 /// Safe to use from several threads. Nothing in it is destroyed, so its objects must own nothing.
 class Arena {
  public:
@@ -45,7 +65,7 @@ class Arena {
 
   /// Each thread takes from its own lane, so that the lock is never contended and no cache line is shared.
   struct alignas(64) Lane {
-    std::mutex mutex;
+    LaneLock mutex;
     std::span<u8> block;
     std::span<u8> free;
     /// How many of the block's first bytes have their pages.
@@ -54,7 +74,7 @@ class Arena {
     std::vector<std::unique_ptr<u8[]>> blocks;
   };
 
-  std::array<Lane, 8> lanes_;
+  std::array<Lane, lane_count> lanes_;
 };
 
 /// A pointer-sized cell for a value made on first use, for tables with too many entries to give each a Lazy.

@@ -2,7 +2,6 @@
 
 #include "base/address_order.h"
 #include "support/error.h"
-#include "support/parallel.h"
 
 namespace inspect {
 
@@ -32,15 +31,13 @@ std::string_view name_of(SourceKind kind) {
 void LineSource::answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
                                  const AnswerSink& sink) const {
   if (addresses.size() <= handful_of_addresses) return;
-  const std::vector<BatchMember> members = in_address_order(addresses);
-  const size_t shares = std::min<size_t>(members.size(), size_t{16} * threads);
-  parallel_for(shares, threads, [&](size_t share, unsigned /*worker*/) {
+  share_in_address_order(addresses, threads, [&](std::span<const BatchMember> share, unsigned /*worker*/) {
     Question question = settings;
     Answer answer;
-    for (size_t place = members.size() * share / shares; place < members.size() * (share + 1) / shares; ++place) {
-      question.address = {members[place].address};
+    for (const auto [address, index] : share) {
+      question.address = address;
       answer.clear();
-      if (ignoring_damage([&] { find_code(question, answer); })) sink(members[place].index, question.address, answer);
+      if (ignoring_damage([&] { find_code(question, answer); })) sink(index, question.address, answer);
     }
   });
 }

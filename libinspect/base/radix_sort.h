@@ -55,10 +55,15 @@ size_t count_up_to(std::span<const Item> keys, Key key, KeyOf key_of = {}) {
 class SearchHint {
  public:
   /// As count_up_to().
-  size_t count(std::span<const u64> keys, u64 key) const {
+  template <typename Item, typename Key, typename KeyOf = std::identity>
+  [[gnu::always_inline]] size_t count(std::span<const Item> keys, Key key, KeyOf key_of = {}) const {
+    const auto is_counted = [&](size_t index) { return std::invoke(key_of, keys[index]) <= key; };
     const size_t last = __atomic_load_n(&last_, __ATOMIC_RELAXED);
-    if (last - 1 < keys.size() && keys[last - 1] <= key && (last == keys.size() || key < keys[last])) return last;
-    const size_t found = count_up_to(keys, key);
+    const bool goes_on = last - 1 < keys.size() && is_counted(last - 1);
+    if (goes_on && (last == keys.size() || !is_counted(last))) return last;
+    const bool is_near = goes_on && last + 3 < keys.size() && !is_counted(last + 3);
+    const size_t found = is_near ? last + 1 + size_t{is_counted(last + 1)} + size_t{is_counted(last + 2)}
+                                 : count_up_to(keys, key, key_of);
     __atomic_store_n(&last_, found, __ATOMIC_RELAXED);
     return found;
   }

@@ -38,22 +38,20 @@ class RangeIndex {
   const std::vector<Entry>& entries() const { return entries_; }
 
   /// The entry with the latest start that holds the address, or null.
-  const Entry* find(u64 address) const {
-    return holder_from(static_cast<u32>(hint_.count(begins_, address) - 1), address);
-  }
+  const Entry* find(u64 address) const { return holder_from(static_cast<u32>(count_begun(address) - 1), address); }
 
   /// The next entry that holds the address too, or null.
   const Entry* find_next(const Entry* entry, u64 address) const { return holder_from(entry->overlapped, address); }
 
   /// For the entry that find(address) gave: it gives the same for every address from there up to this one.
   u64 end_of_precedence(const Entry* entry, u64 address) const {
-    const size_t next = hint_.count(begins_, address);
+    const size_t next = count_begun(address);
     return next == begins_.size() ? entry->range.end : std::min(entry->range.end, begins_[next]);
   }
 
   /// The lowest address above this one at which an entry begins or ends.
   u64 next_boundary(u64 address) const {
-    const size_t next = hint_.count(begins_, address);
+    const size_t next = count_begun(address);
     u64 boundary = next == begins_.size() ? ~u64{0} : begins_[next];
     for (const Entry* entry = holder_from(static_cast<u32>(next - 1), address); entry != nullptr;
          entry = find_next(entry, address)) {
@@ -64,6 +62,8 @@ class RangeIndex {
 
  private:
   static constexpr u32 none = ~0U;
+
+  size_t count_begun(u64 address) const { return hint_.count(std::span(begins_), address); }
 
   const Entry* holder_from(u32 index, u64 address) const {
     while (index != none && entries_[index].range.end <= address) index = entries_[index].overlapped;

@@ -23,30 +23,35 @@ const ObjectCandidate::Index& ObjectCandidate::index() const {
     if (object_->macho() == nullptr) return Index();
     Index index{.atoms = macho::read_atoms(*object_->macho())};
     index.by_name.reserve(index.atoms.size());
+    const auto atom_called = [&](std::string_view name) -> const macho::Atom*& {
+      const auto has_name = [&](const NamedAtom& known) { return known.name == name; };
+      return index.by_name.find_or_add(hash_of_text(name), has_name, [&] { return NamedAtom{name}; }).atom;
+    };
     for (const macho::Atom& atom : index.atoms) {
       const std::string_view name = atom.symbol.name();
-      if (const macho::Atom* earlier = std::exchange(index.by_name[name], &atom)) {
+      if (const macho::Atom* earlier = std::exchange(atom_called(name), &atom)) {
         if (!index.namesakes.contains(name)) index.namesakes.emplace(name, earlier);
         index.namesakes.emplace(name, &atom);
       }
       // ld64 leaves out the suffix that ThinLTO gives to a static which it makes visible.
       if (const size_t suffix = name.find(".llvm."); suffix != std::string_view::npos) {
-        index.by_name.try_emplace(name.substr(0, suffix), &atom);
+        const macho::Atom*& shortened = atom_called(name.substr(0, suffix));
+        if (shortened == nullptr) shortened = &atom;
       }
     }
     const macho::SymbolTable table(*object_->macho());
-    for (u64 number = 0; number < table.size(); ++number) {
-      const macho::Symbol symbol = table[number];
+    table.for_each(0, table.size(), [&](u64 number, const macho::Symbol& symbol) {
       if (symbol.is_common()) index.commons[symbol.name()] = macho::placeholder_address(number);
-    }
+    });
     index.editable = std::vector<Lazy<std::vector<bool>>>(index.atoms.empty() ? 0 : index.atoms.back().section() + 1);
     return index;
   });
 }
 
 const macho::Atom* ObjectCandidate::find(std::string_view name) const {
-  const auto found = index().by_name.find(name);
-  return found == index().by_name.end() ? nullptr : found->second;
+  const auto has_name = [&](const NamedAtom& known) { return known.name == name; };
+  const NamedAtom* found = index().by_name.find(hash_of_text(name), has_name);
+  return found != nullptr ? found->atom : nullptr;
 }
 
 /// A name that comes a second time is another object's static; see shares_its_entry().
@@ -153,6 +158,7 @@ std::optional<u64> ObjectCandidate::first_changed_byte(const macho::Atom& atom, 
   const Bytes code = slice(file.contents(section), start, size, atom.symbol.name());
   if (linked.size() < size) return linked.size();
   const auto& editable = index().editable[atom.section()].get([&] { return macho::editable_bytes(file, section); });
+  if (as_text(code) == as_text(linked.first(size))) return std::nullopt;
   for (u64 offset = 0; offset < size; ++offset) {
     if (code[offset] != linked[offset] && !editable[start + offset]) return offset;
   }

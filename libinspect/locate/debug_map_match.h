@@ -6,6 +6,7 @@
 #include "debuginfo/stabs/debug_map.h"
 #include "formats/macho/atoms.h"
 #include "object/binary.h"
+#include "support/hash_table.h"
 
 namespace inspect {
 
@@ -39,9 +40,14 @@ class ObjectCandidate {
   Match match_as_dsym(const stabs::MapObject& listed) const;
 
  private:
+  struct NamedAtom {
+    std::string_view name;
+    mutable const macho::Atom* atom = nullptr;
+  };
+
   struct Index {
     std::vector<macho::Atom> atoms;
-    std::unordered_map<std::string_view, const macho::Atom*> by_name;
+    HashTable<NamedAtom> by_name;
     /// Every atom of a name that several have.
     std::unordered_multimap<std::string_view, const macho::Atom*> namesakes;
     std::unordered_map<std::string_view, u64> commons;

@@ -7,7 +7,6 @@
 #include "locate/folders.h"
 #include "locate/recorded_path.h"
 #include "object/bundle.h"
-#include "object/stab_table.h"
 #include "support/files.h"
 #include "support/parallel.h"
 #include "support/path.h"
@@ -68,11 +67,9 @@ bool has_listed_symbol(const ObjectVerdict& verdict) {
 
 }  // namespace
 
-DebugMapObjects::DebugMapObjects(const Search& search) : search_(search) {
-  if (search.binary().format() != Format::macho) return;
-  visit_stabs(search.binary(), [&](const stabs::Stab& stab) { map_.add(stab); });
-  files_.reserve(map_.objects().size());
-  verdicts_ = std::vector<Lazy<ObjectVerdict>>(map_.objects().size());
+DebugMapObjects::DebugMapObjects(const Search& search)
+    : search_(search), map_(search.binary()), verdicts_(map_.outline().objects().size()) {
+  files_.reserve(verdicts_.size());
 }
 
 std::vector<std::string> DebugMapObjects::places_to_look(std::string_view recorded) const {
@@ -153,7 +150,7 @@ const ObjectFile* DebugMapObjects::open(const std::string& path) const {
 
 void DebugMapObjects::check_dates(const stabs::MapObject& listed, ObjectVerdict& verdict) const {
   const Binary& image = search_.binary();
-  const auto siblings = [&] { return sibling_dates_.get([&] { return read_sibling_dates(map_, image); }); };
+  const auto siblings = [&] { return sibling_dates_.get([&] { return read_sibling_dates(map_.outline(), image); }); };
   std::string evidence = why_recompiled(verdict.object->binary(), listed, image, siblings);
   if (evidence.empty()) return;
   verdict.cause = "it " + evidence;
@@ -243,7 +240,7 @@ ObjectVerdict DebugMapObjects::judge(const stabs::MapObject& listed) const {
 }
 
 const ObjectVerdict& DebugMapObjects::verdict(size_t index) const {
-  return verdicts_[index].get([&] { return judge(map_.objects()[index]); });
+  return *verdicts_[index].get([&] { return std::make_unique<ObjectVerdict>(judge(map_.object(index))); });
 }
 
 void DebugMapObjects::judge_all(unsigned threads) const {

@@ -4,6 +4,7 @@
 #include "locate/debug_map_dates.h"
 #include "locate/debug_map_files.h"
 #include "locate/search.h"
+#include "object/lazy_debug_map.h"
 
 namespace inspect {
 
@@ -39,7 +40,9 @@ class DebugMapObjects {
   /// Reads the map of the search's binary; only Mach-O has one. Throws if its symbol table is damaged.
   explicit DebugMapObjects(const Search& search);
 
-  const stabs::DebugMap& map() const { return map_; }
+  /// With every object's symbols. A lookup takes only what it needs, from lazy_map().
+  const stabs::DebugMap& map() const { return map_.whole(); }
+  const LazyDebugMap& lazy_map() const { return map_; }
 
   /// For the map's object of that index. Never throws Error.
   const ObjectVerdict& verdict(size_t index) const;
@@ -72,8 +75,8 @@ class DebugMapObjects {
   ObjectVerdict judge_at(const std::string& path, const stabs::MapObject& listed) const;
 
   const Search& search_;
-  stabs::DebugMap map_;
-  std::vector<Lazy<ObjectVerdict>> verdicts_;
+  LazyDebugMap map_;
+  std::vector<Lazy<std::unique_ptr<ObjectVerdict>>> verdicts_;
   Lazy<Globals> globals_;
   Lazy<SiblingDates> sibling_dates_;
 

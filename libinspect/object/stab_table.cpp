@@ -14,15 +14,9 @@ namespace {
 
 void visit_symbol_table(const macho::File& file, const stabs::Visitor& visit) {
   const macho::SymbolTable table(file);
-  for (u64 index = 0, count = table.size(); index < count; ++index) {
-    const macho::Symbol symbol = table[index];
-    if (!symbol.is_stab()) continue;
-    visit({.name_onwards = symbol.name_onwards,
-           .value = symbol.value,
-           .description = symbol.description,
-           .type = symbol.type,
-           .other = symbol.section});
-  }
+  table.for_each(0, table.size(), [&](u64 /*index*/, const macho::Symbol& symbol) {
+    if (symbol.is_stab()) visit(as_stab(symbol));
+  });
 }
 
 /// What an object's relocations add to each entry's value, by the entry's index. The value is the only field that

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "base/arena.h"
+#include "base/piles.h"
 #include "symbolize/module.h"
 
 namespace inspect {
@@ -27,6 +27,7 @@ class Batch {
   struct PackedAnswer;
 
   void keep(size_t index, Answer& answer);
+  void list_answers(size_t pile);
   void prefetch_after(size_t index) const;
 
   const Module& module_;
@@ -34,8 +35,10 @@ class Batch {
   Question settings_;
   Finish finish_;
   /// Null where the source left an address to be looked up on its own.
-  std::vector<const PackedAnswer*> answers_;
-  Arena arena_;
+  std::unique_ptr<const PackedAnswer*[]> answers_;
+  /// A pile has the answers whose indices differ only in this many low bits.
+  unsigned pile_bits_;
+  Piles piles_;
 
   /// Answers with more to say than frames.
   std::deque<Answer> whole_answers_;

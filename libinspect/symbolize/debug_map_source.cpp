@@ -24,7 +24,8 @@ std::string_view without_underscore(std::string_view name) { return name.substr(
 
 /// The entries at the highest address that is not above this one.
 std::span<const Entry> entries_before(const std::vector<Entry>& entries, u64 address) {
-  const auto end = std::ranges::upper_bound(entries, address, {}, &Entry::address);
+  const auto end =
+      entries.begin() + static_cast<std::ptrdiff_t>(count_up_to(std::span(entries), address, &Entry::address));
   if (end == entries.begin()) return {};
   if (end - entries.begin() == 1 || end[-2].address != end[-1].address) return {end - 1, end};
   return {std::ranges::lower_bound(entries.begin(), end, end[-1].address, {}, &Entry::address), end};
@@ -33,7 +34,7 @@ std::span<const Entry> entries_before(const std::vector<Entry>& entries, u64 add
 class DebugMapSource final : public LineSource, public SourceFileTable {
  public:
   explicit DebugMapSource(const Module& module)
-      : module_(module), objects_(module.search()), opened_(objects_.map().objects().size()) {}
+      : module_(module), objects_(module.search()), opened_(map().outline().objects().size()) {}
 
   bool is_empty() const { return opened_.empty(); }
 
@@ -41,8 +42,8 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
 
   /// `passing` is where the object's tables go. If it is null they are kept.
   void find_code(const Question& question, PassingObjects* passing, Answer& answer) const {
-    const Entry* entry = function_at(question.address.value);
-    if (entry == nullptr) return;
+    const std::optional<Entry> entry = function_at(question.address.value);
+    if (!entry) return;
     const u64 offset = question.address.value - entry->address;
     ask_object(*entry, passing, answer, [&](const LineSource& dwarf, AddressRange own) {
       if (!own.contains(own.begin + offset)) return;  // only in a stale object, under --allow-mismatch
@@ -89,8 +90,8 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
   /// object whose code was kept has the name too, at the same place.
   bool defines_function(std::string_view name) const override {
     return std::ranges::any_of(module_.symbols().named(name), [&](const Symbol* symbol) {
-      const Entry* entry = function_at(symbol->address);
-      if (entry == nullptr) return false;
+      const std::optional<Entry> entry = function_at(symbol->address);
+      if (!entry) return false;
       const ObjectVerdict& verdict = objects_.verdict(entry->object);
       if (verdict.object == nullptr) return false;
       const macho::Atom* kept = verdict.atoms[entry->symbol];
@@ -101,6 +102,7 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
 
   void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
                        const AnswerSink& sink) const override {
+    if (addresses.size() > handful_of_addresses) functions();
     // With few objects the tables are worth keeping, and one object would have all of the work.
     constexpr size_t most_kept_objects = 256;
     if (std::min(addresses.size(), opened_.size()) <= most_kept_objects || groups().count <= most_kept_objects)
@@ -108,8 +110,8 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
 
     std::vector<std::vector<size_t>> jobs(groups().count);
     for (size_t index = 0; index < addresses.size(); ++index) {
-      if (const Entry* entry = function_at(addresses[index].value))
-        jobs[groups().of_object[entry->object]].push_back(index);
+      const std::span<const Entry> entries = entries_before(functions(), addresses[index].value);
+      if (!entries.empty()) jobs[groups().of_object[entries[0].object]].push_back(index);
     }
     parallel_for(jobs.size(), threads, [&](size_t group, unsigned /*worker*/) {
       PassingObjects passing;
@@ -131,8 +133,8 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
   u64 next_change(u64 address, PassingObjects* passing) const {
     const auto next = std::ranges::upper_bound(functions(), address, {}, &Entry::address);
     u64 end = next == functions().end() ? ~u64{0} : next->address;
-    const Entry* entry = function_at(address);
-    if (entry == nullptr) return end;
+    const std::optional<Entry> entry = function_at(address);
+    if (!entry) return end;
     end = std::min(end, entry->address + symbol_of(*entry).size);
     Answer ignored;
     ask_object(*entry, passing, ignored, [&](const LineSource& dwarf, AddressRange own) {
@@ -178,7 +180,7 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
         const Binary& object = objects_.verdict(index).object->binary();
         if (listed.insert(&object).second) ignoring_damage([&] { list(PassingObjects().dwarf_of(object), {}); });
       }
-    } else if (const Entry* entry = function_at(query.address->value)) {
+    } else if (const auto entry = function_at(query.address->value)) {
       Answer ignored;
       ask_object(*entry, nullptr, ignored, [&](const LineSource& dwarf, AddressRange own) {
         list(dwarf, ImageAddress{own.begin + (query.address->value - entry->address)});
@@ -212,7 +214,7 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
     return groups_.get([&] {
       Groups groups;
       std::map<std::pair<std::string_view, std::string_view>, u32> numbers;
-      for (const stabs::MapObject& object : objects_.map().objects()) {
+      for (const stabs::MapObject& object : map().outline().objects()) {
         const auto file = object.library.empty() ? std::pair(object.path, object.member)
                                                  : std::pair(object.library, std::string_view());
         groups.of_object.push_back(numbers.try_emplace(file, numbers.size()).first->second);
@@ -222,21 +224,29 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
     });
   }
 
+  const LazyDebugMap& map() const { return objects_.lazy_map(); }
+
   const stabs::MapSymbol& symbol_of(const Entry& entry) const {
-    return objects_.map().objects()[entry.object].symbols[entry.symbol];
+    return map().object(entry.object).symbols[entry.symbol];
+  }
+
+  /// Calls `visit(entry)` for each of the object's functions, or for each of its variables.
+  void for_each_entry(u32 object, bool functions, const auto& visit) const {
+    const std::vector<stabs::MapSymbol>& symbols = map().object(object).symbols;
+    for (u32 index = 0; index < symbols.size(); ++index) {
+      const stabs::MapSymbol& symbol = symbols[index];
+      if (symbol.is_function != functions || (functions && symbol.size == 0)) continue;
+      if (const std::optional<u64> address = objects_.address_of(symbol)) visit(Entry{*address, object, index});
+    }
   }
 
   std::vector<Entry> collect(bool functions) const {
+    u64 most = 0;
+    for (const stabs::SymbolsOutline& outline : map().outline().outlines()) most += outline.count;
     std::vector<Entry> entries;
-    for (u32 object = 0; object < opened_.size(); ++object) {
-      const std::vector<stabs::MapSymbol>& symbols = objects_.map().objects()[object].symbols;
-      for (u32 index = 0; index < symbols.size(); ++index) {
-        const stabs::MapSymbol& symbol = symbols[index];
-        if (symbol.is_function != functions || (functions && symbol.size == 0)) continue;
-        if (const std::optional<u64> address = objects_.address_of(symbol))
-          entries.push_back({*address, object, index});
-      }
-    }
+    entries.reserve(most);
+    for (u32 object = 0; object < opened_.size(); ++object)
+      for_each_entry(object, functions, [&](const Entry& entry) { entries.push_back(entry); });
     radix_sort(entries, [](const Entry& entry) { return entry.address; });
     return entries;
   }
@@ -248,9 +258,36 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
     return variables_.get([&] { return collect(false); });
   }
 
-  const Entry* function_at(u64 address) const {
-    const std::span<const Entry> found = entries_before(functions(), address);
-    return !found.empty() && address - found[0].address < symbol_of(found[0]).size ? found.data() : nullptr;
+  /// As the first of entries_before(functions(), address), from only those objects that could have it.
+  std::optional<Entry> search_objects(u64 address) const {
+    const std::vector<stabs::SymbolsOutline>& outlines = map().outline().outlines();
+    std::vector<u32> candidates;
+    for (u32 object = 0; object < outlines.size(); ++object) {
+      if (outlines[object].lowest_function <= address) candidates.push_back(object);
+    }
+    const auto highest = [&](u32 object) { return outlines[object].highest_function; };
+    std::ranges::sort(candidates, std::greater(), highest);
+    std::optional<Entry> best;
+    for (const u32 object : candidates) {
+      if (best && highest(object) < best->address) break;
+      for_each_entry(object, /*functions=*/true, [&](const Entry& entry) {
+        if (entry.address > address) return;
+        if (!best || entry.address > best->address || (entry.address == best->address && object < best->object))
+          best = entry;
+      });
+    }
+    return best;
+  }
+
+  /// The table of all functions takes far longer to make than a few searches without it.
+  std::optional<Entry> function_at(u64 address) const {
+    std::optional<Entry> found;
+    if (functions_.peek() == nullptr && searches_++ < handful_of_addresses) {
+      found = search_objects(address);
+    } else if (const std::span<const Entry> entries = entries_before(functions(), address); !entries.empty()) {
+      found = entries[0];
+    }
+    return found && address - found->address < symbol_of(*found).size ? found : std::nullopt;
   }
 
   /// Puts the verdict on record the first time.
@@ -344,6 +381,7 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
   DebugMapObjects objects_;
   std::vector<Opened> opened_;
   Lazy<std::vector<Entry>> functions_;
+  mutable std::atomic<size_t> searches_ = 0;
   Lazy<std::vector<Entry>> variables_;
   Lazy<Groups> groups_;
   mutable KeptText kept_text_;

@@ -1,6 +1,7 @@
 #include "symbolize/passing_objects.h"
 
 #include "object/open.h"
+#include "support/parallel.h"
 #include "symbolize/sources.h"
 
 namespace inspect {
@@ -21,10 +22,11 @@ const LineSource& PassingObjects::dwarf_of(const Binary& object) {
 
 std::string_view KeptText::keep(std::string_view text) {
   if (text.empty()) return {};
-  Shard& shard = shards_[text.size() % shards_.size()];
-  const std::lock_guard lock(shard.mutex);
-  const auto known = shard.texts.find(text);
-  return known != shard.texts.end() ? *known : *shard.texts.insert(arena_.copy(text)).first;
+  const u32 hash = hash_of_text(text);
+  Shard& shard = shards_[(scatter(hash) >> 32) % shards_.size()];
+  const std::unique_lock lock = lock_briefly_held(shard.mutex);
+  return shard.texts.find_or_add(
+      hash, [&](std::string_view known) { return known == text; }, [&] { return arena_.copy(text); });
 }
 
 void AnswerKeeper::keep(Answer& answer) {
@@ -33,9 +35,9 @@ void AnswerKeeper::keep(Answer& answer) {
     Frame& frame = answer.frames[index];
     for (std::string_view* text : {&frame.function, &frame.file, &frame.plain_name, &frame.declared_file}) {
       if (text->empty()) continue;
-      std::string_view& copy = copies_[text->data()];
-      if (copy.size() != text->size()) copy = kept_.keep(*text);
-      *text = copy;
+      Copy& copy = copies_[scatter(reinterpret_cast<std::uintptr_t>(text->data())) >> (64 - copy_bits)];
+      if (copy.original != text->data() || copy.text.size() != text->size()) copy = {text->data(), kept_.keep(*text)};
+      *text = copy.text;
     }
     if (frame.qualifier == nullptr) continue;
     frame.qualifier = this;

@@ -4,12 +4,11 @@
 
 #include <array>
 #include <map>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "base/arena.h"
 #include "base/line_source.h"
 #include "object/binary.h"
+#include "support/hash_table.h"
 
 namespace inspect {
 
@@ -41,7 +40,7 @@ class KeptText {
  private:
   struct alignas(64) Shard {
     std::mutex mutex;
-    std::unordered_set<std::string_view> texts;
+    HashTable<std::string_view> texts;
   };
   std::array<Shard, 16> shards_;
   Arena arena_;
@@ -58,8 +57,15 @@ class AnswerKeeper final : private NameQualifier {
  private:
   std::string_view qualified_name(u64 frame) const override { return kept_.keep(originals_[frame].qualified_name()); }
 
+  /// A text, by its address, and what was kept of it. It takes the place of any other with the same hash.
+  struct Copy {
+    const char* original = nullptr;
+    std::string_view text;
+  };
+  static constexpr unsigned copy_bits = 6;
+
   KeptText& kept_;
-  std::unordered_map<const char*, std::string_view> copies_;
+  std::array<Copy, 1 << copy_bits> copies_;
   std::vector<Frame> originals_;
 };
 

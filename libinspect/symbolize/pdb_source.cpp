@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "base/radix_sort.h"
+#include "base/address_order.h"
 #include "debuginfo/pdb/address_map.h"
-#include "debuginfo/pdb/program.h"
+#include "debuginfo/pdb/cursor.h"
 #include "formats/coff/constants.h"
 #include "locate/pdb_homes.h"
 #include "object/pdb_binary.h"
@@ -24,6 +24,32 @@ class PdbSource final : public LineSource, public SourceFileTable {
       : image_(image), path_(pdb.path()), file_(pdb_file_of(pdb)), addresses_(pdb_addresses_of(pdb)), program_(file_) {}
 
   void find_code(const Question& question, Answer& answer) const override {
+    pdb::Cursor cursor(program_);
+    find_code(question, cursor, Interest::anything, answer);
+  }
+
+  void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
+                       const AnswerSink& sink) const override {
+    if (addresses.size() <= handful_of_addresses) return;
+    // A large batch is usually the whole job. After a small one more may come, so its tables are worth keeping.
+    std::vector<Arena> scratch(addresses.size() >= large_batch ? threads : 0);
+    share_in_address_order(addresses, threads, [&](std::span<const BatchMember> share, unsigned worker) {
+      pdb::Cursor cursor(program_, scratch.empty() ? nullptr : &scratch[worker]);
+      Question question = settings;
+      Answer answer;
+      for (const auto [address, index] : share) {
+        question.address = address;
+        answer.clear();
+        if (ignoring_damage([&] { find_code(question, cursor, Interest::lines, answer); }))
+          sink(index, question.address, answer);
+      }
+    });
+  }
+
+  /// A batch keeps only the answers that have a place, so it need not search the publics for the others.
+  enum class Interest { anything, lines };
+
+  void find_code(const Question& question, pdb::Cursor& cursor, Interest interest, Answer& answer) const {
     const Section* section = image_.section_at(question.address);
     if (section == nullptr || !section->is_code) return;
     with_context(path_, [&] {
@@ -32,8 +58,11 @@ class PdbSource final : public LineSource, public SourceFileTable {
       // The publics can still name the code of a damaged compiland.
       Problems problems;
       bool is_settled = false;
-      attempt(problems, [&] { is_settled = find_in_compiland(*place, question.folding, answer); });
-      if (!is_settled) find_public_code(question.address, *place, answer);
+      attempt(problems, [&] {
+        is_settled = find_in_compiland(cursor, {place->section, place->offset}, question.folding, interest, answer);
+      });
+      if (!is_settled && (interest == Interest::anything || has_place(answer)))
+        find_public_code(question.address, *place, answer);
       if (!problems.empty()) answer.reason = make_reason(ReasonCode::bad_input, "{}: {}", path_, problems[0]);
       if (!question.folding) answer.folded.clear();
     });
@@ -91,51 +120,57 @@ class PdbSource final : public LineSource, public SourceFileTable {
   bool is_alone() const { return image_.image_format() == Format::pdb; }
   bool is_x86() const { return file_.machine() == coff::machine::x86; }
 
-  std::optional<Place> place_of(ImageAddress address) const {
+  [[gnu::always_inline]] std::optional<Place> place_of(ImageAddress address) const {
     return addresses_.place_of(address.value - image_.image_base());
   }
 
-  std::optional<ImageAddress> address_of(Place place) const {
+  [[gnu::always_inline]] std::optional<ImageAddress> address_of(Place place) const {
     const auto rva = addresses_.rva_of(place);
     return rva ? std::optional(ImageAddress{image_.image_base() + *rva}) : std::nullopt;
   }
 
   /// Returns whether the compiland's procedures settle the name, so that the publics need not be asked.
-  bool find_in_compiland(Place place, bool wants_folded, Answer& answer) const {
-    const auto contribution = file_.contribution_at(place);
-    if (!contribution) return false;
-    const pdb::Compiland& compiland = program_.compiland(contribution->compiland);
-    const auto parts = compiland.parts_before(place);
+  bool find_in_compiland(pdb::Cursor& cursor, Place place, bool wants_folded, Interest interest, Answer& answer) const {
+    const pdb::Compiland* compiland = cursor.move_to(place);
+    if (compiland == nullptr) return false;
+    const auto parts = cursor.parts_before();
     const bool is_in_function = !parts.empty() && parts[0].extent.contains(place);
     if (is_in_function && parts[0].function->jumps_to) return name_trampoline(parts[0], answer);
 
-    Frame outer;
-    if (const auto line = compiland.line_at(place)) {
-      outer = {.file = compiland.file_name(line->file), .line = line->line, .column = line->column};
-    }
+    const pdb::SourceLine* line = cursor.line();
+    const std::string_view file = line != nullptr ? cursor.file_name(line->file) : std::string_view();
+    const auto add_outer_frame = [&](std::string_view function, std::string_view plain_name) {
+      Frame& frame = answer.frames.emplace_back();
+      frame.function = function;
+      frame.plain_name = plain_name;
+      frame.file = file;
+      frame.line = line != nullptr ? line->line : 0;
+      frame.column = line != nullptr ? line->column : 0;
+    };
     if (!is_in_function) {
       // Assembly may have lines and no procedure. A function's public says nothing of the padding after it.
-      if (!outer.file.empty()) answer.frames.push_back(outer);
+      if (file.empty() && interest == Interest::lines) return true;
+      if (!file.empty()) add_outer_frame({}, {});
       const auto publics = publics_around(place);
       return publics.empty() || (!parts.empty() && publics[0].start <= parts[0].extent.start);
     }
     try {
-      program_.add_inlined_frames(compiland, parts[0], place, answer.frames);
+      cursor.add_inlined_frames(parts[0], answer.frames);
     } catch (const Error& error) {
       answer.frames.clear();
       answer.reason =
           make_reason(ReasonCode::bad_input, "{}: the inlined calls cannot be read: {}", path_, error.what());
     }
     const pdb::Function& function = *parts[0].function;
-    outer.function = outer.plain_name = function.name;
-    if (wants_folded || !compiland.is_c()) {
+    std::string_view name = function.name;
+    if (wants_folded || !compiland->is_c()) {
       const PdbNames& names =
           names_.get(parts.data(), [&] { return name_function(parts, program_.globals(), is_x86()); });
-      if (!compiland.is_c()) outer.function = names.own;
+      if (!compiland->is_c()) name = names.own;
       if (wants_folded) answer.folded = names.folded;
     }
-    answer.frames.push_back(outer);
-    answer.start = address_of(function.start);
+    add_outer_frame(name, function.name);
+    if (const auto start = address_of(function.start)) answer.start = *start;
     if (answer.frames[0].file.empty() && !answer.reason)
       answer.reason = {ReasonCode::no_line, "the PDB has no line for this code"};
     return true;

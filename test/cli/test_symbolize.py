@@ -130,6 +130,18 @@ def test_order_does_not_depend_on_threads():
     assert symbolize(LINUX, addresses, "-j", "8") == alone
 
 
+@pytest.mark.parametrize("binary, name", [(LINUX, "greet"), (TESTDATA / "debugmap/shapes", "main"),
+                                          (TESTDATA / "pdb/till.exe", None)])
+def test_a_large_batch_answers_as_a_few_lookups_do(binary, name):
+    """The two take different ways through a PDB and a debug map, and a batch of this size is listed on threads."""
+    start = address_of(name, binary) if name else 0x140001000
+    places = list(range(start - 8, start + 312, 8))
+    few = [answer for first in range(0, len(places), 4) for answer in symbolize(binary, places[first:first + 4])]
+    assert len({answer["frames"][-1]["function"] for answer in few if answer["frames"]}) > 1
+    order = [index * 7 % len(places) for index in range(33_000)]
+    assert symbolize(binary, [places[index] for index in order], "-j", "3") == [few[index] for index in order]
+
+
 def test_a_name_with_no_line_says_why(tmp_path):
     shutil.copy(HELLO / "hello-macos", tmp_path)
     (answer,) = symbolize(tmp_path / "hello-macos", ["greet+4"])

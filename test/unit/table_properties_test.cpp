@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/debug_section.h"
+#include "base/piles.h"
 #include "base/range_index.h"
 #include "support/parallel.h"
 
@@ -20,6 +21,38 @@ TEST_CASE("radix_sort equals a stable sort") {
     radix_sort(items, [](const auto& item) { return item.first; });
     CHECK(items == expected);
   }
+}
+
+TEST_CASE("SearchHint equals a binary search, in whatever order it is asked") {
+  std::mt19937_64 random(4);
+  for (const size_t count : {0, 1, 3, 5, 200}) {
+    std::vector<u64> keys(count);
+    for (u64& key : keys) key = random() % 300;
+    std::ranges::sort(keys);
+    const SearchHint hint;
+    for (u64 turn = 0, key = 0; turn < 3000; ++turn) {
+      key = (key + random() % (turn % 16 == 0 ? 310 : 8)) % 310;
+      const auto expected = static_cast<size_t>(std::ranges::upper_bound(keys, key) - keys.begin());
+      REQUIRE(hint.count(std::span<const u64>(keys), key) == expected);
+    }
+  }
+}
+
+TEST_CASE("Piles give back each record once, from more threads than there are lanes") {
+  constexpr size_t count = 3000, pile_count = 5;
+  const auto words_in = [](size_t record) { return record % 97 == 0 ? 700 : 1 + record % 9; };
+  Piles piles(pile_count);
+  parallel_for(count, 2 * lane_count, [&](size_t record, unsigned /*worker*/) {
+    std::fill_n(static_cast<u64*>(piles.allocate(record % pile_count, 8 * words_in(record))), words_in(record), record);
+  });
+  std::vector<size_t> words(count);
+  for (size_t pile = 0; pile < pile_count; ++pile) {
+    piles.for_each_run(pile, [&](Bytes run) {
+      for (const u64 record : std::span(reinterpret_cast<const u64*>(run.data()), run.size() / 8))
+        words.at(record) += record % pile_count == pile ? 1 : 0;
+    });
+  }
+  for (size_t record = 0; record < count; ++record) REQUIRE(words[record] == words_in(record));
 }
 
 TEST_CASE("RangeIndex finds every range that holds an address, latest start first") {

@@ -8,6 +8,16 @@
 
 using namespace inspect;
 
+TEST_CASE("a control character is found at every place in a text of any length") {
+  for (size_t size = 1; size <= 50; ++size) {
+    for (size_t place = 0; place < size; ++place) {
+      const std::string before(place, 'a');
+      const std::string after(size - place - 1, 'z');
+      REQUIRE(printable(before + '\x1b' + after) == before + "\\x1b" + after);
+    }
+  }
+}
+
 TEST_CASE("printable keeps text and spells out the rest") {
   CHECK(printable("größe 日本") == "größe 日本");
   CHECK(printable("a\x1b[2J\n\x7f") == "a\\x1b[2J\\x0a\\x7f");

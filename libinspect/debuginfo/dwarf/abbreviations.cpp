@@ -18,8 +18,18 @@ bool places_code(u16 name) { return name == at::low_pc || name == at::high_pc ||
 }  // namespace
 
 AbbreviationTable::AbbreviationTable(Reader in, Encoding encoding) {
-  constexpr size_t usual_attribute_count = 1024;
-  attributes_.reserve(std::min<u64>(usual_attribute_count, in.remaining() / 2));
+  // Each thread builds in the same lists, since growing new ones for each table would touch three times the memory.
+  thread_local AbbreviationTable draft;
+  draft.read(in, encoding);
+  *this = draft;
+}
+
+void AbbreviationTable::read(Reader in, Encoding encoding) {
+  abbreviations_.clear();
+  sequential_count_ = 0;
+  out_of_sequence_.clear();
+  attributes_.clear();
+  steps_.clear();
   while (!in.at_end()) {
     const u64 code = in.read_uleb();
     if (code == 0) break;

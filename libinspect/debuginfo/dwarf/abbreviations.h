@@ -59,6 +59,9 @@ class AbbreviationTable {
   }
 
  private:
+  AbbreviationTable() = default;
+
+  void read(Reader in, Encoding encoding);
   void read_abbreviation(Reader& in, Encoding encoding);
   void compile(Abbreviation& entry, Encoding encoding);
   const Abbreviation* find_out_of_sequence(u64 code) const;

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "base/address_order.h"
 #include "support/parallel.h"
 
 namespace inspect::dwarf {
@@ -11,24 +10,25 @@ namespace {
 /// One unit's share of the batch.
 struct Job {
   const UnitIndex::Slot* unit = nullptr;
-  /// Runs of the sorted batch.
-  std::vector<std::span<const BatchMember>> runs;
+  /// Runs of the batch's members, which are indices of its addresses, in order of address.
+  std::vector<std::span<const u32>> runs;
   /// For each run, from the start of the unit's range to the run's last address.
   std::vector<AddressRange> ranges;
 };
 
 /// Gives each member to the job of the unit that claims it. Returns those that none claims.
-std::vector<BatchMember> assign(const UnitIndex::Claims& claims, std::span<const BatchMember> members,
-                                std::vector<Job>& jobs) {
+std::vector<u32> assign(const UnitIndex::Claims& claims, std::span<const ImageAddress> addresses,
+                        std::span<const u32> members, std::vector<Job>& jobs) {
   constexpr size_t no_job = ~size_t{0};
   std::vector<size_t> job_of_unit(claims.units.size(), no_job);
-  std::vector<BatchMember> unclaimed;
+  std::vector<u32> unclaimed;
   while (!members.empty()) {
-    const auto* claim = claims.ranges.find(members[0].address);
-    const u64 end = claim == nullptr ? 0 : claims.ranges.end_of_precedence(claim, members[0].address);
+    const u64 first = addresses[members[0]].value;
+    const auto* claim = claims.ranges.find(first);
+    const u64 end = claim == nullptr ? 0 : claims.ranges.end_of_precedence(claim, first);
     size_t count = 1;
-    while (count < members.size() && members[count].address < end) ++count;
-    const std::span<const BatchMember> run = members.first(count);
+    while (count < members.size() && addresses[members[count]].value < end) ++count;
+    const std::span<const u32> run = members.first(count);
     members = members.subspan(count);
     if (claim == nullptr) unclaimed.push_back(run[0]);
     // A claim from address 0 needs the proof that a lookup of its own asks for.
@@ -39,7 +39,7 @@ std::vector<BatchMember> assign(const UnitIndex::Claims& claims, std::span<const
       jobs.push_back({.unit = &claims.units[claim->value]});
     }
     jobs[job].runs.push_back(run);
-    jobs[job].ranges.push_back({claim->range.begin, run.back().address + 1});
+    jobs[job].ranges.push_back({claim->range.begin, addresses[run.back()].value + 1});
   }
   return unclaimed;
 }
@@ -58,35 +58,38 @@ void release_pages(const Unit& unit) {
 }
 
 /// For members that no listed unit claims. Telling those in padding from the rest takes the symbols.
-void drop_those_in_no_unit(const UnitIndex& units, std::vector<BatchMember>& members) {
-  std::erase_if(members, [&](const BatchMember& member) { return units.is_in_no_unit(member.address); });
+void drop_those_in_no_unit(const UnitIndex& units, std::span<const ImageAddress> addresses, std::vector<u32>& members) {
+  std::erase_if(members, [&](u32 member) { return units.is_in_no_unit(addresses[member].value); });
 }
 
 /// The jobs point into `members`.
-std::vector<Job> jobs_for_unclaimed(const UnitIndex& units, std::vector<BatchMember>& members) {
-  drop_those_in_no_unit(units, members);
+std::vector<Job> jobs_for_unclaimed(const UnitIndex& units, std::span<const ImageAddress> addresses,
+                                    std::vector<u32>& members) {
+  drop_those_in_no_unit(units, addresses, members);
   std::vector<Job> jobs;
-  if (!members.empty()) assign(units.complete(), members, jobs);
+  if (!members.empty()) assign(units.complete(), addresses, members, jobs);
   return jobs;
 }
 
-WantedCode wanted_by(const Job& job) {
+WantedCode wanted_by(const Job& job, std::span<const ImageAddress> addresses) {
   WantedCode wanted{.ranges = job.ranges};
-  for (const std::span<const BatchMember> run : job.runs) {
-    for (const BatchMember& member : run) wanted.addresses.push_back(member.address);
+  for (const std::span<const u32> run : job.runs) {
+    for (const u32 member : run) wanted.addresses.push_back(addresses[member].value);
   }
   wanted.addresses.push_back(~u64{0});
   return wanted;
 }
 
-void answer_job(const UnitLookup& unit, const Job& job, Question question, const AnswerSink& sink) {
+void answer_job(const UnitLookup& unit, const Job& job, const WantedCode& wanted, Question question,
+                const AnswerSink& sink) {
   Answer answer;
-  for (const std::span<const BatchMember> run : job.runs) {
-    for (const BatchMember& member : run) {
+  const u64* next = wanted.addresses.data();
+  for (const std::span<const u32> run : job.runs) {
+    for (const u32 member : run) {
       answer.clear();
-      question.address = {member.address};
+      question.address = {*next++};
       unit.find(question, /*is_doubted=*/false, answer);
-      if (!answer.frames.empty()) sink(member.index, question.address, answer);
+      if (!answer.frames.empty()) sink(member, question.address, answer);
     }
   }
 }
@@ -143,31 +146,31 @@ void for_each_unit(const LinkedFiles& files, const UnitIndex& units, unsigned th
 void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<const ImageAddress> addresses,
                   const BatchSettings& settings, const AnswerSink& sink) {
   std::vector<Job> jobs;
-  std::vector<BatchMember> members;
+  std::vector<u32> members;
   parallel_for(addresses.size() < large_batch ? 1 : 2, settings.threads, [&](size_t task, unsigned /*worker*/) {
-    if (task == 0) members = in_address_order(addresses);
+    if (task == 0) members = indices_by_address(addresses);
     if (task == 1) units.listed();
   });
   constexpr size_t small_batch = 64;
   std::optional<UnitIndex::Claims> nearby;
   if (settings.forget_tables && members.size() <= small_batch) {
     std::vector<u64> sorted(members.size());
-    std::ranges::transform(members, sorted.begin(), &BatchMember::address);
+    std::ranges::transform(members, sorted.begin(), [&](u32 member) { return addresses[member].value; });
     nearby = units.listed_around(sorted);
   }
-  std::vector<BatchMember> unclaimed = assign(nearby ? *nearby : units.listed(), members, jobs);
-  if (jobs.empty()) drop_those_in_no_unit(units, unclaimed);
+  std::vector<u32> unclaimed = assign(nearby ? *nearby : units.listed(), addresses, members, jobs);
+  if (jobs.empty()) drop_those_in_no_unit(units, addresses, unclaimed);
   if (jobs.empty() && unclaimed.empty()) return;
   unpack_sections(files.main(), settings.threads);
 
   std::vector<Arena> scratch(settings.forget_tables ? settings.threads : 0);
   const auto run_job = [&](const Job& job, unsigned worker) {
     ignoring_damage([&] {
-      if (!settings.forget_tables) return answer_job(units.lookup(*job.unit), job, settings.question, sink);
+      const WantedCode wanted = wanted_by(job, addresses);
+      if (!settings.forget_tables) return answer_job(units.lookup(*job.unit), job, wanted, settings.question, sink);
       scratch[worker].rewind();
-      const WantedCode wanted = wanted_by(job);
       const UnitLookup unit(files, job.unit->offset, scratch[worker], &wanted);
-      answer_job(unit, job, settings.question, sink);
+      answer_job(unit, job, wanted, settings.question, sink);
       if (addresses.size() >= large_batch) release_pages(unit.unit());
     });
   };
@@ -182,7 +185,7 @@ void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<co
   put_largest_first(jobs);
   parallel_for(jobs.size() + 1, threads_for(jobs), [&](size_t index, unsigned worker) {
     if (index > 0) return run_job(jobs[index - 1], worker);
-    ignoring_damage([&] { later_jobs = jobs_for_unclaimed(units, unclaimed); });
+    ignoring_damage([&] { later_jobs = jobs_for_unclaimed(units, addresses, unclaimed); });
   });
   put_largest_first(later_jobs);
   parallel_for(later_jobs.size(), threads_for(later_jobs),

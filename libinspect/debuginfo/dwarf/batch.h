@@ -1,11 +1,9 @@
 #pragma once
 
+#include "base/address_order.h"
 #include "debuginfo/dwarf/unit_index.h"
 
 namespace inspect::dwarf {
-
-/// From this many addresses on, a batch visits much of a file.
-inline constexpr size_t large_batch = 4096;
 
 struct BatchSettings {
   Question question;

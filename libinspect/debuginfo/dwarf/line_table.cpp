@@ -128,11 +128,15 @@ void run_excerpt(const LineExcerpt excerpt, const LineHeader::Parameters paramet
       row.discriminator = 0;
       continue;
     }
+    // The commonest of the rest come before the jump table, whose target is harder to predict than a test is.
+    if (opcode == line_op::set_column) {
+      row.column = static_cast<u32>(in.read_uleb());
+      continue;
+    }
+    if (opcode == line_op::negate_stmt) continue;
     switch (opcode) {
-      case line_op::set_column: row.column = static_cast<u32>(in.read_uleb()); break;
       case line_op::advance_line: row.line += static_cast<u32>(in.read_sleb()); break;
       case line_op::set_file: row.file = static_cast<u32>(in.read_uleb()); break;
-      case line_op::negate_stmt: break;
       case line_op::advance_pc: address += in.read_uleb() * parameters.instruction_size; break;
       case line_op::const_add_pc: address += advances.back().address; break;
       case line_op::fixed_advance_pc: address += in.read_u16(); break;

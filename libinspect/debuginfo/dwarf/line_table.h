@@ -23,7 +23,9 @@ struct LineSequence {
   /// The very first row, which later ones at the same address replace. It tells one folded function from another.
   LineRow opening;
 
-  size_t index_at(u64 offset) const { return std::max<size_t>(count_up_to(offsets, static_cast<u32>(offset)), 1) - 1; }
+  size_t index_at(u64 offset, const SearchHint& hint) const {
+    return std::max<size_t>(hint.count(offsets, static_cast<u32>(offset)), 1) - 1;
+  }
 };
 
 struct LineTable {

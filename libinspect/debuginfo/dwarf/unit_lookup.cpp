@@ -181,7 +181,7 @@ void UnitLookup::add_frames(const Question& question, const Function& function, 
 /// Gives the innermost frame its place, and adds that frame if no function covers the address.
 void UnitLookup::add_line(const Question& question, const SequenceEntry& sequence, Answer& answer) const {
   const u64 address = question.address.value;
-  const size_t own_index = sequence.value.index_at(address - sequence.range.begin);
+  const size_t own_index = sequence.value.index_at(address - sequence.range.begin, row_hint_);
   const size_t index = question.skip_line_zero ? last_row_with_line(sequence.value, own_index) : own_index;
   const LineRow& row = sequence.value.rows[index];
   if (answer.frames.empty()) {
@@ -217,7 +217,7 @@ UnitLookup::Run UnitLookup::run_at(u64 address) const {
   Run run{.end = end_of_frames, .end_of_frames = end_of_frames};
   if (const SequenceEntry* sequence = find_sequence(address, match)) {
     const std::span<const u32> offsets = sequence->value.offsets;
-    run.next_row = sequence->value.index_at(address - sequence->range.begin) + 1;
+    run.next_row = sequence->value.index_at(address - sequence->range.begin, row_hint_) + 1;
     if (run.next_row < offsets.size()) run.end = std::min(run.end, sequence->range.begin + offsets[run.next_row]);
     if (match.function != nullptr) run.sequence = sequence;
   }

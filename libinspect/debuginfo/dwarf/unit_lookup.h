@@ -72,6 +72,7 @@ class UnitLookup {
   Reason split_problem_;
   std::array<Lazy<FunctionIndex>, 3> functions_;
   Lazy<LineTable> lines_;
+  SearchHint row_hint_;
   CallSiteReader call_sites_{arena_};
 };
 

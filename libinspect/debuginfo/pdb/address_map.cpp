@@ -18,16 +18,6 @@ std::vector<SectionHeader> read_headers(const Piece& table) {
   return headers;
 }
 
-/// Each entry is the start of a run of bytes, and where that run is on the other side; 0 for nowhere.
-std::optional<u32> translate(const Stream& omap, u64 rva) {
-  if (rva > ~0U) return std::nullopt;
-  if (omap.size() == 0) return static_cast<u32>(rva);
-  const u64 count = count_before(omap.size() / 8, [&](u64 index) { return omap.u32_at(8 * index) <= rva; });
-  const u32 target = count == 0 ? 0 : omap.u32_at(8 * count - 4);
-  if (target == 0) return std::nullopt;
-  return target + (static_cast<u32>(rva) - omap.u32_at(8 * count - 8));
-}
-
 }  // namespace
 
 AddressMap::AddressMap(const File& file)
@@ -42,7 +32,12 @@ AddressMap::AddressMap(const File& file)
   if (!std::ranges::is_sorted(linked_sections_, {}, &SectionHeader::rva)) fail("the section headers are out of order");
 }
 
-std::optional<u32> AddressMap::linked_rva(u64 rva) const { return translate(to_linked_, rva); }
+/// Each entry is the start of a run of bytes, and where that run is on the other side.
+u32 AddressMap::look_up(const Stream& omap, u32 rva) {
+  const u64 count = count_before(omap.size() / 8, [&](u64 index) { return omap.u32_at(8 * index) <= rva; });
+  const u32 target = count == 0 ? 0 : omap.u32_at(8 * count - 4);
+  return target == 0 ? 0 : target + (rva - omap.u32_at(8 * count - 8));
+}
 
 std::vector<AddressRange> AddressMap::ranges_of_linked(AddressRange linked) const {
   std::vector<AddressRange> ranges;
@@ -55,19 +50,6 @@ std::vector<AddressRange> AddressMap::ranges_of_linked(AddressRange linked) cons
     linked.begin = end;
   }
   return ranges;
-}
-
-std::optional<Place> AddressMap::place_of(u64 rva) const {
-  const auto linked = linked_rva(rva);
-  if (!linked) return std::nullopt;
-  const auto next = std::ranges::upper_bound(linked_sections_, *linked, {}, &SectionHeader::rva);
-  if (next == linked_sections_.begin() || *linked - next[-1].rva >= next[-1].size) return std::nullopt;
-  return Place{static_cast<u32>(next - linked_sections_.begin()), *linked - next[-1].rva};
-}
-
-std::optional<u32> AddressMap::rva_of(Place place) const {
-  if (place.section == 0 || place.section > linked_sections_.size()) return std::nullopt;
-  return translate(from_linked_, u64{linked_sections_[place.section - 1].rva} + place.offset);
 }
 
 }  // namespace inspect::pdb

@@ -17,6 +17,8 @@ class ByStart {
     if (item.extent.size != 0) items_.push_back(item);
   }
 
+  void reserve(size_t count) { items_.reserve(count); }
+
   /// Call it once, after the last add().
   void sort() {
     radix_sort(items_, [](const Item& item) { return item.extent.start.key(); });
@@ -27,8 +29,8 @@ class ByStart {
   std::span<const Item> all() const { return items_; }
 
   /// The items with the last start that is not after `place`.
-  std::span<const Item> last_started(Place place) const {
-    const size_t end = count_up_to(std::span(starts_), place.key());
+  std::span<const Item> last_started(Place place, const SearchHint& hint) const {
+    const size_t end = hint.count(std::span(starts_), place.key());
     if (end == 0) return {};
     if (end == 1 || starts_[end - 2] != starts_[end - 1]) return std::span(items_).subspan(end - 1, 1);
     const auto first = static_cast<size_t>(std::ranges::lower_bound(starts_, starts_[end - 1]) - starts_.begin());

@@ -22,8 +22,8 @@ Variable read_variable(Reader body) {
 }
 
 Compiland::Compiland(const File& file, const CompilandEntry& entry, Arena& arena)
-    : file_(file), arena_(arena), symbol_bytes_(entry.symbols().read_all()), line_bytes_(entry.lines().read_all()) {
-  index_symbols();
+    : file_(file), symbol_bytes_(entry.symbols().read_all()), line_bytes_(entry.lines().read_all()) {
+  index_symbols(arena);
   index_subsections();
   parts_.sort();
   line_tables_.sort();
@@ -36,7 +36,7 @@ Reader Compiland::symbols() const {
   return in;
 }
 
-void Compiland::index_symbols() {
+void Compiland::index_symbols(Arena& arena) {
   for (Reader in = symbols(); !in.at_end();) {
     auto [kind, body] = read_record(in);
     const bool is_global = kind == sym::global_procedure || kind == sym::global_procedure_id;
@@ -47,9 +47,10 @@ void Compiland::index_symbols() {
       body.skip(12);  // the bounds of its body, and its type
       Function& function = add_function({read_place(body), size});
       body.skip(1);
-      function.name = body.read_string();
+      function.name = arena.copy(body.read_string());
       function.is_global = is_global;
-      function.inner_symbols = inner_symbols;
+      function.inner_offset = static_cast<u32>(inner_symbols.offset());
+      function.inner_size = static_cast<u32>(inner_symbols.remaining());
     } else if (kind == sym::thunk) {
       body.skip(12);
       Function& function = add_function({read_place(body), body.read_u16()});
@@ -86,12 +87,13 @@ void Compiland::add_separated_code(Reader body) {
 }
 
 void Compiland::index_subsections() {
+  line_tables_.reserve(parts_.all().size());
   for (Reader in = line_bytes_.reader(); !in.at_end();) {
     const u32 kind = in.read_u32();
-    const Reader body(in.read_bytes(in.read_u32()), ByteOrder::little, "its line information");
+    const Reader body = subsection_reader(in.read_bytes(in.read_u32()));
     skip_padding(in);
     switch (kind) {
-      case subsection::lines: line_tables_.add(LineTable(body)); break;
+      case subsection::lines: line_tables_.add(LineTable(body.rest())); break;
       case subsection::file_checksums: checksums_ = body; break;
       case subsection::inlinee_lines: inlinee_tables_.push_back(body); break;
       case subsection::imports: imports_ = body; break;
@@ -99,22 +101,6 @@ void Compiland::index_subsections() {
       default: break;
     }
   }
-}
-
-std::span<const FunctionPart> Compiland::parts_before(Place place) const { return parts_.last_started(place); }
-
-std::optional<SourceLine> Compiland::line_at(Place place) const {
-  // Folded functions each keep a table, in the order of their symbols, so the first goes with the first.
-  const auto tables = line_tables_.last_started(place);
-  return !tables.empty() && tables[0].extent.contains(place) ? tables[0].find(place, arena_) : std::nullopt;
-}
-
-const InlineTree& Compiland::inlined_calls(const Function& function) const {
-  return function.inline_tree.get(arena_, [&] { return InlineTree(function.inner_symbols, arena_); });
-}
-
-const InlineTree& Compiland::inlined_calls(const InlineSite& site) const {
-  return site.inline_tree.get(arena_, [&] { return InlineTree(site.inner_symbols, arena_); });
 }
 
 std::vector<Compiland::InlineeStart> Compiland::read_inlinee_starts() const {

@@ -22,7 +22,9 @@ struct Function {
   /// Set for the jump through which an incremental link sends each call. It has no name of its own.
   std::optional<Place> jumps_to;
 
-  Reader inner_symbols;
+  /// For Compiland::symbols_in().
+  u32 inner_offset = 0;
+  u32 inner_size = 0;
   Memo<InlineTree> inline_tree;
 };
 
@@ -51,7 +53,7 @@ struct ImportedId {
 
 class Compiland {
  public:
-  /// What is decoded later goes in `arena`.
+  /// The functions' names are copied to `arena`. In the file they lie pages apart, which slows the printing of a batch.
   Compiland(const File& file, const CompilandEntry& entry, Arena& arena);
 
   /// Whether its language is C, whose functions have no other name than the one in their records.
@@ -60,13 +62,20 @@ class Compiland {
   std::span<const FunctionPart> parts() const { return parts_.all(); }
 
   /// The parts with the last start that is not after `place`. There are several where the linker folded functions.
-  std::span<const FunctionPart> parts_before(Place place) const;
+  std::span<const FunctionPart> parts_before(Place place, const SearchHint& hint) const {
+    return parts_.last_started(place, hint);
+  }
 
-  /// The line of `place` in the first of parts_before().
-  std::optional<SourceLine> line_at(Place place) const;
+  /// The lines of the first of parts_before(), or null if they do not reach `place`.
+  const LineTable* line_table_at(Place place, const SearchHint& hint) const {
+    // Folded functions each keep a table, in the order of their symbols, so the first goes with the first.
+    const auto tables = line_tables_.last_started(place, hint);
+    return !tables.empty() && tables[0].extent.contains(place) ? tables.data() : nullptr;
+  }
 
-  const InlineTree& inlined_calls(const Function& function) const;
-  const InlineTree& inlined_calls(const InlineSite& site) const;
+  Reader symbols_in(const Function& function) const {
+    return symbol_bytes_.reader().at(function.inner_offset).take(function.inner_size);
+  }
 
   /// Where a function that was inlined here starts.
   std::optional<SourceLine> inlinee_start(u32 id) const;
@@ -89,14 +98,13 @@ class Compiland {
   };
 
   Reader symbols() const;
-  void index_symbols();
+  void index_symbols(Arena& arena);
   Function& add_function(Extent extent);
   void add_separated_code(Reader body);
   void index_subsections();
   std::vector<InlineeStart> read_inlinee_starts() const;
 
   const File& file_;
-  Arena& arena_;
   bool is_c_ = false;
   Piece symbol_bytes_;
   Piece line_bytes_;

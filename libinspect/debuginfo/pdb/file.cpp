@@ -130,21 +130,26 @@ Contribution File::contribution(u64 index) const {
           .is_comdat = (contributions_.u32_at(entry + 12) & comdat_flag) != 0};
 }
 
-std::optional<Contribution> File::contribution_at(Place place) const {
+File::NearestContribution File::nearest_contribution(Place place, const NearestContribution* earlier) const {
+  constexpr u64 nearby = 16;
   const u64 count = contribution_count();
   const auto has_started = [&](u64 tried) { return contribution_start(tried) <= place; };
-  // A batch asks in order of address, so the thread's last answer is often right again.
-  thread_local u64 started = 0;
-  const bool is_same = started > 0 && started < count && has_started(started - 1) && !has_started(started);
-  if (!is_same) started = count_before(count, has_started);
-  u64 index = started;
+  const bool is_near = earlier != nullptr && earlier->first <= place && earlier->started + nearby < count &&
+                       !has_started(earlier->started + nearby);
+  const u64 skipped = is_near ? earlier->started : 0;
+  u64 started =
+      skipped + count_before(is_near ? nearby : count, [&](u64 tried) { return has_started(skipped + tried); });
+  NearestContribution nearest{.first = started > 0 ? contribution_start(started - 1) : Place(),
+                              .end = started < count ? contribution_start(started) : Place{~0U, ~0U},
+                              .started = started};
   // Empty sections may be listed after the one that they share an address with.
-  while (index-- > 0) {
-    const Contribution found = contribution(index);
-    if (found.extent.contains(place)) return found;
-    if (found.extent.size != 0) break;
-  }
-  return std::nullopt;
+  while (started > 0 && nearest.contribution.extent.size == 0) nearest.contribution = contribution(--started);
+  return nearest;
+}
+
+std::optional<Contribution> File::contribution_at(Place place) const {
+  const Contribution nearest = nearest_contribution(place).contribution;
+  return nearest.extent.contains(place) ? std::optional(nearest) : std::nullopt;
 }
 
 std::string_view File::string_at(u32 offset) const {

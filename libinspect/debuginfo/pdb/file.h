@@ -63,6 +63,17 @@ class File {
   Contribution contribution(u64 index) const;
   std::optional<Contribution> contribution_at(Place place) const;
 
+  /// The one contribution that may hold any place from `first` up to `end`. Its size is 0 if there is none.
+  struct NearestContribution {
+    Place first;
+    Place end;
+    Contribution contribution;
+    /// How many contributions start at or before `first`.
+    u64 started = 0;
+  };
+  /// The search is shorter if `place` is soon after an `earlier` result.
+  NearestContribution nearest_contribution(Place place, const NearestContribution* earlier = nullptr) const;
+
   /// From the table that holds the names of source files.
   std::string_view string_at(u32 offset) const;
 

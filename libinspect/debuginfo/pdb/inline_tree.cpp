@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/radix_sort.h"
 #include "support/error.h"
 
 namespace inspect::pdb {
@@ -153,8 +154,8 @@ InlineTree::InlineTree(Reader symbols, Arena& arena) {
 }
 
 const InlineRun* InlineTree::call_at(u64 position) const {
-  const auto next = std::ranges::upper_bound(runs_, position, {}, &InlineRun::begin);
-  return next != runs_.begin() && position - next[-1].begin < next[-1].size ? &next[-1] : nullptr;
+  const size_t count = count_up_to(runs_, position, &InlineRun::begin);
+  return count != 0 && position - runs_[count - 1].begin < runs_[count - 1].size ? &runs_[count - 1] : nullptr;
 }
 
 }  // namespace inspect::pdb

@@ -2,8 +2,6 @@
 // of the outermost call here; its own lines are in the inline sites.
 #pragma once
 
-#include <optional>
-
 #include "base/arena.h"
 #include "debuginfo/pdb/records.h"
 
@@ -12,24 +10,24 @@ namespace inspect::pdb {
 class LineTable {
  public:
   LineTable() = default;
-  explicit LineTable(Reader subsection);
+  explicit LineTable(Bytes subsection);
 
   Extent extent;
 
-  /// The line at a place that `extent` contains.
-  std::optional<SourceLine> find(Place place, Arena& arena) const;
-
- private:
   struct Row {
+    /// From the extent's start.
     u32 offset = 0;
     SourceLine line;
   };
 
-  std::span<const Row> read_rows(Arena& arena) const;
+  /// Replaces `rows` with its own, in order of offset.
+  void read_rows(std::vector<Row>& rows) const;
+  /// The same rows, which are read once and kept in `arena`.
+  std::span<const Row> rows(Arena& arena) const;
 
-  bool has_columns_ = false;
+ private:
   Memo<std::span<const Row>> rows_;
-  Reader blocks_;
+  Bytes subsection_;
 };
 
 }  // namespace inspect::pdb

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "support/error.h"
-#include "support/input_limits.h"
 #include "support/text.h"
 
 namespace inspect::pdb {
@@ -30,34 +29,17 @@ const Compiland& Program::compiland_named(std::string_view name) const {
   return compiland(found->second);
 }
 
-Frame Program::inlined_frame(const Compiland& compiland, const InlineSite& site, const InlineRun& run) const {
-  u32 id = site.inlinee;
+Inlinee Program::inlinee_of(const Compiland& compiland, u32 own_id) const {
+  u32 id = own_id;
   if (Compiland::is_imported(id)) {
     const ImportedId imported = compiland.imported(id);
     id = compiland_named(imported.compiland).exported(imported.id);
   }
-  Frame frame;
-  frame.function = frame.plain_name = inlinee_names_.get(id, [&] { return types_.function_name(id); });
-  const auto start = compiland.inlinee_start(site.inlinee);
-  if (!start) return frame;
-  frame.declared_file = compiland.file_name(start->file);
-  frame.declared_line = start->line;
-  frame.file = run.file == InlineRun::own_file ? frame.declared_file : compiland.file_name(run.file);
-  frame.line = without_marker(start->line + run.line_offset);
-  return frame;
-}
-
-void Program::add_inlined_frames(const Compiland& compiland, const FunctionPart& part, Place place,
-                                 std::vector<Frame>& frames) const {
-  const InlineTree* tree = &compiland.inlined_calls(*part.function);
-  const u64 position = InlineTree::position(part.number, place.offset - part.extent.start.offset);
-  while (const InlineRun* run = tree->call_at(position)) {
-    if (frames.size() == limits::entry_depth) fail("inlined calls are nested over {} deep", limits::entry_depth);
-    const InlineSite& site = tree->site_of(*run);
-    frames.push_back(inlined_frame(compiland, site, *run));
-    tree = &compiland.inlined_calls(site);
-  }
-  std::ranges::reverse(frames);
+  const std::string_view name =
+      inlinee_names_.get(id, [&] { return arena_.copy(std::string_view(types_.function_name(id))); });
+  const auto start = compiland.inlinee_start(own_id);
+  if (!start) return {name};
+  return {.name = name, .has_start = true, .line = start->line, .file = compiland.file_name(start->file)};
 }
 
 std::optional<Program::SizedVariable> Program::variable_at(Place place) const {

@@ -68,6 +68,8 @@ namespace subsection {
 inline constexpr u32 lines = 0xf2, file_checksums = 0xf4, inlinee_lines = 0xf6, imports = 0xf7, exports = 0xf8;
 }
 
+inline Reader subsection_reader(Bytes body) { return {body, ByteOrder::little, "its line information"}; }
+
 /// A file is the offset of its entry among its compiland's checksums. Line 0 is no line.
 struct SourceLine {
   u32 file = 0;

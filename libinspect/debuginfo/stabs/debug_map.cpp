@@ -17,7 +17,12 @@ MapObject named_object(std::string_view name) {
 
 }  // namespace
 
-void DebugMap::add(const Stab& stab) {
+void DebugMap::reserve(size_t objects) {
+  objects_.reserve(objects);
+  outlines_.reserve(objects);
+}
+
+void DebugMap::add_heading(Stab stab) {
   if (stab.type == n::so) {
     source_.add(stab.name());
     in_object_ = false;
@@ -26,15 +31,10 @@ void DebugMap::add(const Stab& stab) {
     objects_.back().timestamp = stab.value;
   } else if (stab.type == n::lib) {
     library_ = stab.name();
-    in_object_ = in_object_ && objects_.back().symbols.empty();
+    in_object_ = in_object_ && outlines_.back().count == 0;
     if (in_object_) objects_.back().library = library_;
-  } else if (stab.type == n::ast) {
-    swift_modules_.push_back({.path = stab.name(), .timestamp = stab.value});
   } else {
-    // A library's symbols need no N_OSO, since its dSYM describes them.
-    const bool starts_symbol = stab.type == n::fun || stab.type == n::gsym || stab.is_static_variable();
-    if (!in_object_ && !library_.empty() && starts_symbol) open_object({.path = library_});
-    if (in_object_) add_to_object(objects_.back(), stab);
+    swift_modules_.push_back({.path = stab.name(), .timestamp = stab.value});
   }
 }
 
@@ -42,22 +42,8 @@ void DebugMap::open_object(MapObject object) {
   object.library = library_;
   object.source = join_path(source_.directory, source_.file);
   objects_.push_back(std::move(object));
+  outlines_.emplace_back();
   in_object_ = true;
-}
-
-void DebugMap::add_to_object(MapObject& object, const Stab& stab) {
-  if (stab.type == n::bnsym) {
-    object.has_blocks = true;
-  } else if (!stab.has_name()) {
-    // N_ENSYM holds the size only with some versions of ld64, whereas the closing N_FUN always does.
-    const bool ends_function = stab.type == n::fun && !object.symbols.empty() && object.symbols.back().is_function;
-    if (ends_function) object.symbols.back().size = stab.value;
-  } else if (stab.type == n::fun || stab.type == n::gsym || stab.is_static_variable()) {
-    const bool is_placed = stab.type != n::gsym || stab.other != 0 || stab.value != 0;
-    object.symbols.push_back({.name_onwards = stab.name_onwards,
-                              .address = is_placed ? std::optional(stab.value) : std::nullopt,
-                              .is_function = stab.type == n::fun});
-  }
 }
 
 }  // namespace inspect::stabs

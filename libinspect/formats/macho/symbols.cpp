@@ -16,15 +16,8 @@ SymbolTable::SymbolTable(const File& file) : header_(file.header()) {
 
 Symbol SymbolTable::operator[](u64 index) const {
   if (index >= size()) fail("symbol {} is named, but the table has only {}", index, size());
-  Reader in = Reader(records_, header_.order, "symbol table").at(index * record_size());
-  Symbol symbol;
-  // Offset 0 means no name, although ld64 starts the table with a space.
-  if (const u32 name_offset = in.read_u32(); name_offset != 0) symbol.name_onwards = table_tail(names_, name_offset);
-  symbol.type = in.read_u8();
-  symbol.section = in.read_u8();
-  symbol.description = in.read_u16();
-  symbol.value = in.read_word(header_.is_64);
-  return symbol;
+  Reader in = reader_at(index);
+  return read(in);
 }
 
 }  // namespace inspect::macho

@@ -38,7 +38,29 @@ class SymbolTable {
   /// Throws if there is no such entry.
   Symbol operator[](u64 index) const;
 
+  /// Calls `visit(index, symbol)` for the entries from `first` up to `end`. It is several times faster than indexing.
+  template <typename Visit>
+  [[gnu::always_inline]] void for_each(u64 first, u64 end, const Visit& visit) const {
+    Reader in = reader_at(first);
+    for (u64 index = first; index < end; ++index) visit(index, read(in));
+  }
+
  private:
+  Reader reader_at(u64 index) const {
+    return Reader(records_, header_.order, "symbol table").at(index * record_size());
+  }
+
+  [[gnu::always_inline]] Symbol read(Reader& in) const {
+    Symbol symbol;
+    // Offset 0 means no name, although ld64 starts the table with a space.
+    if (const u32 name_offset = in.read_u32(); name_offset != 0) symbol.name_onwards = table_tail(names_, name_offset);
+    symbol.type = in.read_u8();
+    symbol.section = in.read_u8();
+    symbol.description = in.read_u16();
+    symbol.value = in.read_word(header_.is_64);
+    return symbol;
+  }
+
   u64 record_size() const { return header_.is_64 ? 16 : 12; }
 
   Header header_;

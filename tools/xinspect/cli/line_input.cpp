@@ -17,14 +17,21 @@ using namespace inspect;
 namespace {
 
 constexpr size_t first_buffer_size = 16 << 10;
+/// Such as `0x1000` and its end. Room for lines that never come is never touched, and so costs nothing.
+constexpr size_t short_line = 7;
 constexpr size_t batch_size = 4 * limits::line_length;
 
 }  // namespace
 
 /// Reads once. Returns whether that brought much, which is the sign that more may be waiting.
 bool LineInput::fill() {
-  if (filled_ == buffer_.size()) buffer_.resize(std::max(first_buffer_size, 2 * filled_));
-  const size_t count = input_.read(std::span(buffer_).subspan(filled_));
+  if (filled_ == capacity_) {
+    capacity_ = capacity_ == 0 ? first_buffer_size : std::max(batch_size, 2 * capacity_);
+    std::unique_ptr<char[]> larger(new char[capacity_]);
+    std::copy_n(buffer_.get(), filled_, larger.get());
+    buffer_ = std::move(larger);
+  }
+  const size_t count = input_.read({buffer_.get() + filled_, capacity_ - filled_});
   filled_ += count;
   is_finished_ = count == 0;
   return count >= first_buffer_size / 4;
@@ -41,7 +48,7 @@ void LineInput::linger() const {
 
 bool LineInput::next_batch(std::vector<std::string_view>& lines) {
   lines.clear();
-  std::copy(buffer_.data() + consumed_, buffer_.data() + filled_, buffer_.data());
+  std::copy(buffer_.get() + consumed_, buffer_.get() + filled_, buffer_.get());
   filled_ -= consumed_;
   consumed_ = 0;
   while (lines.empty() && !(is_finished_ && filled_ == 0)) {
@@ -50,9 +57,9 @@ bool LineInput::next_batch(std::vector<std::string_view>& lines) {
     // A small read is one client's request, and is answered at once.
     while (!is_finished_ && fill() && filled_ < batch_size && input_.is_ready()) {
     }
-    lines.reserve(static_cast<size_t>(std::count(buffer_.data(), buffer_.data() + filled_, '\n')) + 1);
+    lines.reserve(filled_ / short_line);
     while (consumed_ < filled_) {
-      const std::string_view rest = std::string_view(buffer_).substr(consumed_, filled_ - consumed_);
+      const std::string_view rest(buffer_.get() + consumed_, filled_ - consumed_);
       const std::string_view window = rest.substr(0, limits::line_length);
       const size_t newline = window.find('\n');
       if (newline == std::string_view::npos && window.size() < limits::line_length && !is_finished_) break;

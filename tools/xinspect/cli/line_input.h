@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,7 +33,9 @@ class LineInput {
   void linger() const;
 
   inspect::TextInput input_;
-  std::string buffer_;
+  /// Not a string, which would touch each page of it before any input has.
+  std::unique_ptr<char[]> buffer_;
+  size_t capacity_ = 0;
   size_t filled_ = 0;
   size_t consumed_ = 0;
   bool had_lines_ = false;

@@ -18,8 +18,9 @@ std::string pending;
 }  // namespace
 
 void write_raw(std::string_view text) {
-  if (pending.size() + text.size() > buffer_limit) flush_output();
-  if (text.size() > buffer_limit) {
+  const bool is_worth_a_write = text.size() > buffer_limit / 4;
+  if (is_worth_a_write || pending.size() + text.size() > buffer_limit) flush_output();
+  if (is_worth_a_write) {
     write_all(Stream::output, text);
   } else {
     pending += text;

@@ -32,6 +32,10 @@ void append_discriminator(std::string& out, u32 discriminator) {
   out += ')';
 }
 
+bool is_for_windows(const BinaryFile& binary) {
+  return binary.image_format() == Format::pe || binary.image_format() == Format::coff;
+}
+
 /// As wide as the target's addresses, and cut to that width.
 void append_padded_address(std::string& out, const Reply& reply) {
   const u64 address = reply.asked.value_or(0);
@@ -174,8 +178,8 @@ void append_addr2line_as(std::string& out, const Reply& reply, const Layout& lay
     } else {
       append_decimal(out, frame.line);
       // GNU repeats the address's own discriminator for each caller, and knows none in Windows' files.
-      const Format format = reply.binary->image_format();
-      if (format != Format::pe && format != Format::coff) append_discriminator(out, frames.front().discriminator);
+      const u32 discriminator = frames.front().discriminator;
+      if (discriminator != 0 && !is_for_windows(*reply.binary)) append_discriminator(out, discriminator);
     }
     out += '\n';
   }

@@ -100,21 +100,13 @@ size_t first_item_length(std::string_view list) {
   return parse_address(list.substr(end + 1, close - end)) ? end : close + 1;
 }
 
-}  // namespace
-
-std::optional<u64> parse_address(std::string_view text) {
-  if (const auto number = parse_hex(text)) return number;
-  text = without_punctuation(text);
-  const size_t backtick = text.find('`');
-  // The low half always has eight digits, which tells it from lldb's ``cafe`add``.
-  if (backtick == nowhere || text.size() - backtick != 9) return parse_hex(text);
-  return parse_hex(std::string(text).erase(backtick, 1));
+bool may_be_list(std::string_view line) {
+  return std::ranges::any_of(line, [](char character) { return character <= ',' || character == ';'; });
 }
 
-void split_requests(std::string_view line, std::vector<std::string_view>& requests) {
-  const auto is_separator = [](char character) { return character <= ',' || character == ';'; };
+void split_line(std::string_view line, std::vector<std::string_view>& requests) {
   const size_t first = requests.size();
-  bool is_list = std::ranges::any_of(line, is_separator);
+  bool is_list = may_be_list(line);
   for (std::string_view rest = line; is_list;) {
     rest.remove_prefix(std::min(rest.find_first_not_of(list_separators), rest.size()));
     if (rest.empty()) return;
@@ -126,6 +118,27 @@ void split_requests(std::string_view line, std::vector<std::string_view>& reques
   }
   requests.resize(first);
   if (!line.empty()) requests.push_back(line);
+}
+
+}  // namespace
+
+std::optional<u64> parse_any_address(std::string_view text) {
+  if (const auto number = parse_hex(text)) return number;
+  text = without_punctuation(text);
+  const size_t backtick = text.find('`');
+  // The low half always has eight digits, which tells it from lldb's ``cafe`add``.
+  if (backtick == nowhere || text.size() - backtick != 9) return parse_hex(text);
+  return parse_hex(std::string(text).erase(backtick, 1));
+}
+
+std::span<const std::string_view> split_requests(std::span<const std::string_view> lines,
+                                                 std::vector<std::string_view>& storage) {
+  if (std::ranges::none_of(lines, [](std::string_view line) { return line.empty() || may_be_list(line); }))
+    return lines;
+  storage.clear();
+  storage.reserve(lines.size());
+  for (const std::string_view line : lines) split_line(line, storage);
+  return storage;
 }
 
 RequestReader::RequestReader(Image image, AddressKind kind, Role role)

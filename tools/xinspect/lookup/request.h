@@ -1,6 +1,9 @@
 // Addresses as people type and paste them: numbers, `name+0x1c`, and the forms of Linux, WinDbg and lldb.
 #pragma once
 
+#include <charconv>
+#include <span>
+
 #include "inspect/session.h"
 #include "support/bytes.h"
 
@@ -14,12 +17,24 @@ struct AddressKind {
   std::string section;
 };
 
-/// Hex with or without `0x`. It may have WinDbg's backtick between its halves, brackets round it and a comma after it.
-std::optional<inspect::u64> parse_address(std::string_view text);
+std::optional<inspect::u64> parse_any_address(std::string_view text);
 
-/// Adds each address and each `name+offset` of a list to `requests`. Any other line is one request, since a name may
-/// hold spaces and commas.
-void split_requests(std::string_view line, std::vector<std::string_view>& requests);
+/// Hex with or without `0x`. It may have WinDbg's backtick between its halves, brackets round it and a comma after it.
+/// The usual form is read inline, since each call that returns an optional takes as long again as the reading.
+[[gnu::always_inline]] inline std::optional<inspect::u64> parse_address(std::string_view text) {
+  inspect::u64 value = 0;
+  if (text.starts_with("0x")) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data() + 2, end, value, 16);
+    if (error == std::errc() && stop == end) return value;
+  }
+  return parse_any_address(text);
+}
+
+/// Each address and each `name+offset` of a line that is a list of them. Any other line is one request, since a name
+/// may hold spaces and commas. The result is `lines` itself if that is the same, and otherwise lies in `storage`.
+std::span<const std::string_view> split_requests(std::span<const std::string_view> lines,
+                                                 std::vector<std::string_view>& storage);
 
 class RequestReader {
  public:

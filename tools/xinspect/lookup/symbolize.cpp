@@ -13,6 +13,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/mapped_file.h"
+#include "support/page_buffer.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -90,9 +91,7 @@ class Answerer {
   }
 
   void answer(std::span<const std::string_view> lines) {
-    requests_.clear();
-    requests_.reserve(lines.size());
-    for (const std::string_view line : lines) split_requests(line, requests_);
+    requests_ = split_requests(lines, split_lines_);
     const NameStyle names = options_.no_demangle ? NameStyle::linkage : NameStyle::full;
     batch_.emplace(image_, LookupOptions{.names = names,
                                          .folded = is_own_format_,
@@ -132,9 +131,13 @@ class Answerer {
     }
     if (result.frames.empty() || result.frames.back().function.empty() || result.match == Match::doubtful)
       has_problem_.store(true, std::memory_order_relaxed);
-    std::optional<u64> asked = parse_address(requests_[index]);
-    if (!asked && result.address) asked = result.address->value;
-    append_(out, {&image_.binary(), requests_[index], asked, result, options_.is_data});
+    Reply shown{.binary = &image_.binary(), .request = requests_[index], .result = result, .is_data = options_.is_data};
+    // The other layouts do not repeat the address.
+    if (is_own_format_) {
+      shown.asked = parse_address(shown.request);
+      if (!shown.asked && result.address) shown.asked = result.address->value;
+    }
+    append_(out, shown);
   }
 
   const Options& options_;
@@ -143,7 +146,8 @@ class Answerer {
   RequestReader reader_;
   std::function<void(std::string&, const Reply&)> append_;
 
-  std::vector<std::string_view> requests_;
+  std::span<const std::string_view> requests_;
+  std::vector<std::string_view> split_lines_;
   /// By index, the requests that name no place in this image.
   std::map<size_t, Reason> unreadable_;
   std::optional<LookupBatch> batch_;
@@ -228,6 +232,7 @@ int run(const Arguments& arguments) {
   if (!options.log.empty()) return run_on_log(options);
   if (!options.maps.empty() || !options.output_dir.empty()) fail("--maps and --output-dir need --log");
   never_advise({"--maps"});
+  grow_heap_in_large_steps();
 
   if (options.file.empty()) {
     if (options.operands.empty()) fail("name the binary to look in; see `xinspect symbolize --help`");
