@@ -250,7 +250,10 @@ void Module::finish_code(const Question& question, Answer& answer) const {
   try {
     if (!has_name && !is_in_data) name_from_symbols(symbols(), question.address, answer);
     if (answer.name_is_partial) complete_name(symbols(), answer);
-    if (question.folding) add_folded(symbols(), source_of(answer), answer);
+    if (question.folding) {
+      const auto& aliases = aliases_.get([&] { return std::make_unique<AliasFinder>(symbols(), symbol_holders()); });
+      add_folded(symbols(), *aliases, source_of(answer), answer);
+    }
   } catch (const Error& error) {
     if (!answer.reason) answer.reason = make_reason(error.code(), "{}: {}", binary().name(), error.what());
   }

@@ -8,6 +8,7 @@
 #include "base/line_source.h"
 #include "base/source_files.h"
 #include "locate/dwarf_homes.h"
+#include "symbolize/aliases.h"
 #include "symbolize/index_lookup.h"
 #include "symbolize/symbol_index.h"
 
@@ -89,6 +90,7 @@ class Module {
   mutable Search search_;
   DwarfHomes dwarf_homes_;
   Lazy<std::unique_ptr<SymbolIndex>> symbols_;
+  Lazy<std::unique_ptr<AliasFinder>> aliases_;
   std::array<Lazy<std::unique_ptr<LineSource>>, source_count> sources_;
   Lazy<std::unique_ptr<IndexLookup>> index_;
   Lazy<Reason> why_no_lines_;

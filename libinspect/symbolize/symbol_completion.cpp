@@ -22,48 +22,9 @@ Reason misfit(const SymbolIndex& symbols, const Symbol& symbol, Answer::LoneRow 
           "several functions share this code, and the debug info does not say whose the lines are"};
 }
 
-/// False if the file shows that GNU ld linked it, which folds nothing. The other linkers of ELF leave their names.
-bool may_have_been_folded(const Binary& binary) {
-  const Section* comment = binary.elf() != nullptr ? binary.find_section(".comment") : nullptr;
-  if (comment == nullptr || binary.find_section(".note.gnu.gold-version") != nullptr) return true;
-  const std::string_view tools = as_text(binary.contents(*comment));
-  return tools.empty() || std::ranges::any_of(std::array{"Linker:", "LLD", "mold"}, [&](const char* mark) {
-           return tools.find(mark) != std::string_view::npos;
-         });
-}
-
-/// As libraries make them: `__poll`, `__libc_poll` or `_IO_fgets` beside the public name, or `open64` beside `open`.
-bool are_names_of_one_function(std::string_view first, std::string_view second) {
-  const auto core = [](std::string_view name) {
-    name = name.substr(0, name.find('@'));
-    name.remove_prefix(std::min(name.size(), name.find_first_not_of('_')));
-    return name.substr(0, name.size() - (name.ends_with("64") ? 2 : 0));
-  };
-  const auto extends = [&](std::string_view longer, std::string_view shorter) {
-    return longer.starts_with('_') && core(longer).ends_with("_" + std::string(core(shorter)));
-  };
-  return core(first) == core(second) || extends(first, second) || extends(second, first);
-}
-
-/// For a name that is not mangled, and so may be either.
-bool is_alias(const SymbolIndex& symbols, const LineSource* source, const Symbol& symbol, const Frame& function) {
-  const std::string_view name = symbol.unprefixed_name();
-  if (are_names_of_one_function(name, function.function)) return true;
-  if (source != nullptr) {
-    // An assembler describes each of a function's names as a function. A linker folds only whole sections.
-    const bool is_assembly = function.file.ends_with(".S") || function.file.ends_with(".s");
-    // This last takes a pass over all of the debug info.
-    return is_assembly || !source->defines_function(name);
-  }
-  return !may_have_been_folded(symbols.binary()) ||
-         (symbols.binary().elf() != nullptr &&
-          std::ranges::any_of(symbols.starting_at({symbol.address}), [&](const Symbol* other) {
-            return (other->binding == Binding::weak) != (symbol.binding == Binding::weak);
-          }));
-}
-
 /// The functions whose symbols the linker left at the code that it kept.
-void add_folded_symbols(const SymbolIndex& symbols, const LineSource* source, Answer& answer) {
+void add_folded_symbols(const SymbolIndex& symbols, const AliasFinder& aliases, const LineSource* source,
+                        Answer& answer) {
   const std::span<const Symbol* const> candidates = symbols.starting_at(*answer.start);
   if (candidates.size() < 2) return;
   for (const Symbol* symbol : candidates) {
@@ -71,7 +32,7 @@ void add_folded_symbols(const SymbolIndex& symbols, const LineSource* source, An
     const std::string_view name = symbol->unprefixed_name();
     const bool is_repeat = !answer.folded.empty() && is_same_function(name, answer.folded.back());
     if (is_repeat || is_same_function(name, answer.frames.back().function)) continue;
-    if (looks_mangled(name) || !is_alias(symbols, source, *symbol, answer.frames.back())) answer.folded.push_back(name);
+    if (!aliases.is_alias(*symbol, answer.frames.back(), source)) answer.folded.push_back(name);
   }
 }
 
@@ -116,9 +77,9 @@ void complete_name(const SymbolIndex& symbols, Answer& answer) {
   if (!full.empty()) outermost.plain_name = std::exchange(outermost.function, full);
 }
 
-void add_folded(const SymbolIndex& symbols, const LineSource* source, Answer& answer) {
+void add_folded(const SymbolIndex& symbols, const AliasFinder& aliases, const LineSource* source, Answer& answer) {
   if (!answer.start || answer.frames.empty() || !answer.folded.empty()) return;
-  add_folded_symbols(symbols, source, answer);
+  add_folded_symbols(symbols, aliases, source, answer);
   if (source != nullptr) add_folded_thunks(symbols, *source, answer);
 }
 

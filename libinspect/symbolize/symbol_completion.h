@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/line_source.h"
-#include "symbolize/symbol_index.h"
+#include "symbolize/aliases.h"
 
 namespace inspect {
 
@@ -14,6 +14,6 @@ void name_from_symbols(const SymbolIndex& symbols, ImageAddress address, Answer&
 void complete_name(const SymbolIndex& symbols, Answer& answer);
 
 /// Lists the other functions that start where the answer's does. `source` gave the answer, and is null for symbols.
-void add_folded(const SymbolIndex& symbols, const LineSource* source, Answer& answer);
+void add_folded(const SymbolIndex& symbols, const AliasFinder& aliases, const LineSource* source, Answer& answer);
 
 }  // namespace inspect

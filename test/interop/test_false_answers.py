@@ -96,3 +96,46 @@ def test_a_return_address_just_past_its_section(tmp_path):
     build(tmp_path, {"a.c": "void abort(void);\nvoid die(void) { abort(); }\n"}, "gcc -g -O2 -c a.c")
     size = int(tool("nm", "-S", "--defined-only", tmp_path / "a.o").split()[1], 16)
     assert frames(symbolize(tmp_path / "a.o", [f"die+{size}"], "--return-address")[0]) == [("die", "a.c", 2)]
+
+
+ALIASES = """\
+#define APART __attribute__((noinline))
+volatile int heat;
+struct Oven { APART Oven(); APART ~Oven(); };
+Oven::Oven() { heat = 7; }
+Oven::~Oven() { heat = 9; }
+APART void burn(int) { heat = 5; }
+void scorch(int) __attribute__((alias("_Z4burni")));
+namespace shop { void singe(int) __attribute__((weak, alias("_Z4burni"))); }
+extern "C" APART void toast() { heat = 6; }
+extern "C" void grill() __attribute__((alias("toast")));
+void roast() __attribute__((alias("toast")));
+static APART void fry() { heat = 78; }
+static APART void sear() { heat = 78; }
+APART int stir(int turns) { return turns * 77; }
+int whisk(int);
+int main() { Oven oven; scorch(1); toast(); fry(); sear(); return stir(heat) + whisk(heat); }
+"""
+WHISK = "int whisk(int turns) { return turns * 77; }\n"
+
+
+def names_at(program, symbol):
+    (answer,) = symbolize(program, [symbols(program)[symbol]])
+    return {frames(answer)[0][0], *answer.get("folded", [])}
+
+
+@pytest.mark.parametrize("command", ["g++", "g++ -fuse-ld=lld -Wl,--icf=all", "clang++-22 -fuse-ld=lld -Wl,--icf=all"])
+def test_an_alias_is_not_the_same_code_and_a_folded_function_is(tmp_path, command):
+    """GCC folds the two static functions itself, and a linker those of two files."""
+    build(tmp_path, {"a.cpp": ALIASES, "b.cpp": WHISK}, f"{command} -O2 -g -ffunction-sections a.cpp b.cpp -o a")
+    expected = {"_ZN4OvenC1Ev": {"Oven::Oven()"}, "_ZN4OvenD1Ev": {"Oven::~Oven()"}, "_Z6scorchi": {"burn(int)"},
+                "grill": {"toast"}, "_ZL3fryv": {"fry()", "sear()"},
+                "_Z4stiri": {"stir(int)", "whisk(int)"} if "icf" in command else {"stir(int)"}}
+    assert {symbol: names_at(tmp_path / "a", symbol) for symbol in expected} == expected
+
+
+def test_a_function_with_no_debug_info_is_not_taken_for_an_alias(tmp_path):
+    build(tmp_path, {"a.cpp": ALIASES, "b.cpp": WHISK + "int rest() { return 1; }\n"},
+          "clang++-22 -O2 -ffunction-sections -c b.cpp",
+          "clang++-22 -O2 -g -ffunction-sections -fuse-ld=lld -Wl,--icf=all a.cpp b.o -o a")
+    assert names_at(tmp_path / "a", "_Z4stiri") == {"stir(int)", "whisk(int)"}

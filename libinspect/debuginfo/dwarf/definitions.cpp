@@ -7,6 +7,14 @@
 #include "debuginfo/dwarf/ranges.h"
 
 namespace inspect::dwarf {
+namespace {
+
+bool is_declaration(const Unit& unit, const Abbreviation& entry) {
+  constexpr u16 declaration = 0x3c;
+  return std::ranges::count(unit.abbreviations().attributes(entry), declaration, &AttributeSpec::name) != 0;
+}
+
+}  // namespace
 
 void add_variables(const Unit& unit, std::vector<Variable>& variables) {
   for (EntryWalk walk(unit, unit.entries()); !walk.at_end();) {
@@ -29,13 +37,24 @@ void add_function_definitions(const Unit& unit, std::vector<FunctionDefinition>&
     const u64 offset = walk.offset();
     const Abbreviation* entry = walk.next();
     if (entry == nullptr) continue;
-    if (entry->tag != tag::subprogram || !entry->has_code) {
+    if (entry->tag != tag::subprogram || (!entry->has_code && is_declaration(unit, *entry))) {
       walk.skip_attributes(*entry);
       continue;
     }
-    read_ranges(unit, walk.read_code(*entry), ranges);
+    ranges.clear();
+    if (entry->has_code) {
+      read_ranges(unit, walk.read_code(*entry), ranges);
+    } else {
+      walk.skip_attributes(*entry);
+    }
     functions.push_back({read_name({&unit, offset}).text, ranges.empty() ? ~u64{0} : ranges.front().range.begin});
   }
+}
+
+bool is_produced_by(const Unit& unit, std::string_view producer) {
+  bool is_match = false;
+  ignoring_damage([&] { is_match = unit.text(unit.root().producer).starts_with(producer); });
+  return is_match;
 }
 
 bool may_describe(const Unit& unit, u16 wanted_tag) {

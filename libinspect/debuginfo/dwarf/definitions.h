@@ -19,8 +19,10 @@ struct FunctionDefinition {
   u64 start = 0;
 };
 
-/// Adds each function that the compiler made code for.
+/// Adds each function that the source defines. One that GCC folded into another has an entry and no code.
 void add_function_definitions(const Unit& unit, std::vector<FunctionDefinition>& functions);
+
+bool is_produced_by(const Unit& unit, std::string_view producer);
 
 /// Which kinds of entry the unit has, from its abbreviations alone.
 bool may_describe(const Unit& unit, u16 wanted_tag);

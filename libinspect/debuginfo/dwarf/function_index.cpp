@@ -1,16 +1,11 @@
 #include "debuginfo/dwarf/function_index.h"
 
+#include "debuginfo/dwarf/definitions.h"
 #include "debuginfo/dwarf/entry_walk.h"
 #include "debuginfo/dwarf/ranges.h"
 
 namespace inspect::dwarf {
 namespace {
-
-bool is_produced_by(const Unit& unit, std::string_view producer) {
-  bool is_match = false;
-  ignoring_damage([&] { is_match = unit.text(unit.root().producer).starts_with(producer); });
-  return is_match;
-}
 
 /// g++ only declares a function in its namespace, and defines it at the top level. Its LTO units do otherwise.
 bool defines_outside_namespaces(const Unit& unit) { return is_produced_by(unit, "GNU C++"); }

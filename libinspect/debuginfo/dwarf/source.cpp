@@ -1,5 +1,7 @@
 #include "debuginfo/dwarf/source.h"
 
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "debuginfo/dwarf/batch.h"
@@ -43,7 +45,7 @@ class UnitPart final : public LineSource {
   mutable UnitLookup::Run last_run_;
 };
 
-class DwarfSource final : public LineSource, public CallSource, public SourceFileTable {
+class DwarfSource final : public LineSource, public CallSource, public SourceFileTable, public UnitFunctions {
  public:
   DwarfSource(std::string file_name, const DebugSections& sections, std::unique_ptr<const ImageContext> image)
       : file_name_(std::move(file_name)), image_(std::move(image)), files_(sections, *image_), units_(files_) {}
@@ -117,6 +119,22 @@ class DwarfSource final : public LineSource, public CallSource, public SourceFil
   }
 
   bool defines_function(std::string_view name) const override { return !definitions_of(name).empty(); }
+
+  const std::vector<std::string_view>* functions_beside(ImageAddress address) const override {
+    const UnitIndex::Claims& claims =
+        units_.listed().ranges.find(address.value) != nullptr ? units_.listed() : units_.complete();
+    const auto* claim = claims.ranges.find(address.value);
+    if (claim == nullptr) return nullptr;
+    const UnitIndex::Slot& slot = claims.units[claim->value];
+    const Unit& unit = units_.lookup(slot).entries();
+    if (is_produced_by(unit, "GNU GIMPLE")) return nullptr;
+    const std::lock_guard lock(unit_functions_mutex_);
+    const auto [names, is_new] = unit_functions_.try_emplace(&slot);
+    std::vector<FunctionDefinition> functions;
+    if (is_new) add_function_definitions(unit, functions);
+    for (const FunctionDefinition& function : functions) names->second.push_back(function.name);
+    return names->second.empty() ? nullptr : &names->second;
+  }
 
   void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,
                        const AnswerSink& sink) const override {
@@ -281,6 +299,8 @@ class DwarfSource final : public LineSource, public CallSource, public SourceFil
   mutable std::atomic<bool> had_large_batch_ = false;
   Lazy<std::vector<Variable>> variables_;
   Lazy<std::vector<FunctionDefinition>> functions_;
+  mutable std::mutex unit_functions_mutex_;
+  mutable std::map<const UnitIndex::Slot*, std::vector<std::string_view>> unit_functions_;
 };
 
 }  // namespace

@@ -7,6 +7,17 @@
 
 namespace inspect::dwarf {
 
+/// The source that open_source() gives is also one of these.
+class UnitFunctions {
+ public:
+  /// The names of the functions that are defined in the source file of the code at the address. Null if that is not
+  /// known, as for a unit in which link-time optimisation has put several files' code.
+  virtual const std::vector<std::string_view>* functions_beside(ImageAddress address) const = 0;
+
+ protected:
+  ~UnitFunctions() = default;
+};
+
 /// Lookups in the DWARF of `sections`, which must outlive the source. Its reasons start with `file_name`.
 std::unique_ptr<LineSource> open_source(std::string file_name, const DebugSections& sections,
                                         std::unique_ptr<const ImageContext> image);
