@@ -16,11 +16,14 @@ namespace inspect {
 
 bool holds_format(const std::string& path, bool (*matches)(Bytes)) {
   bool found = false;
-  ignoring_damage([&] {
-    const auto file = MappedFile::open(path, PathOrigin::recorded);
-    found = is_compressed(packing_of(file->bytes())) ? matches(as_bytes(start_of_contents(file->bytes())))
-                                                     : matches(file->bytes());
-  });
+  ignoring_damage([&] { found = holds_format(*MappedFile::open(path, PathOrigin::recorded), matches); });
+  return found;
+}
+
+bool holds_format(const MappedFile& file, bool (*matches)(Bytes)) {
+  if (!is_compressed(packing_of(file.bytes()))) return matches(file.bytes());
+  bool found = false;
+  ignoring_damage([&] { found = matches(as_bytes(start_of_contents(file.bytes()))); });
   return found;
 }
 

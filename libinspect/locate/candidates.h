@@ -23,6 +23,7 @@ std::string identity_difference(const Identity& found, const Identity& wanted);
 
 /// Whether a regular file is there whose first bytes, once unpacked, satisfy `matches`.
 bool holds_format(const std::string& path, bool (*matches)(Bytes));
+bool holds_format(const MappedFile& file, bool (*matches)(Bytes));
 
 /// One hunt for one file, on one thread. Each `try_` does nothing once a file has matched, so a caller can simply list
 /// its places in order and then call choose(). No Error escapes: it becomes that place's verdict.

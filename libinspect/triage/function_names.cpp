@@ -56,6 +56,10 @@ bool is_rust_hash(std::string_view scope) {
 
 std::string plain_function_name(std::string_view name) {
   std::string readable = demangle(name).value_or(std::string(name));
+  // MSVC's name for this scope has a space in it, as if it followed a return type.
+  constexpr std::string_view unnamed = "`anonymous namespace'::";
+  for (size_t place = 0; (place = readable.find(unnamed, place)) != std::string::npos;)
+    readable.erase(place, unnamed.size());
   name = readable;
   // Objective-C's brackets are its name, and Go's `(*Till).ring` has no parameters.
   if (name.find("-[") != std::string_view::npos || name.find("+[") != std::string_view::npos ||

@@ -190,7 +190,8 @@ class Signer {
                          "EXCEPTION_ILLEGAL_INSTRUCTION"}))
       return "trap";
     if (has_aborted_ ||
-        is_among(cause, {"SIGABRT", "EXC_CRASH", "abort", starting("attempting "), "STATUS_STACK_BUFFER_OVERRUN"}))
+        is_among(cause, {"SIGABRT", "EXC_CRASH", "abort", starting("attempting "), "STATUS_STACK_BUFFER_OVERRUN",
+                         "STATUS_INVALID_PARAMETER", "STATUS_HEAP_CORRUPTION"}))
       return "abort";
     return is_among(cause, {"data race", "detected memory leaks"}) ? std::string_view(cause) : "fault";
   }

@@ -61,6 +61,7 @@ def test_a_signature_holds_across_kinds_of_report(name, tmp_path):
       "int shop::price<char>(char const*) const"], "exception: shop::price < main"),
     (["(anonymous namespace)::weigh[abi:cxx11](int) [clone .cold]", "scale.isra.0"], "fault: weigh < scale < main"),
     (["Till::ring()::{lambda(int)#2}::operator()(int) const"], "fault: Till::ring::lambda < main"),
+    (["`anonymous namespace'::weigh", "shop::`anonymous namespace'::scale"], "fault: weigh < shop::scale < main"),
     (["Till::ring()::$_0::operator()(int) const"], "fault: Till::ring::lambda < main"),
     (["__32-[Till(UI) ring]_block_invoke", "__libc_start"], "fault: __32-[Till(UI) ring]_block_invoke < main"),
     (["Coin::operator<(Coin const&) const", "walk", "walk", "walk"], "fault: Coin::operator< < walk < main"),
