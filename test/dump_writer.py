@@ -27,6 +27,9 @@ class Thread:
     stack_address: int = 0
     stack: bytes = b""
     name: str = ""
+    # Windows' TEB, and the code segment of x86-64.
+    environment: int = 0
+    segment: int = 0
 
 
 @dataclass
@@ -75,15 +78,18 @@ def minidump(arch, system, threads, modules, crash=None, memory=(), writer=None,
     def context(thread):
         size, start, names = CONTEXTS[arch]
         values = words(*(thread.registers.get(name, 0) for name in names), size=4 if arch in ("i386", "arm") else 8)
-        flags = (bytes(0x30 if arch == "x86_64" else 0) + words(CONTEXT_FLAGS[arch], size=4)).ljust(start, b"\0")
-        return store((flags + values).ljust(size, b"\0"))
+        flags = words(CONTEXT_FLAGS[arch], size=4)
+        if arch == "x86_64":
+            flags = bytes(0x30) + flags + words(0, thread.segment, size=4)
+        return store((flags.ljust(start, b"\0") + values).ljust(size, b"\0"))
 
     def counted(records):
         return struct.pack("<I", len(records)) + b"".join(records)
 
     streams = {
         7: struct.pack("<H18xI32x", PROCESSORS[arch], PLATFORMS[system]),
-        3: counted([struct.pack("<I20xQ", t.id, t.stack_address) + store(t.stack) + context(t) for t in threads]),
+        3: counted([struct.pack("<I12xQQ", t.id, t.environment, t.stack_address) + store(t.stack) + context(t)
+                    for t in threads]),
         4: counted([struct.pack("<QIII", m.base, m.size, 0,
                                 m.timestamp) + text(m.path) + bytes(52) + store(m.code_view) +
                     bytes(24) for m in modules]),
@@ -131,7 +137,7 @@ def core(arch, threads, path, base, size, first_page, signal=11, memory=(), code
     return headers + b"".join(table) + b"".join(segment[-1] for segment in segments) + tail
 
 
-def microdump(thread, modules, prefix="F/google-breakpad( 4120): ", signal=(11, 0x20)):
+def microdump(thread, modules, prefix="F/google-breakpad( 4120): ", signal=(11, 0x7f0012345678)):
     """For x86-64, as lines of a log. `modules` have build IDs."""
     size, start, names = CONTEXTS["x86_64"]
     context = (bytes(start) + words(*(thread.registers.get(name, 0) for name in names))).ljust(size, b"\0")
@@ -163,3 +169,18 @@ def macho_core(thread, memory, notes=(), exception=(0, 0)):
         body += data
     count = 1 + len(memory) + len(notes)
     return struct.pack("<6I8x", 0xfeedfacf, 0x100000c, 0, 4, count, len(commands)) + commands + body
+
+
+def riscv32_core(thread, entry):
+    """As the kernel writes one, with only the stack in it."""
+    def note(kind, value):
+        return struct.pack("<III8s", 5, len(value), kind, b"CORE") + value
+
+    notes = (note(1, struct.pack("<12xH10xI44x", 11, thread.id) +
+                  words(*(thread.registers[name] % 2**32 for name in RISCV), 0, size=4)) +
+             note(3, struct.pack("<16xI12x16s80s", thread.id, b"program", b"./program")) +
+             note(6, words(3, 0x10034, 9, entry, 0, 0, size=4)))
+    header = b"\x7fELF\1\1\1" + struct.pack("<9xHHIIIIIHHH6x", 4, 243, 1, 0, 52, 0, 0, 52, 32, 2)
+    size = len(thread.stack)
+    return (header + words(4, 116, 0, 0, len(notes), 0, 0, 4, size=4) +
+            words(1, 116 + len(notes), thread.stack_address, 0, size, size, 6, 1, size=4) + notes + thread.stack)

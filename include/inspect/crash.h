@@ -47,6 +47,8 @@ struct Fault {
   std::string instruction;
   /// The process that sent the signal, which may be the crashed one itself.
   std::optional<std::uint64_t> sender;
+  /// Breakpad has one field for both. It is given here where nothing shows which of the two it holds.
+  std::optional<std::uint64_t> address_or_sender;
 };
 
 struct Crash : Fault {

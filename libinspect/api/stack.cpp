@@ -44,12 +44,8 @@ bool Stack::is_complete() const {
 Stack Session::stack(const std::string& path) const { return stack(path, {}); }
 
 Stack Session::stack(const std::string& path, const StackOptions& options) const {
-  Dump dump = open_dump(path, state_->options().reads_pipes ? PathOrigin::user : PathOrigin::recorded);
-  const std::shared_ptr<const MappedFile> file = dump.file;
-  Stack stack = read_stack(std::move(dump), state_, options);
-  // Zeros have stood in for the lost memory, and would end each stack early with no sign of it.
-  if (file->has_lost_pages()) fail(ReasonCode::file_changed, "{} was overwritten while it was open", path);
-  return stack;
+  const PathOrigin origin = state_->options().reads_pipes ? PathOrigin::user : PathOrigin::recorded;
+  return read_stack(open_dump(path, origin), state_, options);
 }
 
 }  // namespace inspect

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "dumps/dump.h"
+#include "dumps/stacks.h"
 #include "images/session_state.h"
 #include "inspect/log.h"
 #include "inspect/stack.h"
@@ -47,11 +47,16 @@ CrashStack crash_in_thread(const Stack& stack, const StackThread& thread) {
   return crash;
 }
 
-std::vector<TriagedCrash> triage_dump(const Session& session, const std::string& path, const ProcessOptions& options) {
-  const Stack stack = session.stack(
-      path, {.process = options, .lookup = {}, .only_crashed_thread = true, .disassembles = false, .threads = 1});
+std::vector<TriagedCrash> triage_dump(const Session& session, const std::shared_ptr<const MappedFile>& file,
+                                      const ProcessOptions& options) {
+  Dump dump = open_dump(file);
+  // A signal from outside, such as a watchdog's, finds any thread. It may be a deadlock that is the bug.
+  const bool is_sent = dump.crash && dump.crash->kind == CrashKind::sent;
+  const Stack stack = read_stack(
+      std::move(dump), ApiAccess::unwrap(session),
+      {.process = options, .lookup = {}, .only_crashed_thread = !is_sent, .disassembles = false, .threads = 1});
   if (stack.why_not_unwound) return {{.reason = stack.why_not_unwound}};
-  if (!stack.deadlocks.empty() && !stack.crash) {
+  if (!stack.deadlocks.empty() && (!stack.crash || is_sent)) {
     // Which thread of a cycle comes first is chance, so the least of their signatures stands for it.
     std::vector<TriagedCrash> waits;
     for (const StackThread& thread : stack.threads) {
@@ -95,9 +100,11 @@ class LogCrashes {
       crash_ = {.cause = position.cause};
     }
     if (position.stack != chosen_->stack) return;
+    // Apple writes this for an address that is in no image.
+    const bool is_in_image = !logged.image.empty() && logged.image != "???";
     CrashStack::Frame frame{.path = std::string(logged.image),
                             .identity = std::string(logged.identity),
-                            .offset = logged.image.empty() ? std::nullopt : logged.offset,
+                            .offset = is_in_image ? logged.offset : std::nullopt,
                             .is_signal = logged.result.is_signal_return};
     frame.image = base_name(logged.image);
     add_functions(crash_, std::move(frame), logged.result, logged.reported_name);
@@ -152,9 +159,9 @@ std::vector<TriagedCrash> triage_log(const Session& session, const MappedFile& f
 }  // namespace
 
 std::vector<TriagedCrash> triage(const Session& session, const std::string& path, const ProcessOptions& options) {
-  if (is_dump_file(path)) return triage_dump(session, path, options);
+  const auto file = with_context(path, [&] { return MappedFile::open(path, PathOrigin::recorded); });
+  if (holds_dump(*file)) return triage_dump(session, file, options);
   return with_context(path, [&] {
-    const auto file = MappedFile::open(path, PathOrigin::recorded);
     if (file->bytes().empty()) fail("the file is empty");
     if (is_package(packing_of(file->bytes())))
       fail(ReasonCode::unsupported, "this is a {} file; unpack it first", name_of(packing_of(file->bytes())));

@@ -12,7 +12,7 @@ namespace inspect {
 namespace {
 
 namespace nt {
-constexpr u32 prstatus = 1, prpsinfo = 3, auxv = 6, arm_tls = 0x401, siginfo = 0x53494749, file = 0x46494c45;
+constexpr u32 prstatus = 1, prpsinfo = 3, auxv = 6, siginfo = 0x53494749, file = 0x46494c45;
 }
 
 class CoreReader {
@@ -60,30 +60,22 @@ class CoreReader {
       case nt::siginfo: return read_signal(file_.reader(note.value, "NT_SIGINFO"));
       case nt::auxv: return read_auxiliary_vector(file_.reader(note.value, "NT_AUXV"));
       case nt::file: return read_mapped_files(file_.reader(note.value, "NT_FILE"));
-      default: return;
+      default: return read_thread_extra(note);
     }
   }
 
   /// The thread that got the signal comes first.
   void read_thread(const Reader& in) {
-    constexpr u64 fs_base = 21 * u64{8};
     DumpThread thread{.id = in.at(is_64_ ? 32 : 24).read_u32()};
     if (dump_.threads.empty()) signal_.number = in.at(12).read_u16();
-    if (processor_ != nullptr) {
-      const Reader registers = in.at(is_64_ ? 112 : 72);
-      thread.registers = processor_->read_core_registers(registers);
-      if (processor_->cpu == Cpu::x86_64 && registers.remaining() >= fs_base + 8)
-        thread.thread_pointer = in.at(registers.offset() + fs_base).read_u64();
-    }
+    if (processor_ != nullptr) thread.registers = processor_->read_core_registers(in.at(is_64_ ? 112 : 72));
     dump_.threads.push_back(std::move(thread));
   }
 
   /// A thread's other registers follow its NT_PRSTATUS.
   void read_thread_extra(const elf::Note& note) {
-    if (note.owner != "LINUX" || processor_ == nullptr || dump_.threads.empty()) return;
-    Reader in = file_.reader(note.value, "a thread's note");
-    processor_->read_core_note(note.type, in, dump_.threads.back().registers);
-    if (note.type == nt::arm_tls) dump_.threads.back().thread_pointer = in.read_word(is_64_);
+    if ((note.owner != "LINUX" && note.owner != "CORE") || processor_ == nullptr || dump_.threads.empty()) return;
+    processor_->read_core_note(note.type, file_.reader(note.value, "a thread's note"), dump_.threads.back().registers);
   }
 
   /// Its first fields differ in size between architectures, so these count from its end.
@@ -104,7 +96,9 @@ class CoreReader {
   void read_signal(Reader in) {
     if (dump_.threads.size() > 1 || in.read_u32() != signal_.number) return;
     const Reader fields = in.at(is_64_ ? 16 : 12);
-    signal_.code = static_cast<std::int32_t>(in.at(8).read_u32());
+    // MIPS has the code before the error number, which is 0 for every signal that has an address or a sender.
+    const u32 code = in.at(8).read_u32();
+    signal_.code = static_cast<std::int32_t>(code != 0 ? code : in.at(4).read_u32());
     signal_.address = Reader(fields).read_word(is_64_);
     signal_.sender = Reader(fields).read_u32();
   }
@@ -138,7 +132,9 @@ class CoreReader {
 
 void read_elf_core(const CoreBytes& bytes, Dump& dump) {
   const Binary& core = *dump.core_file;
-  dump.arch = core.arch().cpu() == Cpu::x86_64 && !core.is_64() ? Arch("x32") : core.arch();
+  // An ABI such as x32 has its processor's number, and other layouts.
+  const bool is_narrowed = core.arch().word_size() == 8 && !core.is_64();
+  dump.arch = is_narrowed ? Arch(core.arch().name() + "-ilp32") : core.arch();
   CoreReader(bytes, dump).read();
 }
 

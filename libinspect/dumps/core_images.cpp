@@ -149,7 +149,7 @@ class CoreImageFinder {
   /// Cortex-M runs no code from its system region, which has the special return addresses of exceptions.
   void add_firmware() {
     DumpImage& image = add("", {{0, memory_.word_size() == 4 ? 0xe0000000 : ~u64{0}}});
-    image.has_fixed_address = image.is_firmware = true;
+    image.is_firmware = true;
   }
 
   void add_vdso(u64 base) {
@@ -223,7 +223,8 @@ class CoreImageFinder {
     } else if (const MappedPart* tail = file_at(landmark)) {
       path = tail->path;
     }
-    if (parts.empty() || parts.back().end <= landmark) parts = {{base, std::max(base, end_of_region(landmark))}};
+    const u64 end = std::max({base, end_of_region(landmark), align_up(landmark, LoadedElf::page_size)});
+    if (parts.empty() || parts.back().end <= landmark) parts = {{base, end}};
     return add(path, std::move(parts));
   }
 
@@ -241,7 +242,6 @@ class CoreImageFinder {
     image.range = loaded.range();
     image.logged.identity = loaded.build_id(memory_);
     image.package = loaded.package_note(memory_);
-    image.has_fixed_address = loaded.headers().header().type == elf::et::exec;
     return image;
   }
 

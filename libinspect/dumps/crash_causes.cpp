@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "support/error.h"
 
@@ -67,28 +68,28 @@ bool only_stops_process(const SignalInfo& signal) {
          (signal.number == trap && signal.code == single_step);
 }
 
-/// Crashpad gives the sender among the parameters of a signal that is no fault.
+/// Breakpad and Crashpad copy `si_addr`, whose bytes a sender's process and user IDs share. The code 0 would say that
+/// the signal was sent, but Breakpad long left every code at 0. Crashpad gives the sender among the parameters of a
+/// signal that is no fault.
 std::optional<Crash> describe_linux_record(const ExceptionRecord& record) {
   // Linux puts nothing at the addresses whose high half is such a user's ID.
-  constexpr u64 highest_usual_user = 20000;
-  SignalInfo signal{.number = record.code};
-  if (record.flags == lldb_record_mark) return describe_signal(signal);
-  signal.sender =
-      record.parameters.empty() ? sender_in_address(record.address) : static_cast<u32>(record.parameters[0]);
+  constexpr u64 highest_process = 1 << 22, highest_usual_user = 20000;
+  SignalInfo signal{.number = record.code, .address = record.address};
+  if (record.flags == lldb_record_mark) return describe_signal({.number = record.code});
+  const u64 process = static_cast<u32>(record.parameters.empty() ? record.address : record.parameters[0]);
   const u64 user = record.address >> 32;
-  const bool is_sent = signal.sender && (!can_be_fault(signal.number) || (user != 0 && user <= highest_usual_user));
-  if (record.flags != 0 || is_sent) signal.code = static_cast<std::int32_t>(record.flags);
-  signal.address = record.address;
-  return describe_signal(signal);
+  if (process != 0 && process <= highest_process) signal.sender = process;
+  // Only root and its own user can signal a process.
+  const bool may_be_sent = signal.sender && (user == 0 || user == record.user.value_or(user));
+  const bool is_sent = (signal.sender && !can_be_fault(signal.number)) ||
+                       (may_be_sent && user != 0 && (record.user || user <= highest_usual_user));
+  if (record.flags != 0 || record.has_signal_code || is_sent) signal.code = static_cast<std::int32_t>(record.flags);
+  std::optional<Crash> crash = describe_signal(signal);
+  if (crash && may_be_sent && !signal.code) crash->address_or_sender = std::exchange(crash->address, std::nullopt);
+  return crash;
 }
 
 }  // namespace
-
-std::optional<u64> sender_in_address(u64 address) {
-  constexpr u32 highest_process = 1 << 22;
-  const auto process = static_cast<u32>(address);
-  return process != 0 && process <= highest_process ? std::optional<u64>(process) : std::nullopt;
-}
 
 std::optional<Crash> describe_signal(const SignalInfo& signal) {
   if (only_stops_process(signal)) return std::nullopt;
@@ -105,11 +106,11 @@ std::optional<Crash> describe_signal(const SignalInfo& signal) {
   return crash;
 }
 
-std::optional<Crash> describe_exception(Format image_format, Cpu cpu, const ExceptionRecord& record) {
+std::optional<Crash> describe_exception(Format image_format, const Arch& arch, const ExceptionRecord& record) {
   // Breakpad's and Crashpad's codes for a dump that was asked for: on Linux, on Apple's systems and on Windows.
   if (record.code == 0xffffffff || record.code == 0x43507378 || record.code == 0x0517a7ed) return std::nullopt;
   if (image_format == Format::pe) return describe_windows_exception(record);
-  if (image_format == Format::macho) return describe_mach_exception(cpu, record);
+  if (image_format == Format::macho) return describe_mach_exception(arch, record);
   return describe_linux_record(record);
 }
 

@@ -26,17 +26,16 @@ struct ExceptionRecord {
   u32 flags = 0;
   u64 address = 0;
   std::vector<u64> parameters;
+  /// On Linux: the writer is known to put the signal's code in the flags, and the process has this user.
+  bool has_signal_code = false;
+  std::optional<u64> user;
 };
 
 /// Nothing for the records with which a writer says that the dump was only asked for.
-std::optional<Crash> describe_exception(Format image_format, Cpu cpu, const ExceptionRecord& record);
-
-/// Breakpad and Crashpad copy `si_addr`, whose bytes a sender's IDs share. The code 0 would say so, but Breakpad long
-/// left every code at 0. This gives the process that such an address would name.
-std::optional<u64> sender_in_address(u64 address);
+std::optional<Crash> describe_exception(Format image_format, const Arch& arch, const ExceptionRecord& record);
 
 std::optional<Crash> describe_windows_exception(const ExceptionRecord& record);
-std::optional<Crash> describe_mach_exception(Cpu cpu, const ExceptionRecord& record);
+std::optional<Crash> describe_mach_exception(const Arch& arch, const ExceptionRecord& record);
 
 /// The code of the exception that MSVC's `throw` raises.
 inline constexpr u32 msvc_throw_code = 0xe06d7363;

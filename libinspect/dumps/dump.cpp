@@ -7,6 +7,7 @@
 #include "locate/candidates.h"
 #include "object/formats.h"
 #include "object/open.h"
+#include "object/patched_images.h"
 #include "support/packed.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -116,11 +117,8 @@ std::string DumpImage::name() const {
 }
 
 u64 DumpImage::slide_of(const Binary& file) const {
-  // patchelf gives such a program new pages below its old start, and moves none of its code. A Breakpad file counts
-  // from the image's start whatever the image is.
-  const bool is_fixed = file.elf() != nullptr ? file.elf()->header().type == elf::et::exec
-                                              : has_fixed_address && file.format() == Format::index;
-  return is_fixed && range.contains(file.image_base()) ? 0 : range.begin - file.image_base();
+  if (file.format() == Format::breakpad) return breakpad_origin(file, range.begin, entry_address);
+  return fixed_at_start(file, range.begin) ? 0 : range.begin - file.image_base();
 }
 
 const DumpImage* Dump::image_at(u64 address) const {
@@ -137,6 +135,8 @@ const DumpImage* Dump::unloaded_image_at(u64 address) const {
   }
   return image_at(address) == nullptr ? found : nullptr;
 }
+
+bool holds_dump(const MappedFile& file) { return holds_format(file, is_dump); }
 
 bool is_dump_file(const std::string& path) { return holds_format(path, is_dump); }
 

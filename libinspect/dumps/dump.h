@@ -17,8 +17,6 @@ struct DumpThread {
   std::string name;
   /// For the crashed thread, as they were at the fault.
   unwind::Registers registers;
-  /// Where its thread-local variables are, if the dump says.
-  std::optional<u64> thread_pointer;
   /// Why it has no registers.
   std::string damage;
   bool is_crashed = false;
@@ -34,11 +32,10 @@ struct DumpImage {
   std::vector<AddressRange> parts;
   /// What an ELF image's file must agree with, where the dump has no build ID for it.
   std::optional<u64> dynamic_address;
+  /// Only the program has one.
   std::optional<u64> entry_address;
   /// Set only where the dump has the dynamic loader's own list.
   bool is_loader = false;
-  /// Its headers in the dump say that it cannot be moved.
-  bool has_fixed_address = false;
   /// It is the one program of a board with no loader, and nothing says where it starts or ends.
   bool is_firmware = false;
   /// The JSON text of its package note, if it has one.
@@ -48,7 +45,7 @@ struct DumpImage {
   /// Linux adds " (deleted)" to the path of a mapped file that has been removed or replaced.
   void set_path(std::string_view path);
 
-  /// How far the image lies above the addresses of a file of its build.
+  /// How far the image lies above the addresses of a file of its build. Throws for a file that DumpImages refuses.
   u64 slide_of(const Binary& file) const;
 };
 
@@ -102,7 +99,9 @@ struct Dump {
   const DumpImage* unloaded_image_at(u64 address) const;
 };
 
-/// Whether a regular file is there that holds a core or a minidump, compressed or not.
+/// Whether it is a core or a minidump, compressed or not.
+bool holds_dump(const MappedFile& file);
+/// The same, and false unless a regular file is there.
 bool is_dump_file(const std::string& path);
 
 /// These throw an Error that names the file if it is no dump, or if nothing of it can be read.

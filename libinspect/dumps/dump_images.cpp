@@ -62,16 +62,20 @@ ImageRecord& DumpImages::resolved(const DumpImage& image) {
                           image.entry_address && !image.is_loader};
   }
   process_.resolve(record);
+  try {
+    if (record.module() != nullptr) image.slide_of(record.module()->binary());
+  } catch (const Error& error) {
+    record.resolution = Resolution{.reason = error.reason()};
+  }
   return record;
 }
 
 Result DumpImages::name(const DumpImage& image, u64 address, bool is_return_address, const LookupOptions& options) {
   ImageRecord& record = resolved(image);
   const Binary* file = record.module() != nullptr ? &record.module()->binary() : nullptr;
-  const u64 header = file != nullptr ? image.slide_of(*file) + file->image_base() : image.range.begin;
   return process_.name(record,
-                       {.base = FrameDescription::Base::image_offset,
-                        .value = address - header,
+                       {.base = FrameDescription::Base::file_address,
+                        .value = address - (file != nullptr ? image.slide_of(*file) : 0),
                         .runtime_address = address,
                         .site = site_of_frame(is_return_address)},
                        options);

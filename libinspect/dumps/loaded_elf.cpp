@@ -23,6 +23,14 @@ Bytes unlisted_build_id(const elf::File& headers) {
   return {};
 }
 
+std::string_view package_among(const std::vector<elf::Note>& notes) {
+  constexpr u32 nt_fdo_packaging_metadata = 0xcafe1a7e;
+  for (const elf::Note& note : notes) {
+    if (note.owner == "FDO" && note.type == nt_fdo_packaging_metadata) return until_nul(as_text(note.value));
+  }
+  return {};
+}
+
 }  // namespace
 
 AddressRange loaded_extent(const elf::File& file) {
@@ -78,12 +86,11 @@ Identity LoadedElf::build_id(const unwind::Memory& memory) const {
   return id.empty() ? Identity() : Identity::build_id(id);
 }
 
-std::string_view LoadedElf::package_note(const unwind::Memory& memory) const {
-  constexpr u32 nt_fdo_packaging_metadata = 0xcafe1a7e;
-  for (const elf::Note& note : notes(memory)) {
-    if (note.owner == "FDO" && note.type == nt_fdo_packaging_metadata) return until_nul(as_text(note.value));
-  }
-  return {};
+std::string_view LoadedElf::package_note(const unwind::Memory& memory) const { return package_among(notes(memory)); }
+
+std::string_view package_note_of(const elf::File& file) {
+  const elf::Section* section = file.find_section(".note.package");
+  return section != nullptr ? package_among(elf::read_notes(file.reader(file.contents(*section), "notes"), 4)) : "";
 }
 
 }  // namespace inspect

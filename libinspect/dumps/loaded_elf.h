@@ -36,6 +36,9 @@ class LoadedElf {
   AddressRange range_;
 };
 
+/// As LoadedElf::package_note().
+std::string_view package_note_of(const elf::File& file);
+
 /// From the page of an ELF file's first loaded segment to the end of its last, at the file's own addresses.
 AddressRange loaded_extent(const elf::File& file);
 

@@ -3,12 +3,13 @@
 
 #include "dumps/crash_causes.h"
 #include "support/error.h"
+#include "unwind/processor.h"
 
 namespace inspect {
 namespace {
 
 namespace mach_exception {
-constexpr u32 bad_access = 1, arithmetic = 3, software = 5, crash = 10, resource = 11, guard = 12;
+constexpr u32 bad_access = 1, software = 5, crash = 10, resource = 11, guard = 12;
 /// On iOS Crashpad gives EXC_SOFT_SIGNAL as the exception, with the signal among the flags.
 constexpr u32 soft_signal = 0x10003;
 constexpr u32 crashpad_uncaught = 0x43506e78, breakpad_abort = 0x10002, breakpad_uncaught = 0xdeadc0de;
@@ -42,22 +43,24 @@ Crash darwin_signal(u64 number) {
   return crash;
 }
 
-void describe_bad_access(bool is_x86, u32 code, Crash& crash) {
-  constexpr u32 general_protection = 13;
+std::string_view bad_access_name(u32 code) {
   switch (code) {
-    case 1: crash.code = "KERN_INVALID_ADDRESS"; break;
-    case 2: crash.code = "KERN_PROTECTION_FAILURE"; break;
-    case 10: crash.code = "KERN_MEMORY_ERROR"; break;
-    case 50: crash.code = "KERN_CODESIGN_ERROR"; break;
-    case 0x101: crash.code = "EXC_ARM_DA_ALIGN"; break;
-    case 0x103: crash.code = "EXC_ARM_SP_ALIGN"; break;
-    case 0x105: crash.code = "EXC_ARM_PAC_FAIL"; break;
-    default: break;
+    case 1: return "KERN_INVALID_ADDRESS";
+    case 2: return "KERN_PROTECTION_FAILURE";
+    case 10: return "KERN_MEMORY_ERROR";
+    case 50: return "KERN_CODESIGN_ERROR";
+    default: return {};
   }
-  // This fault has no address, and the writers put the program counter in its place.
-  if (is_x86 && code == general_protection) {
-    crash.code = "EXC_I386_GPFLT";
-    crash.address.reset();
+}
+
+void add_processors_code(const Arch& arch, const ExceptionRecord& record, Crash& crash) {
+  const unwind::Processor* processor = unwind::Processor::of(arch);
+  if (processor == nullptr) return;
+  for (const unwind::MachCode& known : processor->mach_codes) {
+    if (known.exception != record.code || known.code != record.flags) continue;
+    crash.code = known.name;
+    // For a fault with no address, the writers put the program counter in its place.
+    if (!known.has_address) crash.address.reset();
   }
 }
 
@@ -77,7 +80,7 @@ std::string_view limit_name(const ExceptionRecord& record) {
 
 }  // namespace
 
-std::optional<Crash> describe_mach_exception(Cpu cpu, const ExceptionRecord& record) {
+std::optional<Crash> describe_mach_exception(const Arch& arch, const ExceptionRecord& record) {
   namespace exception = mach_exception;
   constexpr u32 abort_signal = 6, bus_signal = 10, segmentation_signal = 11, stop_signal = 17;
   const std::vector<u64>& parameters = record.parameters;
@@ -112,9 +115,8 @@ std::optional<Crash> describe_mach_exception(Cpu cpu, const ExceptionRecord& rec
   crash.cause = name_in(mach_exceptions, record.code);
   if (crash.cause.empty()) crash.cause = fmt::format("exception {:#x}", record.code);
   crash.address = record.address;
-  const bool is_x86 = cpu == Cpu::x86 || cpu == Cpu::x86_64;
-  if (record.code == exception::bad_access) describe_bad_access(is_x86, record.flags, crash);
-  if (record.code == exception::arithmetic && is_x86 && record.flags == 1) crash.code = "EXC_I386_DIV";
+  if (record.code == exception::bad_access) crash.code = bad_access_name(record.flags);
+  add_processors_code(arch, record, crash);
   if (record.code == exception::resource || record.code == exception::guard) crash.code = limit_name(record);
   return crash;
 }

@@ -26,13 +26,6 @@ constexpr u32 thread = 4, id_dylib = 0xd, id_dylinker = 0xf, note = 0x31;
 constexpr u64 not_given = ~u64{0};
 constexpr size_t longest_darwin_path = 1024;
 
-/// The last exception that arm64 took on a thread.
-struct ArmException {
-  size_t thread = 0;
-  u64 fault_address = 0;
-  u32 syndrome = 0;
-};
-
 class MachoCoreReader {
  public:
   MachoCoreReader(const CoreBytes& bytes, Dump& dump)
@@ -53,8 +46,8 @@ class MachoCoreReader {
     if (!has_full_list_) find_by_headers();
     for (auto& [base, image] : images_) read_headers(image);
     for (auto& [base, image] : images_) dump_.images.push_back(with_extent(std::move(image)));
-    for (const ArmException& exception : exceptions_) {
-      if (!dump_.crash) read_crash(exception);
+    for (const auto& [thread, exception] : exceptions_) {
+      if (!dump_.crash) read_crash(dump_.threads[thread], exception);
     }
   }
 
@@ -69,17 +62,17 @@ class MachoCoreReader {
 
   /// Only lldb records the threads' IDs, so the others are numbered from 1.
   void read_thread(Reader in) {
-    constexpr u32 arm_exception_state = 7;
     DumpThread& thread = dump_.threads.emplace_back();
     thread.id = dump_.threads.size();
     thread.damage = "the dump has no registers for it";
     while (in.remaining() >= 8 && processor_ != nullptr) {
       const u32 flavor = in.read_u32();
       const u64 size = std::min(u64{4} * in.read_u32(), in.remaining());
-      Reader state = file_.reader(in.read_bytes(size), "a thread's registers");
+      const Reader state = file_.reader(in.read_bytes(size), "a thread's registers");
       if (processor_->read_thread_state(flavor, state, thread.registers)) thread.damage.clear();
-      if (processor_->cpu == Cpu::arm64 && flavor == arm_exception_state)
-        exceptions_.push_back({dump_.threads.size() - 1, state.read_u64(), state.read_u32()});
+      if (processor_->read_thread_exception == nullptr) continue;
+      if (const auto exception = processor_->read_thread_exception(flavor, state))
+        exceptions_.emplace_back(dump_.threads.size() - 1, *exception);
     }
   }
 
@@ -243,26 +236,22 @@ class MachoCoreReader {
     return image;
   }
 
-  /// A Mach-O core records no signal. arm64's syndrome shows a fault or a trap, unless the system could resolve it.
-  void read_crash(const ArmException& exception) {
-    constexpr u32 instruction_abort = 0x20, data_abort = 0x24, breakpoint = 0x3c, is_write = 1 << 6;
+  /// A Mach-O core records no signal. A thread's last exception was a crash unless the system could resolve it.
+  void read_crash(DumpThread& thread, const unwind::ThreadException& exception) {
     constexpr u32 exc_bad_access = 1, exc_breakpoint = 6;
-    DumpThread& thread = dump_.threads[exception.thread];
-    const u32 kind = exception.syndrome >> 26;
-    if (kind == breakpoint) {
-      const u64 address = thread.registers.find(processor_->program_counter).value_or(0);
-      dump_.crash = describe_mach_exception(Cpu::arm64, {.code = exc_breakpoint, .address = address});
-    } else if (kind == data_abort || kind == instruction_abort) {
-      const Access access = kind == instruction_abort              ? Access::execute
-                            : (exception.syndrome & is_write) != 0 ? Access::write
-                                                                   : Access::read;
+    if (exception.fault) {
+      const Access access = exception.fault->access;
+      const u64 address = exception.fault->address.value_or(0);
       const auto allows = [&](const CoreSegment& segment) {
-        if (!segment.range.contains(exception.fault_address) || segment.stored.size == 0) return false;
+        if (!segment.range.contains(address) || segment.stored.size == 0) return false;
         return access == Access::read || (access == Access::write ? segment.is_writable : segment.is_executable);
       };
       if (std::ranges::any_of(segments_, allows)) return;
-      dump_.crash = describe_mach_exception(Cpu::arm64, {.code = exc_bad_access, .address = exception.fault_address});
+      dump_.crash = describe_mach_exception(dump_.arch, {.code = exc_bad_access, .address = address});
       if (dump_.crash) dump_.crash->access = access;
+    } else {
+      const u64 address = thread.registers.find(processor_->program_counter).value_or(0);
+      dump_.crash = describe_mach_exception(dump_.arch, {.code = exc_breakpoint, .address = address});
     }
     thread.is_crashed = dump_.crash.has_value();
   }
@@ -272,7 +261,8 @@ class MachoCoreReader {
   Dump& dump_;
   const unwind::Processor* processor_;
   std::vector<CoreSegment> segments_;
-  std::vector<ArmException> exceptions_;
+  /// Each with the index of its thread.
+  std::vector<std::pair<size_t, unwind::ThreadException>> exceptions_;
   /// By address.
   std::map<u64, DumpImage> images_;
   /// A core has one of each of these, and a damaged one could have us read the same large note many times.

@@ -62,6 +62,8 @@ class MicrodumpReader {
   void finish() {
     if (!dump_.arch) fail("its microdump does not say which processor it is from");
     dump_.kind = DumpKind::minidump;
+    // Breakpad wrote microdumps of crashes for years before it gave them a row for the signal.
+    if (!has_signal_row_) dump_.crash.emplace().cause = "an unrecorded signal";
     if (dump_.process == "UNKNOWN") dump_.process.clear();
     DumpThread& thread = dump_.threads.emplace_back(DumpThread{.is_crashed = dump_.crash.has_value()});
     try {
@@ -90,7 +92,8 @@ class MicrodumpReader {
   void read_signal(breakpad::Fields& fields) {
     const auto number = static_cast<u32>(hex_field(fields));
     fields.word();  // its name
-    dump_.crash = describe_exception(Format::elf, dump_.arch.cpu(), {.code = number, .address = hex_field(fields)});
+    has_signal_row_ = true;
+    dump_.crash = describe_exception(Format::elf, dump_.arch, {.code = number, .address = hex_field(fields)});
   }
 
   /// The first row, whose address is 0, gives only the stack's extent. The log may have dropped any of the others.
@@ -119,6 +122,7 @@ class MicrodumpReader {
   }
 
   Dump& dump_;
+  bool has_signal_row_ = false;
   std::vector<u8> context_;
   std::vector<u8> stack_;
   /// The address of each unbroken run of `stack_`.

@@ -51,18 +51,46 @@ class MinidumpReader {
     for (const auto part :
          {&MinidumpReader::read_threads, &MinidumpReader::read_thread_names, &MinidumpReader::read_writer,
           &MinidumpReader::read_linux_maps, &MinidumpReader::read_images, &MinidumpReader::read_exception,
-          &MinidumpReader::read_assertion, &MinidumpReader::read_annotations, &MinidumpReader::read_memory_list,
-          &MinidumpReader::read_full_memory, &MinidumpReader::read_protections, &MinidumpReader::read_process}) {
+          &MinidumpReader::dismiss_breakpads_request, &MinidumpReader::read_assertion,
+          &MinidumpReader::read_annotations, &MinidumpReader::read_memory_list, &MinidumpReader::read_full_memory,
+          &MinidumpReader::read_protections, &MinidumpReader::read_process}) {
       attempt(dump_.problems, [&] { (this->*part)(); });
     }
     if (lost_bytes_ != 0)
       dump_.problems.push_back(fmt::format("it is cut off: {} of memory missing", count_of(lost_bytes_, "byte")));
     dump_.memory = unwind::Memory(std::move(regions_), ByteOrder::little, dump_.arch.word_size() == 4 ? 4 : 8);
+    if (dump_.image_format == Format::pe)
+      attempt(dump_.problems, [&] { turn_to_wow64_guest(windows_threads_, dump_); });
   }
 
  private:
   std::string_view text_stream(StreamType type, const char* place) const {
     return as_text(file_.first_stream(type, place).rest());
+  }
+
+  bool is_from_crashpad() const { return !text_stream(StreamType::crashpad_info, "Crashpad's description").empty(); }
+
+  /// The first number of a line of /proc/PID/status.
+  std::optional<u64> status_number(std::string_view label) const {
+    for (std::string_view text = text_stream(StreamType::linux_status, "the process's status"); !text.empty();) {
+      const std::string_view line = breakpad::take_line(text);
+      const std::string_view numbers = line.starts_with(label) ? trim(line.substr(label.size())) : "";
+      if (!numbers.empty()) return parse_decimal(numbers.substr(0, numbers.find('\t')));
+    }
+    return std::nullopt;
+  }
+
+  /// Breakpad on Apple's systems writes a dump that was asked for as EXC_BREAKPOINT. The thread that asked is then
+  /// waiting in a system call.
+  void dismiss_breakpads_request() {
+    if (!dump_.crash || dump_.crash->cause != "EXC_BREAKPOINT" || is_from_crashpad()) return;
+    const u64 address = dump_.crash->address.value_or(0);
+    const auto makes_system_calls = [&](const DumpImage& image) {
+      return image.range.contains(address) && image.name() == "libsystem_kernel.dylib";
+    };
+    if (std::ranges::none_of(dump_.images, makes_system_calls)) return;
+    dump_.crash.reset();
+    for (DumpThread& thread : dump_.threads) thread.is_crashed = false;
   }
 
   void read_system() {
@@ -87,13 +115,14 @@ class MinidumpReader {
     add_memory(address, size, descriptor.read_u32());
   }
 
-  void set_context(DumpThread& thread, Reader& location) const {
+  void set_context(DumpThread& thread, Reader& location) {
     thread.damage.clear();
     thread.registers = {};
     const unwind::Processor* processor = unwind::Processor::of(dump_.arch);
     try {
       const Reader context = file_.follow_location(location, "its registers");
       if (context.at_end()) fail("the dump has no registers for it");
+      windows_threads_[thread.id].context = context.rest();
       if (processor != nullptr) thread.registers = processor->read_minidump_context(context);
     } catch (const Error& error) {
       thread.damage = error.what();
@@ -104,7 +133,8 @@ class MinidumpReader {
     for (Reader in = file_.list(StreamType::threads, 48, "the list of threads"); !in.at_end();) {
       DumpThread& thread = dump_.threads.emplace_back(DumpThread{.id = in.read_u32()});
       thread_indexes_.emplace(thread.id, dump_.threads.size() - 1);
-      in.skip(20);  // its priority and its TEB
+      in.skip(12);  // its priority
+      windows_threads_[thread.id].environment_block = in.read_u64();
       add_memory(in);
       set_context(thread, in);
     }
@@ -134,12 +164,14 @@ class MinidumpReader {
       ExceptionRecord record{in.at(8).read_u32(), in.at(12).read_u32(), in.at(24).read_u64()};
       for (u32 index = 0; index < std::min(in.at(32).read_u32(), most_parameters); ++index)
         record.parameters.push_back(in.at(40 + 8 * index).read_u64());
+      record.has_signal_code = is_from_crashpad();
+      record.user = status_number("Uid:");
       const auto [entry, is_new] = thread_indexes_.emplace(id, dump_.threads.size());
       if (is_new) dump_.threads.push_back({.id = id, .damage = "the dump does not list it"});
       DumpThread& thread = dump_.threads[entry->second];
       in.seek(160);
       if (Reader(in).read_u32() != 0) set_context(thread, in);
-      dump_.crash = describe_exception(dump_.image_format, dump_.arch.cpu(), record);
+      dump_.crash = describe_exception(dump_.image_format, dump_.arch, record);
       thread.is_crashed = dump_.crash.has_value();
       // 32-bit Windows extends the sign of an address.
       if (dump_.crash && dump_.crash->address && dump_.arch.word_size() == 4) *dump_.crash->address &= 0xffffffff;
@@ -229,11 +261,7 @@ class MinidumpReader {
     dump_.command_line = trim(command);
     const Reader info = file_.first_stream(StreamType::misc_info, "the process's description");
     if (!info.at_end() && (info.at(4).read_u32() & 1) != 0) dump_.process_id = info.at(8).read_u32();
-    for (std::string_view text = text_stream(StreamType::linux_status, "the process's status");
-         !text.empty() && !dump_.process_id;) {
-      const std::string_view line = breakpad::take_line(text);
-      if (line.starts_with("Pid:")) dump_.process_id = parse_decimal(trim(line.substr(4)));
-    }
+    if (!dump_.process_id) dump_.process_id = status_number("Pid:");
   }
 
   minidump::File file_;
@@ -241,6 +269,7 @@ class MinidumpReader {
   std::vector<unwind::Memory::Regions::Entry> regions_;
   std::vector<LinuxMapping> maps_;
   std::unordered_map<u64, size_t> thread_indexes_;
+  std::map<u64, WindowsThread> windows_threads_;
   u64 lost_bytes_ = 0;
 };
 

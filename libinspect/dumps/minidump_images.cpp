@@ -99,6 +99,21 @@ std::set<u64> read_load_addresses(const minidump::File& file, const Dump& dump) 
   return addresses;
 }
 
+void mark_program(const minidump::File& file, Dump& dump) {
+  constexpr u64 at_entry = 9;
+  const bool is_64 = dump.arch.word_size() != 4;
+  Reader in = file.first_stream(minidump::StreamType::linux_auxiliary_vector, "the auxiliary vector");
+  while (in.remaining() >= (is_64 ? 16U : 8U)) {
+    const u64 key = in.read_word(is_64);
+    const u64 value = in.read_word(is_64);
+    if (key != at_entry) continue;
+    const auto program =
+        std::ranges::find_if(dump.images, [&](const DumpImage& image) { return image.range.contains(value); });
+    if (program != dump.images.end()) program->entry_address = value;
+    return;
+  }
+}
+
 class LinuxModuleMender {
  public:
   LinuxModuleMender(const std::vector<LinuxMapping>& maps, std::set<u64> load_addresses, Dump& dump)
@@ -207,6 +222,7 @@ void read_minidump_images(const minidump::File& file, const std::vector<LinuxMap
   std::set<u64> load_addresses;
   attempt(dump.problems, [&] { load_addresses = read_load_addresses(file, dump); });
   mend_linux_modules(maps, std::move(load_addresses), dump);
+  attempt(dump.problems, [&] { mark_program(file, dump); });
 }
 
 void mend_linux_modules(const std::vector<LinuxMapping>& maps, std::set<u64> load_addresses, Dump& dump) {

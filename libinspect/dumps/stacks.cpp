@@ -5,6 +5,7 @@
 #include "dumps/causes/causes.h"
 #include "dumps/causes/mutexes.h"
 #include "dumps/dump_target.h"
+#include "dumps/loaded_elf.h"
 #include "dumps/packed_core.h"
 #include "object/breakpad_binary.h"
 #include "support/parallel.h"
@@ -189,6 +190,10 @@ void add_search_results(const DumpImages& images, Stack& stack) {
     const ImageRecord& record = images.record_of(image);
     StackImage& shown = stack.images[images.index_of(image)];
     static_cast<ProcessImage&>(shown) = record.summary(shown.loaded);
+    // A minidump has no notes, and newer linkers put this one in a page that cores leave out.
+    const elf::File* file = record.module() != nullptr ? record.module()->binary().elf() : nullptr;
+    if (shown.package.empty() && file != nullptr && shown.match == Match::proven)
+      ignoring_damage([&] { shown.package = package_note_of(*file); });
     shown.is_in_dump = record.description.file != nullptr;
   }
 }
@@ -257,8 +262,9 @@ Stack read_stack(Dump dump, std::shared_ptr<SessionState> session, const StackOp
   if (stack.threads.empty())
     fail("{}: {}", stack.path, stack.problems.empty() ? "it has no threads" : stack.problems[0]);
   StackBuilder(images, options, stack).build();
+  // Zeros have stood in for the lost memory, and would end each stack early with no sign of it.
   if (storage->dump.file->has_lost_pages())
-    fail(ReasonCode::file_changed, "{}: it was cut short while it was being read", stack.path);
+    fail(ReasonCode::file_changed, "{} was overwritten while it was open", stack.path);
   if (storage->dump.packed != nullptr && storage->dump.packed->has_reached_ceiling())
     stack.problems.emplace_back("more of it was needed than may be unpacked in memory; unpack it to a file first");
   add_search_results(images, stack);

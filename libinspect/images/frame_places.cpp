@@ -1,8 +1,10 @@
 #include "images/frame_places.h"
 
 #include "object/index_binary.h"
+#include "object/patched_images.h"
 #include "symbolize/addresses.h"
 #include "symbolize/places.h"
+#include "unwind/processor.h"
 
 namespace inspect {
 namespace {
@@ -48,9 +50,20 @@ ImageAddress place_in_code_mapping(const Binary& binary, const FrameDescription&
        binary.name(), size);
 }
 
+/// The offset may count from the start of a program that patchelf has given other first pages than the file has.
+ImageAddress place_at_image_offset(const Binary& binary, const FrameDescription& frame) {
+  if (frame.runtime_address) {
+    const u64 start = *frame.runtime_address - frame.value;
+    if (fixed_at_start(binary, start)) return {*frame.runtime_address};
+    if (binary.format() == Format::breakpad) return {*frame.runtime_address - breakpad_origin(binary, start, {})};
+  }
+  return to_image_address(binary, ImageOffset{frame.value});
+}
+
 ImageAddress place_at_file_offset(const Binary& binary, const FrameDescription& frame) {
   const std::vector<LoadedPart> parts = loaded_parts_of(binary);
-  if (parts.empty()) return to_image_address(binary, ImageOffset{frame.value});
+  if (parts.empty() || (frame.runtime_address && fixed_at_start(binary, *frame.runtime_address - frame.value)))
+    return place_at_image_offset(binary, frame);
   // A debug file keeps its segments' addresses, and not their offsets.
   if (binary.kind() == FileKind::debug_info) {
     if (frame.mapping.begin != frame.mapping.end) return place_in_code_mapping(binary, frame);
@@ -64,15 +77,27 @@ ImageAddress place_at_file_offset(const Binary& binary, const FrameDescription& 
   fail(ReasonCode::outside_image, "no segment of {} holds offset {:#x}", binary.name(), frame.value);
 }
 
+ImageAddress place_at_file_address(const Binary& binary, const FrameDescription& frame) {
+  // Firmware that starts at 0 is the one program whose fixed addresses are offsets too.
+  constexpr u64 lowest_usual_start = 0x200000;
+  if (binary.format() == Format::breakpad && frame.runtime_address == frame.value &&
+      frame.value >= lowest_usual_start) {
+    fail(ReasonCode::unknown_base,
+         "the log has the program's fixed addresses, and {} counts from its start, which the linker or patchelf chose; "
+         "the binary or its debug file would serve",
+         binary.name());
+  }
+  return to_image_address(binary, FileAddress{frame.value}, frame.site == Site::variable);
+}
+
 ImageAddress place_with_mode_bit(const Module& module, const FrameDescription& frame, const Binary* code) {
   const Binary& binary = module.binary();
   switch (frame.base) {
     case FrameDescription::Base::symbol: return place_after_symbol(module, frame);
     case FrameDescription::Base::file_offset: return place_at_file_offset(code != nullptr ? *code : binary, frame);
     case FrameDescription::Base::code_mapping: return place_in_code_mapping(binary, frame);
-    case FrameDescription::Base::image_offset: return to_image_address(binary, ImageOffset{frame.value});
-    case FrameDescription::Base::file_address:
-      return to_image_address(binary, FileAddress{frame.value}, frame.site == Site::variable);
+    case FrameDescription::Base::image_offset: return place_at_image_offset(binary, frame);
+    case FrameDescription::Base::file_address: return place_at_file_address(binary, frame);
     case FrameDescription::Base::unknown: break;
   }
   fail(ReasonCode::unknown_base,
@@ -96,10 +121,9 @@ bool fits_process(const FrameDescription& frame, u64 address) {
 std::optional<ImageAddress> return_site_of(const Module& module, const FrameDescription& frame) {
   if (frame.is_return_address()) return place_in(module, frame);
   if (frame.site != Site::in_call) return std::nullopt;
-  // Sanitizers step back a byte on x86, and a whole instruction on arm64. Elsewhere the call's length is not known.
-  const Cpu cpu = module.binary().arch().cpu();
-  if (cpu != Cpu::arm64 && cpu != Cpu::x86_64 && cpu != Cpu::x86) return std::nullopt;
-  return ImageAddress{place_in(module, frame).value + (cpu == Cpu::arm64 ? 4 : 1)};
+  const unwind::Processor* processor = unwind::Processor::for_code_of(module.binary().arch());
+  if (processor == nullptr || processor->sanitizer_step_back == 0) return std::nullopt;
+  return ImageAddress{place_in(module, frame).value + processor->sanitizer_step_back};
 }
 
 }  // namespace inspect

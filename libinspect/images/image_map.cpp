@@ -14,7 +14,7 @@ void ImageMap::add(Mapping mapping) {
   const AddressRange range = mapping.range;
   if (range.begin >= range.end) return;
   if (mappings_.size() >= most_mappings || by_name_.size() >= most_mappings) clear();
-  by_name_[std::string(base_name(mapping.image->path))] = mapping.image;
+  by_name_[std::string(base_name(mapping.image->path))] = mapping;
   const Mapping* below = at(range.begin);
   mappings_.erase(mappings_.lower_bound(below != nullptr ? below->range.begin : range.begin),
                   mappings_.lower_bound(range.end));
@@ -34,7 +34,12 @@ const ImageMap::Mapping* ImageMap::at(u64 address) const {
 
 const ImageDescription* ImageMap::called(std::string_view name) const {
   const auto found = by_name_.find(name);
-  return found != by_name_.end() ? found->second.get() : nullptr;
+  return found != by_name_.end() ? found->second.image.get() : nullptr;
+}
+
+std::optional<u64> ImageMap::start_of(const ImageDescription* image) const {
+  const auto found = image != nullptr ? by_name_.find(base_name(image->path)) : by_name_.end();
+  return found != by_name_.end() ? std::optional(found->second.range.begin) : std::nullopt;
 }
 
 const ImageDescription* ImageMap::place(FrameDescription& frame) const {

@@ -37,13 +37,16 @@ class ImageMap {
   /// The image that was added last of those whose paths end in `name`, or null.
   const ImageDescription* called(std::string_view name) const;
 
+  /// Where the mapping that called() took the image from starts. Nothing for null.
+  std::optional<u64> start_of(const ImageDescription* image) const;
+
   /// Sets `base` and `value` of a frame that has its `runtime_address`, and returns its image. Null if it is in none.
   const ImageDescription* place(FrameDescription& frame) const;
 
  private:
   std::map<u64, Mapping> mappings_;
   /// By the last part of the path.
-  std::map<std::string, std::shared_ptr<const ImageDescription>, std::less<>> by_name_;
+  std::map<std::string, Mapping, std::less<>> by_name_;
 };
 
 }  // namespace inspect

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/elf/file.h"
 #include "images/return_sites.h"
+#include "unwind/processor.h"
 
 namespace inspect {
 namespace {
@@ -26,10 +26,6 @@ AddressRange extent_of(const Binary& binary) {
       extent = {std::min(extent.begin, section.address), std::max(extent.end, section.range().end)};
   }
   return extent;
-}
-
-bool has_fixed_addresses(const Binary& binary) {
-  return binary.elf() != nullptr && binary.elf()->header().type == elf::et::exec;
 }
 
 SlideFinder::SlideFinder(const Binary& code, std::span<const BareAddress> addresses)
@@ -75,9 +71,8 @@ std::optional<unsigned> SlideFinder::count_calls(u64 slide) const {
 /// From the share of this code's addresses that follow a call, and the number of slides that there are to try.
 unsigned SlideFinder::fewest_convincing_calls() const {
   constexpr u64 most_samples = 4096;
-  const u64 alignment = code_.arch().cpu() == Cpu::arm64                                     ? 4
-                        : code_.arch().cpu() == Cpu::arm || code_.arch().cpu() == Cpu::riscv ? 2
-                                                                                             : 1;
+  const unwind::Processor* processor = unwind::Processor::for_code_of(code_.arch());
+  const u64 alignment = processor != nullptr ? processor->instruction_alignment : 1;
   u64 size = 0;
   for (const AddressRange range : code_ranges_) size += range.end - range.begin;
   // An odd stride does not keep step with the alignment of functions.

@@ -10,9 +10,6 @@ namespace inspect {
 /// From the image's header to the end of its last loaded section, in its own addresses.
 AddressRange extent_of(const Binary& binary);
 
-/// Whether it can only be loaded at its own addresses, as firmware and a program that is not position independent are.
-bool has_fixed_addresses(const Binary& binary);
-
 class SlideFinder {
  public:
   /// `code` holds the image's instructions. Both must outlive the finder.

@@ -5,6 +5,7 @@
 #include "images/process_state.h"
 #include "locate/file_keys.h"
 #include "locate/image_match.h"
+#include "object/patched_images.h"
 #include "support/path.h"
 
 namespace inspect {

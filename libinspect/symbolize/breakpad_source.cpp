@@ -1,6 +1,7 @@
 #include "debuginfo/breakpad/lookup.h"
 #include "locate/breakpad_homes.h"
 #include "object/breakpad_binary.h"
+#include "object/patched_images.h"
 #include "support/parallel.h"
 #include "symbolize/module.h"
 #include "symbolize/only_address.h"
@@ -69,7 +70,7 @@ std::unique_ptr<LineSource> open_breakpad_source(const Module& module) {
   if (holder == nullptr) return nullptr;
   const std::string damage = with_context(holder->name(), [&] { return breakpad_file_of(*holder).damage(); });
   if (!damage.empty()) module.search().warn(holder->name() + ": " + damage);
-  return std::make_unique<BreakpadSource>(*holder, module.binary().image_base());
+  return std::make_unique<BreakpadSource>(*holder, breakpad_origin(*holder, module.binary()));
 }
 
 }  // namespace inspect

@@ -6,6 +6,7 @@
 #include "images/return_sites.h"
 #include "locate/folder_index.h"
 #include "object/breakpad_binary.h"
+#include "object/patched_images.h"
 #include "support/path.h"
 #include "traces/scan.h"
 

@@ -24,9 +24,11 @@ X86FrameData read_windows_frame(std::string_view record) {
 
 class BreakpadRuleSource final : public Source {
  public:
-  BreakpadRuleSource(const Processor& processor, const breakpad::File& file) : processor_(processor), file_(file) {}
+  BreakpadRuleSource(const Processor& processor, const breakpad::File& file, u64 origin)
+      : processor_(processor), file_(file), origin_(origin) {}
 
   std::optional<Rule> rule_at(u64 offset, bool /*is_interrupted*/) const override {
+    offset -= origin_;
     const std::string_view record = has_frame_data() ? file_.windows_frame(offset) : "";
     if (!record.empty()) return read_windows_frame(record);
     const auto* entry = file_.call_frames().find(offset);
@@ -45,14 +47,17 @@ class BreakpadRuleSource final : public Source {
       }
     }
     for (const auto& entry : file_.call_frames().entries()) {
-      sink.add_function(entry.range, [&] {
-        for_each_row(entry.range, entry.value, entry.range.end,
-                     [&](AddressRange code, const FrameRule& rule, bool /*is_whole*/) { sink.add_rule(code, rule); });
+      sink.add_function(in_image(entry.range), [&] {
+        for_each_row(
+            entry.range, entry.value, entry.range.end,
+            [&](AddressRange code, const FrameRule& rule, bool /*is_whole*/) { sink.add_rule(in_image(code), rule); });
       });
     }
   }
 
  private:
+  AddressRange in_image(AddressRange code) const { return {code.begin + origin_, code.end + origin_}; }
+
   bool has_frame_data() const { return processor_.pe_table == TableKind::x86_frame_data; }
 
   /// Nearly every expression is `BASE`, `BASE N +` or `BASE N -`, with or without a `^` after it.
@@ -119,12 +124,13 @@ class BreakpadRuleSource final : public Source {
 
   const Processor& processor_;
   const breakpad::File& file_;
+  u64 origin_;
 };
 
 }  // namespace
 
-SourcePtr open_breakpad_rules(const Processor& processor, const breakpad::File& file) {
-  return std::make_unique<BreakpadRuleSource>(processor, file);
+SourcePtr open_breakpad_rules(const Processor& processor, const breakpad::File& file, u64 origin) {
+  return std::make_unique<BreakpadRuleSource>(processor, file, origin);
 }
 
 }  // namespace inspect::unwind

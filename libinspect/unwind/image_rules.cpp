@@ -8,6 +8,7 @@
 #include "locate/breakpad_homes.h"
 #include "locate/pdb_homes.h"
 #include "object/breakpad_binary.h"
+#include "object/patched_images.h"
 #include "object/pdb_binary.h"
 #include "symbolize/pclntab_source_search.h"
 #include "unwind/sources.h"
@@ -216,7 +217,8 @@ SourcePtr ImageRules::open_pdb() const {
 
 SourcePtr ImageRules::open_breakpad() const {
   const Binary* file = file_of_format(Format::breakpad, find_breakpad_file);
-  return file != nullptr ? open_breakpad_rules(processor_, breakpad_file_of(*file)) : nullptr;
+  if (file == nullptr) return nullptr;
+  return open_breakpad_rules(processor_, breakpad_file_of(*file), breakpad_origin(*file, *anchor_) - image_base_);
 }
 
 }  // namespace inspect::unwind

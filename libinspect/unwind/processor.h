@@ -1,5 +1,5 @@
-// All that unwinding knows of a processor. Each has one file under processors/, and no other code asks which one it is
-// working on.
+// All that the library knows of a processor for its stacks and its crashes. Each has one file under processors/, and no
+// other code asks which one it is working on.
 #pragma once
 
 #include <span>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/arch.h"
+#include "inspect/crash.h"
 #include "unwind/rule.h"
 
 namespace inspect::unwind {
@@ -30,6 +31,27 @@ struct SignalFrame {
   /// Where the registers are, above the stack pointer.
   u64 offset = 0;
   Registers (*read)(Reader in) = nullptr;
+};
+
+/// Memory that an instruction uses.
+struct MemoryUse {
+  /// Nothing if it takes a register that is not known, or a mode that is not worked out.
+  std::optional<u64> address;
+  Access access = Access::unknown;
+};
+
+/// The last exception that the processor took on a thread, as a Mach-O core has it.
+struct ThreadException {
+  /// Nothing for a breakpoint.
+  std::optional<MemoryUse> fault;
+};
+
+/// A code that Mach gives to an exception only on this processor.
+struct MachCode {
+  u32 exception = 0;
+  u32 code = 0;
+  std::string_view name;
+  bool has_address = true;
 };
 
 /// What a frame pointer leads to.
@@ -92,6 +114,9 @@ struct Processor {
   u8 link_register = no_register;
   /// Given if it says which instruction set is in use.
   u8 status_register = no_register;
+  /// Given if cores record where a thread's variables are. They are above that address, or else below it.
+  u8 thread_pointer = no_register;
+  bool has_thread_variables_below = false;
   /// Every return goes through the link register, which so never points into a function that has returned.
   bool returns_by_link_register = false;
   /// How far above the caller's stack pointer DWARF puts the CFA.
@@ -113,6 +138,22 @@ struct Processor {
   /// The register that holds those bits' mask, if the dump records it.
   u8 signature_mask = no_register;
 
+  /// If not 0, a pointer whose bits from this one up differ causes a fault that has no address.
+  u8 canonical_bit = 0;
+
+  u8 instruction_alignment = 1;
+  /// How far before a return address sanitizers put a frame, if that is fixed.
+  u8 sanitizer_step_back = 0;
+  /// For a processor with two instruction sets: whether the thread is in the one with short instructions.
+  bool (*is_in_short_set)(const Registers& registers) = nullptr;
+  /// Whether a thread that stopped between `before` and `code` did so because of a breakpoint instruction.
+  bool (*is_at_breakpoint)(Bytes before, Bytes code) = nullptr;
+  /// What the instruction at the start of `code` uses, for a processor that Capstone may not know.
+  std::vector<MemoryUse> (*memory_uses)(Bytes code, const Registers& registers) = nullptr;
+  /// Whether `code`, which starts a function, points the frame pointer at a record of its own.
+  bool (*sets_frame_pointer)(Bytes code) = nullptr;
+  /// The least that such a function then takes from the stack, which its unwind rules do not say.
+  u64 (*least_frame_size)(Bytes code) = nullptr;
   /// `code` ends at the return address.
   std::optional<Call> (*call_before)(Bytes code, u64 return_address) = nullptr;
   /// The rule after `code`, which starts a function, if the instructions that build a frame are known.
@@ -120,14 +161,19 @@ struct Processor {
   /// The rule at the start of `code`, if that leaves a function and the processor's tables would still describe the
   /// body. `before` ends there.
   std::optional<FrameRule> (*rule_at_exit)(Bytes before, Bytes code, const Registers& registers) = nullptr;
-  /// The instructions that make a system call, and the register of its result.
+  /// The instructions that make a system call, and the registers of its result and first two arguments.
   std::span<const std::string_view> system_calls;
   u8 system_call_result = no_register;
+  std::array<u8, 2> system_call_arguments{no_register, no_register};
 
   /// How `clone` exits when a thread's function returns, where glibc gives that code neither rules nor a name.
   std::span<const std::string_view> thread_exits;
 
   std::span<const SignalFrame> signal_frames;
+  /// Where `siginfo_t` is in the signal's frame that starts at `frame`, if it has one.
+  std::optional<u64> (*signal_info_in)(u64 frame, const Memory& memory) = nullptr;
+  /// How far after a signal frame's registers Linux puts the address of the thread's last fault.
+  std::optional<int> last_fault_offset;
   /// For a processor that saves registers itself, and gives its handler a special return address: whether `address`
   /// is one, or the one that it starts with; and the registers that were saved.
   std::optional<Transfer> (*special_return)(u64 address, const Registers& registers) = nullptr;
@@ -140,13 +186,16 @@ struct Processor {
 
   /// `in` stands at `pr_reg` of a Linux core's NT_PRSTATUS.
   Registers (*read_core_registers)(Reader in) = read_no_registers;
-  /// Adds what unwinding needs from any other note of the thread.
+  /// Adds what is needed from any other note of the thread.
   void (*read_core_note)(u32 type, Reader in, Registers& registers) = [](u32, Reader, Registers&) {};
   Registers (*read_minidump_context)(Reader in) = read_no_registers;
   /// One flavour of a Mach-O core's LC_THREAD. Returns whether it is the one with the integer registers.
   bool (*read_thread_state)(u32 flavor, Reader in, Registers& registers) = [](u32, Reader, Registers&) {
     return false;
   };
+  /// Nothing for any other flavour than that of the thread's last exception, or for one that cannot be a crash.
+  std::optional<ThreadException> (*read_thread_exception)(u32 flavor, Reader in) = nullptr;
+  std::span<const MachCode> mach_codes;
 
   /// Null for an architecture whose stacks cannot be unwound.
   static const Processor* of(const Arch& arch);
@@ -168,6 +217,10 @@ struct Processor {
 
   /// The rule for a function that has only lowered the stack pointer by `depth` since it was called.
   FrameRule rule_at_depth(u64 depth = 0) const;
+
+  bool is_canonical(u64 address) const {
+    return canonical_bit == 0 || address >> canonical_bit == 0 || ~address >> canonical_bit == 0;
+  }
 
   /// Arithmetic wraps at the size of a word.
   u64 wrap(u64 value) const { return word_size == 4 ? static_cast<u32>(value) : value; }

@@ -13,16 +13,36 @@ namespace x86 {
 enum Register : u8 { eax, ecx, edx, ebx, esp, ebp, esi, edi, eip, eflags };
 }
 namespace x64 {
-enum Register : u8 { rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8, r9, r10, r11, r12, r13, r14, r15, rip, rflags };
+enum Register : u8 {
+  rax,
+  rdx,
+  rcx,
+  rbx,
+  rsi,
+  rdi,
+  rbp,
+  rsp,
+  r8,
+  r9,
+  r10,
+  r11,
+  r12,
+  r13,
+  r14,
+  r15,
+  rip,
+  rflags,
+  fs_base
+};
 /// By the number that instructions, and Windows' tables and contexts, give them.
 inline constexpr std::array<u8, 16> by_encoding{rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi,
                                                 r8,  r9,  r10, r11, r12, r13, r14, r15};
 }  // namespace x64
 namespace arm64 {
-enum Register : u8 { x0 = 0, x19 = 19, fp = 29, lr = 30, sp = 31, pc = 32, cpsr, vg, signature_mask };
+enum Register : u8 { x0 = 0, x19 = 19, fp = 29, lr = 30, sp = 31, pc = 32, cpsr, vg, signature_mask, tpidr };
 }
 namespace arm {
-enum Register : u8 { r0 = 0, r4 = 4, r7 = 7, r10 = 10, r11, r12, sp, lr, pc, cpsr, is_cortex_m };
+enum Register : u8 { r0 = 0, r4 = 4, r7 = 7, r10 = 10, r11, r12, sp, lr, pc, cpsr, is_cortex_m, tpidr };
 }
 
 inline constexpr u8 no_register = 0xff;
@@ -30,7 +50,7 @@ inline constexpr u8 no_register = 0xff;
 /// Each register is known or not: a frame seldom saves them all.
 class Registers {
  public:
-  static constexpr unsigned count = 36;
+  static constexpr unsigned count = 37;
 
   std::optional<u64> find(u64 number) const {
     return number < count && (known_ >> number & 1) != 0 ? std::optional(values_[number]) : std::nullopt;

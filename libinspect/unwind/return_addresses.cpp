@@ -28,6 +28,13 @@ bool is_inside_listed_function(Target& target, u64 address) {
              target.processor().instruction_address(address);
 }
 
+bool may_be_left_by_call(Target& target, u64 address) {
+  const Verdict verdict = judge_return_address(target, address);
+  if (verdict != Verdict::unchecked) return verdict == Verdict::return_address;
+  const u64 next = target.processor().instruction_address(address);
+  return target.function_at(next).start != next;
+}
+
 std::optional<Call> call_before(Target& target, u64 address) {
   const Processor& processor = target.processor();
   std::optional<Call> call =

@@ -22,6 +22,9 @@ Verdict judge_return_address(Target& target, u64 address);
 /// Whether a file lists a function that has the address inside it, as a return address would be.
 bool is_inside_listed_function(Target& target, u64 address);
 
+/// Whether the address follows a call or, where its code is not at hand, is not known to start a function.
+bool may_be_left_by_call(Target& target, u64 address);
+
 std::optional<Call> call_before(Target& target, u64 address);
 
 /// Whether the instruction before `address` is a direct call of the function that `pc` is in.

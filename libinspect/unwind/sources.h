@@ -38,8 +38,8 @@ SourcePtr open_arm_index(AddressRange table, ImageBytes image, std::vector<u64> 
 /// The frame data and the older FPO data of a 32-bit PDB.
 SourcePtr open_pdb_frames(const pdb::File& file, const pdb::AddressMap& addresses);
 
-/// STACK CFI and STACK WIN records.
-SourcePtr open_breakpad_rules(const Processor& processor, const breakpad::File& file);
+/// STACK CFI and STACK WIN records, whose offsets count from `origin` bytes above the image's header.
+SourcePtr open_breakpad_rules(const Processor& processor, const breakpad::File& file, u64 origin = 0);
 
 /// The frame sizes in Go's pclntab.
 SourcePtr open_go_frames(const Processor& processor, pclntab::ModuleData module, u64 image_base);

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "unwind/fallbacks.h"
+#include "unwind/fibers.h"
 #include "unwind/return_addresses.h"
 
 namespace inspect::unwind {
@@ -105,7 +106,8 @@ class Walker {
       const auto step = step_by_frame_pointer(target_, callee, lowest_record);
       // Every function keeps a back chain, so its end is the stack's.
       const bool is_back_chain = processor_.frame_pointer == processor_.stack_pointer;
-      if (step && is_back_chain && pc_of(*step) == 0 && !goes_on_above(*step)) return std::nullopt;
+      if (step && is_back_chain && pc_of(*step) == 0 && starts_fiber(target_, callee, *step, depths_.back()))
+        return std::nullopt;
       if (is_confirmed(step)) return Found{*step, FoundBy::frame_pointer, find_gap(callee, *step, failure)};
     }
     if (options_.scan) {
@@ -126,17 +128,38 @@ class Walker {
     if (calls_function_at(target_, pc_of(step), callee.lookup_address())) return {};
     if (failure) return make_reason(failure.code, "frames may be missing: {}", failure.text);
     const std::optional<Call> call = call_before(target_, pc_of(step));
-    if (!call || !call->target) return {};
+    if (!call || !call->target) return find_passed_caller(callee);
     const Target::Function called = target_.function_at(*call->target);
     const bool is_known = target_.function_at(callee.lookup_address()).start.has_value() ||
                           !target_.is_in_one_image(*call->target, callee.lookup_address());
     if (!is_known || !called.start || *call->target - *called.start > processor_.local_entry ||
         called.name.ends_with("@plt")) {
-      return {};
+      return find_passed_caller(callee);
     }
     return make_reason(ReasonCode::no_unwind_info,
                        "frames may be missing: {:#x} has no unwind info, and the next frame called another function",
                        callee.pc());
+  }
+
+  /// A callee that keeps no frame record has its own return address below the record that the frame pointer led to.
+  Reason find_passed_caller(const Callee& callee) {
+    const std::optional<u64> start = target_.function_at(callee.lookup_address()).start;
+    const bool keeps_record =
+        start && processor_.sets_frame_pointer != nullptr && processor_.sets_frame_pointer(target_.code_from(*start));
+    if (keeps_record) return {};
+    const u64 record = callee.registers.get(processor_.frame_pointer);
+    const u64 end = std::min(record, depths_.back() + limits::scanned_words * processor_.word_size);
+    for (u64 slot = depths_.back(); slot < end; slot += processor_.word_size) {
+      const u64 address = without_signature(target_, registers_, callee.memory.find_word(slot).value_or(0));
+      if (judge_return_address(target_, address) != Verdict::return_address ||
+          (start && target_.function_at(address - 1).start == start))
+        continue;
+      return make_reason(
+          ReasonCode::no_unwind_info,
+          "frames may be missing: {:#x} has no unwind info, and its frame pointer passes over the return address {:#x}",
+          callee.pc(), address);
+    }
+    return {};
   }
 
   bool is_outermost(const Callee& callee) {
@@ -206,13 +229,18 @@ class Walker {
     const u64 address = processor_.instruction_address(pointer);
     step.caller.set(processor_.program_counter, pointer);
     returns_to_zero_ = address == 0 && !callee.is_interrupted;
-    if (address == 0 && ((returns_to_zero_ && is_outermost(callee)) || !goes_on_above(step))) {
+    if (address == 0 &&
+        ((returns_to_zero_ && is_outermost(callee)) || starts_fiber(target_, callee, step, depths_.back()))) {
       step.transfer = Transfer::end;
       return;
     }
+    if (address == 0) {
+      fail(ReasonCode::bad_stack,
+           "the return address is 0x0 and more stack follows, so either it was overwritten or a fiber starts here");
+    }
     const bool is_code = target_.place_of(address) != Target::Place::not_code;
     // Wine's dispatcher has no machine frame, so its rule gives the faulting instruction as a return address.
-    if (target_.dispatches_exception(callee.lookup_address()) && address != 0) {
+    if (target_.dispatches_exception(callee.lookup_address())) {
       step.transfer = Transfer::interruption;
       return;
     }
@@ -223,24 +251,6 @@ class Walker {
            is_code ? "follows no call" : "is in no image's code");
     }
     step.transfer = Transfer::interruption;
-  }
-
-  /// A fiber's stack ends with a return address of 0, but an overflowing memset() writes one too. That leaves the
-  /// outer frames in place, or else a long run of zeros.
-  bool goes_on_above(const Step& step) {
-    constexpr u64 searched_words = 256;
-    const u64 start = step.caller.find(processor_.stack_pointer).value_or(depths_.back());
-    bool is_all_zero = true;
-    for (u64 index = 0; index < searched_words; ++index) {
-      const auto word = target_.memory().find_word(start + index * processor_.word_size);
-      if (!word) return false;
-      is_all_zero &= *word == 0;
-      const u64 address = without_signature(target_, registers_, *word);
-      const Verdict verdict = *word != 0 ? judge_return_address(target_, address) : Verdict::other;
-      if (verdict == Verdict::return_address) return true;
-      if (verdict == Verdict::unchecked && is_inside_listed_function(target_, address)) return true;
-    }
-    return is_all_zero;
   }
 
   void add_frame(const Found& found) {

@@ -66,7 +66,9 @@ RECORDS = {
     "linux fault": ("linux", (11, 2, 0x5000, []), {"cause": "SIGSEGV", "address": "0x5000", "code": "SEGV_ACCERR"}),
     "breakpad sent": ("linux", (11, 0, 1000 << 32 | 77, []),
                       {"cause": "SIGSEGV", "code": "SI_USER", "kind": "sent", "sender": 77}),
-    "older breakpad": ("linux", (11, 0, 0x45, []), {"cause": "SIGSEGV", "address": "0x45"}),
+    "older breakpad": ("linux", (11, 0, 0x7f0012345678, []), {"cause": "SIGSEGV", "address": "0x7f0012345678"}),
+    "an address, or sent by root": ("linux", (11, 0, 0x45, []), {"cause": "SIGSEGV"}),
+    "an address, or sent by nobody": ("linux", (11, 0, 65534 << 32 | 77, []), {"cause": "SIGSEGV"}),
     "crashpad abort on linux": ("linux", (6, 2**32 - 6, 0, [4121, 1000, 0]),
                                 {"cause": "SIGABRT", "code": "SI_TKILL", "sender": 4121}),
     "breakpad asked on linux": ("linux", (0xffffffff, 0, 0x1000, []), None)}
@@ -82,13 +84,53 @@ def test_exception_records(saved, name):
 
 @pytest.mark.parametrize("code, expected", [
     ("0f05 8907", ("null-pointer", "0x45", None)), ("0f05 4885c0", ("sent", None, 0x45)),
-    ("9090 4885c0", (None, "0x45", None))], ids=["a store", "after a system call", "neither"])
+    ("9090 4885c0", (None, None, None))], ids=["a store", "after a system call", "neither"])
 def test_the_instruction_tells_an_address_from_a_senders_id(saved, code, expected):
     thread = Thread(1, {"rip": 0x5000, "rsp": 0x9000, "rdi": 0x45}, 0x9000, bytes(8))
     dump = saved(dump_writer.minidump("x86_64", "linux", [thread], [], Crash(thread, 11, 0, 0x45),
                                       [(0x4ffe, bytes.fromhex(code))]))
     found = report("stack", dump, status=1)["crash"]
     assert (found["kind"], found["address"], found["sender"]) == expected
+
+
+def test_no_sender_is_named_where_the_instruction_cannot_be_decoded(saved):
+    """As without Capstone: 0x06 is no instruction of x86-64."""
+    thread = Thread(1, {"rip": 0x5000, "rsp": 0x9000}, 0x9000, bytes(8))
+    dump = saved(dump_writer.minidump("x86_64", "linux", [thread], [], Crash(thread, 11, 0, 0x45),
+                                      [(0x4ffe, bytes.fromhex("0f05 06"))]))
+    found = report("stack", dump, status=1)["crash"]
+    assert known(found) == {"cause": "SIGSEGV"} and "0x45 as either its address or its sender" in found["detail"]
+
+
+@pytest.mark.parametrize("streams, address, expected", [
+    ({0x43500001: words(1, size=4) + bytes(48)}, 77, (77, None)),
+    ({0x47670004: b"Uid:\t65534\t65534\n"}, 65534 << 32 | 77, (77, None)),
+    ({0x47670004: b"Uid:\t1000\t1000\n"}, 1 << 32 | 8, (None, "0x100000008"))],
+    ids=["Crashpad always has the code", "its own user", "a user who could not have sent it"])
+def test_other_streams_tell_an_address_from_a_senders_id(saved, streams, address, expected):
+    found = info(saved(dump_writer.minidump("x86_64", "linux", [IN_TURN], [], Crash(IN_TURN, 11, 0, address),
+                                            more_streams=lambda store, text: streams)))["crash"]
+    assert (found["sender"], found["address"]) == expected
+
+
+@pytest.mark.parametrize("image, is_crash", [("/usr/lib/system/libsystem_kernel.dylib", False), ("/Apps/Oven", True)])
+def test_breakpads_request_on_macos_is_no_breakpoint(saved, image, is_crash):
+    item = info(saved(dump_writer.minidump("x86_64", "apple", [IN_TURN], [Module(image, BASE, 0x3000)],
+                                           Crash(IN_TURN, 6, 2, TURN))))
+    assert (item["crash"] is not None, item["threads"][0]["crashed"]) == (is_crash, is_crash)
+
+
+def test_a_64_bit_dump_of_a_32_bit_process(saved):
+    """One thread runs the program, one is in the emulator, and the dump lacks the TEB of the third."""
+    threads = [Thread(1, {"rip": 0x401234, "rsp": 0x19ff00, "rax": 7}, segment=0x23),
+               Thread(2, {"rip": 0x77001cfc}, segment=0x33, environment=0x300000), Thread(3, {}, segment=0x33)]
+    saved_context = bytes(4 + 0xb8) + words(0x402345, size=4).ljust(716 - 0xb8, b"\0")
+    dump = dump_writer.minidump("x86_64", "windows", threads, [Module("C:\\Windows\\wow64cpu.dll", 0x77000000, 0x9000)],
+                                memory=[(0x301488, words(0x9f000)), (0x9f000, saved_context)])
+    document = report("stack", saved(dump), status=1)
+    running, waiting, lost = document["threads"]
+    assert (document["arch"], running["registers"]["eip"], running["registers"]["eax"]) == ("i386", "0x401234", "0x7")
+    assert waiting["frames"][0]["address"] == "0x402345" and "WOW64" in lost["stopped"]
 
 
 def test_breakpads_record_of_an_invalid_parameter(saved):
@@ -122,7 +164,7 @@ def annotation_stream(pairs=(), messages=(), objects=()):
     ("apple", (0x43506e78,),
      annotation_stream(objects=[("exceptionName", "NSRangeException"), ("exceptionReason", "index 3"),
                                 ("x", "secret")]),
-     "from an uncaught NSRangeException: index 3")])
+     ": an uncaught NSRangeException: index 3")])
 def test_crashpads_annotations(saved, system, record, stream, line):
     dump = saved(dump_writer.minidump("x86_64", system, [IN_TURN], [OVEN_MODULE], Crash(IN_TURN, *record),
                                       more_streams=stream))
@@ -196,7 +238,21 @@ def test_a_microdump_in_a_log(saved, prefix, ending, encoding):
     lines[6:6] = ["I/chatty( 77): S 1 is not a row"]
     document = report("stack", saved(ending.join(["starting up", *lines, "bye"]).encode(encoding)), OVEN)
     assert [frame["function"] for frame in document["threads"][0]["frames"]] == TURN_FRAMES
-    assert (document["crash"]["cause"], document["crash"]["address"], document["problems"]) == ("SIGSEGV", "0x20", [])
+    assert (document["crash"]["cause"], document["crash"]["address"]) == ("SIGSEGV", "0x7f0012345678")
+    assert document["problems"] == []
+
+
+def test_a_microdump_from_before_they_had_a_signal_is_a_crash(saved):
+    lines = [line for line in dump_writer.microdump(IN_TURN, [OVEN_MODULE], "") if not line.startswith("R ")]
+    assert report("stack", saved("\n".join(lines).encode()), OVEN)["threads"][0]["crashed"]
+
+
+def test_a_return_address_of_zero_below_frames_that_cannot_be_checked(saved):
+    """A thread that writes its own dump has gone on to overwrite the top of its stack."""
+    thread = Thread(1, {"eip": 0x401000, "esp": 0x9000}, 0x9000, words(0, 7, 0x402345, size=4))
+    dump = dump_writer.minidump("i386", "windows", [thread], [Module("app.exe", 0x400000, 0x9000)],
+                                memory=[(0x401000, b"\xc3"), (0x8ff0, bytes(16))])
+    assert report("stack", saved(dump), status=1)["threads"][0]["stopped"]
 
 
 def test_a_microdump_that_lost_a_row(saved):
@@ -282,3 +338,14 @@ def test_the_images_of_a_mach_o_core(saved, note, path, pack):
 def test_the_crash_of_a_mach_o_core(saved, exception, expected):
     core = dump_writer.macho_core(Thread(0, {"pc": 0x1000}), [(0x9000, 3, bytes(64))], exception=exception)
     assert known(info(saved(core))["crash"]) == expected
+
+
+@pytest.mark.parametrize("trap, expected", [(14, {"cause": "EXC_BAD_ACCESS", "address": "0x18", "access": "write"}),
+                                            (0x80, None)], ids=["fault", "system call"])
+def test_the_crash_of_a_mach_o_core_of_x86_64(saved, trap, expected):
+    """Apple's kernel wraps each state in the flavour that holds either word size."""
+    state = (struct.pack("<4I", 7, 44, 4, 42) + words(*[0] * 16, 0x1000, 0, 0, 0, 0) +
+             struct.pack("<4IHHIQ", 9, 6, 6, 4, trap, 0, 6, 0x18))
+    core = struct.pack("<6I8xII", 0xfeedfacf, 0x1000007, 3, 4, 1, 8 + len(state), 4, 8 + len(state)) + state
+    item = info(saved(core))
+    assert (known(item["crash"]), item["threads"][0]["address"]) == (expected, "0x1000")

@@ -68,3 +68,9 @@ def test_only_the_folders_of_the_systems_call_them_or_ask_which_this_is():
         assert [name for name in includes(path) if re.fullmatch(SYSTEM_HEADERS, name)] == [], path
         code = re.sub(r'"(?:[^"\\\n]|\\.)*"|//.*', "", path.read_text())
         assert not re.search(SYSTEM_WORDS, code), path
+
+
+def test_only_a_processors_own_file_asks_which_processor_it_is():
+    folders = [LIBRARY / name for name in ("dumps", "unwind", "images", "triage")]
+    assert [path.name for path in sources(*folders) if path.parent.name != "processors"
+            and re.search(r"Cpu::(?!unknown)", path.read_text())] == []

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from support import XINSPECT, build, report, tool
+import dump_writer
+from support import XINSPECT, build, report, symbols, tool, xinspect
 
 OVEN = """\
 volatile int heat, *nowhere;
@@ -84,18 +85,86 @@ def test_an_image_is_where_the_loader_put_it(tmp_path, name):
     assert sorted(own) == ["liboven.so", "program"][len(commands) == 1:]
 
 
-def test_patchelf_moves_the_start_and_not_the_code(tmp_path):
-    build(tmp_path, {"a.c": OVEN + MAIN}, "gcc -O1 -g -no-pie a.c -o unpatched", "strip unpatched -o program",
-          "patchelf --set-rpath /a/long/way/to/look/for/libraries program")
-    core = gcore(tmp_path)
-    (tmp_path / "program").unlink()
-    assert first_functions(report("stack", core, tmp_path / "unpatched")) == ["scorch", "serve", "main"]
+PATCHED_FORMS = ["program", "program.debug", "program.sym", "index"]
 
 
-def test_the_package_note(tmp_path):
+@pytest.fixture(scope="module")
+def patched(tmp_path_factory):
+    """Each form of the program's symbols from before the patch and from after it, and a core of each program."""
+    folder = tmp_path_factory.mktemp("patched")
+    # At the offset of each function, the patch puts another.
+    filler = 'void filler(void) { __asm__(".skip 9000, 0x90"); }\n'
+    build(folder, {"a.c": OVEN + MAIN + filler}, "mkdir before after cores",
+          "gcc -O1 -g -no-pie -fno-toplevel-reorder a.c -o before/program",
+          "patchelf --set-rpath /a/long/way/to/look/for/libraries before/program --output after/program")
+    for side in "before", "after":
+        tool("objcopy", "--only-keep-debug", "program", "program.debug", cwd=folder / side)
+        tool(XINSPECT, "export", "--format", "sym", "program", "-o", "program.sym", cwd=folder / side)
+        tool(XINSPECT, "store", "add", folder / f"store-{side}", folder / side / "program")
+        next((folder / f"store-{side}").rglob("index")).rename(folder / side / "index")
+        tool("strip", folder / side / "program", "-o", folder / "cores/program")
+        gcore(folder / "cores").rename(folder / "cores" / side)
+        (folder / "cores/program").rename(folder / side / "stripped")
+    return folder
+
+
+@pytest.mark.parametrize("ran, kept", [("after", "before"), ("before", "after"), ("after", "after")])
+def test_patchelf_moves_the_start_and_not_the_code(patched, ran, kept):
+    for form in PATCHED_FORMS:
+        document = json.loads(xinspect("stack", "--json", patched / "cores" / ran, patched / kept / form).stdout)
+        expected = ["scorch", "serve", "main"][:3 if form in ("program", "program.sym") else 1]
+        assert first_functions(document)[:len(expected)] == expected, form
+    address = hex(symbols(patched / "before/program")["serve"])
+    assert "serve" in tool(XINSPECT, "symbolize", "-e", patched / ran / "stripped", "--debug-file",
+                           patched / kept / "program.sym", address)
+
+
+@pytest.mark.parametrize("has_entry", [True, False])
+def test_a_minidump_of_a_patched_program(patched, tmp_path, has_entry):
+    """With no entry point, only code in the first page could show that a Breakpad file is from before the patch."""
+    places = symbols(patched / "before/program")
+    identity = dump_writer.build_id_record(report("info", patched / "before/program")["files"][0]["id"])
+    thread = dump_writer.Thread(1, {"rip": places["serve"], "rsp": 0x9000}, 0x9000, bytes(8))
+    vector = {0x47670008: dump_writer.words(9, places["_start"], 0, 0)} if has_entry else {}
+    (tmp_path / "dump").write_bytes(dump_writer.minidump(
+        "x86_64", "linux", [thread], [dump_writer.Module("/gone/program", 0x3ff000, 0x9000, identity)],
+        more_streams=lambda store, text: vector))
+    for side in "before", "after":
+        for form in PATCHED_FORMS:
+            document = json.loads(xinspect("stack", "--json", tmp_path / "dump", patched / side / form).stdout)
+            frame = document["threads"][0]["frames"][0]
+            is_refused = frame["function"] is None and "patchelf" in frame["reason"]
+            assert frame["function"] == "serve" or (form == "program.sym" and not has_entry and is_refused), form
+
+
+PATCHED_LOGS = {
+    "coredumpctl": "Stack trace of thread 7:\n#0  0x{address:016x} n/a (program + {offset:#x})\n",
+    "stackwalk": "Thread 0 (crashed)\n 0  program + {offset:#x}\n    Found by: given as instruction pointer\n\n"
+                 "Loaded modules:\n0x003ff000 - 0x00407fff  program  ???  (main)\n",
+    "glibc": "Backtrace:\n./program[{after:#x}]\n",
+    "memory map": "    @     {after:#x}  (unknown)\n"
+                  "00401000-00404000 r-xp 00002000 08:01 5 /gone/program\n"}
+
+
+@pytest.mark.parametrize("writer", PATCHED_LOGS)
+def test_a_log_of_a_patched_program(patched, tmp_path, writer):
+    address = symbols(patched / "before/program")["serve"]
+    (tmp_path / "log").write_text(PATCHED_LOGS[writer].format(address=address, offset=address - 0x3ff000,
+                                                              after=address + 5))
+    for side in "before", "after":
+        for form in PATCHED_FORMS:
+            said = xinspect("symbolize", "--log", tmp_path / "log", "-e", patched / side / form)
+            is_refused = form == "program.sym" and said.returncode == 1 and "patchelf" in said.stderr
+            assert "filler" not in said.stdout and ("serve" in said.stdout or is_refused), (side, form)
+
+
+@pytest.mark.parametrize("script", ["", "-Wl,-T,late.ld"], ids=["among the headers", "in a page that cores leave out"])
+def test_the_package_note(tmp_path, script):
     note = {"type": "deb", "name": "oven", "version": "1.2-3"}
-    build(tmp_path, {"a.c": OVEN + MAIN}, f"gcc -g a.c -Xlinker '--package-metadata={json.dumps(note)}' -o program")
-    images = report("info", gcore(tmp_path))["files"][0]["images"]
+    build(tmp_path, {"a.c": OVEN + MAIN,
+                     "late.ld": "SECTIONS { .note.package : { *(.note.package) } } INSERT AFTER .rodata;"},
+          f"gcc -g a.c {script} -Xlinker '--package-metadata={json.dumps(note)}' -o program")
+    images = report("stack", gcore(tmp_path))["images"]
     assert [image["package"] for image in images if image["path"].endswith("/program")] == [note]
 
 

@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import struct
 
 import pytest
 
 from crashes import ARM64_ROOT, allow_cores, crash, crash_on_arm64
-from support import build, missing, need, run, tool, xinspect
+from support import XINSPECT, build, missing, need, run, tool, xinspect
 
 
 def stack(*arguments):
@@ -33,6 +34,7 @@ FAULTS = r"""
 volatile int heat, *nowhere, *wild = (int*)0xdeadbeefdeadbeef, *stray = (int*)0x12340;
 void (*volatile nothing)(void);
 static void on_fault(int number) { abort(); }
+static void raise_again(int number) { signal(number, SIG_DFL); raise(number); }
 static void on_fault_with_info(int number, siginfo_t* info, void* context) { abort(); }
 int sink(int depth) { volatile char pad[300]; pad[0] = depth; return sink(depth + 1) + pad[0]; }
 int main(int count, char** words) {
@@ -42,6 +44,7 @@ int main(int count, char** words) {
 #define CASE(name) if (strstr(words[1], name))
   CASE("informed handler") sigaction(SIGSEGV, &action, 0);
   CASE("plain handler") signal(SIGSEGV, on_fault);
+  CASE("raised again") signal(SIGSEGV, raise_again);
   CASE("other handler") signal(SIGUSR1, on_fault), raise(SIGUSR1);
   CASE("null write") *nowhere = 1;
   CASE("null read") heat = nowhere[2];
@@ -116,6 +119,22 @@ def test_a_failed_assert(tmp_path, faults):
 def test_the_fault_whose_handler_aborts(tmp_path, faults, name, expected):
     found = stack(core_after_handlers(tmp_path, faults, name))["crash"]
     assert found["cause"] == "SIGABRT" and picked(found["first_fault"], expected) == expected
+
+
+def test_the_fault_whose_handler_raises_it_again(tmp_path, faults):
+    tool("gdb", "-batch", "-nx", "-ex", "run", "-ex", "continue", "-ex", "gcore core", "--args", faults,
+         "raised again, null read", cwd=tmp_path)
+    found = stack(tmp_path / "core")["crash"]
+    first = found["first_fault"]
+    assert (found["code"], first["address"], first["access"]) == ("SI_TKILL", "0x8", "read")
+
+
+def test_a_pure_virtual_call(tmp_path):
+    build(tmp_path, {"a.cpp": """
+struct Oven { Oven() { heat(); } void heat() { bake(); } virtual void bake() = 0; };
+struct Kiln : Oven { void bake() override {} };
+int main() { Kiln kiln; }"""}, "g++ a.cpp -o program")
+    assert stack(crash(tmp_path, "./program"))["crash"]["kind"] == "pure-virtual-call"
 
 
 def test_a_breakpoint_is_no_crash_and_a_trap_is_one(tmp_path):
@@ -275,3 +294,22 @@ def test_mutexes_and_their_cycle(tmp_path):
     assert by_job["main"]["waits_for"] is None
     assert document["deadlocks"] == [sorted([sell["id"], stock["id"]])]
     assert "deadlock" in first_line(core)
+
+
+def test_a_deadlock_is_the_bug_of_a_process_that_a_watchdog_ended(tmp_path):
+    source = LOCKS.replace("return raise(SIGQUIT);", "if (fork() == 0) return kill(getppid(), SIGABRT);\n  pause();")
+    build(tmp_path, {"a.c": source}, "gcc -g -pthread a.c -o program")
+    (group,) = json.loads(tool(XINSPECT, "triage", "--json", crash(tmp_path, "./program")))["groups"]
+    assert group["signature"] == "deadlock: sell"
+
+
+def test_a_deadlock_seen_from_outside_its_pid_namespace(tmp_path):
+    """There a debugger gives the threads other IDs than the mutexes have."""
+    build(tmp_path, {"a.c": LOCKS}, "gcc -g -pthread a.c -o program")
+    core = core_after_handlers(tmp_path, "./program")
+    (cycle,) = stack(core)["deadlocks"]
+    contents = bytearray(core.read_bytes())
+    for note in re.finditer(re.escape(struct.pack("<III8s", 5, 336, 1, b"CORE")), bytes(contents)):
+        struct.pack_into("<I", contents, note.end() + 32, struct.unpack_from("<I", contents, note.end() + 32)[0] + 500)
+    core.write_bytes(contents)
+    assert stack(core)["deadlocks"] == [[thread + 500 for thread in cycle]]

@@ -167,6 +167,51 @@ int main(void) {
     assert (functions(thread), thread["stopped_code"]) == (["scorch", "serve"], None if is_fiber else "bad-stack")
 
 
+CARVED = """
+#include <string.h>
+#define APART __attribute__((noipa))
+volatile int size = 1, *nowhere;
+APART void scorch(void) { *nowhere = 1; }
+APART void serve(void) { char name[32] = ""; __asm__("" :: "r"(name) : "memory"); scorch(); size++; }
+APART void start(char* top) { __asm__("mov %0, %%rsp; xor %%ebp, %%ebp; push $0; jmp serve" :: "r"(top)); }
+APART void host(void) { _Alignas(16) char room[16384]; memset(room, 0, 16384); start(room + sizeof room); size++; }
+APART void slip(void) { ((void* volatile*)__builtin_frame_address(0))[size] = 0; scorch(); size++; }
+APART void tidy(void) { slip(); size++; }
+int main(int count, char** words) {
+  _Alignas(16) char room[16384] = "";
+  if (*words[1] == 'm') start(room + sizeof room);
+  if (*words[1] == 'h') host();
+  tidy();
+  return size;
+}"""
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_fiber_whose_stack_is_in_another_frame(tmp_path, level):
+    """The owner's callers are above it, as they are above a return address that one stray store has cleared."""
+    build(tmp_path, {"a.c": CARVED}, f"gcc {level} -g -fno-stack-protector a.c -o program")
+    for name, expected in ("main", ("serve", None)), ("host", ("serve", None)), ("slip", ("slip", "bad-stack")):
+        (tmp_path / name).mkdir()
+        (thread,) = stacks(crash(tmp_path / name, str(tmp_path / "program"), name))
+        assert (functions(thread)[-1], thread["stopped_code"]) == expected, name
+
+
+@pytest.mark.parametrize("frame_pointer", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_a_frame_pointer_that_passes_over_a_caller(tmp_path, frame_pointer):
+    """bake() has no unwind info, and both it and its caller are called through pointers."""
+    build(tmp_path, {"b.c": "void bake(void (*next)(void)) { volatile int tray[9]; next(); tray[0] = 1; }\n", "a.c": """
+volatile int* nowhere;
+void bake(void (*)(void));
+void scorch(void) { *nowhere = 1; }
+void (*volatile to_bake)(void (*)(void)) = bake;
+void turn(void) { to_bake(scorch); }
+void (*volatile to_turn)(void) = turn;
+int main(void) { to_turn(); }"""}, f"gcc -O1 {frame_pointer} -fno-asynchronous-unwind-tables -c b.c",
+          "gcc -g a.c b.o -o program")
+    (thread,) = stacks(crash(tmp_path, "./program"))
+    assert ("turn" in functions(thread), thread["gap"] is None) == ("-fno-" in frame_pointer,) * 2
+
+
 LEAF = """\
 volatile int sink;
 unsigned long strlen(const char*);

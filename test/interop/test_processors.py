@@ -9,7 +9,7 @@ import pytest
 import dump_writer
 from crashes import (GDB_SCRIPT, OVEN, OVEN_FRAMES, assert_agrees, crash, frames_by_gdb, functions,
                      own_frames, rows, stacks)
-from support import build, marked_line, need, tool
+from support import build, marked_line, need, symbols, tool, xinspect
 
 TRIPLES = {"arm": "arm-linux-gnueabihf", "ppc64le": "powerpc64le-linux-gnu", "s390x": "s390x-linux-gnu"}
 # In QEMU's cores gdb does not get past a signal handler on most processors.
@@ -76,7 +76,7 @@ try:
 except gdb.MemoryError:
     pass
 stub = gdb.newest_frame()
-while stub.type() != gdb.SIGTRAMP_FRAME:
+while stub.type() != gdb.SIGTRAMP_FRAME and stub.name() != "_start":
     stub = stub.older()
 code = bytes(gdb.selected_inferior().read_memory(stub.pc(), 8))
 json.dump([gdb.selected_thread().ptid[1], registers, page, stack.hex(), stub.pc(), code.hex()],
@@ -84,22 +84,30 @@ json.dump([gdb.selected_thread().ptid[1], registers, page, stack.hex(), stub.pc(
 """
 
 
+def stopped_riscv_thread(folder, emulator):
+    need(emulator)
+    (folder / "frames.py").write_text(GDB_SCRIPT + SAVE_THREAD)
+    with subprocess.Popen([emulator, "-g", "socket", "./program"], cwd=folder) as qemu:
+        try:
+            while not (folder / "socket").exists() and qemu.poll() is None:
+                time.sleep(0.01)
+            tool("gdb-multiarch", "-batch", "-nx", "-ex", "target remote socket", "-ex", "handle SIGALRM nostop pass",
+                 "-ex", "continue", "-x", "frames.py", "program", cwd=folder)
+        finally:
+            qemu.kill()
+    return json.loads((folder / "thread.json").read_text())
+
+
+def crash_in(*arguments):
+    return json.loads(xinspect("stack", "--json", *arguments).stdout)["crash"]
+
+
 def test_riscv_agrees_with_gdb(tmp_path):
     """Debian 12's QEMU writes no core for RISC-V, and its gdb writes one with too few registers. So the core is put
     together from the live process, and lldb vouches for its layout."""
-    need("qemu-riscv64")
-    build(tmp_path, {"a.c": OVEN.replace(", .sa_flags = SA_ONSTACK", ""), "frames.py": GDB_SCRIPT + SAVE_THREAD},
+    build(tmp_path, {"a.c": OVEN.replace(", .sa_flags = SA_ONSTACK", "")},
           "riscv64-linux-gnu-gcc -O2 -g -pthread -static -Wl,--build-id a.c -o program")
-    with subprocess.Popen(["qemu-riscv64", "-g", "socket", "./program"], cwd=tmp_path) as qemu:
-        try:
-            while not (tmp_path / "socket").exists() and qemu.poll() is None:
-                time.sleep(0.01)
-            tool("gdb-multiarch", "-batch", "-nx", "-ex", "target remote socket", "-ex", "handle SIGALRM nostop pass",
-                 "-ex", "continue", "-ex", "python crashed = gdb.selected_thread()", "-x", "frames.py", "program",
-                 cwd=tmp_path)
-        finally:
-            qemu.kill()
-    number, registers, page, stack, stub, code = json.loads((tmp_path / "thread.json").read_text())
+    number, registers, page, stack, stub, code = stopped_riscv_thread(tmp_path, "qemu-riscv64")
     (tmp_path / "core").write_bytes(dump_writer.core(
         "riscv64", [dump_writer.Thread(number, registers, page, bytes.fromhex(stack))], str(tmp_path / "program"),
         0x10000, 0x100000, (tmp_path / "program").read_bytes()[:4096], code=[(stub, bytes.fromhex(code))]))
@@ -109,6 +117,59 @@ def test_riscv_agrees_with_gdb(tmp_path):
     said = tool("lldb-22", "-b", "-c", "core", "program", "-o", "register read pc ra sp s11", cwd=tmp_path)
     for name in "pc", "ra", "sp", "s11":
         assert f"{name} = {registers[name]:#018x}" in said
+
+
+BARE = """\
+#define KEPT __attribute__((noipa))
+volatile int heat, *volatile nowhere;
+KEPT void burn(void) { ACCESS; }
+KEPT void bake(int n) { volatile char pad[n]; pad[0] = 0; burn(); heat = pad[0]; }
+KEPT void turn(void (*next)(int)) { next(heat + 9); heat++; }
+void _start(void) { turn(bake); for (;;) heat++; }
+"""
+
+
+@pytest.mark.parametrize("instructions, statement, address, access", [
+    ("rv32imac", "nowhere[17] = heat", "0x44", "write"), ("rv32ima", "heat = nowhere[300]", "0x4b0", "read")])
+def test_riscv32_agrees_with_gdb(tmp_path, instructions, statement, address, access):
+    """Debian has no C library for it. gdb reads the core as well as the live process."""
+    build(tmp_path, {"a.c": BARE.replace("ACCESS", statement)},
+          f"riscv64-linux-gnu-gcc -march={instructions} -mabi=ilp32 -O2 -g -nostdlib -static -mno-relax a.c -o program")
+    number, registers, page, stack, _, _ = stopped_riscv_thread(tmp_path, "qemu-riscv32")
+    (tmp_path / "core").write_bytes(dump_writer.riscv32_core(
+        dump_writer.Thread(number, registers, page, bytes.fromhex(stack)), symbols(tmp_path / "program")["_start"]))
+    (thread,) = stacks(tmp_path / "core", tmp_path / "program")
+    assert functions(thread) == ["burn", "bake", "turn", "_start"]
+    (expected,) = frames_by_gdb(tmp_path, "core", "gdb-multiarch").values()
+    assert rows(thread) == expected[:4]
+    found = crash_in(tmp_path / "core", tmp_path / "program")
+    assert (found["address"], found["access"], found["kind"]) == (address, access, "null-pointer")
+
+
+CAUSES = """\
+#include <signal.h>
+#include <stdlib.h>
+volatile int heat, *volatile nowhere;
+static void on_fault(int number, siginfo_t* info, void* context) { abort(); }
+int main(int count, char** words) {
+  if (*words[1] == 'h') sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, 0);
+  if (*words[1] == 'r') heat = nowhere[2];
+  nowhere[3] = 1;
+}
+"""
+
+
+@pytest.mark.parametrize("cpu", TRIPLES)
+def test_the_access_and_the_first_fault(tmp_path, cpu):
+    build(tmp_path, {"a.c": CAUSES}, f"{TRIPLES[cpu]}-gcc -O1 -g -static a.c -o program")
+    for name, access, address in ("read", "read", "0x8"), ("write", "write", "0xc"), ("handled", "write", "0xc"):
+        (tmp_path / name).mkdir()
+        found = crash_in(crash(tmp_path / name, f"qemu-{cpu}", "../program", name, pattern="qemu_*.core"),
+                         tmp_path / "program")
+        fault = found["first_fault"] if name == "handled" else found
+        # s390x tells a handler only the page.
+        expected = "0x0" if (cpu, name) == ("s390x", "handled") else address
+        assert (fault["kind"], fault["access"], fault["address"]) == ("null-pointer", access, expected), name
 
 
 FIRMWARE = """\

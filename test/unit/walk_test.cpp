@@ -207,13 +207,16 @@ TEST_CASE("any stack and any rules give a walk that ends") {
 
 TEST_CASE("a return address of 0 ends a fiber, unless the stack shows that it went on") {
   FakeProcess process("x86_64");
-  process.give_frame(1, 16);
+  process.give_frame(1, 32);
   process.store(stack_start + 80, 0x1234);
   CHECK_FALSE(process.walk(process.at(start_of(1) + 8)).stopped);
   process.store(stack_start + 80, return_into(0));
   CHECK(process.walk(process.at(start_of(1) + 8)).stopped.code == ReasonCode::bad_stack);
   process.store(stack_start + 80, 0);
   CHECK(process.walk(process.at(start_of(1) + 8)).stopped.code == ReasonCode::bad_stack);
+  // No overflow has passed a saved register that is still there.
+  process.store(stack_start + 16, 0x1234);
+  CHECK_FALSE(process.walk(process.at(start_of(1) + 8)).stopped);
 }
 
 TEST_CASE("the frame pointer passes a rule that cannot be evaluated only with word of a gap") {

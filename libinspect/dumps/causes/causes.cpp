@@ -1,6 +1,7 @@
 #include "dumps/causes/causes.h"
 
 #include "support/text.h"
+#include "unwind/return_addresses.h"
 
 namespace inspect {
 namespace {
@@ -40,13 +41,10 @@ bool is_at_breakpoint_of_debugger(const CrashScene& scene, const Crash& crash, c
   if (!dump.is_from_debugger || crash.cause != "SIGTRAP" || !is_among(crash.code, {"SI_KERNEL", "TRAP_BRKPT"}))
     return false;
   const u64 address = walk.frames[0].address;
-  if (dump.arch.cpu() == Cpu::x86 || dump.arch.cpu() == Cpu::x86_64) {
-    constexpr u64 int3 = 0xcc, int_3 = 0x03cd, int1 = 0xf1;
-    const u64 byte = scene.find(address - 1, 1).value_or(int3);
-    return byte != int3 && byte != int1 && scene.find(address - 2, 2) != int_3;
-  }
-  constexpr u64 brk = 0xd4200000, brk_mask = 0xffe0001f;
-  return dump.arch.cpu() == Cpu::arm64 && (scene.find(address, 4).value_or(brk) & brk_mask) != brk;
+  const auto is_at_breakpoint = scene.processor().is_at_breakpoint;
+  const Bytes code = scene.bytes_from(address);
+  return is_at_breakpoint != nullptr && !code.empty() &&
+         !is_at_breakpoint(unwind::code_before(scene.target(), address), code);
 }
 
 }  // namespace

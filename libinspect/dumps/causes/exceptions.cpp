@@ -29,20 +29,25 @@ struct ExceptionLayout {
   u64 to_references = 0;
 };
 
-ExceptionLayout exception_layout(const Arch& arch) {
-  if (arch.word_size() == 8) return {80, 40, 32, 96};
-  return arch.cpu() == Cpu::arm ? ExceptionLayout{32, 12, 88, 40} : ExceptionLayout{48, 28, 32, 64};
+/// Arm's exception ABI has its own unwind tables, and its own record in place of `_Unwind_Exception`.
+bool has_arm_exceptions(const unwind::Processor& processor) {
+  return processor.elf_table == unwind::TableKind::arm_index;
+}
+
+ExceptionLayout exception_layout(const unwind::Processor& processor) {
+  if (processor.word_size == 8) return {80, 40, 32, 96};
+  return has_arm_exceptions(processor) ? ExceptionLayout{32, 12, 88, 40} : ExceptionLayout{48, 28, 32, 64};
 }
 
 class ItaniumException {
  public:
   explicit ItaniumException(const CrashScene& scene)
-      : scene_(scene), word_(scene.word_size()), layout_(exception_layout(scene.dump().arch)) {}
+      : scene_(scene), word_(scene.word_size()), layout_(exception_layout(scene.processor())) {}
 
   /// `__cxa_eh_globals` is among the thread's variables, and points to the header of the exception that is being
-  /// handled. x86-64 has those below the thread pointer, and then the stack, which ends at `stack_top`.
+  /// handled. Below those that are under the thread pointer comes the stack, which ends at `stack_top`.
   bool find_in_thread_variables(u64 thread_pointer, u64 stack_top) {
-    const bool goes_down = scene_.dump().arch.cpu() == Cpu::x86_64;
+    const bool goes_down = scene_.processor().has_thread_variables_below;
     for (u64 index = 1; index <= limits::searched_words; ++index) {
       const u64 address = goes_down ? thread_pointer - index * word_ : thread_pointer + index * word_;
       const auto header = memory().find_word(address);
@@ -81,7 +86,7 @@ class ItaniumException {
   std::string vendor_of(u64 record) const {
     if (record % 8 != 0 || scene_.dump().image_at(record) != nullptr) return {};
     std::string letters(as_text(memory().bytes_from(record)).substr(0, 8));
-    if (memory().order() == ByteOrder::little && scene_.dump().arch.cpu() != Cpu::arm) std::ranges::reverse(letters);
+    if (memory().order() == ByteOrder::little && !has_arm_exceptions(scene_.processor())) std::ranges::reverse(letters);
     return letters.size() == 8 && is_among(letters, {starting("GNUCC++"), starting("CLNGC++")}) ? letters : "";
   }
 
@@ -175,12 +180,16 @@ void explain_exception(CrashScene& scene, const DumpThread& thread, const unwind
   static constexpr auto throwers = name_set("__cxa_throw", "__cxa_rethrow", starting("_ZSt17rethrow_exception"));
   if (const auto& thrown = scene.dump().windows_throw) return describe_msvc_throw(scene, *thrown, crash);
   if (crash.kind != CrashKind::unknown) return;
+  if (scene.find_frame(walk, name_set("__cxa_pure_virtual"))) {
+    crash.kind = CrashKind::pure_virtual_call;
+    return;
+  }
   const std::optional<size_t> thrower = scene.find_frame(walk, throwers);
   // The thrower's is the only name that a stripped libc++abi leaves on the stack.
   if (!scene.find_frame(walk, terminators) && !(thrower && crash.cause == "SIGABRT")) return;
   ItaniumException exception(scene);
-  bool is_found = thread.thread_pointer &&
-                  exception.find_in_thread_variables(*thread.thread_pointer, walk.frames.back().stack_pointer);
+  const std::optional<u64> variables = thread.registers.find(scene.processor().thread_pointer);
+  bool is_found = variables && exception.find_in_thread_variables(*variables, walk.frames.back().stack_pointer);
   // The runtime's own frames have saved the registers in which they and the thrower keep it.
   for (size_t index = thrower ? std::min(*thrower + 2, walk.frames.size()) : 0; !is_found && index-- > 0;)
     is_found = exception.find_in_stack(stack_of_frame(scene, walk, index));

@@ -1,13 +1,17 @@
 // What a fault's address and instruction show. Linux records neither the kind of access nor, for a pointer that is no
 // address at all, the pointer; both follow from the instruction and its registers.
 
+#include <utility>
+
 #include "dumps/causes/causes.h"
 #include "dumps/causes/instruction.h"
 #include "dumps/crash_causes.h"
-#include "unwind/processor.h"
+#include "unwind/return_addresses.h"
 
 namespace inspect {
 namespace {
+
+using unwind::MemoryUse;
 
 constexpr u64 null_page_size = 4096;
 
@@ -23,9 +27,6 @@ bool is_instruction_fault(const Fault& fault) {
                    starting("EXCEPTION_INT_")});
 }
 
-/// Whether the bits above the widest address that x86-64 has by default all equal its top bit.
-bool is_canonical(u64 address) { return address >> 47 == 0 || address >> 47 == 0x1ffff; }
-
 /// A fault at one frame of a stack, with that frame's registers.
 class FaultSite {
  public:
@@ -38,13 +39,12 @@ class FaultSite {
     if (fault.sender || fault.code == "SEGV_MTEAERR") return;
     const bool uses_memory = is_memory_fault(fault);
     if (!uses_memory && !is_instruction_fault(fault)) return;
+    if (fault.address_or_sender == address()) fault.address = std::exchange(fault.address_or_sender, std::nullopt);
     if (uses_memory && fault.access == Access::unknown && fault.address == address()) fault.access = Access::execute;
     const auto instruction = fault.access != Access::execute ? decode() : std::nullopt;
-    if (may_be_sender(instruction, fault)) {
-      // Without Capstone nothing shows which of the two it is.
-      if (instruction) take_address_for_sender(fault);
-      return;
-    }
+    if (instruction && fault.address_or_sender) tell_address_from_sender(*instruction, fault);
+    if (fault.sender || fault.address_or_sender) return;
+    if (instruction && is_unproven_zero(*instruction, fault)) fault.address.reset();
     if (instruction) {
       if (uses_memory) find_access(*instruction, fault);
       // With neither a code nor an address, the signal may as well have been sent.
@@ -65,22 +65,18 @@ class FaultSite {
  private:
   u64 address() const { return frames_[0].address; }
 
-  /// A wide access may fault past its first byte.
+  /// A wide access may fault past its first byte, and s390x gives only the page.
   bool covers(const MemoryUse& use, u64 place) const {
     constexpr u64 widest_access = 64;
     const Arch& arch = dump_.arch;
+    if (use.address && dump_.kind == DumpKind::core && place == (*use.address & -null_page_size)) return true;
     return use.address &&
            arch.without_tag_and_signature(place) - arch.without_tag_and_signature(*use.address) < widest_access;
   }
 
   std::optional<Instruction> decode() const {
-    constexpr u64 thumb_bit = 1 << 5, m_profile_thumb_bit = 1 << 24;
     if (!disassembles_) return std::nullopt;
-    const auto find_register = [&](std::string_view name) { return register_called(dump_, registers_, name); };
-    const bool is_thumb =
-        dump_.arch.cpu() == Cpu::arm && ((find_register("cpsr").value_or(0) & (thumb_bit | m_profile_thumb_bit)) != 0 ||
-                                         (find_register("pc").value_or(0) & 1) != 0);
-    return decode_instruction({dump_.arch, address(), scene_.bytes_from(address()), is_thumb, find_register});
+    return decode_instruction({scene_.processor(), address(), scene_.bytes_from(address()), registers_});
   }
 
   /// A core has a segment for each mapping, but for those of files, which gdb leaves out.
@@ -90,24 +86,31 @@ class FaultSite {
                                       std::ranges::none_of(dump_.memory.regions(), holds));
   }
 
-  /// Where a minidump has no code for its signal, the address may be a sender's ID. It is the fault's if the
-  /// instruction may use it.
-  bool may_be_sender(const std::optional<Instruction>& instruction, const Fault& fault) const {
-    if (!fault.address || !sender_in_address(*fault.address) || !fault.code.empty() || fault.address == address() ||
-        dump_.kind != DumpKind::minidump || dump_.image_format != Format::elf) {
-      return false;
-    }
-    const auto may_cover = [&](const MemoryUse& use) { return !use.address || covers(use, fault.address.value_or(0)); };
-    return instruction ? std::ranges::none_of(instruction->uses, may_cover) : scene_.is_at_system_call(address());
+  bool may_use(const Instruction& instruction, u64 place) const {
+    return std::ranges::any_of(instruction.uses,
+                               [&](const MemoryUse& use) { return !use.address || covers(use, place); });
   }
 
-  /// A signal that is sent mostly finds its thread in a system call. Elsewhere nothing is claimed.
-  void take_address_for_sender(Fault& fault) const {
-    if (!scene_.is_at_system_call(address())) return;
-    fault.sender = sender_in_address(fault.address.value_or(0));
-    fault.kind = fault.sender != dump_.process_id ? CrashKind::sent : CrashKind::unknown;
-    fault.code = "SI_USER";
-    fault.address.reset();
+  /// It is the fault's address if the instruction uses it. A signal that is sent mostly finds its thread in a system
+  /// call. Elsewhere nothing is claimed.
+  void tell_address_from_sender(const Instruction& instruction, Fault& fault) const {
+    const u64 value = fault.address_or_sender.value_or(0);
+    if (std::ranges::any_of(instruction.uses, [&](const MemoryUse& use) { return covers(use, value); })) {
+      fault.address = value;
+    } else if (!may_use(instruction, value) && scene_.is_at_system_call(address())) {
+      fault.sender = static_cast<u32>(value);
+      fault.kind = fault.sender != dump_.process_id ? CrashKind::sent : CrashKind::unknown;
+      fault.code = "SI_USER";
+    } else {
+      return;
+    }
+    fault.address_or_sender.reset();
+  }
+
+  /// A record with no code also has 0 for a fault that has no address, and for a sender in another PID namespace.
+  bool is_unproven_zero(const Instruction& instruction, const Fault& fault) const {
+    return fault.address == 0U && fault.code.empty() && dump_.kind == DumpKind::minidump &&
+           dump_.image_format == Format::elf && !may_use(instruction, 0);
   }
 
   void find_access(const Instruction& instruction, Fault& fault) const {
@@ -115,7 +118,7 @@ class FaultSite {
     const auto faulted = std::ranges::find_if(uses, [&](const MemoryUse& use) {
       if (fault.address) return covers(use, *fault.address) || (uses.size() == 1 && !use.address);
       if (!use.address) return false;
-      if (dump_.arch.cpu() == Cpu::x86_64 && !is_canonical(*use.address)) return true;
+      if (!scene_.processor().is_canonical(*use.address)) return true;
       // QEMU and lldb record only the signal's number.
       return fault.code.empty() && dump_.image_format == Format::elf && is_unmapped(*use.address);
     });
@@ -123,8 +126,7 @@ class FaultSite {
     if (fault.access == Access::unknown) fault.access = faulted->access;
     if (fault.address) return;
     fault.address = faulted->address;
-    if (dump_.arch.cpu() == Cpu::x86_64 && !is_canonical(fault.address.value_or(0)))
-      fault.kind = CrashKind::wild_pointer;
+    if (!scene_.processor().is_canonical(fault.address.value_or(0))) fault.kind = CrashKind::wild_pointer;
   }
 
   CrashKind kind_at(u64 place, Access access) const {
@@ -152,36 +154,24 @@ class FaultSite {
   bool disassembles_;
 };
 
-/// Where Linux puts `siginfo_t` in a signal's frame.
-std::optional<u64> signal_info_offset(Cpu cpu) {
-  switch (cpu) {
-    case Cpu::x86: return 12;
-    case Cpu::x86_64: return 304;
-    case Cpu::arm:
-    case Cpu::arm64:
-    case Cpu::riscv: return 0;
-    case Cpu::s390: return 168;
-    default: return std::nullopt;
-  }
-}
-
-/// Where it puts the address of the thread's last fault, which may be from long ago.
-std::optional<u64> last_fault_offset(Cpu cpu) {
-  constexpr u64 x64_cr2 = 40 + 22 * u64{8}, arm64_fault_address = 128 + 176;
-  if (cpu == Cpu::x86_64) return x64_cr2;
-  return cpu == Cpu::arm64 ? std::optional(arm64_fault_address) : std::nullopt;
+/// The address of the thread's last fault, which may be from long ago.
+std::optional<u64> last_fault_in_signal_frame(const CrashScene& scene, const unwind::WalkedFrame& stub) {
+  const std::optional<int> distance = scene.processor().last_fault_offset;
+  const unwind::SignalFrame* frame = unwind::signal_frame_at(scene.target(), stub.address);
+  if (!distance || frame == nullptr) return std::nullopt;
+  return scene.dump().memory.find_word(stub.stack_pointer + frame->offset + static_cast<u64>(*distance));
 }
 
 /// x86-64 and arm64 fill `siginfo_t` only for a handler that asks for it, and otherwise leave old stack there.
-std::optional<Fault> fault_in_signal_frame(const CrashScene& scene, u64 frame, const FaultSite& site) {
+std::optional<Fault> fault_in_signal_frame(const CrashScene& scene, const unwind::WalkedFrame& stub,
+                                           const FaultSite& site) {
   constexpr u32 illegal = 4, bus = 7, arithmetic = 8, segmentation = 11;
   constexpr std::int32_t highest_code = 10, by_kernel = 0x80;
-  const Dump& dump = scene.dump();
-  const unwind::Memory& memory = dump.memory;
-  const std::optional<u64> last_fault_place = last_fault_offset(dump.arch.cpu());
-  const std::optional<u64> last_fault = last_fault_place ? memory.find_word(frame + *last_fault_place) : std::nullopt;
-  if (const std::optional<u64> offset = signal_info_offset(dump.arch.cpu())) {
-    const u64 record = frame + *offset;
+  const unwind::Memory& memory = scene.dump().memory;
+  const std::optional<u64> last_fault = last_fault_in_signal_frame(scene, stub);
+  const auto signal_info_in = scene.processor().signal_info_in;
+  if (const auto place = signal_info_in != nullptr ? signal_info_in(stub.stack_pointer, memory) : std::nullopt) {
+    const u64 record = *place;
     const SignalInfo info{static_cast<u32>(memory.find(record, 4).value_or(0)),
                           static_cast<std::int32_t>(memory.find(record + 8, 4).value_or(0)),
                           memory.find_word(record + (scene.word_size() == 8 ? 16 : 12))};
@@ -200,16 +190,28 @@ std::optional<Fault> fault_in_signal_frame(const CrashScene& scene, u64 frame, c
   return describe_signal({.number = segmentation, .address = last_fault});
 }
 
+/// Many handlers restore the default action and raise their signal again. It is blocked until they return, and so
+/// arrives at the instruction that faulted.
+std::optional<Fault> fault_raised_again(const CrashScene& scene, const FaultSite& site, const Crash& crash,
+                                        u64 address) {
+  if (crash.cause != "SIGSEGV" || !crash.sender || scene.is_at_system_call(address)) return std::nullopt;
+  Fault fault{.cause = crash.cause};
+  site.explain(fault);
+  return fault.address ? std::optional(fault) : std::nullopt;
+}
+
 }  // namespace
 
 void explain_fault(CrashScene& scene, const DumpThread& thread, const unwind::Walk& walk, bool disassembles,
                    Crash& crash) {
-  FaultSite(scene, thread.registers, walk.frames, disassembles).explain(crash);
+  const FaultSite site_now(scene, thread.registers, walk.frames, disassembles);
+  site_now.explain(crash);
   const auto handler = std::ranges::find(walk.frames, true, &unwind::WalkedFrame::is_signal_frame);
+  if (!walk.interrupted) crash.first_fault = fault_raised_again(scene, site_now, crash, walk.frames[0].address);
   if (!walk.interrupted || handler == walk.frames.end() || handler + 1 == walk.frames.end() || handler->is_guess)
     return;
   const FaultSite site(scene, *walk.interrupted, {handler + 1, walk.frames.end()}, disassembles);
-  crash.first_fault = fault_in_signal_frame(scene, handler->stack_pointer, site);
+  crash.first_fault = fault_in_signal_frame(scene, *handler, site);
   if (crash.first_fault) site.explain(*crash.first_fault);
 }
 

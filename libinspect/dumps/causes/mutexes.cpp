@@ -3,20 +3,6 @@
 namespace inspect {
 namespace {
 
-/// The registers of a system call's first two arguments.
-std::pair<std::string_view, std::string_view> system_call_arguments(Cpu cpu) {
-  switch (cpu) {
-    case Cpu::x86: return {"ebx", "ecx"};
-    case Cpu::x86_64: return {"rdi", "rsi"};
-    case Cpu::arm: return {"r0", "r1"};
-    case Cpu::arm64: return {"x0", "x1"};
-    case Cpu::riscv: return {"a0", "a1"};
-    case Cpu::ppc: return {"r3", "r4"};
-    case Cpu::s390: return {"r2", "r3"};
-    default: return {};
-  }
-}
-
 /// glibc's names for these differ in their leading underscores, and in the `__GI_` of a call from within it.
 bool locks_mutex(std::string_view name) {
   if (name.starts_with("__GI_")) name.remove_prefix(5);
@@ -33,16 +19,38 @@ bool is_futex_wait(u64 operation) {
   return command == 0 || command == 6 || command == 9 || command == 13;
 }
 
+/// How far from a thread pointer glibc keeps the thread's ID, by the descriptions that it has for debuggers.
+std::optional<u64> own_id_distance(const CrashScene& scene, const DumpImage& library) {
+  constexpr u64 offset_field = 8;
+  const std::optional<u64> field = scene.variable_called(library, "_thread_db_pthread_tid");
+  const std::optional<u64> offset = field ? scene.find(*field + offset_field, 4) : std::nullopt;
+  if (!offset || scene.processor().has_thread_variables_below) return offset;
+  const std::optional<u64> variable = scene.variable_called(library, "_thread_db_sizeof_pthread");
+  const std::optional<u64> size = variable ? scene.find(*variable, 4) : std::nullopt;
+  return size ? std::optional(*offset - *size) : std::nullopt;
+}
+
+/// A mutex has the ID by which its holder knows itself. A debugger outside the process's PID namespace records another.
+const DumpThread* thread_with_own_id(const CrashScene& scene, const DumpImage& library, u64 id) {
+  const Dump& dump = scene.dump();
+  const std::optional<u64> distance = dump.is_from_debugger ? own_id_distance(scene, library) : std::nullopt;
+  const auto found = std::ranges::find(dump.threads, id, [&](const DumpThread& thread) {
+    const std::optional<u64> pointer = thread.registers.find(scene.processor().thread_pointer);
+    return pointer && distance ? dump.memory.find(*pointer + *distance, 4).value_or(thread.id) : thread.id;
+  });
+  return found != dump.threads.end() ? &*found : nullptr;
+}
+
 }  // namespace
 
 std::optional<MutexWait> find_mutex_wait(CrashScene& scene, const DumpThread& thread, const unwind::Walk& walk) {
   constexpr size_t deepest_locker = 5;
   constexpr u64 owner_field = 8, highest_thread_id = 1 << 22;
   const Dump& dump = scene.dump();
-  const auto [first, second] = system_call_arguments(dump.arch.cpu());
-  if (dump.image_format != Format::elf || first.empty() || walk.frames.empty()) return std::nullopt;
-  const std::optional<u64> mutex = register_called(dump, thread.registers, first);
-  const std::optional<u64> operation = register_called(dump, thread.registers, second);
+  const auto [first, second] = scene.processor().system_call_arguments;
+  if (dump.image_format != Format::elf || walk.frames.empty()) return std::nullopt;
+  const std::optional<u64> mutex = thread.registers.find(first);
+  const std::optional<u64> operation = thread.registers.find(second);
   if (!mutex || !operation || !is_futex_wait(*operation) || !scene.is_at_system_call(walk.frames[0].address))
     return std::nullopt;
   const std::optional<size_t> locker = scene.find_frame(walk, locks_mutex, deepest_locker);
@@ -54,8 +62,9 @@ std::optional<MutexWait> find_mutex_wait(CrashScene& scene, const DumpThread& th
   MutexWait wait{.mutex = *mutex, .name = scene.variable_at(*mutex)};
   const u64 owner = dump.memory.find(*mutex + owner_field, 4).value_or(0);
   if (dump.memory.find(*mutex, 4).value_or(0) == 0 || owner == 0 || owner > highest_thread_id) return wait;
-  wait.holder = owner;
-  wait.is_holder_in_dump = std::ranges::find(dump.threads, owner, &DumpThread::id) != dump.threads.end();
+  const DumpThread* holder = thread_with_own_id(scene, *library, owner);
+  wait.holder = holder != nullptr ? holder->id : owner;
+  wait.is_holder_in_dump = holder != nullptr;
   return wait;
 }
 

@@ -45,9 +45,7 @@ std::optional<size_t> CrashScene::find_frame(const unwind::Walk& walk,
 }
 
 bool CrashScene::is_at_system_call(u64 address) const {
-  const unwind::Processor* processor = unwind::Processor::of(dump_.arch);
-  if (processor == nullptr) return false;
-  return std::ranges::any_of(processor->system_calls, [&](std::string_view call) {
+  return std::ranges::any_of(processor().system_calls, [&](std::string_view call) {
     return as_text(bytes_from(address - call.size())).starts_with(call) ||
            as_text(bytes_from(address)).starts_with(call);
   });
@@ -92,12 +90,6 @@ AddressRange stack_of_frame(const CrashScene& scene, const unwind::Walk& walk, s
   const auto caller = std::ranges::find(callers, false, &unwind::WalkedFrame::is_tail_call);
   if (begin == 0 || caller == callers.end() || caller->stack_pointer <= begin) return {};
   return {begin, begin + std::min(caller->stack_pointer - begin, limits::searched_words * scene.word_size())};
-}
-
-std::optional<u64> register_called(const Dump& dump, const unwind::Registers& registers, std::string_view name) {
-  const unwind::Processor* processor = unwind::Processor::of(dump.arch);
-  const std::optional<unsigned> number = processor != nullptr ? processor->register_called(name) : std::nullopt;
-  return number ? registers.find(*number) : std::nullopt;
 }
 
 }  // namespace inspect

@@ -16,6 +16,8 @@ class CrashScene {
   CrashScene(DumpImages& images, unwind::Target& target) : dump_(images.dump()), images_(images), target_(target) {}
 
   const Dump& dump() const { return dump_; }
+  const unwind::Processor& processor() const { return target_.processor(); }
+  unwind::Target& target() const { return target_; }
   u64 word_size() const { return dump_.memory.word_size(); }
 
   /// From the dump, or else from an image's file: dumps leave out what is constant.
@@ -53,8 +55,5 @@ class CrashScene {
 
 /// The part of the stack that a frame owns, as far as it may be searched. Empty if its ends are not known.
 AddressRange stack_of_frame(const CrashScene& scene, const unwind::Walk& walk, size_t index);
-
-/// The value of the register that the processor's own manual calls `name`.
-std::optional<u64> register_called(const Dump& dump, const unwind::Registers& registers, std::string_view name);
 
 }  // namespace inspect

@@ -24,6 +24,7 @@ enum class StreamType : u32 {
   assertion = 0x47670002,
   linux_status = 0x47670004,
   linux_command_line = 0x47670006,
+  linux_auxiliary_vector = 0x47670008,
   linux_maps = 0x47670009,
   linux_loader_list = 0x4767000a,
 };

@@ -57,8 +57,11 @@ class Format final : public TraceFormat {
         .number = number};
     log.defer([&log, module, frame](const LogLine& line, std::string& out) {
       const ImageDescription* listed = log.report_images().called(module);
+      FrameDescription placed = frame;
+      const std::optional<u64> start = log.report_images().start_of(listed);
+      if (start && frame.symbol.empty()) placed.runtime_address = *start + frame.value;
       append_described(out, line, "",
-                       log.name(listed != nullptr ? *listed : ImageDescription{std::string(module)}, frame));
+                       log.name(listed != nullptr ? *listed : ImageDescription{std::string(module)}, placed));
     });
     report_ = log.report_number();
     return true;

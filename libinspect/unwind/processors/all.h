@@ -17,6 +17,14 @@ constexpr u64 sign_extended(u64 field, unsigned width) {
   return static_cast<u64>(static_cast<i64>(field << (64 - width)) >> (64 - width));
 }
 
+template <u64 Offset>
+std::optional<u64> signal_info_at(u64 frame, const Memory& /*memory*/) {
+  return frame + Offset;
+}
+
+/// The four bytes that start `code`, or 0 if it has fewer.
+inline u32 first_word(Bytes code) { return code.size() >= 4 ? load<u32>(code.data(), ByteOrder::little) : 0; }
+
 /// The four bytes that end `distance` bytes before the end of `code`, which must have them.
 inline u32 word_before(Bytes code, size_t distance = 0, ByteOrder order = ByteOrder::little) {
   return load<u32>(code.last(distance + 4).data(), order);

@@ -97,6 +97,11 @@ Registers read_arm_core(Reader in) {
   return registers;
 }
 
+void read_arm_note(u32 type, Reader in, Registers& registers) {
+  constexpr u32 tls = 0x401;
+  if (type == tls) registers.set(arm::tpidr, in.read_u32());
+}
+
 Registers read_arm_context(Reader in) {
   in.skip(4);  // its flags
   return read_arm_core(in);
@@ -109,6 +114,7 @@ bool read_arm_thread_state(u32 flavor, Reader in, Registers& registers) {
 
 constexpr std::string_view arm_names[] = {"r0", "r1",  "r2",  "r3",  "r4", "r5", "r6", "r7",  "r8",
                                           "r9", "r10", "r11", "r12", "sp", "lr", "pc", "cpsr"};
+constexpr MachCode arm_mach_codes[] = {{1, 0x101, "EXC_ARM_DA_ALIGN"}};
 constexpr std::string_view arm_system_calls[] = {"\0\0\0\xef"sv, "\0\xdf"sv};
 constexpr std::string_view arm_thread_exits[] = {"\x01\x70\xa0\xe3\0\0\0\xef"sv, "\x4f\xf0\x01\x07\0\xdf"sv,
                                                  "\x01\x27\0\xdf"sv};
@@ -137,22 +143,30 @@ constexpr Processor arm_processor{
     .program_counter = arm::pc,
     .link_register = arm::lr,
     .status_register = arm::cpsr,
+    .thread_pointer = arm::tpidr,
     .return_slot_depth = 4,
     .instruction_set_mask = 1,
+    .instruction_alignment = 2,
+    .is_in_short_set = is_in_thumb,
     .call_before = arm_call_before,
     .rule_after_prologue = arm_rule_after_prologue,
     .rule_at_exit = arm_rule_at_exit,
     .system_calls = arm_system_calls,
     .system_call_result = arm::r0,
+    .system_call_arguments = {arm::r0, arm::r0 + 1},
     .thread_exits = arm_thread_exits,
     .signal_frames = arm_signal_frames,
+    .signal_info_in = signal_info_at<0>,
+    .last_fault_offset = 17 * 4,
     .special_return = cortex_m_special_return,
     .return_from_exception = return_from_cortex_m_exception,
     .elf_table = TableKind::arm_index,
     .go = {.goroutine = arm::r10, .faked_call_size = 4},
     .read_core_registers = read_arm_core,
+    .read_core_note = read_arm_note,
     .read_minidump_context = read_arm_context,
     .read_thread_state = read_arm_thread_state,
+    .mach_codes = arm_mach_codes,
 };
 
 }  // namespace inspect::unwind

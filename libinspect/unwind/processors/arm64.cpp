@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "unwind/processors/all.h"
 
 namespace inspect::unwind {
@@ -13,6 +15,24 @@ std::optional<Call> arm64_call_before(Bytes code, u64 return_address) {
   return (instruction & 0xfefff000) == 0xd63f0000 ? std::optional(Call{.may_be_indirect = true}) : std::nullopt;
 }
 
+bool is_at_arm64_breakpoint(Bytes /*before*/, Bytes code) { return (first_word(code) & 0xffe0001f) == 0xd4200000; }
+
+/// The first instruction of a prologue that has these bits, or 0. A large frame saves many registers first.
+u32 find_in_arm64_prologue(Bytes code, u32 mask, u32 bits) {
+  for (code = code.first(std::min<size_t>(code.size(), 64)); code.size() >= 4; code = code.subspan(4)) {
+    if ((first_word(code) & mask) == bits) return first_word(code);
+  }
+  return 0;
+}
+
+/// `add x29, sp, #N`.
+bool arm64_sets_frame_pointer(Bytes code) { return find_in_arm64_prologue(code, 0xffc003ff, 0x910003fd) != 0; }
+
+/// From `sub sp, sp, #N, lsl #12`.
+u64 arm64_least_frame_size(Bytes code) {
+  return u64{find_in_arm64_prologue(code, 0xffc003ff, 0xd14003ff) >> 10 & 0xfff} << 12;
+}
+
 /// A signal's frame has them in the same order.
 Registers read_arm64_core(Reader in) {
   Registers registers;
@@ -21,7 +41,8 @@ Registers read_arm64_core(Reader in) {
 }
 
 void read_arm64_note(u32 type, Reader in, Registers& registers) {
-  constexpr u32 sve = 0x405, pointer_authentication = 0x406, streaming_sve = 0x40b, holds_vectors = 1;
+  constexpr u32 tls = 0x401, sve = 0x405, pointer_authentication = 0x406, streaming_sve = 0x40b, holds_vectors = 1;
+  if (type == tls) registers.set(arm64::tpidr, in.at(0).read_u64());
   if (type == pointer_authentication) registers.set(arm64::signature_mask, in.at(8).read_u64());
   // A thread in streaming mode uses the other length, and only then does that note hold vectors.
   if (type == sve || (type == streaming_sve && (in.at(12).read_u16() & holds_vectors) != 0))
@@ -51,6 +72,23 @@ bool read_arm64_thread_state(u32 flavor, Reader in, Registers& registers) {
   return true;
 }
 
+/// The fault's address, and the syndrome register.
+std::optional<ThreadException> read_arm64_exception(u32 flavor, Reader in) {
+  constexpr u32 exception_state = 7, instruction_abort = 0x20, data_abort = 0x24, breakpoint = 0x3c, is_write = 1 << 6;
+  if (flavor != exception_state) return std::nullopt;
+  const u64 address = in.read_u64();
+  const u32 syndrome = in.read_u32();
+  switch (syndrome >> 26) {
+    case breakpoint: return ThreadException();
+    case instruction_abort: return ThreadException{MemoryUse{address, Access::execute}};
+    case data_abort:
+      return ThreadException{MemoryUse{address, (syndrome & is_write) != 0 ? Access::write : Access::read}};
+    default: return std::nullopt;
+  }
+}
+
+constexpr MachCode arm64_mach_codes[] = {
+    {1, 0x101, "EXC_ARM_DA_ALIGN"}, {1, 0x103, "EXC_ARM_SP_ALIGN"}, {1, 0x105, "EXC_ARM_PAC_FAIL"}};
 constexpr std::string_view arm64_names[] = {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",   "x7",  "x8",
                                             "x9",  "x10", "x11", "x12", "x13", "x14", "x15",  "x16", "x17",
                                             "x18", "x19", "x20", "x21", "x22", "x23", "x24",  "x25", "x26",
@@ -78,6 +116,7 @@ constexpr Processor arm64_processor{
     .program_counter = arm64::pc,
     .frame_pointer = arm64::fp,
     .link_register = arm64::lr,
+    .thread_pointer = arm64::tpidr,
     .returns_by_link_register = true,
     .plt_push_size = 16,
     .frame_record = FrameRecord{{}, Location::saved(arm64::fp, 8), Location::saved(arm64::fp)},
@@ -85,10 +124,18 @@ constexpr Processor arm64_processor{
     .tag_mask = u64{0xff} << 56,
     .address_widths = arm64_address_widths,
     .signature_mask = arm64::signature_mask,
+    .instruction_alignment = 4,
+    .sanitizer_step_back = 4,
+    .is_at_breakpoint = is_at_arm64_breakpoint,
+    .sets_frame_pointer = arm64_sets_frame_pointer,
+    .least_frame_size = arm64_least_frame_size,
     .call_before = arm64_call_before,
     .system_calls = arm64_system_calls,
     .system_call_result = arm64::x0,
+    .system_call_arguments = {arm64::x0, arm64::x0 + 1},
     .signal_frames = arm64_signal_frames,
+    .signal_info_in = signal_info_at<0>,
+    .last_fault_offset = -8,
     .macho_table = TableKind::arm64_compact,
     .pe_table = TableKind::arm64_pdata,
     .go = {.goroutine = 28, .saves_frame_pointer = true, .faked_call_size = 16},
@@ -96,6 +143,8 @@ constexpr Processor arm64_processor{
     .read_core_note = read_arm64_note,
     .read_minidump_context = read_arm64_context,
     .read_thread_state = read_arm64_thread_state,
+    .read_thread_exception = read_arm64_exception,
+    .mach_codes = arm64_mach_codes,
 };
 
 }  // namespace inspect::unwind

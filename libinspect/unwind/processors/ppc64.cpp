@@ -1,5 +1,6 @@
 // Little-endian 64-bit PowerPC, whose ABI is ELFv2.
 
+#include "unwind/memory.h"
 #include "unwind/processors/all.h"
 
 namespace inspect::unwind {
@@ -8,7 +9,7 @@ namespace {
 using namespace std::string_view_literals;
 
 namespace ppc {
-enum Register : u8 { r0 = 0, r1 = 1, r3 = 3, r30 = 30, r31 = 31, pc, lr, ctr, cr };
+enum Register : u8 { r0 = 0, r1 = 1, r3 = 3, r4, r30 = 30, r31 = 31, pc, lr, ctr, cr };
 }
 
 /// `bl`, or a branch that links through the count, link or target register.
@@ -37,6 +38,17 @@ Registers read_ppc_context(Reader in) {
   registers.read_range(in, 8, r0, r31);
   registers.read(in, 8, {cr, no_register, lr, ctr});
   return registers;
+}
+
+/// How much comes before it depends on the kernel's options. It follows a pointer to itself and one to the context,
+/// which QEMU does not fill in.
+std::optional<u64> ppc_signal_info_in(u64 frame, const Memory& memory) {
+  constexpr u64 largest_frame = 8192, farthest_context = 144, qemus_place = 144 + 1752;
+  for (u64 place = frame; place - frame < largest_frame; place += 8) {
+    if (memory.find_word(place) == place + 16 && memory.find_word(place + 8).value_or(0) - frame <= farthest_context)
+      return place + 16;
+  }
+  return frame + qemus_place;
 }
 
 constexpr std::string_view ppc_names[] = {"r0",  "r1",  "r2",  "r3",  "r4",  "r5",  "r6",  "r7",  "r8",
@@ -73,10 +85,13 @@ constexpr Processor ppc64le_processor{
     .local_entry = 8,
     .return_slot_depth = -16,
     .frame_record = FrameRecord{Location::saved(ppc::r1), Location::saved(Location::cfa, 16), Location::saved(ppc::r1)},
+    .instruction_alignment = 4,
     .call_before = ppc_call_before,
     .system_calls = ppc_system_calls,
     .system_call_result = ppc::r3,
+    .system_call_arguments = {ppc::r3, ppc::r4},
     .signal_frames = ppc_signal_frames,
+    .signal_info_in = ppc_signal_info_in,
     .go = {.goroutine = ppc::r30, .faked_call_size = 32},
     .read_core_registers = read_ppc_core,
     .read_minidump_context = read_ppc_context,

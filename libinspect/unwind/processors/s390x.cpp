@@ -6,7 +6,7 @@ namespace inspect::unwind {
 namespace {
 
 namespace s390 {
-enum Register : u8 { r0 = 0, r2 = 2, r13 = 13, r14, r15, first_float, pswa = 32, pswm };
+enum Register : u8 { r0 = 0, r2 = 2, r3, r13 = 13, r14, r15, first_float, pswa = 32, pswm };
 }
 
 /// `brasl`, `bras` or `basr`, with r14 for the link.
@@ -51,8 +51,8 @@ constexpr std::string_view s390_names[] = {
     "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",  "",
     "",   "",   "",   "",   "",   "",   "",   "",   "",   "",   "",    "",    "",    "",    "",    "pswa", "pswm"};
 constexpr DwarfAlias s390_aliases[] = {{65, s390::pswa}};
-/// `svc 0`, and `clone` by its number.
-constexpr std::string_view s390_system_calls[] = {{"\x0a\0", 2}, "\x0a\x78"};
+/// `svc 0`, and `clone` and `futex` by their numbers.
+constexpr std::string_view s390_system_calls[] = {{"\x0a\0", 2}, "\x0a\x78", "\x0a\xee"};
 constexpr std::string_view s390_thread_exits[] = {"\x0a\x01"};
 
 // `svc 119` and `svc 173`. After the callee's save area, the older frame has a mask and a pointer. The newer has room
@@ -77,11 +77,14 @@ constexpr Processor s390x_processor{
     .link_register = s390::r14,
     .cfa_bias = 160,
     .return_slot_depth = -112,
+    .instruction_alignment = 2,
     .call_before = s390_call_before,
     .system_calls = s390_system_calls,
     .system_call_result = s390::r2,
+    .system_call_arguments = {s390::r2, s390::r3},
     .thread_exits = s390_thread_exits,
     .signal_frames = s390_signal_frames,
+    .signal_info_in = signal_info_at<168>,
     .go = {.goroutine = s390::r13, .faked_call_size = 8},
     .read_core_registers = read_s390_core,
     .read_core_note = read_s390_note,

@@ -60,6 +60,24 @@ std::optional<FrameRule> x86_rule_at_exit(Bytes before, Bytes code, const Regist
   return is_exit ? std::optional(x86_processor.rule_at_depth()) : std::nullopt;
 }
 
+/// `int3`, `int1` or `int 3`, after which the thread has already moved on.
+bool is_after_x86_breakpoint(Bytes before, Bytes /*code*/) {
+  return std::ranges::any_of(std::array{"\xcc"sv, "\xf1"sv, "\xcd\x03"sv},
+                             [&](std::string_view trap) { return as_text(before).ends_with(trap); });
+}
+
+/// `mov ebp, esp` in either encoding. Compilers may put a few other instructions before it.
+bool x86_sets_frame_pointer(Bytes code) {
+  const std::string_view start = as_text(code).substr(0, 32);
+  return start.find("\x89\xe5") != std::string_view::npos || start.find("\x8b\xec") != std::string_view::npos;
+}
+
+/// From a `sub` of four bytes from the stack pointer. With stack probes, that is the first of several.
+u64 x86_least_frame_size(Bytes code) {
+  const size_t place = as_text(code).substr(0, 32).find("\x81\xec");
+  return place != std::string_view::npos ? first_word(code.subspan(place + 2)) : 0;
+}
+
 Registers read_x86_core(Reader in) {
   using namespace x86;
   Registers registers;
@@ -90,6 +108,7 @@ Registers read_x64_core(Reader in) {
   Registers registers;
   registers.read(in, 8, {r15, r14, r13, r12, rbp, rbx, r11, r10, r9, r8, rax, rcx, rdx, rsi, rdi});
   registers.read(in, 8, {no_register, rip, no_register, rflags, rsp});
+  if (in.remaining() >= 16) registers.read(in, 8, {no_register, fs_base});
   return registers;
 }
 
@@ -110,10 +129,10 @@ Registers read_x64_signal(Reader in) {
   return registers;
 }
 
-/// Apple's x86_THREAD_STATE holds either of the other two flavours, after its number and size.
+/// Apple's x86_THREAD_STATE and x86_EXCEPTION_STATE hold a flavour of either word size, after its number and size.
 bool is_x86_flavor(u32 wanted, u32 flavor, Reader& in) {
-  constexpr u32 either_state = 7;
-  if (flavor != either_state) return flavor == wanted;
+  constexpr u32 either_state = 7, either_exception = 9;
+  if (flavor != either_state && flavor != either_exception) return flavor == wanted;
   flavor = in.read_u32();
   in.skip(4);
   return flavor == wanted;
@@ -134,10 +153,25 @@ bool read_x64_thread_state(u32 flavor, Reader in, Registers& registers) {
   return true;
 }
 
+/// The trap's number, its error code and the address of the last page fault.
+std::optional<ThreadException> read_x64_exception(u32 flavor, Reader in) {
+  constexpr u32 exception_state = 6, page_fault = 14, is_write = 1 << 1, is_fetch = 1 << 4;
+  if (!is_x86_flavor(exception_state, flavor, in) || in.read_u16() != page_fault) return std::nullopt;
+  in.skip(2);  // the core's number
+  const u32 error = in.read_u32();
+  const Access access = (error & is_fetch) != 0   ? Access::execute
+                        : (error & is_write) != 0 ? Access::write
+                                                  : Access::read;
+  return ThreadException{MemoryUse{in.read_u64(), access}};
+}
+
 constexpr std::string_view x86_names[] = {"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi", "eip", "eflags"};
 constexpr std::string_view x64_names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8",
                                           "r9",  "r10", "r11", "r12", "r13", "r14", "r15", "rip", "rflags"};
 constexpr u8 x64_display_order[] = {x64::rax, x64::rbx, x64::rcx, x64::rdx};
+constexpr MachCode x86_mach_codes[] = {{1, 13, "EXC_I386_GPFLT", false}, {3, 1, "EXC_I386_DIV"}};
+/// The vDSO's `sysenter` and `syscall` return as if from this `int 0x80`.
+constexpr std::string_view x86_system_calls[] = {"\xcd\x80"};
 constexpr std::string_view x64_system_calls[] = {"\x0f\x05"};
 
 // The older frame has the signal's number before the context. The newer has three arguments, a siginfo_t and the start
@@ -169,14 +203,23 @@ constexpr Processor x86_processor{
     .frame_pointer = x86::ebp,
     .return_slot_depth = 4,
     .frame_record = x86_frame_record(x86::ebp, 4),
+    .sanitizer_step_back = 1,
+    .is_at_breakpoint = is_after_x86_breakpoint,
+    .sets_frame_pointer = x86_sets_frame_pointer,
+    .least_frame_size = x86_least_frame_size,
     .call_before = x86_call_before<u32>,
     .rule_after_prologue = x86_rule_after_pushes<4>,
     .rule_at_exit = x86_rule_at_exit,
+    .system_calls = x86_system_calls,
+    .system_call_arguments = {x86::ebx, x86::ecx},
     .signal_frames = x86_signal_frames,
+    .signal_info_in = signal_info_at<12>,
+    .last_fault_offset = 21 * 4,
     .pe_table = TableKind::x86_frame_data,
     .read_core_registers = read_x86_core,
     .read_minidump_context = read_x86_context,
     .read_thread_state = read_x86_thread_state,
+    .mach_codes = x86_mach_codes,
 };
 
 constexpr Processor x64_processor{
@@ -190,21 +233,33 @@ constexpr Processor x64_processor{
     .stack_pointer = x64::rsp,
     .program_counter = x64::rip,
     .frame_pointer = x64::rbp,
+    .thread_pointer = x64::fs_base,
+    .has_thread_variables_below = true,
     .return_slot_depth = 8,
     .frame_record = x86_frame_record(x64::rbp, 8),
     // Linear address masking frees these bits, and Swift marks an async frame with bit 60.
     .tag_mask = u64{0x3f} << 57,
+    .canonical_bit = 47,
+    .sanitizer_step_back = 1,
+    .is_at_breakpoint = is_after_x86_breakpoint,
+    .sets_frame_pointer = x86_sets_frame_pointer,
+    .least_frame_size = x86_least_frame_size,
     .call_before = x86_call_before<u64>,
     .rule_after_prologue = x86_rule_after_pushes<8>,
     .system_calls = x64_system_calls,
     .system_call_result = x64::rax,
+    .system_call_arguments = {x64::rdi, x64::rsi},
     .signal_frames = x64_signal_frames,
+    .signal_info_in = signal_info_at<304>,
+    .last_fault_offset = 22 * 8,
     .macho_table = TableKind::x64_compact,
     .pe_table = TableKind::x64_pdata,
     .go = {.goroutine = x64::r14, .saves_frame_pointer = true},
     .read_core_registers = read_x64_core,
     .read_minidump_context = read_x64_context,
     .read_thread_state = read_x64_thread_state,
+    .read_thread_exception = read_x64_exception,
+    .mach_codes = x86_mach_codes,
 };
 
 }  // namespace inspect::unwind

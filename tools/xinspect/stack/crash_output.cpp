@@ -46,6 +46,8 @@ std::string detail_of(const Fault& fault, std::string_view exception = {}) {
   if (!exception.empty()) return fmt::format("from an uncaught {}", exception);
   // This is how abort() and raise() send a signal, which for SIGABRT goes without saying.
   if (fault.cause == "SIGABRT" && (fault.sender || fault.code == "SI_TKILL")) return "";
+  if (fault.address_or_sender)
+    return fmt::format("with {:#x} as either its address or its sender's ID", *fault.address_or_sender);
   if (fault.sender) return "sent by the process itself";
   const std::string_view access = access_in_words(fault.access);
   if (access.empty() || fault.code.empty()) return access.empty() ? fault.code : std::string(access);
@@ -74,7 +76,9 @@ Json fault_json(const Fault& fault, std::string_view exception = {}) {
 }  // namespace
 
 std::string describe_crash(const Crash& crash) {
-  std::string line = describe_fault(crash, crash.exception);
+  // Windows and Apple's writers have a code for any uncaught exception, which adds nothing to the exception's type.
+  const bool has_only_type = !crash.exception.empty() && !crash.cause.starts_with("SIG");
+  std::string line = has_only_type ? "an uncaught " + crash.exception : describe_fault(crash, crash.exception);
   if (crash.first_fault) line += ", in the handler of " + describe_fault(*crash.first_fault);
   std::string message = crash.message;
   for (size_t end = message.find('\n'); end != std::string::npos; end = message.find('\n', end))
