@@ -10,7 +10,7 @@ import pytest
 import dump_writer
 from crashes import crash, crash_on_arm64, functions, stacks
 from dump_writer import Module, Thread, words
-from support import build, marked_line, report, run, symbols, tool
+from support import build, marked_line, need, report, run, symbols, tool
 
 TAIL_CALLS = """\
 #define APART __attribute__((noinline))
@@ -81,6 +81,7 @@ func main() {
 
 @pytest.fixture(scope="module", params=["amd64", "arm64"])
 def go_program(request, tmp_path_factory):
+    need("go")
     folder = tmp_path_factory.mktemp("go")
     (folder / "a.go").write_text(GO)
     (folder / "empty.s").write_text("")
@@ -134,6 +135,7 @@ def test_a_frame_whose_size_depends_on_sve(tmp_path):
 
 def test_a_swift_async_frame_and_a_new_opcode(tmp_path):
     """Swift sets bit 60 of the frame pointer that it saves. 0x2b is DW_CFA_AARCH64_set_ra_state."""
+    need("aarch64-linux-gnu-gcc")
     build(tmp_path, {"a.c": """
 __attribute__((noinline)) void scorch(volatile int* tray) { *tray = 1; }
 __attribute__((noinline, swiftasynccall)) void bake(__attribute__((swift_async_context)) void* task) {
