@@ -52,6 +52,8 @@ def fastest(jobs: dict[str, Job]) -> str:
             tried = run_once(["timeout", f"{seconds:.3f}", *jobs[name].command], jobs[name].texts[0]).seconds
         except TimeoutError:
             continue
+        # The best so far may have been the one to read the file into the page cache.
+        seconds = min(seconds, run_once(jobs[best].command, jobs[best].texts[0]).seconds)
         if tried < seconds:
             best, seconds = name, tried
     return best
