@@ -9,8 +9,8 @@ namespace {
 
 class IndexRows final : public RunSink {
  public:
-  IndexRows(const Module& module, const LineSource* part, index::Writer& writer)
-      : writer_(writer), maker_(writer, [&module, part](const Question& question, Answer& answer) {
+  IndexRows(const Module& module, const LineSource* part, index::Writer& writer, KnownFunctions& known)
+      : writer_(writer), maker_(writer, known, [&module, part](const Question& question, Answer& answer) {
           module.find_as_recorded(question, part, answer);
         }) {}
 
@@ -42,8 +42,9 @@ Indexer::Indexer(const Module& module, const ImageNames& names)
 }
 
 std::string Indexer::add_rows(unsigned threads) {
+  KnownFunctions known;
   const std::string damage = sweep_code(module_, RowMaker::question_at(0), threads, [&](const LineSource* part) {
-    return std::make_unique<IndexRows>(module_, part, writer_);
+    return std::make_unique<IndexRows>(module_, part, writer_, known);
   });
   index::SourceFileEncoder source_files;
   module_.list_source_files({.needs_evidence = true}, [&](const SourceRecord& record) { source_files.add(record); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/parallel.h"
 
 namespace inspect::store {
 namespace {
@@ -10,6 +11,21 @@ namespace {
 const void* address_of(std::string_view text) { return text.data(); }
 
 }  // namespace
+
+u64 KnownFunctions::KeyHash::operator()(const Key& key) const {
+  return scatter(scatter(std::hash<const void*>()(key.name)) + key.declared_file);
+}
+
+std::optional<u32> KnownFunctions::find(const Key& key) const {
+  const std::unique_lock lock = lock_briefly_held(mutex_);
+  const u32* number = numbers_.find(key);
+  return number == nullptr ? std::nullopt : std::optional(*number);
+}
+
+void KnownFunctions::add(const Key& key, u32 number) {
+  const std::unique_lock lock = lock_briefly_held(mutex_);
+  if (numbers_.find(key) == nullptr) numbers_.add(key, number);
+}
 
 const Frame& RowMaker::frame_again(Question settings, size_t frame) {
   settings.address = {address_};
@@ -39,18 +55,32 @@ u32 RowMaker::function_number(const Answer& answer, size_t frame, bool is_inline
   const auto relative_path = [&] {
     return frame_again({.declarations = true, .relative_files = true}, frame).declared_file;
   };
+  const KnownFunctions::Key known{.name = address_of(own.function),
+                                  .plain_name = address_of(own.plain_name),
+                                  .name_size = static_cast<u32>(own.function.size()),
+                                  .declared_file = file_number(own.declared_file, relative_path),
+                                  .declared_line = own.declared_line,
+                                  .is_inlined = is_inlined};
+  // A debug map's texts end with their part, and a function that is not inlined is seldom met twice.
+  const bool may_be_known = answer.source == SourceKind::dwarf && is_inlined;
+  if (const std::optional<u32> number = may_be_known ? known_.find(known) : std::nullopt) return *number;
+
   const u32 name = writer_.add_name(own.function);
   // The other two names are shown only in place of one that cannot be demangled.
   const bool needs_others = !writer_.is_demangled(name, own.function);
   const index::FunctionKey key{.name = name,
                                .plain_name = writer_.add_plain_name(own.plain_name),
-                               .declared_file = file_number(own.declared_file, relative_path),
+                               .declared_file = known.declared_file,
                                .declared_line = own.declared_line,
                                .qualified_name = needs_others ? writer_.add_name(own.qualified_name()) : 0,
                                .is_inlined = is_inlined};
-  if (const std::optional<u32> number = writer_.find_function(key)) return *number;
-  return needs_others ? writer_.add_function(key, frame_again({}, frame).plain_name, own.qualified_name())
-                      : writer_.add_function(key, "", "");
+  std::optional<u32> number = writer_.find_function(key);
+  if (!number) {
+    number = needs_others ? writer_.add_function(key, frame_again({}, frame).plain_name, own.qualified_name())
+                          : writer_.add_function(key, "", "");
+  }
+  if (may_be_known && !needs_others) known_.add(known, *number);
+  return *number;
 }
 
 void RowMaker::set_head(const Answer& answer) {

@@ -6,6 +6,33 @@
 
 namespace inspect::store {
 
+/// The numbers of functions whose texts last as long as the module, by those texts' addresses. Many units inline the
+/// same function, and this spares all but the first from looking up each of its texts. Safe across threads.
+class KnownFunctions {
+ public:
+  struct Key {
+    const void* name = nullptr;
+    const void* plain_name = nullptr;
+    u32 name_size = 0;
+    u32 declared_file = 0;
+    u32 declared_line = 0;
+    bool is_inlined = false;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  std::optional<u32> find(const Key& key) const;
+  void add(const Key& key, u32 number);
+
+ private:
+  struct KeyHash {
+    u64 operator()(const Key& key) const;
+  };
+
+  mutable std::mutex mutex_;
+  FlatMap<Key, u32, KeyHash> numbers_;
+};
+
 /// For one thread, and for the answers of one source, since it knows text by its address. Neighbouring answers are
 /// nearly the same, so it works out only what has changed.
 class RowMaker {
@@ -16,7 +43,7 @@ class RowMaker {
   /// How the answers that are given to row_for() must have been asked for.
   static Question question_at(u64 address) { return {.address = {address}, .declarations = true, .folding = true}; }
 
-  RowMaker(index::Writer& writer, Ask ask) : writer_(writer), ask_(std::move(ask)) {}
+  RowMaker(index::Writer& writer, KnownFunctions& known, Ask ask) : writer_(writer), known_(known), ask_(std::move(ask)) {}
 
   /// The row lasts until the next call.
   const index::Row& row_for(u64 address, const Answer& answer);
@@ -63,6 +90,7 @@ class RowMaker {
   const Frame& frame_again(Question settings, size_t frame);
 
   index::Writer& writer_;
+  KnownFunctions& known_;
   Ask ask_;
   u64 address_ = 0;
   index::Row row_;

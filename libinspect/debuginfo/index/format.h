@@ -2,7 +2,6 @@
 // indexes for years, so nothing here may change its meaning: a later release adds tables, or takes a new version.
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -120,7 +119,7 @@ struct Row {
 /// Builds the bytes of a table. Fixed-width integers are little-endian, and numbers are LEB128.
 class Encoder {
  public:
-  void u8_value(u8 value) { bytes_ += static_cast<char>(value); }
+  [[gnu::always_inline]] void u8_value(u8 value) { bytes_.push_back(value); }
   void u32_value(u32 value) { fixed(value, 4); }
   void u64_value(u64 value) { fixed(value, 8); }
 
@@ -137,12 +136,12 @@ class Encoder {
   /// Its length, and then its bytes.
   void text(std::string_view value) {
     number(value.size());
-    bytes_ += value;
+    append(as_bytes(value));
   }
 
-  void append(Bytes bytes) { bytes_ += as_text(bytes); }
+  void append(Bytes bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
   void clear() { bytes_.clear(); }
-  Bytes bytes() const { return as_bytes(bytes_); }
+  Bytes bytes() const { return bytes_; }
   u64 size() const { return bytes_.size(); }
 
  private:
@@ -150,7 +149,7 @@ class Encoder {
     for (unsigned byte = 0; byte < size; ++byte) u8_value(static_cast<u8>(value >> 8 * byte));
   }
 
-  std::string bytes_;
+  std::vector<u8> bytes_;
 };
 
 }  // namespace inspect::index
