@@ -25,13 +25,6 @@ struct BatchMember {
   u32 index = 0;
 };
 
-inline std::vector<BatchMember> in_address_order(std::span<const ImageAddress> addresses) {
-  std::vector<BatchMember> members;
-  members.reserve(addresses.size());
-  for (const u32 index : indices_by_address(addresses)) members.push_back({addresses[index], index});
-  return members;
-}
-
 /// Cuts a batch into shares of neighbours, each in order of address, and hands those out to threads.
 inline void share_in_address_order(
     std::span<const ImageAddress> addresses, unsigned threads,

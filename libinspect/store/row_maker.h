@@ -43,7 +43,8 @@ class RowMaker {
   /// How the answers that are given to row_for() must have been asked for.
   static Question question_at(u64 address) { return {.address = {address}, .declarations = true, .folding = true}; }
 
-  RowMaker(index::Writer& writer, KnownFunctions& known, Ask ask) : writer_(writer), known_(known), ask_(std::move(ask)) {}
+  RowMaker(index::Writer& writer, KnownFunctions& known, Ask ask)
+      : writer_(writer), known_(known), ask_(std::move(ask)) {}
 
   /// The row lasts until the next call.
   const index::Row& row_for(u64 address, const Answer& answer);

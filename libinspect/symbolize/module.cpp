@@ -53,16 +53,15 @@ void add_variable_symbol(const SymbolIndex::Match& match, Answer& answer) {
 /// An index has nothing to decode, but in the order of the input each of its steps would miss the cache.
 void answer_in_order(const Module& module, std::span<const ImageAddress> addresses, const Question& settings,
                      unsigned threads, const AnswerSink& sink) {
-  constexpr size_t share = 2048;
-  if (addresses.size() <= share) return;
-  const std::vector<BatchMember> members = in_address_order(addresses);
-  parallel_for((members.size() + share - 1) / share, threads, [&](size_t number, unsigned /*worker*/) {
+  constexpr size_t most_left_unsorted = 2048;
+  if (addresses.size() <= most_left_unsorted) return;
+  share_in_address_order(addresses, threads, [&](std::span<const BatchMember> share, unsigned /*worker*/) {
     Question question = settings;
     Answer answer;
-    for (size_t place = number * share; place < std::min(members.size(), (number + 1) * share); ++place) {
-      question.address = {members[place].address};
+    for (const auto [address, index] : share) {
+      question.address = address;
       module.find_code(question, answer);
-      if (has_place(answer)) sink(members[place].index, question.address, answer);
+      if (has_place(answer)) sink(index, question.address, answer);
     }
   });
 }
@@ -363,11 +362,17 @@ void Module::answer_together(std::span<const ImageAddress> addresses, const Ques
   try {
     const size_t best = best_source();
     if (best == source_count) return;
+    std::atomic<bool> has_lacked_place = false;
     source(best)->answer_together(addresses, settings, threads,
                                   [&](size_t index, ImageAddress address, Answer& answer) {
                                     Question question = settings;
                                     question.address = address;
-                                    if (!has_place(answer) || !is_in_image(address, answer)) return;
+                                    if (!has_place(answer)) {
+                                      // This opens the lesser sources and the symbols while other threads have work.
+                                      if (!has_lacked_place.exchange(true)) find_code(question, answer);
+                                      return;
+                                    }
+                                    if (!is_in_image(address, answer)) return;
                                     answer.source = openers[best].kind;
                                     finish_code(question, answer);
                                     remap_files(answer);
