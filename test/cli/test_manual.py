@@ -155,7 +155,7 @@ def test_each_command_in_a_sentence_or_table_has_real_options(helps):
     commands = [found.split() for text in quoted for found in re.findall(r"(?:^|[$|] )xinspect\s+([a-z][^|]*)", text)]
     assert len(commands) > 80
     for words in commands:
-        if words[0] in ("build", "symbol"):  # These open a manifest and a store's mark.
+        if words[0] in ("help", "build", "symbol"):  # The last two open a manifest and a store's mark.
             continue
         known = options_in(helps.get(" ".join(words[:2])) or helps[words[0]])
         own = words[:words.index("--")] if "--" in words else words

@@ -251,7 +251,7 @@ int run(const Arguments& arguments) {
   return answerer.status();
 }
 
-const Registration registration({"symbolize", "Name the function, file and line at an address", run});
+const Registration registration({"symbolize", "Name the frames at an address, or in a crash report or log", run});
 
 }  // namespace
 }  // namespace xinspect::symbolize_command

@@ -107,7 +107,8 @@ int run(const Arguments& arguments) {
   return stack.is_complete() ? status_ok : status_problem_found;
 }
 
-const Registration registration({"stack", "Show the named frames of each thread in a core or minidump", run});
+const Registration registration({"stack", "Say why a process crashed, and name the frames in its core or minidump",
+                                 run});
 
 }  // namespace
 }  // namespace xinspect::stack_command
