@@ -88,14 +88,14 @@ bool starts_fiber(Target& target, const Callee& callee, const Step& step, u64 bo
   for (const auto& [address, slot] : above.return_addresses) {
     // The words below a return address are the frame of the function that was called there.
     const std::optional<Call> call = call_before(target, address);
-    std::optional<u64> owner = call ? call->target : std::nullopt;
-    if (!owner && target.function_at(address - 1).name.starts_with("__libc_start"))
-      owner = target.function_named("main", callee.pc());
-    if (!owner || owner == function.start || !target.is_in_one_image(*owner, callee.pc())) continue;
+    u64 owner = call ? call->target.value_or(0) : 0;
+    if (owner == 0 && target.function_at(address - 1).name.starts_with("__libc_start"))
+      owner = target.function_named("main", callee.pc()).value_or(0);
+    if (owner == 0 || owner == function.start || !target.is_in_one_image(owner, callee.pc())) continue;
     // A frame that reaches well past the callee's has that inside it, and is not its caller's.
     constexpr u64 smallest_fiber = 2048;
-    if (has_frame_of(target, *owner, slot - bottom + smallest_fiber)) return true;
-    may_be_overwritten |= function.start && calls_directly(target, *owner, *function.start);
+    if (has_frame_of(target, owner, slot - bottom + smallest_fiber)) return true;
+    may_be_overwritten |= function.start && calls_directly(target, owner, *function.start);
   }
   return !may_be_overwritten;
 }
