@@ -196,12 +196,14 @@ SECTIONS {
 """
 
 
-@pytest.mark.parametrize("machine, flags", [("mps2-an385", "-mcpu=cortex-m3 -DWEIGH="),
-                                            ("mps2-an386", "-mcpu=cortex-m4 -mfloat-abi=hard -DWEIGH=weight*=3")])
-def test_cortex_m_through_nested_exceptions(tmp_path, machine, flags):
+@pytest.mark.parametrize("machine, flash, flags", [
+    ("mps2-an385", 0, "-mcpu=cortex-m3 -DWEIGH="), ("netduino2", 0x8000000, "-mcpu=cortex-m3 -DWEIGH="),
+    ("mps2-an386", 0, "-mcpu=cortex-m4 -mfloat-abi=hard -DWEIGH=weight*=3")])
+def test_cortex_m_through_nested_exceptions(tmp_path, machine, flash, flags):
     need("qemu-system-arm")
     command = f"arm-none-eabi-gcc -mthumb {flags} -O1 -g -nostdlib -Tboard.ld a.c -o program"
-    build(tmp_path, {"a.c": FIRMWARE, "board.ld": BOARD, "frames.py": GDB_SCRIPT}, command)
+    board = BOARD.replace("ORIGIN = 0,", f"ORIGIN = {flash},")
+    build(tmp_path, {"a.c": FIRMWARE, "board.ld": board, "frames.py": GDB_SCRIPT}, command)
     qemu = f"qemu-system-arm -M {machine} -nic none -display none -serial none -monitor none -kernel program"
     # gdb's status is its last command's, and `kill` fails if QEMU exits before gdb has acknowledged its reply.
     tool("gdb-multiarch", "-batch", "-nx", "-ex", f"target remote | exec {qemu} -S -gdb stdio", "-ex", "break halt",
