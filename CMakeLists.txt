@@ -8,7 +8,7 @@ endif()
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 option(BUILD_TESTING "Build the tests" ON)
 option(XINSPECT_WERROR "Treat warnings as errors" $ENV{XINSPECT_WERROR})
-option(XINSPECT_BUNDLED "Load the on-demand libraries from lib/xinspect, where tools/package.sh puts them" OFF)
+option(XINSPECT_BUNDLED "Load the on-demand libraries from where tools/package.sh bundles them" OFF)
 add_compile_definitions($<$<BOOL:${XINSPECT_BUNDLED}>:INSPECT_BUNDLED>)
 
 set(CMAKE_CXX_STANDARD 20)
