@@ -47,7 +47,8 @@ class UnresolvedSymbols {
  private:
   bool objects_need(u32 index) {
     if (!graph_.globals[index].is_required) return false;
-    if (collection_.rules.dead_code_needs_definitions) return true;
+    // What only bitcode needed is not needed once that is compiled.
+    if (collection_.rules.dead_code_needs_definitions && !link_.has_llvm_bitcode) return true;
     if (!collection_.marks.is_read[index]) return false;
     return !collection_.rules.judges_each_reference || has_live_strong_reference(index);
   }
