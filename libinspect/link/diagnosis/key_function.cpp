@@ -59,10 +59,14 @@ class KeyFunctionSearch {
     return paths;
   }
 
+  /// It goes by the inputs, since link-time optimisation takes unused functions out of the link's own symbols.
   bool is_defined(const std::string& function) const {
-    return std::ranges::any_of(graph_.globals, [&](const Global& global) {
-      return global.definition != Definition::undefined && global.name.find(name_) != global.name.npos &&
-             readable(global.name).starts_with(function + "(");
+    const auto defines = [&](const FileSymbol& symbol) {
+      return symbol.definition != Definition::undefined && symbol.name.find(name_) != symbol.name.npos &&
+             readable(symbol.name).starts_with(function + "(");
+    };
+    return std::ranges::any_of(graph_.files, [&](const LinkedFile& file) {
+      return file.is_loaded() && std::ranges::any_of(file.object->symbols, defines);
     });
   }
 
