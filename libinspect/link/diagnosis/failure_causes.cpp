@@ -174,8 +174,8 @@ class FailureExplainer {
     const auto is_unused = [&](std::string_view function) {
       const u32 index = graph_.find(function);
       // A call to a local function of the same section leaves no relocation.
-      return index != none && graph_.globals[index].atom == atom && !graph_.globals[index].is_wanted && referrers[index] == none &&
-             !called.contains(function);
+      return index != none && graph_.globals[index].atom == atom && !graph_.globals[index].is_wanted &&
+             referrers[index] == none && !called.contains(function);
     };
     const auto is_other_user = [&](u32 other) {
       const auto is_to_it = [&](Arrow arrow) { return arrow.is_to_global && arrow.target == global; };
