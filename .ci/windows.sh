@@ -20,6 +20,8 @@ test_under_wine() (
 
 stage_windows() {
     local away
+    install_packages unzip bzip2
+    rm -f dist/*.zip
     tools/package.sh windows
     away=$(mktemp -d)
     unzip -q dist/xinspect-*-windows-x86_64.zip -d "$away"

@@ -1,5 +1,6 @@
 // Starts the Windows build under Wine. Windows gives a program its file's name, so the stand-ins, which the tests reach
 // through links to this, each get a hard link beside the program.
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,13 +15,12 @@ int main(int argc, char** argv) {
   setenv("WINEPREFIX", PREFIX, 1);
   setenv("WINEDEBUG", "-all", 1);
   setenv("LC_ALL", "C.UTF-8", 1);
-  // Wine keeps these from its programs, unless their names start with its own.
-  const char* const hidden[] = {"HOME", "XDG_CACHE_HOME"};
-  for (size_t index = 0; index < sizeof hidden / sizeof *hidden; ++index) {
-    char name[64];
-    snprintf(name, sizeof name, "WINE%s", hidden[index]);
-    if (getenv(hidden[index]) != NULL) setenv(name, getenv(hidden[index]), 1);
-  }
+  // Wine gives its programs these under the names without its own, and would keep its server's socket in TMPDIR.
+  if (getenv("HOME") != NULL) setenv("WINEHOME", getenv("HOME"), 1);
+  if (getenv("XDG_CACHE_HOME") != NULL) setenv("WINEXDG_CACHE_HOME", getenv("XDG_CACHE_HOME"), 1);
+  unsetenv("TMPDIR");
+  // A limit on the size of files then acts as a full disk does.
+  signal(SIGXFSZ, SIG_IGN);
   char* words[argc + 2];
   words[0] = WINE;
   words[1] = program;

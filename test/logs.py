@@ -1,9 +1,10 @@
 """What the tests of `symbolize --log` share: running it, reading its frames, and the ways in which logs are pasted."""
 
 import re
+import tempfile
 
 from stand_ins import LOGS, SYMBOLS, line_of
-from support import xinspect
+from support import WINDOWS, xinspect
 
 STACK = ["peek", "use", "outer", "main"]
 
@@ -15,7 +16,12 @@ def log(name):
 def rewrite(text, *flags, symbols=SYMBOLS, cwd=LOGS):
     """Bytes go in and out untouched, so that line endings can be checked."""
     folder = ["--debug-dir", symbols] if symbols else []
-    result = xinspect("symbolize", "--log", "-", *folder, *flags, input=text.encode(), text=False, cwd=cwd)
+    with tempfile.TemporaryFile() as file:
+        file.write(text.encode())
+        file.seek(0)
+        # Wine cannot say whether a Unix pipe has more to read, so a long log would seem to pause.
+        given = {"stdin": file} if WINDOWS else {"input": text.encode()}
+        result = xinspect("symbolize", "--log", "-", *folder, *flags, text=False, cwd=cwd, **given)
     result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
     assert result.returncode in (0, 1), result.stderr
     return result

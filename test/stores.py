@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from pathlib import Path
 
 from support import STRIDE, hex_lines, report, xinspect
 
@@ -26,9 +27,13 @@ def index_of(store):
 
 
 def real_files(store):
-    """{path in the store: contents}, without links."""
-    paths = (os.path.join(folder, name) for folder, _, names in os.walk(store) for name in names)
-    return {os.path.relpath(path, store): open(path, "rb").read() for path in paths if not os.path.islink(path)}
+    """{path in the store: contents}, without links. Of a file's hard links, which Windows has, its own place counts."""
+    paths = (Path(folder, name) for folder, _, names in os.walk(store) for name in names)
+    places = {str(path.relative_to(store)): path for path in paths if not path.is_symlink()}
+    own = {}
+    for place in sorted(places, key=lambda place: (place.startswith(".build-id"), place.startswith("buildid"), place)):
+        own.setdefault(places[place].stat().st_ino, place)
+    return {place: places[place].read_bytes() for place in own.values()}
 
 
 def alone(binary, folder):

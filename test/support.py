@@ -20,6 +20,7 @@ APPLE = "arm64-apple-darwin20.0.0-"  # prefix of conda-forge's ld64 and cctools,
 # Set when the program is built for another system, and XINSPECT is a launcher that starts it under QEMU or Wine.
 EMULATOR = os.environ.get("XINSPECT_EMULATOR")
 WINDOWS = EMULATOR == "wine"
+LIST_SEPARATOR = ";" if WINDOWS else ":"
 # Set when it is built with AddressSanitizer, which is slow and reserves terabytes of addresses.
 SANITIZED = os.environ.get("XINSPECT_SANITIZED")
 SLOWDOWN = 10 if EMULATOR or SANITIZED else 1
@@ -34,11 +35,6 @@ for variable in "DEBUGINFOD_URLS", "_NT_SYMBOL_PATH", "XINSPECT_SYMBOL_SERVERS",
 def not_on_windows(reason):
     """Marks a test of something that Windows does not have."""
     return pytest.mark.skipif(WINDOWS, reason=reason)
-
-
-def resolved(path):
-    """An absolute path as the program spells one that it has worked out. Wine has the root as drive Z."""
-    return f"Z:{path}" if WINDOWS else str(path)
 
 
 def need(*tools):

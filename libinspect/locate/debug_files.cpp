@@ -5,6 +5,7 @@
 #include "locate/debuginfod.h"
 #include "locate/folder_index.h"
 #include "locate/folders.h"
+#include "locate/recorded_path.h"
 #include "locate/symbol_servers.h"
 #include "object/bundle.h"
 #include "object/open.h"
@@ -93,7 +94,7 @@ Wanted debug_file_of(const Binary& binary, const std::optional<DebugLink>& link)
 void try_gnu_places(Candidates& candidates, const Search& search, const std::optional<DebugLink>& link) {
   const Binary& binary = search.binary();
   const Identity& identity = binary.identity();
-  if (link) try_link_places(candidates, search, link->name);
+  if (link) try_link_places(candidates, search, kept_off_network(link->name));
   if (identity.kind == Identity::Kind::build_id) {
     for (const std::string& folder : search.options().debug_dirs) {
       candidates.try_if_present(HomeKind::build_id, build_id_path(folder, identity));
@@ -103,7 +104,7 @@ void try_gnu_places(Candidates& candidates, const Search& search, const std::opt
   }
   if (link && binary.format() == Format::elf) {
     const std::string mirror = under(system_debug_folder, directory_of(real_path(binary.path())));
-    candidates.try_path(HomeKind::debuglink, join_path(mirror, link->name));
+    candidates.try_path(HomeKind::debuglink, join_path(mirror, kept_off_network(link->name)));
   }
   // A GUID with no link is a PDB's, and the search for that one reports on the folders.
   if (link || binary.image_format() == Format::elf || (identity && image_names_of(binary).pdb.empty())) {
@@ -130,7 +131,7 @@ void try_dsym_places(Candidates& candidates, const Binary& binary) {
 void try_supplement_places(Candidates& candidates, const Search& search, const Binary& referrer,
                            const SupplementLink& link) {
   constexpr HomeKind kind = HomeKind::dwz;
-  const std::string path = search.remap(link.path);
+  const std::string path = place_of_recorded(search.options(), link.path);
   const std::string_view name = base_name(path);
   // A relative path counts from the file itself, not from the `.build-id` link that led to it.
   candidates.try_path(kind, join_path(directory_of(real_path(referrer.path())), path));

@@ -135,9 +135,17 @@ std::error_code remove_entry(const std::string& path) {
   if ((attributes & FILE_ATTRIBUTE_READONLY) != 0)
     SetFileAttributesW(name.c_str(), attributes & ~DWORD{FILE_ATTRIBUTE_READONLY});
   if ((attributes & FILE_ATTRIBUTE_DIRECTORY) != 0) return error_unless(RemoveDirectoryW(name.c_str()));
-  // DeleteFileW() refuses a file that is mapped.
-  return error_unless(DeleteFileW(name.c_str()) ||
-                      open_entry(path, DELETE, FILE_FLAG_DELETE_ON_CLOSE | FILE_FLAG_OPEN_REPARSE_POINT) != nullptr);
+  if (!is_in_use(path)) return error_unless(DeleteFileW(name.c_str()));
+  // A file that is open keeps its name until it is closed, and so its folder could not be removed either.
+  const std::string whole = absolute_path(path);
+  const std::string folder(directory_of(whole));
+  for (const std::string& refuge : {system_temporary_folder(), std::string(directory_of(folder)), folder}) {
+    const std::string aside = hidden_path_in(refuge);
+    if (move_file(path, aside))
+      return error_unless(open_entry(aside, DELETE, FILE_FLAG_DELETE_ON_CLOSE | FILE_FLAG_OPEN_REPARSE_POINT) !=
+                          nullptr);
+  }
+  return last_error();
 }
 
 std::error_code remove_tree(const std::string& path) {

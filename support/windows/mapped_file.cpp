@@ -59,13 +59,20 @@ void MappedFile::release(Bytes part) const {
     VirtualUnlock(const_cast<u8*>(part.data()), part.size());
 }
 
-// Windows refuses to shorten a file that is mapped, so no page is ever lost, and there is nothing to guard.
-bool MappedFile::has_lost_pages() const { return false; }
-void MappedFile::detach() const {}
-MappingGuard::MappingGuard(Bytes /*mapping*/, const char* /*path*/) : slot_(nullptr), needs_handler_(false) {}
-MappingGuard::~MappingGuard() = default;
+/// Windows refuses to shorten a file that is mapped, so no page is ever lost. The guard only keeps the file open, which
+/// is how is_in_use() can tell.
+struct MappingGuard::Slot {
+  Handle file;
+};
+
+MappingGuard::MappingGuard(Bytes /*mapping*/, const char* path)
+    : slot_(new Slot{open_entry(path, GENERIC_READ)}), needs_handler_(false) {}
+MappingGuard::~MappingGuard() { delete slot_; }
 Protection current_protection() { return Protection::own_handler; }
 u64 count_of_page_losses() { return 0; }
+
+bool MappedFile::has_lost_pages() const { return false; }
+void MappedFile::detach() const {}
 
 MappedFile::~MappedFile() {
   if (guard_ != nullptr) UnmapViewOfFile(bytes_.data());

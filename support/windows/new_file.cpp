@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <random>
 #include <utility>
 
 #include "support/error.h"
@@ -28,17 +27,8 @@ void require_folder(std::string_view folder) {
   if (const std::error_code error = make_folders(std::string(folder))) fail_to_write(folder, error);
 }
 
-std::string hidden_path_in(const std::string& folder) {
-  std::random_device random;
-  return path_in(folder, fmt::format("{}{:08x}{:08x}", NewFile::hidden_prefix, random(), random()));
-}
-
 /// Only 32 bits of a handle are significant.
 HANDLE as_handle(int descriptor) { return std::bit_cast<HANDLE>(intptr_t{descriptor}); }
-
-bool move_file(const std::string& from, const std::string& to, DWORD flags = 0) {
-  return MoveFileExW(wide_path(from).c_str(), wide_path(to).c_str(), flags);
-}
 
 }  // namespace
 
@@ -90,10 +80,10 @@ void NewFile::publish_over(const std::string& path, Flush flush) {
   prepare_to_publish(path, flush);
   for (int tries = 1; !move_file(readable_path_, path, MOVEFILE_REPLACE_EXISTING); ++tries) {
     const std::error_code cause = last_error();
-    if (tries == most_tries || !is_file(path)) fail_to_write(directory_of(path), cause);
+    if (tries == most_tries || (tries > 2 && !is_in_use(path))) fail_to_write(directory_of(path), cause);
     // A file that is open cannot be replaced, but can be moved aside. A virus scanner may hold either for a moment.
     const std::string aside = hidden_path_in(folder_);
-    if (!move_file(path, aside)) {
+    if (!is_in_use(path) || !move_file(path, aside)) {
       Sleep(50);
     } else if (move_file(readable_path_, path, MOVEFILE_REPLACE_EXISTING)) {
       remove_entry(aside);

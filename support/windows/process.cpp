@@ -74,9 +74,8 @@ ProgramResult run_program(const std::vector<std::string>& words, const std::vect
 }
 
 TemporaryFolder::TemporaryFolder() {
-  const std::wstring parent = filled_by([](wchar_t* text, DWORD size) { return GetTempPathW(size, text); });
   std::random_device random;
-  path_ = path_in(absolute_path(narrow(parent)), fmt::format("xinspect-{:08x}{:08x}", random(), random()));
+  path_ = path_in(absolute_path(system_temporary_folder()), fmt::format("xinspect-{:08x}{:08x}", random(), random()));
   // It takes its permissions from its parent, which is the user's own.
   if (!CreateDirectoryW(wide_path(path_).c_str(), nullptr))
     fail("cannot make the folder {}: {}", path_, last_error().message());

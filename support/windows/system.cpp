@@ -1,22 +1,24 @@
 #include "support/windows/system.h"
 
 #include <algorithm>
+#include <random>
 
+#include "support/error.h"
+#include "support/new_file.h"
+#include "support/path.h"
 #include "support/stream.h"
 
 namespace inspect::windows {
 namespace {
 
 /// Windows counts tenths of a microsecond from 1601.
-i64 nanoseconds_from(u64 ticks) {
+i64 nanoseconds_from_ticks(u64 ticks) {
   constexpr u64 ticks_before_1970 = 116'444'736'000'000'000;
   // A file may be dated so far ahead that the product wraps.
   return static_cast<i64>((ticks - ticks_before_1970) * 100);
 }
 
 u64 joined(DWORD high, DWORD low) { return u64{high} << 32 | low; }
-
-i64 nanoseconds_from(const FILETIME& time) { return nanoseconds_from(joined(time.dwHighDateTime, time.dwLowDateTime)); }
 
 }  // namespace
 
@@ -70,6 +72,25 @@ Handle open_entry(const std::string& path, DWORD access, DWORD flags) {
                            flags | FILE_FLAG_BACKUP_SEMANTICS, nullptr));
 }
 
+bool is_in_use(const std::string& path) {
+  const Handle alone = owned(CreateFileW(wide_path(path).c_str(), DELETE, /*dwShareMode=*/0, nullptr, OPEN_EXISTING,
+                                         FILE_FLAG_OPEN_REPARSE_POINT, nullptr));
+  return alone == nullptr && GetLastError() == ERROR_SHARING_VIOLATION;
+}
+
+std::string hidden_path_in(std::string_view folder) {
+  std::random_device random;
+  return path_in(folder, fmt::format("{}{:08x}{:08x}", NewFile::hidden_prefix, random(), random()));
+}
+
+bool move_file(const std::string& from, const std::string& to, DWORD flags) {
+  return MoveFileExW(wide_path(from).c_str(), wide_path(to).c_str(), flags);
+}
+
+std::string system_temporary_folder() {
+  return narrow(filled_by([](wchar_t* text, DWORD size) { return GetTempPathW(size, text); }));
+}
+
 EntryStatus status_of(HANDLE handle) {
   BY_HANDLE_FILE_INFORMATION facts{};
   if (handle == nullptr || GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &facts))
@@ -83,9 +104,12 @@ EntryStatus status_of(HANDLE handle) {
           .index = joined(facts.nFileIndexHigh, facts.nFileIndexLow),
           .size = joined(facts.nFileSizeHigh, facts.nFileSizeLow),
           .written = nanoseconds_from(facts.ftLastWriteTime),
-          .accessed = nanoseconds_from(facts.ftLastAccessTime),
           // FAT keeps no such time.
-          .changed = dates.ChangeTime.QuadPart != 0 ? nanoseconds_from(dates.ChangeTime.QuadPart) : 0};
+          .changed = dates.ChangeTime.QuadPart != 0 ? nanoseconds_from_ticks(dates.ChangeTime.QuadPart) : 0};
+}
+
+i64 nanoseconds_from(const FILETIME& time) {
+  return nanoseconds_from_ticks(joined(time.dwHighDateTime, time.dwLowDateTime));
 }
 
 i64 nanoseconds_now() {

@@ -47,6 +47,17 @@ std::error_code last_error();
 /// Others may still read, write, rename and delete it. With no `access` it serves to ask about a file or a folder.
 Handle open_entry(const std::string& path, DWORD access = 0, DWORD flags = 0);
 
+/// Whether some process, which may be this one, has the file open for reading or writing.
+bool is_in_use(const std::string& path);
+
+/// A name in `folder` that nothing has. It starts as those of a NewFile do.
+std::string hidden_path_in(std::string_view folder);
+
+/// Fails between volumes, and unless `flags` say otherwise if `to` is there.
+bool move_file(const std::string& from, const std::string& to, DWORD flags = 0);
+
+std::string system_temporary_folder();
+
 /// What stat() would say.
 struct EntryStatus {
   bool is_file = false;
@@ -56,7 +67,6 @@ struct EntryStatus {
   u64 size = 0;
   /// Nanoseconds since 1970.
   i64 written = 0;
-  i64 accessed = 0;
   i64 changed = 0;
 };
 
@@ -64,6 +74,8 @@ struct EntryStatus {
 EntryStatus status_of(HANDLE handle);
 inline EntryStatus status_at(const std::string& path) { return status_of(open_entry(path).get()); }
 
+/// Since 1970.
+i64 nanoseconds_from(const FILETIME& time);
 i64 nanoseconds_now();
 
 /// The path of a loaded module's file. Null stands for the program.

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from support import EMULATOR, SANITIZED, SLOWDOWN, TESTDATA, XINSPECT, frames, need, report, run, symbolize, xinspect
+from support import (EMULATOR, SANITIZED, SLOWDOWN, TESTDATA, WINDOWS, XINSPECT, frames, need, not_on_windows, report,
+                     run, symbolize, xinspect)
 
 LINUX = TESTDATA / "hello/hello-linux"
 MAGICS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba", b"MZ", b"!<arch>", b"Microsoft C",
@@ -88,10 +89,12 @@ def test_damaged_copies_end_cleanly(path, tmp_path):
 @pytest.mark.parametrize("name", ["hello/hello-linux", "hello/hello-windows.exe", "formats/macho64.o"])
 def test_names_stay_text(tmp_path, name):
     hostile = (TESTDATA / name).read_bytes().replace(b"twice", b'"\n\x1b\xff\\').replace(b"util.h", b"\x1b[2J\r'")
-    (tmp_path / "a\x1b[1m\n").write_bytes(hostile.replace(b"greetings", b"\x1b]0;x\x07\n\xc2\x9b"))
-    text = through_every_subcommand(tmp_path / "a\x1b[1m\n")
+    # No file's name can hold the first 32 characters on Windows.
+    path = tmp_path / ("a\x9b1m" if WINDOWS else "a\x1b[1m\n")
+    path.write_bytes(hostile.replace(b"greetings", b"\x1b]0;x\x07\n\xc2\x9b"))
+    text = through_every_subcommand(path)
     assert '"\\x0a\\x1b\\xff\\' in text and not set(text) & set("\r\x07\x9b")
-    assert frames(symbolize(tmp_path / "a\x1b[1m\n", ["greet+4"])[0])[0][0] == '"\n\x1b\ufffd\\'
+    assert frames(symbolize(path, ["greet+4"])[0])[0][0] == '"\n\x1b\ufffd\\'
 
 
 def test_ordinary_paths(tmp_path):
@@ -107,6 +110,7 @@ def test_a_name_in_brackets_is_one_word(tmp_path):
     assert "twice" in xinspect("symbolize", "-e", "[a,b]", "greet+4", cwd=tmp_path).stdout
 
 
+@not_on_windows("Windows has no /dev/stdin")
 def test_a_binary_piped_to_standard_input():
     assert b"twice" in xinspect("symbolize", "/dev/stdin", "greet+4", input=LINUX.read_bytes(), text=False).stdout
 
@@ -148,8 +152,9 @@ def test_a_closed_pipe_ends_us_as_it_does_other_tools(command):
     # Python ignores SIGPIPE, and so does a child whose signals it does not restore.
     ignoring = subprocess.run([XINSPECT, *command], stdout=writer, stderr=subprocess.PIPE, restore_signals=False)
     os.close(writer)
-    assert (killed.returncode, killed.stderr) == (-signal.SIGPIPE, b"")
-    assert ignoring.returncode == 2 and b"Broken pipe" in ignoring.stderr
+    # Windows has no signals. The status there is the one that a shell shows for this one.
+    assert (killed.returncode, killed.stderr) == (141 if WINDOWS else -signal.SIGPIPE, b"")
+    assert WINDOWS or (ignoring.returncode == 2 and b"Broken pipe" in ignoring.stderr)
 
 
 @pytest.mark.parametrize("command", [["info", LINUX], ["symbolize", LINUX, *["main"] * 5000], ["dwarf", LINUX]],

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from homes import HOMES, INLINED, SOURCE
-from support import base_name, marked_line, report, xinspect
+from support import STRIDE, base_name, marked_line, report, xinspect
 
 PROGRAMS = ["embedded", "linked", "shared", "split", "greet"]
 
@@ -70,11 +70,12 @@ def test_one_damaged_file_does_not_stop_the_rest(tmp_path):
     places = [place for name in (b".debug_info", b".debug_abbrev", b".debug_line", b".debug_loclists")
               for place in section_span(sound, name)]
     chance = random.Random(1)
-    for number in range(150):
+    count = 150 // STRIDE
+    for number in range(count):
         data = bytearray(sound)
         for place in chance.sample(places, 3):
             data[place] = chance.randrange(256)
         (tmp_path / f"damaged{number}").write_bytes(data)
     result = xinspect("dwarf", "--verify", "--lines", "--lookup", "greet", *sorted(tmp_path.iterdir()))
     assert result.returncode in (1, 2)
-    assert result.stdout.count(": ELF x86_64 executable") == 150
+    assert result.stdout.count(": ELF x86_64 executable") == count

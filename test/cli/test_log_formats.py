@@ -11,7 +11,7 @@ import pytest
 from log_samples import BASE, BREAKPAD_ID, BUILD_ID, FILES, FORMATS, MAC, MAC_OUTER, MAPS, OUTER, USE, UUID, rows
 from logs import PASTES, STACK, log, named, rewrite
 from stand_ins import LOGS, SYMBOLS, Client, line_of
-from support import SLOWDOWN, TESTDATA, XINSPECT, xinspect
+from support import SLOWDOWN, TESTDATA, XINSPECT, not_on_windows, xinspect
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -239,6 +239,7 @@ def test_a_report_is_written_whole_or_not_at_all(tmp_path):
         "refused": "earlier\n", "cut": "earlier\n", "good": "a line\n"}
 
 
+@not_on_windows("Wine shows a Unix link as the file that it leads to")
 def test_a_link_in_the_output_folder_never_changes_an_input(tmp_path):
     for folder in "in/old", "out":
         (tmp_path / folder).mkdir(parents=True)

@@ -12,7 +12,7 @@ import pytest
 from homes import HOMES
 from logs import STACK, log, named, rewrite
 from stand_ins import SYMBOLS
-from support import SLOWDOWN, TESTDATA, XINSPECT, report, symbolize, xinspect
+from support import SLOWDOWN, TESTDATA, XINSPECT, not_on_windows, report, symbolize, xinspect
 
 LINUX = TESTDATA / "hello/hello-linux"
 
@@ -81,6 +81,7 @@ def test_what_is_not_read_is_named(tmp_path, start, kind):
     assert result.returncode == 2 and kind in result.stderr
 
 
+@not_on_windows("Windows has no /dev/stdin")
 def test_a_foreign_pipe_is_refused_while_it_is_still_open():
     with subprocess.Popen([XINSPECT, "info", "/dev/stdin"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(b"y\n" * 8192)

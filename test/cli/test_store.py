@@ -13,7 +13,7 @@ import pytest
 
 from homes import HOMES, INLINED, where
 from stores import add, alone, code_addresses, index_of, real_files, views
-from support import TESTDATA, XINSPECT, frames, report, symbolize, xinspect
+from support import LIST_SEPARATOR, TESTDATA, XINSPECT, frames, report, symbolize, xinspect
 
 LINKED = HOMES / "linked"
 TILL = TESTDATA / "pdb/till.exe"
@@ -294,7 +294,7 @@ def test_verify_reads_the_other_files_too(part, tmp_path):
 def test_where_is_dwarf_says_what_an_index_was_made_from(tmp_path):
     add(tmp_path / "store", "--index-only", SHAPES)
     copy = alone(SHAPES, tmp_path / "elsewhere")
-    item = where(copy, "--strict", env=dict(os.environ, XINSPECT_DEBUG_DIRS=f"{tmp_path}/store:"))
+    item = where(copy, "--strict", env=dict(os.environ, XINSPECT_DEBUG_DIRS=f"{tmp_path}/store{LIST_SEPARATOR}"))
     assert "main.o and 2 other files (debug-map)" in item["summary"] and item["fixes"] == []
     assert where(index_of(tmp_path / "store"))["travels"]
     assert not index_homes(copy, "--debug-dir", tmp_path / "store", "--no-index", status=1)

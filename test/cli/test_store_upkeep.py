@@ -11,7 +11,7 @@ import pytest
 
 from homes import HOMES, INLINED
 from stores import add, alone, code_addresses, real_files
-from support import TESTDATA, XINSPECT, frames, report, run, symbolize, xinspect
+from support import TESTDATA, WINDOWS, XINSPECT, frames, not_on_windows, report, run, symbolize, xinspect
 
 LINKED, SHARED, SPLIT = HOMES / "linked", HOMES / "shared", HOMES / "split"
 TILL = TESTDATA / "pdb/till.exe"
@@ -116,6 +116,8 @@ def test_a_build_with_no_index_is_unfinished(tmp_path):
 @pytest.mark.parametrize("has_links", [True, False], ids=["links", "copies"])
 @pytest.mark.parametrize("original", ["version-1", "version-1-parts", None])
 def test_remove_leaves_nothing(original, has_links, full, tmp_path):
+    # Wine cannot remove a Unix link.
+    has_links &= not WINDOWS
     root = shutil.copytree(TESTDATA / "store" / original if original else full, tmp_path / "store", symlinks=has_links)
     store("verify", root)
     store("remove", root, *(build["id"] for build in store("list", root)["builds"]))
@@ -184,6 +186,7 @@ def test_the_most_complete_store_answers(tmp_path):
     assert "greet.c" in xinspect("symbolize", "--log", "-", *places, input=log).stdout
 
 
+@not_on_windows("Windows has no permission bits")
 def test_an_unreadable_build_stops_nothing_else(tmp_path):
     unprivileged = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"] * (os.getuid() == 0)
     add(tmp_path, LINKED, TILL)

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from homes import HOMES, home, readers, verdicts, where
-from support import report, xinspect
+from support import WINDOWS, report, xinspect
 
 
 @pytest.fixture
@@ -104,7 +104,8 @@ def test_a_missing_part_fails_only_a_strict_check_and_can_be_named(tmp_path, nam
 def test_a_folder_gets_one_line_for_each_program(linked, tmp_path):
     shutil.copy(HOMES / "embedded", tmp_path)
     shutil.copy(HOMES / "another.debug", tmp_path)
-    (tmp_path / "alias").symlink_to("embedded")
+    # Wine does not say which of two names is the link, so there the first is kept.
+    (tmp_path / ("other" if WINDOWS else "alias")).symlink_to("embedded")
     (tmp_path / "README").write_text("MZ is how a Windows program starts.\n")
     result = xinspect("where-is-dwarf", ".", cwd=tmp_path)
     starts = [line.split()[:2] for line in result.stdout.splitlines()]

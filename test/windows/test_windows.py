@@ -8,6 +8,8 @@ import pty
 import re
 import shutil
 import subprocess
+import tarfile
+import textwrap
 import zipfile
 from pathlib import Path
 
@@ -15,7 +17,7 @@ import pytest
 
 from homes import HOMES, INLINED
 from stores import add, alone, real_files
-from support import ROOT, TESTDATA, XINSPECT, frames, report, run, symbolize, tool, xinspect
+from support import ROOT, TESTDATA, XINSPECT, build, frames, report, run, symbolize, tool, xinspect
 from web_servers import serve_store
 
 if not os.environ.get("XINSPECT_WINDOWS_PREFIX"):
@@ -104,6 +106,35 @@ def test_standard_input_and_output_are_binary():
         assert xinspect("symbolize", "--log", "-", input=given, text=False).stdout == log
 
 
+def from_windows(script, *arguments):
+    """Runs Python for Windows, which has `xinspect` as the program's path."""
+    start = f"import os, subprocess, sys; xinspect = {windows(PREFIX / 'bin/xinspect.exe')!r}\n"
+    result = run(WINE, os.environ["XINSPECT_WINDOWS_PYTHON"], "-c", start + textwrap.dedent(script), *arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_a_client_gets_each_reply_through_the_pipes_of_windows():
+    script = """
+        with subprocess.Popen([xinspect, "addr2line", "-fe", sys.argv[1]], stdin=-1, stdout=-1, bufsize=0) as process:
+            for _ in range(3):
+                process.stdin.write(b"greet\\r\\n")
+                print(process.stdout.readline(), process.stdout.readline()[-10:])"""
+    assert from_windows(script, HOMES / "embedded") == f"b'shout\\n' b'greet.c:{INLINED[0][2]}\\n'\n" * 3
+
+
+def test_temporary_folders_are_removed(tmp_path):
+    with tarfile.open(tmp_path / "r.tar", "w") as archive:
+        (tmp_path / "response.txt").write_text("--chroot .\n--gc-sections\nstart.o\napple.o\npear.o\n")
+        for path in tmp_path / "response.txt", *(TESTDATA / "link").glob("*.o"):
+            archive.add(path, f"r/{path.name}")
+    (tmp_path / NAME).mkdir()
+    os.utime(tmp_path / NAME, (0, 0))
+    script = "os.environ['TMP'] = sys.argv[1]; subprocess.run([xinspect, 'gc-sections', '--reproduce', sys.argv[2]])"
+    assert "pear" in from_windows(script, windows(tmp_path / NAME), tmp_path / "r.tar")
+    assert (tmp_path / NAME).stat().st_mtime > 0 and os.listdir(tmp_path / NAME) == []
+
+
 def on_terminal(*arguments, **settings):
     ours, theirs = pty.openpty()
     process = subprocess.Popen([XINSPECT, *arguments], stdin=theirs, stdout=theirs, stderr=theirs,
@@ -135,11 +166,10 @@ def test_downloads_go_under_localappdata(tmp_path, server, cache, monkeypatch):
     serve_store(server, tmp_path / "store")
     local = tmp_path / NAME
     # Wine takes the variable from its registry, so a program of Windows' has to set it.
-    starter = "import os, subprocess, sys; os.environ['LOCALAPPDATA'] = sys.argv[1]; subprocess.run(sys.argv[2:])"
-    result = run(WINE, os.environ["XINSPECT_WINDOWS_PYTHON"], "-c", starter, windows(local),
-                 windows(PREFIX / "bin/xinspect.exe"), "symbolize", "--json", "--symbol-server", server.url,
-                 alone(HOMES / "linked", tmp_path / "alone"), "greet")
-    assert frames(json.loads(result.stdout)) == INLINED
+    script = "os.environ['LOCALAPPDATA'] = sys.argv[1]; subprocess.run([xinspect, *sys.argv[2:]])"
+    shown = from_windows(script, windows(local), "symbolize", "--json", "--symbol-server", server.url,
+                         alone(HOMES / "linked", tmp_path / "alone"), "greet")
+    assert frames(json.loads(shown)) == INLINED
     assert list(local.glob("xinspect/symbols/buildid/*/index"))
 
 
@@ -162,8 +192,8 @@ def share_a_store(tmp_path, first, second):
             for flags in [], ["--no-index"]:
                 copy = alone(binary, tmp_path / "alone")
                 assert answers(program, copy, name, "--debug-dir", spelt[program], *flags) == expected
-    for key in os.listdir(store / "buildid"):
-        assert run(second, "store", "remove", spelt[second], key).returncode == 0
+    # Wine cannot remove a Unix link, and either store has some by now.
+    assert run(LINUX, "store", "remove", store, *os.listdir(store / "buildid")).returncode == 0
     assert [path for path in real_files(store) if not path.startswith("xinspect-")] == []
 
 
@@ -233,7 +263,7 @@ def test_the_zip_has_every_dll_that_windows_lacks():
 
 
 def test_each_library_that_is_loaded_on_demand_works(tmp_path):
-    """libcurl and libdwarf have their turns above."""
+    """libcurl, libdwarf, libyaml and the checksums have tests of their own."""
     for name in "elf-zlib", "elf-zstd":
         assert "lines" in tool(XINSPECT, "where-is-dwarf", TESTDATA / "formats" / name)
         tool(XINSPECT, "dwarf", "--verify", TESTDATA / "formats" / name)
@@ -243,6 +273,30 @@ def test_each_library_that_is_loaded_on_demand_works(tmp_path):
         Path(f"{core}.{suffix}").write_bytes(tool(packer, "-c", core, text=False))
         shown = tool(XINSPECT, "stack", "--debug-dir", TESTDATA / "dumps", f"{core}.{suffix}")
         assert "instruction  call 0x401040" in shown, shown
+
+
+def test_libyaml_reads_a_text_stub(tmp_path):
+    build(tmp_path, {"main.c": "int only_in_stub(void); int main(void) { return only_in_stub(); }"},
+          "clang-22 --target=arm64-apple-macos11 -c main.c")
+    stub = (TESTDATA / "hello/libSystem.tbd").read_text()
+    for symbol, status in ("_only_in_stub", 0), ("_other", 1):
+        (tmp_path / "lib.tbd").write_text(stub.replace("dyld_stub_binder", f"dyld_stub_binder, {symbol}"))
+        result = xinspect("gc-sections", "--no-verify", "--linker", "ld64", "--", "ld", "-dead_strip", "-arch", "arm64",
+                          "main.o", "lib.tbd", cwd=tmp_path)
+        assert result.returncode == status, result.stdout + result.stderr
+
+
+def test_the_checksums_of_sources_are_those_of_the_compiler(tmp_path):
+    source = "int start(void) { return 7; }\n"
+    for kind in "md5", "sha1", "sha256":
+        build(tmp_path, {"a.c": source},
+              f"clang-22 --target=x86_64-pc-windows-msvc -g -gcodeview -Xclang -gsrc-hash={kind} -c a.c",
+              "lld-link-22 /nodefaultlib /subsystem:console /entry:start /debug a.o /out:a.exe")
+        command = "symbolize", "--source", "1", tmp_path / "a.exe", "start"
+        result = xinspect(*command)
+        assert "return 7" in result.stdout and result.stderr == "", kind
+        (tmp_path / "a.c").write_text(source.replace("7", "8"))
+        assert "return 8" not in xinspect(*command).stdout
 
 
 def test_the_stand_ins_take_the_name_of_their_file():
