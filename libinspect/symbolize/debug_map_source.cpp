@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/radix_sort.h"
+#include "base/address_order.h"
 #include "locate/debug_map_objects.h"
 #include "support/parallel.h"
 #include "symbolize/module.h"
@@ -24,8 +24,10 @@ std::string_view without_underscore(std::string_view name) { return name.substr(
 
 /// The entries at the highest address that is not above this one.
 std::span<const Entry> entries_before(const std::vector<Entry>& entries, u64 address) {
-  const auto end =
-      entries.begin() + static_cast<std::ptrdiff_t>(count_up_to(std::span(entries), address, &Entry::address));
+  // Each thread is in its own part of the image, so each has its own hint.
+  thread_local SearchHint hint;
+  const size_t count = hint.count(std::span(entries), address, &Entry::address);
+  const auto end = entries.begin() + static_cast<std::ptrdiff_t>(count);
   if (end == entries.begin()) return {};
   if (end - entries.begin() == 1 || end[-2].address != end[-1].address) return {end - 1, end};
   return {std::ranges::lower_bound(entries.begin(), end, end[-1].address, {}, &Entry::address), end};
@@ -109,7 +111,7 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
       return LineSource::answer_together(addresses, settings, threads, sink);
 
     std::vector<std::vector<size_t>> jobs(groups().count);
-    for (size_t index = 0; index < addresses.size(); ++index) {
+    for (const u32 index : indices_by_address(addresses)) {
       const std::span<const Entry> entries = entries_before(functions(), addresses[index].value);
       if (!entries.empty()) jobs[groups().of_object[entries[0].object]].push_back(index);
     }

@@ -94,8 +94,13 @@ class DebugMap {
 
   /// Acts on a stab that starts or ends an object. Returns whether it is one that may describe a symbol of the last.
   [[gnu::always_inline]] bool is_for_open_object(const Stab& stab) {
+    if (stab.type == n::fun && in_object_) [[likely]] {
+      outlines_.back().count += stab.has_name() ? 1 : 0;
+      return true;
+    }
     if (stab.type == n::so || stab.names_dwarf_object() || stab.type == n::lib || stab.type == n::ast) {
-      add_heading(stab);
+      // A new stab, so that the caller's can stay in registers.
+      add_heading({.name_onwards = stab.name_onwards, .value = stab.value, .description = stab.description, .type = stab.type});
       return false;
     }
     // A library's symbols need no N_OSO, since its dSYM describes them.

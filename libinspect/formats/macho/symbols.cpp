@@ -16,8 +16,7 @@ SymbolTable::SymbolTable(const File& file) : header_(file.header()) {
 
 Symbol SymbolTable::operator[](u64 index) const {
   if (index >= size()) fail("symbol {} is named, but the table has only {}", index, size());
-  Reader in = reader_at(index);
-  return read(in);
+  return read(Reader(records_, header_.order, "symbol table").at(index * record_size()), header_.is_64, names_);
 }
 
 }  // namespace inspect::macho

@@ -41,23 +41,28 @@ class SymbolTable {
   /// Calls `visit(index, symbol)` for the entries from `first` up to `end`. It is several times faster than indexing.
   template <typename Visit>
   [[gnu::always_inline]] void for_each(u64 first, u64 end, const Visit& visit) const {
-    Reader in = reader_at(first);
-    for (u64 index = first; index < end; ++index) visit(index, read(in));
+    const auto visit_all = [&](ByteOrder order, bool is_64) __attribute__((always_inline)) {
+      const Bytes names = names_;
+      Reader in = Reader(records_, order, "symbol table").at(first * record_size());
+      for (u64 index = first; index < end; ++index) {
+        const Bytes record = in.read_bytes(is_64 ? 16 : 12);
+        visit(index, read(Reader(record, order, "symbol table"), is_64, names));
+      }
+    };
+    // The usual layout gets a loop of its own, in which the compiler drops the tests of each field.
+    if (header_.is_64 && header_.order == ByteOrder::little) return visit_all(ByteOrder::little, true);
+    visit_all(header_.order, header_.is_64);
   }
 
  private:
-  Reader reader_at(u64 index) const {
-    return Reader(records_, header_.order, "symbol table").at(index * record_size());
-  }
-
-  [[gnu::always_inline]] Symbol read(Reader& in) const {
+  [[gnu::always_inline]] static Symbol read(Reader in, bool is_64, Bytes names) {
     Symbol symbol;
     // Offset 0 means no name, although ld64 starts the table with a space.
-    if (const u32 name_offset = in.read_u32(); name_offset != 0) symbol.name_onwards = table_tail(names_, name_offset);
+    if (const u32 name_offset = in.read_u32(); name_offset != 0) symbol.name_onwards = table_tail(names, name_offset);
     symbol.type = in.read_u8();
     symbol.section = in.read_u8();
     symbol.description = in.read_u16();
-    symbol.value = in.read_word(header_.is_64);
+    symbol.value = in.read_word(is_64);
     return symbol;
   }
 
