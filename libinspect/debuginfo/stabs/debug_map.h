@@ -100,7 +100,8 @@ class DebugMap {
     }
     if (stab.type == n::so || stab.names_dwarf_object() || stab.type == n::lib || stab.type == n::ast) {
       // A new stab, so that the caller's can stay in registers.
-      add_heading({.name_onwards = stab.name_onwards, .value = stab.value, .description = stab.description, .type = stab.type});
+      add_heading(
+          {.name_onwards = stab.name_onwards, .value = stab.value, .description = stab.description, .type = stab.type});
       return false;
     }
     // A library's symbols need no N_OSO, since its dSYM describes them.
