@@ -151,7 +151,8 @@ class Walker {
     const u64 end = std::min(record, depths_.back() + limits::scanned_words * processor_.word_size);
     for (u64 slot = depths_.back(); slot < end; slot += processor_.word_size) {
       const u64 address = without_signature(target_, registers_, callee.memory.find_word(slot).value_or(0));
-      if (judge_return_address(target_, address) != Verdict::return_address ||
+      // A function that saves its own context, as the writer of a dump does, has its own address on the stack.
+      if (address == callee.pc() || judge_return_address(target_, address) != Verdict::return_address ||
           (start && target_.function_at(address - 1).start == start))
         continue;
       return make_reason(

@@ -203,7 +203,9 @@ def test_cortex_m_through_nested_exceptions(tmp_path, machine, flash, flags):
     need("qemu-system-arm")
     command = f"arm-none-eabi-gcc -mthumb {flags} -O1 -g -nostdlib -Tboard.ld a.c -o program"
     board = BOARD.replace("ORIGIN = 0,", f"ORIGIN = {flash},")
-    build(tmp_path, {"a.c": FIRMWARE, "board.ld": board, "frames.py": GDB_SCRIPT}, command)
+    # That board ignores a store to an address that it lacks.
+    source = FIRMWARE.replace("*(volatile int*)0xf0000000 = x", '__asm__ volatile("udf")') if flash else FIRMWARE
+    build(tmp_path, {"a.c": source, "board.ld": board, "frames.py": GDB_SCRIPT}, command)
     qemu = f"qemu-system-arm -M {machine} -nic none -display none -serial none -monitor none -kernel program"
     # gdb's status is its last command's, and `kill` fails if QEMU exits before gdb has acknowledged its reply.
     tool("gdb-multiarch", "-batch", "-nx", "-ex", f"target remote | exec {qemu} -S -gdb stdio", "-ex", "break halt",
@@ -213,5 +215,5 @@ def test_cortex_m_through_nested_exceptions(tmp_path, machine, flash, flags):
     assert functions(thread) == ["halt", "on_fault", None, "scorch", "on_call", None, "burn", "reset"]
     (expected,) = json.loads((tmp_path / "gdb.json").read_text()).values()
     assert rows(thread) == expected[:8] and thread["stopped"] is None
-    build(tmp_path, {"a.c": FIRMWARE.replace("heat = 1", "heat = 2")}, command)
+    build(tmp_path, {"a.c": source.replace("heat = 1", "heat = 2")}, command)
     assert own_frames(stacks(tmp_path / "core", tmp_path / "program")[0]) == []

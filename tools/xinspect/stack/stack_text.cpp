@@ -237,7 +237,7 @@ void print_stack(const Stack& stack, const StackLayout& layout) {
     if (thread.waits_for) print("  {}", describe_wait(*thread.waits_for));
     if (layout.registers) print_registers(thread.registers);
     print_rows(rows_of(stack, thread.frames, layout), told);
-    if (thread.gap) print(Tone::bad, "  frames may be missing: {}", with_advice(thread.gap));
+    if (thread.gap) print(Tone::bad, "  {}", with_advice(thread.gap));
     if (thread.stopped) print(Tone::bad, "  stopped: {}", with_advice(thread.stopped));
   }
 }
