@@ -36,7 +36,9 @@ def add(prefix: Path, name: str, version: str, licence: str, texts: Sequence[Pat
             continue
         shutil.copyfile(text, folder / text.name)
         for common in set(re.findall(r"common-licenses/([\w.-]*\w)", text.read_text(errors="replace"))):
-            shutil.copyfile(COMMON_LICENSES / common, folder / common)
+            # Some spell GPL-2 as GPL-2.0, though Apache-2.0 is right.
+            found = next(filter(Path.exists, (COMMON_LICENSES / common, COMMON_LICENSES / common.removesuffix(".0"))))
+            shutil.copyfile(found, folder / found.name)
     with open(prefix / NOTICES / "index.tsv", "a") as index:
         print(name, version, licence, " ".join(files) or BUILT_IN, sep="\t", file=index)
     return folder
