@@ -62,12 +62,13 @@ bool has_frame_of(Target& target, u64 start, u64 size) {
   return false;
 }
 
-bool calls_directly(Target& target, u64 caller, u64 called) {
+/// Whether `caller` has a call of `called`, or one through a pointer.
+bool may_call(Target& target, u64 caller, u64 called) {
   constexpr size_t longest_caller = 16 << 10;
   const Bytes code = target.code_from(caller);
   for (size_t end = 1; end <= std::min(code.size(), longest_caller); ++end) {
     const std::optional<Call> call = target.processor().call_before(code.first(end), caller + end);
-    if (call && call->target && *call->target - called <= target.processor().local_entry)
+    if (call && (!call->target || *call->target - called <= target.processor().local_entry))
       return target.function_at(caller + end - 1).start == caller;
   }
   return false;
@@ -91,11 +92,12 @@ bool starts_fiber(Target& target, const Callee& callee, const Step& step, u64 bo
     u64 owner = call ? call->target.value_or(0) : 0;
     if (owner == 0 && target.function_at(address - 1).name.starts_with("__libc_start"))
       owner = target.function_named("main", callee.pc()).value_or(0);
+    may_be_overwritten |= owner == 0;
     if (owner == 0 || owner == function.start || !target.is_in_one_image(owner, callee.pc())) continue;
     // A frame that reaches well past the callee's has that inside it, and is not its caller's.
     constexpr u64 smallest_fiber = 2048;
     if (has_frame_of(target, owner, slot - bottom + smallest_fiber)) return true;
-    may_be_overwritten |= function.start && calls_directly(target, owner, *function.start);
+    may_be_overwritten |= may_call(target, owner, function.start.value_or(0));
   }
   return !may_be_overwritten;
 }
