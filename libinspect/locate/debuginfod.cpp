@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <tuple>
 
 #include "locate/folders.h"
 #include "locate/servers.h"
@@ -88,9 +89,9 @@ class ClientCache {
       if (!store::is_key(base_name(build)) || !is_folder(build)) continue;
       for (const store::Part part : {store::Part::debuginfo, store::Part::executable}) {
         const std::string path = join_path(build, store::name_of(part));
-        if (seconds_since_read_or_written(path).value_or(-1) >= longest_unused) remove_entry(path);
+        if (seconds_since_read_or_written(path).value_or(-1) >= longest_unused) std::ignore = remove_entry(path);
       }
-      remove_entry(build);  // Only if it is now empty.
+      std::ignore = remove_entry(build);  // Only if it is now empty.
     }
   }
 

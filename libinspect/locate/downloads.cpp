@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <tuple>
 
 #include "locate/folders.h"
 #include "locate/server_paths.h"
@@ -208,7 +209,7 @@ void Downloads::note_withdrawn(const ServerRequest& request, const Binary& file)
 void Downloads::distrust(const Binary& index) const {
   if (folder_.empty() || index.path() != join_path(folder_, store::path_of(index.identity(), store::Part::index)))
     return;
-  remove_entry(receipt_path(store::key_of(index.identity()), store::Part::index));
+  std::ignore = remove_entry(receipt_path(store::key_of(index.identity()), store::Part::index));
 }
 
 }  // namespace inspect

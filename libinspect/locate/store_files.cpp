@@ -1,5 +1,7 @@
 #include "locate/store_files.h"
 
+#include <tuple>
+
 #include "locate/folders.h"
 #include "object/breakpad_binary.h"
 #include "object/open.h"
@@ -40,7 +42,7 @@ void make_links(const std::string& root, const Manifest& manifest, std::string_v
     bool is_copy = false;
     if (!is_symbolic_link(path)) ignoring_damage([&] { is_copy = checksum_of_file(path) == file.checksum; });
     if (is_copy) continue;
-    remove_entry(path);
+    std::ignore = remove_entry(path);
     publish_link(path, std::string(way_to_root) + file.path);
   }
 }

@@ -36,7 +36,8 @@ void AnswerKeeper::keep(Answer& answer) {
     for (std::string_view* text : {&frame.function, &frame.file, &frame.plain_name, &frame.declared_file}) {
       if (text->empty()) continue;
       Copy& copy = copies_[scatter(reinterpret_cast<std::uintptr_t>(text->data())) >> (64 - copy_bits)];
-      if (copy.original != text->data() || copy.text.size() != text->size()) copy = {text->data(), kept_.keep(*text)};
+      if (copy.original.data() != text->data() || copy.original.size() != text->size())
+        copy = {*text, kept_.keep(*text)};
       *text = copy.text;
     }
     if (frame.qualifier == nullptr) continue;

@@ -59,7 +59,7 @@ class AnswerKeeper final : private NameQualifier {
 
   /// A text, by its address, and what was kept of it. It takes the place of any other with the same hash.
   struct Copy {
-    const char* original = nullptr;
+    std::string_view original;
     std::string_view text;
   };
   static constexpr unsigned copy_bits = 6;

@@ -92,7 +92,7 @@ std::optional<DeclaredFunction> take_member(SourceTokens& tokens, ClassMembers& 
       // The first bracket of `operator()` is a part of its name.
       const auto open = std::ranges::find(tokens.subspan(1), std::string_view("("));
       if (open == tokens.end()) break;
-      function.name = {token.data(), static_cast<size_t>(open->data() - token.data())};
+      function.name = std::string_view(token.begin(), open->begin());
       tokens = {open, tokens.end()};
     }
     members.is_conditional |=

@@ -68,11 +68,11 @@ class ValueDiverter {
     if (typed.empty() || harmless_.contains(key_) || is_thin_archive_file(typed)) return typed;
     DivertedValue value{key_, typed};
     value.folder = fmt::format("{}/value-{}.d", folder_, values.size());
-    make_folders(value.folder);
     const bool is_folder_name = is_folder(typed) || base_name(typed) == "..";
     value.path = is_folder_name ? value.folder : join_path(value.folder, base_name(typed));
     value.is_copy = is_file(typed);
-    if (value.is_copy) copy_contents(typed, value.path);
+    if (make_folders(value.folder) || (value.is_copy && copy_contents(typed, value.path)))
+      fail("cannot copy {} to {}", typed, value.folder);
     return values.emplace_back(std::move(value)).path;
   }
 

@@ -1,5 +1,7 @@
 #include "link_commands/step_folder.h"
 
+#include <tuple>
+
 #include "support/error.h"
 #include "support/files.h"
 
@@ -16,7 +18,7 @@ StepFolder::StepFolder(const link::LinkStep& step) {
 }
 
 StepFolder::~StepFolder() {
-  if (!previous_.empty()) change_working_folder(previous_);
+  if (!previous_.empty()) std::ignore = change_working_folder(previous_);
 }
 
 }  // namespace xinspect
