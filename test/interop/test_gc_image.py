@@ -179,3 +179,12 @@ def test_a_cut_after_a_call_is_a_note(arch, call, tmp_path):
     assert "\tret" not in tool("llvm-objdump-22", "-d", "a.out", cwd=tmp_path)
     (finding,) = explain(tmp_path, command)[0]["image"]
     assert (finding["kind"], finding["problem"]) == ("function-cut", False)
+
+
+@pytest.mark.parametrize("alignment", [2, 4, 6])
+@pytest.mark.parametrize("last, kinds", [("incl %eax", ["function-cut"]), ("ret", []), ("jmp _main", [])])
+def test_a_cut_at_an_aligned_label_is_a_note(last, kinds, alignment, tmp_path):
+    source = f".globl _main\n_main: {last}\n.p2align {alignment}, 0x90\nagain: ret\n.subsections_via_symbols\n"
+    build(tmp_path, {"m.s": source}, "clang-22 --target=x86_64-apple-macos11 -c m.s")
+    findings = explain(tmp_path, shlex.split(f"{MAC} -arch x86_64 m.o"))[0]["image"]
+    assert [finding["kind"] for finding in findings if not finding["problem"]] == kinds and len(findings) == len(kinds)

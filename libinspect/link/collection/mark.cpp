@@ -232,7 +232,7 @@ class Marker {
       case EdgeKind::any_exception_table: return when(rules_.keeps_dead_exception_tables, Reason::unwinding);
       case EdgeKind::any_personality: return when(rules_.keeps_dead_personalities, Reason::unwinding);
       case EdgeKind::fall_through:
-      case EdgeKind::return_from_call: return Reason::dead;
+      case EdgeKind::may_fall_through: return Reason::dead;
     }
     return Reason::dead;
   }

@@ -92,7 +92,7 @@ void check_cut_functions(ImageExamination& exam) {
     if (!graph.atoms[atom].has(trait::code) || !exam.stays(atom)) continue;
     for (const Arrow arrow : graph.arrows_from(atom)) {
       const bool runs_on = arrow.kind == EdgeKind::fall_through;
-      if ((!runs_on && arrow.kind != EdgeKind::return_from_call) || !exam.is_collected(arrow.target)) continue;
+      if ((!runs_on && arrow.kind != EdgeKind::may_fall_through) || !exam.is_collected(arrow.target)) continue;
       const std::span<const std::string_view> labels = exam.names.symbols(arrow.target);
       if (labels.empty() || exam.is_refuted_by_symbol(labels[0])) continue;
       exam.findings.push_back(

@@ -318,7 +318,20 @@ class MachOObject : public ObjectFile {
     }
   }
 
-  /// Nothing unless it is fairly sure that the code runs on, or ends with a call.
+  /// Takes off the no-operations, of one to ten bytes and any prefixes, with which LLVM aligns x86 code.
+  static Bytes without_x86_padding(Bytes code) {
+    using namespace std::string_view_literals;
+    constexpr std::array forms{"\x0f\x1f\x84\0\0\0\0\0"sv, "\x0f\x1f\x80\0\0\0\0"sv, "\x0f\x1f\x44\0\0"sv,
+                               "\x0f\x1f\x40\0"sv,         "\x0f\x1f\0"sv,           "\x90"sv};
+    for (std::string_view text = as_text(code);;) {
+      const auto form = std::ranges::find_if(forms, [&](std::string_view nop) { return text.ends_with(nop); });
+      if (form == forms.end()) return code.first(text.size());
+      text.remove_suffix(form->size());
+      while (text.ends_with('\x66') || text.ends_with('\x2e')) text.remove_suffix(1);
+    }
+  }
+
+  /// Nothing if the code seems to stop before its end.
   std::optional<EdgeKind> way_into_next(Bytes code) const {
     const auto from_end = [&](size_t count) { return count <= code.size() ? code[code.size() - count] : u8{0}; };
     if (file_.header().cpu_type == macho::cpu::arm64) {
@@ -329,7 +342,7 @@ class MachOObject : public ObjectFile {
       while (last_word() == nop) code = code.first(code.size() - 4);
       const u32 last = last_word();
       // BL and BLR.
-      if (last >> 26 == 0x25 || (last & 0xfffffc1f) == 0xd63f0000) return EdgeKind::return_from_call;
+      if (last >> 26 == 0x25 || (last & 0xfffffc1f) == 0xd63f0000) return EdgeKind::may_fall_through;
       // B; BR and RET; and BRK and its like.
       if (last >> 26 == 0x05 || last >> 25 == 0x6b || last >> 24 == 0xd4 || last == 0) return std::nullopt;
       return EdgeKind::fall_through;
@@ -341,14 +354,17 @@ class MachOObject : public ObjectFile {
         return from_end(length) == 0xff && (from_end(length - 1) >> 3 & 7U) == operation;
       });
     };
-    // Until it is relocated, a call's distance is zeros, as padding may be.
+    const auto jumps = [&] { return from_end(2) == 0xeb || from_end(5) == 0xe9 || is_indirect(indirect_jump); };
+    // A jump's last byte may look like padding.
+    const size_t padded_size = code.size();
+    if (!jumps()) code = without_x86_padding(code);
+    // Until it is relocated, a call's distance is zeros.
     const bool is_call = from_end(5) == 0xe8 || is_indirect(indirect_call);
-    if (is_call && from_end(1) != 0xc3) return EdgeKind::return_from_call;
-    // RET, padding, INT3, HLT and UD2; then JMP, short, near and indirect.
-    constexpr std::array<u8, 6> endings{0xc3, 0x90, 0x00, 0xcc, 0xf4, 0x0b};
-    const bool stops = std::ranges::count(endings, from_end(1)) > 0 || from_end(2) == 0xeb || from_end(5) == 0xe9 ||
-                       is_indirect(indirect_jump);
-    return stops ? std::nullopt : std::optional(EdgeKind::fall_through);
+    if (is_call && from_end(1) != 0xc3) return EdgeKind::may_fall_through;
+    // RET, zeros, INT3, HLT and UD2.
+    constexpr std::array<u8, 5> endings{0xc3, 0x00, 0xcc, 0xf4, 0x0b};
+    if (std::ranges::count(endings, from_end(1)) > 0 || jumps()) return std::nullopt;
+    return code.size() == padded_size ? EdgeKind::fall_through : EdgeKind::may_fall_through;
   }
 
   macho::File file_;

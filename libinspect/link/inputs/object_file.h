@@ -80,8 +80,8 @@ enum class EdgeKind : u8 {
   any_personality,
   /// To the next Mach-O atom, into which this one's code runs on. No linker follows it.
   fall_through,
-  /// The same from code that ends with a call, which may be to a function that never returns.
-  return_from_call,
+  /// The same from code that ends with a call, which may never return, or from what may be a padded table.
+  may_fall_through,
 };
 
 /// One end of an edge.

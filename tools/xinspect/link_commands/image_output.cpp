@@ -74,7 +74,7 @@ std::string image_summary(const ImageFinding& finding) {
     case ImageFault::function_cut:
       return fmt::format(
           "{} in {} loses its code from the label {} on{}: the label starts a new atom, to which nothing refers",
-          symbol, file, other, finding.is_problem ? "" : ", if the call before that returns");
+          symbol, file, other, finding.is_problem ? "" : ", if it runs that far");
     case ImageFault::section_emptied:
       return fmt::format("the output section {} ({}) is empty: nothing refers to {} in {}", symbol, finding.place,
                          other, file);
