@@ -62,7 +62,7 @@ struct WatchedFile {
   FileWatch watch;
 };
 
-constexpr size_t too_large_to_copy = 5 << 20;
+constexpr size_t too_large_to_copy = 33 << 20;
 
 }  // namespace
 
@@ -137,7 +137,7 @@ TEST_CASE("the host's handler is in place again once no file needs ours, and one
 TEST_CASE("a host that has a handler keeps it in place for all but the largest images") {
   CHECK(fate_of([] {
           set_bus_handler(exit_with_seven);
-          const WatchedFile large(too_large_to_copy);
+          const WatchedFile large(5 << 20);
           return is_bus_handler(exit_with_seven) ? 0 : 1;
         }) == 0);
 }
