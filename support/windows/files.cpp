@@ -86,7 +86,7 @@ std::string absolute_path(const std::string& path) {
 }
 
 std::string real_path(const std::string& path) {
-  const std::string whole = absolute_path(path);
+  std::string whole = absolute_path(path);
   for (size_t end = whole.size(); end != 0 && end != std::string::npos; end = whole.rfind('/', end - 1)) {
     // A drive without its slash would be that drive's working folder.
     const Handle entry = open_entry(whole.substr(0, std::max<size_t>(end, 3)));

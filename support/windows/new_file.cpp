@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <tuple>
 #include <utility>
 
 #include "support/error.h"
@@ -44,7 +45,7 @@ NewFile::NewFile(const std::string& folder) : folder_(folder), readable_path_(hi
 
 NewFile::~NewFile() {
   if (descriptor_ != -1) CloseHandle(as_handle(descriptor_));
-  if (has_hidden_name_) remove_entry(readable_path_);
+  if (has_hidden_name_) std::ignore = remove_entry(readable_path_);
 }
 
 void NewFile::append(Bytes bytes) {
@@ -86,10 +87,10 @@ void NewFile::publish_over(const std::string& path, Flush flush) {
     if (!is_in_use(path) || !move_file(path, aside)) {
       Sleep(50);
     } else if (move_file(readable_path_, path, MOVEFILE_REPLACE_EXISTING)) {
-      remove_entry(aside);
+      std::ignore = remove_entry(aside);
       break;
     } else if (!move_file(aside, path)) {
-      remove_entry(aside);
+      std::ignore = remove_entry(aside);
     }
   }
   readable_path_ = path;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cerrno>
 #include <random>
+#include <tuple>
 
 #include "support/environment.h"
 #include "support/error.h"
@@ -83,7 +84,7 @@ TemporaryFolder::TemporaryFolder() {
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  remove_tree(path_);
+  std::ignore = remove_tree(path_);
   forget_on_signal(path_);
 }
 

@@ -86,6 +86,6 @@ void end_if_signalled() {
 
 /// Windows has no such signal.
 PipeSignalBlock::PipeSignalBlock() { was_blocked_ = true; }
-PipeSignalBlock::~PipeSignalBlock() = default;
+PipeSignalBlock::~PipeSignalBlock() {}
 
 }  // namespace inspect

@@ -26,6 +26,7 @@ std::wstring wide(std::string_view text) {
   // No character has more units in UTF-16 than bytes in UTF-8.
   std::wstring converted(text.size(), L'\0');
   const auto size = static_cast<int>(text.size());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `size` is its size.
   converted.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, converted.data(), size));
   return converted;
 }
