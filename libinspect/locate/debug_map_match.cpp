@@ -25,7 +25,7 @@ const ObjectCandidate::Index& ObjectCandidate::index() const {
     index.by_name.reserve(index.atoms.size());
     const auto atom_called = [&](std::string_view name) -> const macho::Atom*& {
       const auto has_name = [&](const NamedAtom& known) { return known.name == name; };
-      return index.by_name.find_or_add(hash_of_text(name), has_name, [&] { return NamedAtom{name}; }).atom;
+      return index.by_name.find_or_add(hash_of_text(name), has_name, [&] { return NamedAtom{name, nullptr}; }).atom;
     };
     for (const macho::Atom& atom : index.atoms) {
       const std::string_view name = atom.symbol.name();

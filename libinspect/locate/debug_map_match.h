@@ -42,7 +42,8 @@ class ObjectCandidate {
  private:
   struct NamedAtom {
     std::string_view name;
-    mutable const macho::Atom* atom = nullptr;
+    /// Clang cannot use a default member initialiser here, since libstdc++ 15 asks for it before this class ends.
+    mutable const macho::Atom* atom;
   };
 
   struct Index {

@@ -24,7 +24,7 @@ install_for_linux() {
         -DLLVM_DEMANGLE_LIBRARY="$llvm/lib/libLLVMDemangle.a" -DLLVM_INCLUDE_DIR="$llvm/include" \
         -DCMAKE_SHARED_LINKER_FLAGS="-static-libstdc++ -Wl,-z,defs,-rpath,'\$ORIGIN/../libexec/xinspect/lib' \
             '-Wl,--version-script=$PWD/tools/package/shared-runtime.map'" "${@:2}" >&2
-    ninja -C "$folder" -j "$(processors)" --quiet >&2
+    ninja -C "$folder" -j "$(processors)" -k 0 --quiet >&2
     rm -rf "$prefix"
     cmake --install "$folder" --strip --prefix "$prefix" >/dev/null
     python3 -B tools/package/bundle.py "$prefix" "$linux_prefix" "$debian_sources" "$(llvm_release)"
