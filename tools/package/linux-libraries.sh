@@ -27,10 +27,11 @@ write_clang_options() {
 configure_for_old_glibc() {
     local release
     release=$(llvm_release)
+    # A second run would find a bare compiler name at another path, and CMake would then forget every option here.
     # pkg-config is given no folder, since it would answer with this system's libraries.
     PKG_CONFIG_LIBDIR=/nonexistent PKG_CONFIG_PATH='' \
         cmake -S "$1" -B "$2" -G Ninja --log-level=ERROR --no-warn-unused-cli -Wno-dev -DCMAKE_BUILD_TYPE=Release \
-        -DCMAKE_C_COMPILER="clang-$release" -DCMAKE_CXX_COMPILER="clang++-$release" \
+        -DCMAKE_C_COMPILER="/usr/bin/clang-$release" -DCMAKE_CXX_COMPILER="/usr/bin/clang++-$release" \
         -DCMAKE_{C,CXX}_FLAGS="--config=$linux_prefix/clang.cfg" -DCMAKE_SYSROOT="$linux_sysroot" \
         -DCMAKE_FIND_ROOT_PATH="$linux_prefix" -DCMAKE_PREFIX_PATH=/ -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY \
         -DPKG_CONFIG_USE_CMAKE_PREFIX_PATH=OFF -DCMAKE_SKIP_RPATH=ON -DCMAKE_INSTALL_LIBDIR=lib \
