@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   link(FOLDER "/xinspect.exe", program);
   // Some tests give an environment of their own. Wine reads names in the locale's encoding.
   setenv("WINEPREFIX", PREFIX, 1);
-  setenv("WINEDEBUG", "-all", 1);
+  setenv("WINEDEBUG", "-all", 0);
   setenv("LC_ALL", "C.UTF-8", 1);
   // Wine gives its programs these under the names without its own, and would keep its server's socket in TMPDIR.
   if (getenv("HOME") != NULL) setenv("WINEHOME", getenv("HOME"), 1);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <future>
 
 #include "link/command/driver_options.h"
 #include "link/diagnosis/coverage.h"
@@ -110,9 +109,10 @@ class Diagnoser {
       attempt(diagnosis_.gaps, [&] { load(); });
       return link_after_load();
     }
-    std::future<void> loading = std::async(std::launch::async, [&] { attempt(diagnosis_.gaps, [&] { load(); }); });
-    result_ = &real_->run();
-    loading.get();
+    parallel_for(2, 2, [&](size_t task, unsigned) {
+      if (task == 0) result_ = &real_->run();
+      if (task == 1) attempt(diagnosis_.gaps, [&] { load(); });
+    });
   }
 
   void load_for_output() {

@@ -18,9 +18,9 @@ execute_process(COMMAND ${target}-gcc-posix -print-libgcc-file-name OUTPUT_VARIA
 cmake_path(GET libgcc PARENT_PATH gcc_folder)
 set(headers ${gcc_folder}/include/c++)
 set(CMAKE_C_FLAGS_INIT "-ffunction-sections -fdata-sections")
-# That libstdc++ keeps its own thread-local variables in GCC's way.
-set(CMAKE_CXX_FLAGS_INIT "-nostdinc++ -isystem ${headers} -isystem ${headers}/${target} -isystem ${headers}/backward \
--femulated-tls")
+# Thread-local variables must be Windows' own. With GCC's kind (-femulated-tls), a thread's are freed before their
+# destructors run. That libstdc++ has GCC's kind in std::call_once, so code that uses it or <future> does not link.
+set(CMAKE_CXX_FLAGS_INIT "-nostdinc++ -isystem ${headers} -isystem ${headers}/${target} -isystem ${headers}/backward")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-fuse-ld=lld -L${gcc_folder} -static -pthread -Wl,--gc-sections,--no-insert-timestamp")
 set(CMAKE_SHARED_LINKER_FLAGS_INIT ${CMAKE_EXE_LINKER_FLAGS_INIT})
 
