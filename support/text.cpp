@@ -46,19 +46,25 @@ bool is_plain(char character) { return static_cast<u8>(character - 0x20) < 0x5f;
 bool is_plain_in_json(char character) { return is_plain(character) && character != '"' && character != '\\'; }
 
 /// Nearly every name is plain ASCII, and this proves it sixteen bytes at a time. The last block overlaps the one
-/// before.
-template <bool in_json>
-bool all_plain(std::string_view text) {
+/// before. `keep` is given each part as it is read, with its offset.
+template <bool in_json, typename Keep>
+bool all_plain(std::string_view text, const Keep& keep) {
   using Block = signed char __attribute__((vector_size(16)));
-  if (text.size() < sizeof(u64)) return std::ranges::all_of(text, in_json ? is_plain_in_json : is_plain);
+  const auto copy_of = [&]<typename Part>(size_t offset, Part part) {
+    std::memcpy(&part, text.data() + offset, sizeof part);
+    keep(offset, part);
+    return part;
+  };
+  if (text.size() < sizeof(u64)) {
+    for (size_t offset = 0; offset < text.size(); ++offset) {
+      if (!(in_json ? is_plain_in_json : is_plain)(copy_of(offset, char{}))) return false;
+    }
+    return true;
+  }
   Block rejected{};
   const auto check = [&](Block block) {
     rejected |= (block < 0x20) | (block == 0x7f);
     if constexpr (in_json) rejected |= (block == '"') | (block == '\\');
-  };
-  const auto copy_of = [&]<typename Part>(size_t offset, Part part) {
-    std::memcpy(&part, text.data() + offset, sizeof part);
-    return part;
   };
   for (size_t offset = 0; offset + sizeof(Block) < text.size(); offset += sizeof(Block))
     check(copy_of(offset, Block{}));
@@ -68,6 +74,11 @@ bool all_plain(std::string_view text) {
       Halves{copy_of(last_half - std::min(last_half, sizeof(u64)), u64{}), copy_of(last_half, u64{})}));
   const auto halves = std::bit_cast<std::array<u64, 2>>(rejected);
   return (halves[0] | halves[1]) == 0;
+}
+
+template <bool in_json>
+bool all_plain(std::string_view text) {
+  return all_plain<in_json>(text, [](size_t /*offset*/, auto /*part*/) {});
 }
 
 /// The base is a constant, so that the library's loop for it is inlined.
@@ -93,6 +104,10 @@ std::string map_characters(std::string_view text, int (*change)(int)) {
 }
 
 }  // namespace
+
+bool copy_if_plain(std::string_view text, char* place) {
+  return all_plain<false>(text, [=](size_t offset, auto part) { std::memcpy(place + offset, &part, sizeof part); });
+}
 
 void append_printable(std::string& out, std::string_view text) {
   if (all_plain<false>(text)) {
@@ -141,7 +156,7 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-std::string shell_quote(std::string_view word) {
+std::string posix_quote(std::string_view word) {
   const auto is_safe = [](char character) {
     return std::isalnum(static_cast<u8>(character)) != 0 ||
            std::string_view("%+,-./:=@_").find(character) != std::string_view::npos;
@@ -178,15 +193,6 @@ std::optional<u64> parse_hex(std::string_view text) {
 }
 
 std::optional<u64> parse_decimal(std::string_view text) { return parse_number<10>(text); }
-
-std::string_view trim(std::string_view text) {
-  const auto is_space = [](char character) { return character == ' ' || (character >= '\t' && character <= '\r'); };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-std::string_view without_bom(std::string_view text) { return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text; }
 
 std::string to_lower(std::string_view text) { return map_characters(text, std::tolower); }
 

@@ -275,6 +275,21 @@ def test_each_library_that_is_loaded_on_demand_works(tmp_path):
         assert "instruction  call 0x401040" in shown, shown
 
 
+def test_a_thread_ends_with_the_heap_intact(monkeypatch):
+    """With this setting Wine overwrites what is freed, and reports a pointer that was read from there."""
+    monkeypatch.setenv("WINEDEBUG", "-all,warn+heap,err+heap")
+    logs = [TESTDATA / "logs/asan.log", TESTDATA / "logs/apple.ips"] * 20
+    said = xinspect("triage", "-j4", "--each", *logs, "--debug-dir", TESTDATA / "logs/symbols")
+    assert said.stdout.count('"signature":"') == len(logs) and ":heap:" not in said.stderr
+
+
+@pytest.mark.parametrize("name, quoted", [("a & b 🦀.log", '"a & b 🦀.log"'), ("it's.log", '"it\'s.log"'),
+                                          ("$(b)%c%.log", '"$([char]0x24)(b)$([char]0x25)c$([char]0x25).log"')])
+def test_a_name_stays_text_in_a_suggested_command(tmp_path, name, quoted):
+    (tmp_path / name).write_text("a report\n")
+    assert f"xinspect symbolize --log {quoted}`" in xinspect("symbolize", name, "0", cwd=tmp_path).stderr
+
+
 def test_libyaml_reads_a_text_stub(tmp_path):
     build(tmp_path, {"main.c": "int only_in_stub(void); int main(void) { return only_in_stub(); }"},
           "clang-22 --target=arm64-apple-macos11 -c main.c")

@@ -200,7 +200,7 @@ class NinjaReader {
 
   static std::string quoted_paths(const FilePaths& paths, std::string_view separator) {
     Words quoted;
-    for (const std::string& path : paths) quoted.push_back(shell_quote(path));
+    for (const std::string& path : paths) quoted.push_back(posix_quote(path));
     return join(quoted, separator);
   }
 
