@@ -40,10 +40,7 @@ struct UnitFindings {
 };
 
 UnitName name_of(const Unit& unit) {
-  UnitName name{{}, unit.text(unit.root().compile_directory)};
-  unit.read_entry(unit.header().first_entry, [&](u16 attribute, const dwarf::Value& value) {
-    if (attribute == dwarf::at::name) name.name = unit.text(value);
-  });
+  UnitName name{dwarf::source_name_of(unit), unit.text(unit.root().compile_directory)};
   if (name.name.empty()) name.name = unit.text(unit.root().split_name);
   if (name.folder.empty() && unit.skeleton() != nullptr) name.folder = name_of(*unit.skeleton()).folder;
   return name;

@@ -2,21 +2,37 @@
 
 #include <algorithm>
 
-#include "debuginfo/dwarf/source.h"
 #include "demangle/demangle.h"
+#include "support/name_set.h"
+#include "support/path.h"
 #include "symbolize/symbol_names.h"
 
 namespace inspect {
 namespace {
 
 /// GNU ld folds nothing. The other linkers of ELF leave their names, which stripping may move to the debug file.
-bool shows_gnu_ld(const Binary& file) {
-  const Section* comment = file.elf() != nullptr ? file.find_section(".comment") : nullptr;
-  if (comment == nullptr || file.find_section(".note.gnu.gold-version") != nullptr) return false;
-  const std::string_view tools = as_text(file.contents(*comment));
-  return !tools.empty() && std::ranges::none_of(std::array{"Linker:", "LLD", "mold"}, [&](const char* mark) {
-    return tools.find(mark) != std::string_view::npos;
-  });
+LinkerFolding folding_shown_by(const Binary& file) {
+  if (file.elf() == nullptr) return LinkerFolding::possible;
+  if (file.find_section(".note.gnu.gold-version") != nullptr) return LinkerFolding::possible;
+  const Section* comment = file.find_section(".comment");
+  const std::string_view tools = comment != nullptr ? as_text(file.contents(*comment)) : std::string_view();
+  const auto is_shown = [&](const char* mark) { return tools.find(mark) != std::string_view::npos; };
+  if (std::ranges::any_of(std::array{"Linker:", "LLD", "mold"}, is_shown)) return LinkerFolding::possible;
+  return tools.empty() ? LinkerFolding::unknown : LinkerFolding::never;
+}
+
+/// The sources of an ELF file's objects, sorted. The C library's start-up files have no section that a linker folds.
+std::vector<std::string_view> object_sources_of(const Binary& file) {
+  std::vector<std::string_view> names;
+  if (file.elf() == nullptr) return names;
+  for (const Symbol& symbol : file.symbols()) {
+    if (symbol.kind != SymbolKind::marker || symbol.section != Symbol::no_section) continue;
+    const std::string_view name = base_name(symbol.name());
+    if (!is_among(name, {"", "crtstuff.c", "crt1.o", "Scrt1.o", "crti.o", "crtn.o", "crtbegin.c", "crtend.c"}))
+      names.push_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 /// As libraries make them: `__poll`, `__libc_poll` or `_IO_fgets` beside the public name, or `open64` beside `open`.
@@ -51,11 +67,12 @@ bool may_have_internal_linkage(const Symbol& symbol) {
 
 }  // namespace
 
-AliasFinder::AliasFinder(const SymbolIndex& symbols, const std::vector<const Binary*>& holders) : symbols_(symbols) {
-  ignoring_damage([&] {
-    may_linker_fold_ = !shows_gnu_ld(symbols.binary()) &&
-                       std::ranges::none_of(holders, [](const Binary* file) { return shows_gnu_ld(*file); });
-  });
+AliasFinder::AliasFinder(const SymbolIndex& symbols, const std::vector<const Binary*>& holders)
+    : symbols_(symbols), files_(holders) {
+  files_.insert(files_.begin(), &symbols.binary());
+  for (const Binary* file : files_) {
+    if (folding_ == LinkerFolding::unknown) ignoring_damage([&] { folding_ = folding_shown_by(*file); });
+  }
 }
 
 bool AliasFinder::is_alias(const Symbol& symbol, const Frame& function, const LineSource* source) const {
@@ -65,28 +82,32 @@ bool AliasFinder::is_alias(const Symbol& symbol, const Frame& function, const Li
   if (name.starts_with("_ZTH") || are_names_of_one_function(name, function.function)) return true;
   if (is_mangled && !can_be_cpp_alias(name)) return false;
   if (source == nullptr) return is_alias_by_symbols(symbol);
-  // An assembler describes each of a function's names as a function. A linker folds only whole sections.
-  if (function.file.ends_with(".S") || function.file.ends_with(".s")) return true;
 
   const auto* dwarf = dynamic_cast<const dwarf::UnitFunctions*>(source);
-  if (const auto* beside = dwarf != nullptr ? dwarf->functions_beside({symbol.address}) : nullptr) {
-    if (std::ranges::any_of(*beside, [&](std::string_view other) { return is_symbol_for(name, other); })) return false;
-    if (!may_linker_fold_) return true;
-  }
+  const auto* beside = dwarf != nullptr ? dwarf->functions_beside({symbol.address}) : nullptr;
+  const auto is_own = [&](std::string_view other) { return is_symbol_for(name, other); };
+  const bool is_defined_beside = beside != nullptr && std::ranges::any_of(*beside, is_own);
+  // An assembler folds nothing, and describes each of a function's names as a function.
+  const bool is_assembly = function.file.ends_with(".S") || function.file.ends_with(".s");
+  if (is_defined_beside) return is_assembly;
+  if (folding_ == LinkerFolding::never && (beside != nullptr || is_assembly)) return true;
+
   // What is left takes a pass over all of the debug info.
   if (is_mangled && may_have_internal_linkage(symbol)) return false;
-  return !is_defined_anywhere(symbol, *source) && (!is_mangled || dwarf == nullptr || describes_all_cpp(*source));
+  if (dwarf != nullptr && folding_ != LinkerFolding::never && !describes_every_object(*dwarf)) return false;
+  return !is_defined_anywhere(symbol, *source);
 }
 
 bool AliasFinder::is_alias_by_symbols(const Symbol& symbol) const {
-  const std::string_view name = symbol.unprefixed_name();
+  if (folding_ == LinkerFolding::possible) return false;
+  // GCC folds no function that can be replaced. With no mark of a linker, this is how a C library names its functions.
   const bool differs_in_weakness = std::ranges::any_of(
       symbols_.starting_at({symbol.address}),
       [&](const Symbol* other) { return (other->binding == Binding::weak) != (symbol.binding == Binding::weak); });
-  if (!looks_mangled(name)) return !may_linker_fold_ || (symbols_.binary().elf() != nullptr && differs_in_weakness);
+  const std::string_view name = symbol.unprefixed_name();
+  if (folding_ == LinkerFolding::unknown) return differs_in_weakness && !looks_mangled(name);
   // GCC folds static and virtual functions, constructors and destructors, and every inline function is weak.
-  const bool is_free_and_public = !name.starts_with("_ZN") && symbol.binding != Binding::local;
-  return !may_linker_fold_ && (is_free_and_public || differs_in_weakness);
+  return differs_in_weakness || (!name.starts_with("_ZN") && symbol.binding != Binding::local);
 }
 
 /// Debug info has only one of the variants of a constructor.
@@ -97,15 +118,14 @@ bool AliasFinder::is_defined_anywhere(const Symbol& symbol, const LineSource& so
   });
 }
 
-/// Where some objects have no debug info, a function that it does not define may have been folded from one of those.
-bool AliasFinder::describes_all_cpp(const LineSource& source) const {
-  return describes_all_cpp_.get([&] {
-    const auto is_defined = [&](const Symbol* symbol) { return source.defines_function(symbol->unprefixed_name()); };
-    return std::ranges::all_of(symbols_.all(), [&](const Symbol* symbol) {
-      const std::string_view name = symbol->unprefixed_name();
-      return symbol->kind != SymbolKind::function || symbol->binding == Binding::local || !name.starts_with("_Z") ||
-             name.starts_with("_ZT") || std::ranges::any_of(symbols_.starting_at({symbol->address}), is_defined);
-    });
+/// Otherwise a function that the debug info does not define may have been folded from an object that has none.
+bool AliasFinder::describes_every_object(const dwarf::UnitFunctions& dwarf) const {
+  return describes_every_object_.get([&] {
+    std::vector<std::string_view> sources;
+    for (const Binary* file : files_) {
+      if (sources.empty()) ignoring_damage([&] { sources = object_sources_of(*file); });
+    }
+    return !sources.empty() && std::ranges::includes(dwarf.unit_names(), sources);
   });
 }
 

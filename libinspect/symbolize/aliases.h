@@ -3,9 +3,12 @@
 #pragma once
 
 #include "base/line_source.h"
+#include "debuginfo/dwarf/source.h"
 #include "symbolize/symbol_index.h"
 
 namespace inspect {
+
+enum class LinkerFolding { unknown, never, possible };
 
 /// For one module. Safe to use from several threads.
 class AliasFinder {
@@ -19,11 +22,12 @@ class AliasFinder {
  private:
   bool is_alias_by_symbols(const Symbol& symbol) const;
   bool is_defined_anywhere(const Symbol& symbol, const LineSource& source) const;
-  bool describes_all_cpp(const LineSource& source) const;
+  bool describes_every_object(const dwarf::UnitFunctions& dwarf) const;
 
   const SymbolIndex& symbols_;
-  bool may_linker_fold_ = true;
-  Lazy<bool> describes_all_cpp_;
+  std::vector<const Binary*> files_;
+  LinkerFolding folding_ = LinkerFolding::unknown;
+  Lazy<bool> describes_every_object_;
 };
 
 }  // namespace inspect

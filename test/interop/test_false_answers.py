@@ -134,8 +134,13 @@ def test_an_alias_is_not_the_same_code_and_a_folded_function_is(tmp_path, comman
     assert {symbol: names_at(tmp_path / "a", symbol) for symbol in expected} == expected
 
 
-def test_a_function_with_no_debug_info_is_not_taken_for_an_alias(tmp_path):
-    build(tmp_path, {"a.cpp": ALIASES, "b.cpp": WHISK + "int rest() { return 1; }\n"},
-          "clang++-22 -O2 -ffunction-sections -c b.cpp",
-          "clang++-22 -O2 -g -ffunction-sections -fuse-ld=lld -Wl,--icf=all a.cpp b.o -o a")
-    assert names_at(tmp_path / "a", "_Z4stiri") == {"stir(int)", "whisk(int)"}
+@pytest.mark.parametrize("extension, names", [("c", {"stir", "whisk"}), ("cpp", {"stir(int)", "whisk(int)"})])
+@pytest.mark.parametrize("debug", ["-g", "-g0"])
+def test_a_function_with_no_debug_info_is_not_taken_for_an_alias(tmp_path, extension, names, debug):
+    """It is its object's only function, and is weak, as most aliases are."""
+    main = ("__attribute__((noinline)) int stir(int turns) { return turns * 77; }\nint whisk(int);\n"
+            "int main(int count, char** words) { return stir(count) + whisk(count); }\n")
+    build(tmp_path, {f"a.{extension}": main, f"b.{extension}": "__attribute__((weak)) " + WHISK},
+          f"gcc -O2 -ffunction-sections -c b.{extension}",
+          f"gcc -O2 {debug} -ffunction-sections -fuse-ld=lld -Wl,--icf=all a.{extension} b.o -o a")
+    assert names_at(tmp_path / "a", "stir" if extension == "c" else "_Z4stiri") == names

@@ -51,6 +51,14 @@ void add_function_definitions(const Unit& unit, std::vector<FunctionDefinition>&
   }
 }
 
+std::string_view source_name_of(const Unit& unit) {
+  std::string_view name;
+  unit.read_entry(unit.header().first_entry, [&](u16 attribute, const Value& value) {
+    if (attribute == at::name) name = unit.text(value);
+  });
+  return name;
+}
+
 bool is_produced_by(const Unit& unit, std::string_view producer) {
   bool is_match = false;
   ignoring_damage([&] { is_match = unit.text(unit.root().producer).starts_with(producer); });

@@ -22,6 +22,9 @@ struct FunctionDefinition {
 /// Adds each function that the source defines. One that GCC folded into another has an entry and no code.
 void add_function_definitions(const Unit& unit, std::vector<FunctionDefinition>& functions);
 
+/// The path of the unit's source file, as the compiler was given it.
+std::string_view source_name_of(const Unit& unit);
+
 bool is_produced_by(const Unit& unit, std::string_view producer);
 
 /// Which kinds of entry the unit has, from its abbreviations alone.

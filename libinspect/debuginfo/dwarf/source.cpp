@@ -7,6 +7,7 @@
 #include "debuginfo/dwarf/batch.h"
 #include "debuginfo/dwarf/definitions.h"
 #include "debuginfo/dwarf/type_size.h"
+#include "support/path.h"
 
 namespace inspect::dwarf {
 namespace {
@@ -134,6 +135,14 @@ class DwarfSource final : public LineSource, public CallSource, public SourceFil
     if (is_new) add_function_definitions(unit, functions);
     for (const FunctionDefinition& function : functions) names->second.push_back(function.name);
     return names->second.empty() ? nullptr : &names->second;
+  }
+
+  std::vector<std::string_view> unit_names() const override {
+    std::vector<std::string_view> names;
+    for (const UnitIndex::Slot& slot : units_.complete().units)
+      ignoring_damage([&] { names.push_back(base_name(source_name_of(units_.lookup(slot).entries()))); });
+    std::ranges::sort(names);
+    return names;
   }
 
   void answer_together(std::span<const ImageAddress> addresses, const Question& settings, unsigned threads,

@@ -14,6 +14,9 @@ class UnitFunctions {
   /// known, as for a unit in which link-time optimisation has put several files' code.
   virtual const std::vector<std::string_view>* functions_beside(ImageAddress address) const = 0;
 
+  /// The base name of each unit's source file, sorted.
+  virtual std::vector<std::string_view> unit_names() const = 0;
+
  protected:
   ~UnitFunctions() = default;
 };
