@@ -117,7 +117,7 @@ std::string DumpImage::name() const {
 }
 
 u64 DumpImage::slide_of(const Binary& file) const {
-  if (file.format() == Format::breakpad) return breakpad_origin(file, range.begin, entry_address);
+  if (file.format() == Format::breakpad) return breakpad_origin(file, range.begin, entry_address).address;
   return is_firmware || fixed_at_start(file, range.begin) ? 0 : range.begin - file.image_base();
 }
 

@@ -49,6 +49,7 @@ ImageRecord& DumpImages::resolved(const DumpImage& image) {
   using Strength = ImageLayout::Strength;
   ImageRecord& record = *records_[index_of(image)];
   if (record.resolution) return record;
+  record.entry_address = image.entry_address;
   ImageDescription& description = record.description;
   description.file = file_in_dump(image);
   description.is_file_checked = true;

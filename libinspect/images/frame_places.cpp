@@ -55,7 +55,8 @@ ImageAddress place_at_image_offset(const Binary& binary, const FrameDescription&
   if (frame.runtime_address) {
     const u64 start = *frame.runtime_address - frame.value;
     if (fixed_at_start(binary, start)) return {*frame.runtime_address};
-    if (binary.format() == Format::breakpad) return {*frame.runtime_address - breakpad_origin(binary, start, {})};
+    if (binary.format() == Format::breakpad)
+      return {*frame.runtime_address - breakpad_origin(binary, start, {}).address};
   }
   return to_image_address(binary, ImageOffset{frame.value});
 }

@@ -7,6 +7,7 @@
 #include "images/frame_places.h"
 #include "images/results.h"
 #include "images/return_sites.h"
+#include "object/patched_images.h"
 
 namespace inspect {
 namespace {
@@ -38,7 +39,8 @@ Reason ImageRecord::why_misfit() const {
 
 ProcessImage ImageRecord::summary(LoadedImage loaded) const {
   if (!resolution) return {std::move(loaded)};
-  const Match match = doubt ? Match::doubtful : resolution->image ? resolution->match : Match::unverified;
+  const Match found = resolution->image ? resolution->match : Match::unverified;
+  const Match match = doubt ? Match::doubtful : has_unproven_origin ? std::max(found, Match::unverified) : found;
   return {std::move(loaded), status(), resolution->image, match, doubt ? doubt : resolution->reason};
 }
 
@@ -215,6 +217,11 @@ void ProcessState::look_up(const Image& image, const FrameDescription& frame, co
   // Each run of a program loads it somewhere else, so an image that has moved belongs to another process's report.
   const std::optional<u64> slide =
       frame.runtime_address ? std::optional(*frame.runtime_address - address.value) : std::nullopt;
+  if (slide && module.binary().format() == Format::breakpad && frame.base != FrameDescription::Base::symbol &&
+      !breakpad_origin(module.binary(), *slide, record.entry_address).is_proven) {
+    result.match = std::max(result.match, Match::unverified);
+    record.has_unproven_origin = true;
+  }
   if (record.misfit && *record.misfit && slide && frame.base != FrameDescription::Base::symbol &&
       **record.misfit != *slide)
     record.misfit.reset();
@@ -271,6 +278,7 @@ void ProcessState::release_idle_images() {
 void ProcessState::gather_warnings(const ImageRecord& record) {
   if (record.module() == nullptr || record.frames == 0) return;
   std::ranges::move(record.resolution->image->take_warnings(), std::back_inserter(warnings_));
+  if (record.has_unproven_origin) warnings_.push_back(why_origin_is_unproven(record.module()->binary()));
   if (!record.inferred_bases.empty()) {
     warnings_.push_back(
         fmt::format("the log does not say where {} was loaded; {:#x} was inferred, as the one address that puts every "

@@ -21,6 +21,11 @@ struct ImageRecord {
   /// Set once a frame has not fitted the file's code: how far that frame's process had moved the image, if it said.
   std::optional<std::optional<u64>> misfit;
 
+  /// The address of a program's first instruction, if the report gives it.
+  std::optional<u64> entry_address;
+  /// A frame came from a Breakpad file whose offsets may count from another start.
+  bool has_unproven_origin = false;
+
   u64 frames = 0;
   u64 unnamed = 0;
   u64 with_lines = 0;

@@ -21,7 +21,7 @@ std::optional<u64> linkers_start_near(u64 start, bool is_64) {
   return std::nullopt;
 }
 
-enum class EntryEvidence { none, starts_code, is_named_entry };
+enum class EntryEvidence { inside_code, none, starts_function, starts_assembly, is_named_entry };
 
 /// Breakpad's own dump_syms leaves out a function with no debug info, and keeps its unwind rules.
 EntryEvidence evidence_of_entry(const breakpad::File& file, u64 offset) {
@@ -29,10 +29,22 @@ EntryEvidence evidence_of_entry(const breakpad::File& file, u64 offset) {
   if (function != nullptr && function->range.begin == offset) {
     const std::string_view name = function->value.name;
     const bool is_entry = name == "_start" || (name.starts_with("_rt0_") && name.ends_with("_linux"));
-    return is_entry ? EntryEvidence::is_named_entry : EntryEvidence::starts_code;
+    return is_entry ? EntryEvidence::is_named_entry : EntryEvidence::starts_function;
   }
+  if (function != nullptr && !function->value.is_public) return EntryEvidence::inside_code;
   const auto* rules = file.call_frames().find(offset);
-  return rules != nullptr && rules->range.begin == offset ? EntryEvidence::starts_code : EntryEvidence::none;
+  if (rules == nullptr) return EntryEvidence::none;
+  return rules->range.begin == offset ? EntryEvidence::starts_assembly : EntryEvidence::inside_code;
+}
+
+/// Whether the file has code too near its start for a patch to have added `added` bytes. The program's old headers and
+/// its dynamic symbols lie between those bytes and its code.
+bool rules_out_patch(const breakpad::File& file, u64 added) {
+  constexpr u64 smallest_headers = 0x100;
+  const auto starts_early = [&](const auto& entries) {
+    return !entries.empty() && entries.front().range.begin < added + smallest_headers;
+  };
+  return starts_early(file.functions().entries()) || starts_early(file.call_frames().entries());
 }
 
 }  // namespace
@@ -50,38 +62,49 @@ bool fixed_at_start(const Binary& file, u64 start) {
          std::max(start, file.image_base()) - std::min(start, file.image_base()) <= largest_patch;
 }
 
-u64 breakpad_origin(const Binary& symbol_file, u64 start, std::optional<u64> entry) {
+BreakpadOrigin breakpad_origin(const Binary& symbol_file, u64 start, std::optional<u64> entry) {
   const std::optional<u64> usual =
       symbol_file.image_format() == Format::elf ? linkers_start_near(start, symbol_file.is_64()) : std::nullopt;
-  if (!usual || (*usual == start && !entry)) return start;
+  if (!usual) return {start};
   const breakpad::File& file = breakpad_file_of(symbol_file);
-  if (entry) {
-    const auto evidence = [&](u64 origin) {
-      return evidence_of_entry(file, symbol_file.arch().without_instruction_set_bit(*entry) - origin);
-    };
-    if (evidence(start) == EntryEvidence::is_named_entry) return start;
-    for (u64 origin = *usual; origin != 0 && *usual - origin <= most_patched_bytes; origin -= patched_page) {
-      if (evidence(origin) == EntryEvidence::is_named_entry) return origin;
-    }
-    if (*usual == start) return start;
-    if (evidence(start) != evidence(*usual)) return evidence(start) > evidence(*usual) ? start : *usual;
+  const auto evidence = [&](u64 origin) {
+    return entry ? evidence_of_entry(file, symbol_file.arch().without_instruction_set_bit(*entry) - origin)
+                 : EntryEvidence::none;
+  };
+  if (evidence(start) == EntryEvidence::is_named_entry) return {start};
+  for (u64 origin = *usual; origin != 0 && *usual - origin <= most_patched_bytes; origin -= patched_page) {
+    if (evidence(origin) == EntryEvidence::is_named_entry) return {origin};
   }
-  // The added pages hold no code, so a file that has some in them is from before the patch.
-  const auto& functions = file.functions().entries();
-  if (!functions.empty() && functions.front().range.begin <= *usual - start) return *usual;
+  if (rules_out_patch(file, std::max(*usual - start, patched_page))) {
+    // A program that was patched twice has a file from between the patches, which fits neither start.
+    return {*usual, rules_out_patch(file, patched_page) || evidence(*usual) == EntryEvidence::starts_assembly};
+  }
+  const u64 best = evidence(*usual) > evidence(start) ? *usual : start;
+  if (*usual == start ? evidence(start) != EntryEvidence::inside_code
+                      : evidence(start) != evidence(*usual) && evidence(best) > EntryEvidence::none)
+    return {best, evidence(best) == EntryEvidence::starts_assembly};
   fail(ReasonCode::unknown_base,
-       "the program starts at {:#x}, as patchelf leaves one, and nothing shows whether {} is from before or after that "
-       "patch; the binary or its debug file would serve",
-       start, symbol_file.name());
+       "{}, as patchelf leaves one, and nothing shows where the offsets of {} count from; the binary or its debug file "
+       "would serve",
+       *usual == start ? "the symbols are of a program whose start has moved"
+                       : fmt::format("the program starts at {:#x}", start),
+       symbol_file.name());
 }
 
-u64 breakpad_origin(const Binary& symbol_file, const Binary& image) {
-  if (!has_fixed_addresses(image)) return image.image_base();
+BreakpadOrigin breakpad_origin(const Binary& symbol_file, const Binary& image) {
+  if (!has_fixed_addresses(image)) return {image.image_base()};
   if (const elf::File* file = image.elf())
     return breakpad_origin(symbol_file, image.image_base(), file->header().entry);
   const auto entry = std::ranges::find(image.symbols(), "_start", &Symbol::name);
   return breakpad_origin(symbol_file, image.image_base(),
                          entry != image.symbols().end() ? std::optional(entry->address) : std::nullopt);
+}
+
+std::string why_origin_is_unproven(const Binary& symbol_file) {
+  return fmt::format(
+      "the frames from {} are unverified: they are shifted if it was made after patchelf changed the program, and "
+      "nothing here shows whether it was; the binary's debug file would serve",
+      symbol_file.name());
 }
 
 }  // namespace inspect

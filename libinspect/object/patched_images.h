@@ -12,11 +12,21 @@ bool has_fixed_addresses(const Binary& binary);
 /// Whether the file has fixed addresses, and an image that starts at `start` is at those, patched or not.
 bool fixed_at_start(const Binary& file, u64 start);
 
-/// The address from which a Breakpad file's offsets count, in an image that starts at `start`. `entry` is the address
-/// of a program's first instruction, if that is known. Throws Error if the file may be from either side of a patch.
-u64 breakpad_origin(const Binary& symbol_file, u64 start, std::optional<u64> entry);
+/// The address from which a Breakpad file's offsets count.
+struct BreakpadOrigin {
+  u64 address = 0;
+  /// False if the program is not patched, and nothing shows that the file was not made from a copy that is.
+  bool is_proven = true;
+};
+
+/// In an image that starts at `start`. `entry` is the address of a program's first instruction, if that is known.
+/// Throws Error if something shows a patch, and nothing shows where the offsets then count from.
+BreakpadOrigin breakpad_origin(const Binary& symbol_file, u64 start, std::optional<u64> entry);
 
 /// The same, in the addresses of another file of the build.
-u64 breakpad_origin(const Binary& symbol_file, const Binary& image);
+BreakpadOrigin breakpad_origin(const Binary& symbol_file, const Binary& image);
+
+/// The warning for an origin that is not proven.
+std::string why_origin_is_unproven(const Binary& symbol_file);
 
 }  // namespace inspect

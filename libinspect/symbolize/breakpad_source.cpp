@@ -12,17 +12,19 @@ namespace {
 
 class BreakpadSource final : public LineSource {
  public:
-  BreakpadSource(const Binary& holder, u64 image_base)
+  BreakpadSource(const Binary& holder, BreakpadOrigin origin)
       : holder_(holder),
         name_(holder.name()),
         file_(breakpad_file_of(holder)),
         lookup_(file_),
-        image_base_(image_base) {}
+        image_base_(origin.address),
+        is_proven_(origin.is_proven) {}
 
   void find_code(const Question& question, Answer& answer) const override {
     const auto start =
         with_context(name_, [&] { return lookup_.find(question.address.value - image_base_, answer.frames); });
     if (start) answer.start = ImageAddress{image_base_ + *start};
+    answer.is_unverified = start && !is_proven_;
   }
 
   /// The file's names are demangled already, so a function is also found without its parameters.
@@ -49,7 +51,7 @@ class BreakpadSource final : public LineSource {
       const size_t next = (part + 1) * functions_in_part;
       const u64 end = next < functions.size() ? functions[next].range.begin : functions.back().range.end;
       const AddressRange range{image_base_ + functions[part * functions_in_part].range.begin, image_base_ + end};
-      if (range.begin < range.end) sink({&range, 1}, BreakpadSource(holder_, image_base_));
+      if (range.begin < range.end) sink({&range, 1}, BreakpadSource(holder_, {image_base_, is_proven_}));
     });
   }
 
@@ -61,6 +63,7 @@ class BreakpadSource final : public LineSource {
   const breakpad::File& file_;
   breakpad::Lookup lookup_;
   u64 image_base_;
+  bool is_proven_;
 };
 
 }  // namespace
@@ -70,7 +73,9 @@ std::unique_ptr<LineSource> open_breakpad_source(const Module& module) {
   if (holder == nullptr) return nullptr;
   const std::string damage = with_context(holder->name(), [&] { return breakpad_file_of(*holder).damage(); });
   if (!damage.empty()) module.search().warn(holder->name() + ": " + damage);
-  return std::make_unique<BreakpadSource>(*holder, breakpad_origin(*holder, module.binary()));
+  const BreakpadOrigin origin = breakpad_origin(*holder, module.binary());
+  if (!origin.is_proven) module.search().warn(why_origin_is_unproven(*holder));
+  return std::make_unique<BreakpadSource>(*holder, origin);
 }
 
 }  // namespace inspect

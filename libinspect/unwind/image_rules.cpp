@@ -218,7 +218,8 @@ SourcePtr ImageRules::open_pdb() const {
 SourcePtr ImageRules::open_breakpad() const {
   const Binary* file = file_of_format(Format::breakpad, find_breakpad_file);
   if (file == nullptr) return nullptr;
-  return open_breakpad_rules(processor_, breakpad_file_of(*file), breakpad_origin(*file, *anchor_) - image_base_);
+  return open_breakpad_rules(processor_, breakpad_file_of(*file),
+                             breakpad_origin(*file, *anchor_).address - image_base_);
 }
 
 }  // namespace inspect::unwind

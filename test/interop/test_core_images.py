@@ -137,6 +137,26 @@ def test_a_minidump_of_a_patched_program(patched, tmp_path, has_entry):
             assert frame["function"] == "serve" or (form == "program.sym" and not has_entry and is_refused), form
 
 
+@pytest.mark.parametrize("side", ["before", "after"])
+@pytest.mark.parametrize("has_entry", [True, False])
+def test_a_breakpad_file_that_does_not_name_the_entry(patched, tmp_path, side, has_entry):
+    """Breakpad's own dump_syms leaves out `_start`. The program that ran is not patched."""
+    lines = (patched / side / "program.sym").read_text().splitlines(keepends=True)
+    (tmp_path / "program.sym").write_text("".join(line for line in lines if not line.endswith(" _start\n")))
+    places = symbols(patched / "before/program")
+    identity = dump_writer.build_id_record(report("info", patched / "before/program")["files"][0]["id"])
+    # At this offset, the file from after the patch has a function too.
+    thread = dump_writer.Thread(1, {"rip": places["filler"] + 0x1010, "rsp": 0x9000}, 0x9000, bytes(8))
+    vector = {0x47670008: dump_writer.words(9, places["_start"], 0, 0)} if has_entry else {}
+    (tmp_path / "dump").write_bytes(dump_writer.minidump(
+        "x86_64", "linux", [thread], [dump_writer.Module("/gone/program", 0x400000, 0x9000, identity)],
+        more_streams=lambda store, text: vector))
+    said = xinspect("stack", "--json", tmp_path / "dump", tmp_path / "program.sym")
+    frame = json.loads(said.stdout)["threads"][0]["frames"][0]
+    assert (frame["function"], frame["match"]) == ("filler", "proven" if side == "before" else "unverified")
+    assert ("patchelf" in said.stdout + said.stderr) == (side == "after")
+
+
 PATCHED_LOGS = {
     "coredumpctl": "Stack trace of thread 7:\n#0  0x{address:016x} n/a (program + {offset:#x})\n",
     "stackwalk": "Thread 0 (crashed)\n 0  program + {offset:#x}\n    Found by: given as instruction pointer\n\n"
