@@ -122,6 +122,58 @@ class LogCrashes {
   std::vector<TriagedCrash> signed_;
 };
 
+/// Takes Breakpad's microdumps out of a log, since their stacks have to be unwound.
+class LogMicrodumps {
+ public:
+  LogMicrodumps(const Session& session, const MappedFile& log, const ProcessOptions& options)
+      : session_(session), log_(log), options_(options) {}
+
+  /// Returns the text that is no part of a whole microdump: usually the line itself, or nothing.
+  std::string_view sift(std::string_view line) {
+    constexpr size_t largest_microdump = 4 << 20;
+    const bool starts_one = line.find(microdump_start) != std::string_view::npos;
+    if (!starts_one && rows_.empty()) return line;
+    // One that is cut off may run into another report, so it is left to be refused with the rest of the log.
+    cut_off_ = starts_one || rows_.size() > largest_microdump ? take_rest() : "";
+    (starts_one || !rows_.empty() ? rows_ : cut_off_) += line;
+    if (!rows_.empty() && line.find(microdump_end) != std::string_view::npos) unwind(take_rest());
+    return cut_off_;
+  }
+
+  std::string take_rest() { return std::exchange(rows_, {}); }
+
+  /// Android goes on to log its own report of the same crash, so a signature that the text has too is not added again.
+  void add_to(std::vector<TriagedCrash>& found) {
+    std::map<std::string, size_t> in_text;
+    for (const TriagedCrash& crash : found) ++in_text[crash.signature];
+    for (TriagedCrash& crash : crashes_) {
+      size_t& unpaired = in_text[crash.signature];
+      if (unpaired == 0 || crash.reason) {
+        found.push_back(std::move(crash));
+      } else {
+        --unpaired;
+      }
+    }
+  }
+
+ private:
+  void unwind(const std::string& rows) {
+    try {
+      const auto file = MappedFile::from_memory(log_.path(), {rows.begin(), rows.end()}, log_.stamp());
+      std::ranges::move(triage_dump(session_, file, options_), std::back_inserter(crashes_));
+    } catch (const Error& error) {
+      crashes_.push_back({.reason = error.reason()});
+    }
+  }
+
+  const Session& session_;
+  const MappedFile& log_;
+  const ProcessOptions& options_;
+  std::string rows_;
+  std::string cut_off_;
+  std::vector<TriagedCrash> crashes_;
+};
+
 std::vector<TriagedCrash> triage_log(const Session& session, const MappedFile& file, const ProcessOptions& options) {
   LogCrashes crashes;
   LogSymbolizer symbolizer(session, {.binaries = options.binaries,
@@ -134,21 +186,29 @@ std::vector<TriagedCrash> triage_log(const Session& session, const MappedFile& f
   TextInput input(file.bytes());
   std::string text;
   std::string ignored;
+  LogMicrodumps microdumps(session, file, options);
+  const auto add_lines = [&](std::string_view lines) {
+    for (size_t size = 0; !lines.empty(); lines.remove_prefix(size)) {
+      size = std::min(lines.find('\n'), lines.size() - 1) + 1;
+      symbolizer.add(lines.substr(0, size), ignored);
+      ignored.clear();
+    }
+  };
   std::vector<char> piece(piece_size);
   for (size_t count = 0; (count = input.read(piece)) > 0;) {
     size_t start = 0;
     size_t searched = text.size();
     text.append(piece.data(), count);
-    for (size_t end = 0; (end = text.find('\n', searched)) != std::string::npos; searched = start = end + 1) {
-      symbolizer.add(std::string_view(text).substr(start, end + 1 - start), ignored);
-      ignored.clear();
-    }
+    for (size_t end = 0; (end = text.find('\n', searched)) != std::string::npos; searched = start = end + 1)
+      add_lines(microdumps.sift(std::string_view(text).substr(start, end + 1 - start)));
     text.erase(0, start);
-    if (text.size() > longest_line) symbolizer.add(std::exchange(text, {}), ignored);
+    if (text.size() > longest_line) add_lines(std::exchange(text, {}));
   }
-  if (!text.empty()) symbolizer.add(text, ignored);
+  add_lines(microdumps.sift(text));
+  add_lines(microdumps.take_rest());
   const LogOutcome outcome = symbolizer.finish(ignored);
   std::vector<TriagedCrash> found = std::move(crashes.finish());
+  microdumps.add_to(found);
   // A doubtful file shows in the signature. Any other problem is a crash that was not read.
   for (const Reason& problem : outcome.problems) {
     if (problem.code != ReasonCode::other_build) found.push_back({.reason = problem});

@@ -99,6 +99,9 @@ struct Dump {
   const DumpImage* unloaded_image_at(u64 address) const;
 };
 
+inline constexpr std::string_view microdump_start = "-----BEGIN BREAKPAD MICRODUMP-----";
+inline constexpr std::string_view microdump_end = "-----END BREAKPAD MICRODUMP-----";
+
 /// Whether it is a core or a minidump, compressed or not.
 bool holds_dump(const MappedFile& file);
 /// The same, and false unless a regular file is there.

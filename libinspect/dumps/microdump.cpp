@@ -11,9 +11,6 @@
 namespace inspect {
 namespace {
 
-constexpr std::string_view microdump_start = "-----BEGIN BREAKPAD MICRODUMP-----";
-constexpr std::string_view microdump_end = "-----END BREAKPAD MICRODUMP-----";
-
 /// The rest of `line` if it starts as `prefix` does but for its times and IDs. Other programs' lines may come between
 /// the rows, and Android Studio leaves the prefix blank where it repeats.
 std::string_view after_log_prefix(std::string_view line, std::string_view prefix) {

@@ -84,8 +84,9 @@ void TextLog::add(const LogLine& line, std::string& out) {
 }
 
 Reason TextLog::why_unread() const {
+  // The frames of other reports do not account for a microdump.
+  if (evidence_.reason().code == ReasonCode::crash_file) return evidence_.reason();
   const bool is_explained = context_.has_frames() || unknown_frames_.has_whole_frames();
-  if (!is_explained && evidence_.reason().code == ReasonCode::crash_file) return evidence_.reason();
   Reason unknown = unknown_frames_.reason();
   if (unknown || is_explained) return unknown;
   return evidence_.reason() ? evidence_.reason() : unknown_frames_.hint();

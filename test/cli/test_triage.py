@@ -40,6 +40,17 @@ def test_each_bug_is_given_once(crashes):
     assert "    5  fault: peek < use < outer" in xinspect("triage", crashes, *FLAGS).stdout
 
 
+def test_each_microdump_of_a_log_is_a_crash(tmp_path):
+    thread = under_bake(TURN, AFTER_TURN)
+    (tmp_path / "dump").write_bytes(oven_minidump(thread))
+    rows = (FOLDER / "oven.microdump").read_text().splitlines()
+    lines = ["starting", *rows, "starting again", *rows, *rows[:4], *log("asan.log").splitlines()]
+    (tmp_path / "logcat").write_text("\r\n".join(lines), encoding="utf-16")
+    found = report("triage", tmp_path, *FLAGS, status=1)
+    assert [(group["function"], group["count"]) for group in found["groups"]] == [("turn", 3), ("peek", 1)]
+    assert ["microdump" in each["reason"] for each in found["unread"]] == [True]
+
+
 def test_shards_add_up_to_the_whole(crashes):
     files = sorted(crashes.iterdir())
     lines = [json.loads(line) for shard in range(3)
