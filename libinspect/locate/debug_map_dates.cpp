@@ -33,7 +33,7 @@ bool has_recorded_date(const stabs::MapObject& listed, i64 date) {
 
 /// The files of its line tables, headers included.
 std::vector<std::string> sources_of(const Binary& object, const stabs::MapObject& listed) {
-  std::vector<std::string> paths{listed.source};
+  std::vector<std::string> paths{listed.source()};
   ignoring_damage([&] {
     const dwarf::InfoFile file(object.debug_sections(), /*is_split=*/false);
     for (const u64 offset : file.directory().offsets) {
@@ -61,7 +61,7 @@ SiblingDates read_sibling_dates(const stabs::DebugMap& map, const Binary& image)
     dates.has_older |= stamp.modified_nanoseconds <= date_of_file(image);
     if (dates.is_original_tree || !is_real_date(listed.timestamp)) continue;
     // An edit to a header has every object compiled again, and leaves their own sources alone.
-    const FileStamp source = FileStamp::of(listed.source);
+    const FileStamp source = FileStamp::of(listed.source());
     dates.is_original_tree = has_recorded_date(listed, stamp.modified_nanoseconds) ||
                              (source && source.modified_nanoseconds / one_second <= static_cast<i64>(listed.timestamp));
   }
@@ -84,7 +84,7 @@ std::string why_recompiled(const Binary& object, const stabs::MapObject& listed,
   for (const std::string& path : sources_of(object, listed)) {
     const FileStamp source = FileStamp::of(path);
     if (!source) continue;
-    has_source |= base_name(path) == base_name(listed.source);
+    has_source |= base_name(path) == base_name(listed.source());
     // A copy that was put aside before the edit is the object that was linked.
     if (source.modified_nanoseconds > linked && (is_in_place || source.modified_nanoseconds <= compiled))
       return fmt::format("was compiled again after the link, and {} has changed too, so its lines may have moved",

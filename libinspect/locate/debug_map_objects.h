@@ -76,7 +76,7 @@ class DebugMapObjects {
 
   const Search& search_;
   LazyDebugMap map_;
-  std::vector<Lazy<std::unique_ptr<ObjectVerdict>>> verdicts_;
+  LazyArray<Lazy<std::unique_ptr<ObjectVerdict>>> verdicts_;
   Lazy<Globals> globals_;
   Lazy<SiblingDates> sibling_dates_;
 

@@ -15,7 +15,7 @@ LazyDebugMap::LazyDebugMap(const Binary& image) {
   table_.for_each(0, table_.size(), [&](u64 number, const macho::Symbol& symbol) __attribute__((always_inline)) {
     if (symbol.is_stab()) map_.add_to_outline(as_stab(symbol), number);
   });
-  has_symbols_ = std::vector<Lazy<bool>>(map_.objects().size());
+  has_symbols_ = LazyArray<Lazy<bool>>(map_.objects().size());
 }
 
 bool LazyDebugMap::read_symbols(size_t index) const {

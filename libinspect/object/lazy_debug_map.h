@@ -4,6 +4,7 @@
 #include "debuginfo/stabs/debug_map.h"
 #include "formats/macho/symbols.h"
 #include "object/binary.h"
+#include "support/lazy_array.h"
 
 namespace inspect {
 
@@ -28,7 +29,7 @@ class LazyDebugMap {
 
   macho::SymbolTable table_;
   mutable stabs::DebugMap map_;
-  std::vector<Lazy<bool>> has_symbols_;
+  LazyArray<Lazy<bool>> has_symbols_;
   Lazy<bool> is_whole_;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 /// dsymutil leaves out the lines of assembly, whose DWARF has no functions.
 bool is_assembly(const stabs::MapObject& object) {
-  const std::string source = to_lower(object.source);
+  const std::string source = to_lower(object.source());
   return source.ends_with(".s") || source.ends_with(".asm");
 }
 

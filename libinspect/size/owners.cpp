@@ -126,6 +126,7 @@ void claim_by_debug_map(const Module& module, const Layout& layout, Owners& owne
   for (const stabs::MapObject& object : map.objects()) {
     const std::string name =
         object.member.empty() ? std::string(object.path) : fmt::format("{}({})", object.path, object.member);
+    const std::string source = object.source();
     for (const stabs::MapSymbol& symbol : object.symbols) {
       std::optional<u64> address = symbol.address;
       if (!address) {
@@ -138,7 +139,7 @@ void claim_by_debug_map(const Module& module, const Layout& layout, Owners& owne
       const Part* part = layout.part_at(*address);
       const AddressRange range{*address, *address + size};
       if (names_objects) owners.objects.add(part, range, owners.objects.owner(name));
-      if (names_units) owners.units.add(part, range, owners.units.owner(object.source.empty() ? name : object.source));
+      if (names_units) owners.units.add(part, range, owners.units.owner(source.empty() ? name : source));
     }
   }
 }

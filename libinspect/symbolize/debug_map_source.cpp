@@ -381,7 +381,7 @@ class DebugMapSource final : public LineSource, public SourceFileTable {
 
   const Module& module_;
   DebugMapObjects objects_;
-  std::vector<Opened> opened_;
+  LazyArray<Opened> opened_;
   Lazy<std::vector<Entry>> functions_;
   mutable std::atomic<size_t> searches_ = 0;
   Lazy<std::vector<Entry>> variables_;

@@ -17,6 +17,8 @@ MapObject named_object(std::string_view name) {
 
 }  // namespace
 
+std::string MapObject::source() const { return join_path(source_name.directory, source_name.file); }
+
 void DebugMap::reserve(size_t objects) {
   objects_.reserve(objects);
   outlines_.reserve(objects);
@@ -40,7 +42,7 @@ void DebugMap::add_heading(Stab stab) {
 
 void DebugMap::open_object(MapObject object) {
   object.library = library_;
-  object.source = join_path(source_.directory, source_.file);
+  object.source_name = source_;
   objects_.push_back(std::move(object));
   outlines_.emplace_back();
   in_object_ = true;

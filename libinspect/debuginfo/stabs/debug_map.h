@@ -28,12 +28,15 @@ struct MapObject {
   std::string_view member;
   /// From N_LIB: the install name of the mergeable library that brought the object, or empty.
   std::string_view library;
-  std::string source;
+  SourceName source_name;
   /// Seconds since 1970; 0 if the linker recorded none.
   u64 timestamp = 0;
   /// Its functions are between N_BNSYM and N_ENSYM, as Apple's linkers write them and lld does not.
   bool has_blocks = false;
   std::vector<MapSymbol> symbols;
+
+  /// The source file's path, or empty.
+  std::string source() const;
 };
 
 /// What is known of an object's symbols before they are read.
@@ -41,6 +44,7 @@ struct SymbolsOutline {
   /// The stabs for add_symbol(), by their numbers.
   u64 first_stab = 0;
   u64 end_stab = 0;
+  /// It has no more symbols than this.
   u64 count = 0;
   /// No function of the object starts outside these.
   u64 lowest_function = ~u64{0};
@@ -60,7 +64,7 @@ class DebugMap {
     SymbolsOutline& outline = outlines_.back();
     if (outline.end_stab == 0) outline.first_stab = number;
     outline.end_stab = number + 1;
-    if (stab.type != n::fun || !stab.has_name()) return;
+    if (stab.type != n::fun || !may_open_function(stab)) return;
     outline.lowest_function = std::min(outline.lowest_function, stab.value);
     outline.highest_function = std::max(outline.highest_function, stab.value);
   }
@@ -92,10 +96,13 @@ class DebugMap {
     return stab.type == n::fun || stab.type == n::gsym || stab.is_static_variable();
   }
 
+  /// For an N_FUN. The one that closes a function has no section, which spares the others a read of the string table.
+  static bool may_open_function(const Stab& stab) { return stab.other != 0 || stab.has_name(); }
+
   /// Acts on a stab that starts or ends an object. Returns whether it is one that may describe a symbol of the last.
   [[gnu::always_inline]] bool is_for_open_object(const Stab& stab) {
     if (stab.type == n::fun && in_object_) [[likely]] {
-      outlines_.back().count += stab.has_name() ? 1 : 0;
+      outlines_.back().count += may_open_function(stab) ? 1 : 0;
       return true;
     }
     if (stab.type == n::so || stab.names_dwarf_object() || stab.type == n::lib || stab.type == n::ast) {

@@ -57,7 +57,7 @@ void add_json(const DebugMapObjects& objects, Json& item) {
     entry["path"] = object.path;
     entry["member"] = json_text_or_null(object.member);
     entry["library"] = json_text_or_null(object.library);
-    entry["source"] = json_text_or_null(object.source);
+    entry["source"] = json_text_or_null(object.source());
     entry["timestamp"] = object.timestamp;
     entry["status"] = status_word(verdict);
     entry["found_at"] = verdict.object != nullptr ? Json(verdict.home.path) : Json();
@@ -100,7 +100,7 @@ void print_text(const DebugMapObjects& objects, bool with_symbols) {
     ++counts[status_word(verdict)];
     const Tone tone = verdict.home.status == HomeStatus::found ? Tone::plain : Tone::bad;
     print(tone, "  {:<8} {}", status_word(verdict), verdict.home.path);
-    print(Tone::faint, "           from {}, {}, {}", object.source.empty() ? "an unnamed source" : object.source,
+    print(Tone::faint, "           from {}, {}, {}", object.source().empty() ? "an unnamed source" : object.source(),
           date_text(object.timestamp), count_of(object.symbols.size(), "symbol"));
     if (!object.library.empty()) print(Tone::faint, "           merged from {}", object.library);
     if (!verdict.cause.empty() && !verdict.is_trusted()) print(tone, "           {}", verdict.cause);

@@ -86,7 +86,7 @@ void print_dsymutil_yaml(const Search& search, const DebugMapObjects& objects) {
     if (verdict.is_shadowed) {
       warn(fmt::format(
           "{} from {} is left out, as dsymutil would take another member of that name and date for it; rename one",
-          verdict.home.path, map.objects()[index].source));
+          verdict.home.path, map.objects()[index].source()));
     }
     print_entry(verdict.home.path, timestamp, stabs::n::oso,
                 is_withheld ? std::vector<Row>() : rows_of(objects, index));
