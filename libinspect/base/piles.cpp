@@ -18,6 +18,10 @@ void* Piles::allocate(size_t pile, size_t size) {
   }
   void* place = own.free.data();
   own.free = own.free.subspan(size);
+  // Otherwise the pile's next record would miss the cache, and every store after it would wait.
+  constexpr size_t cache_line = 64, usual_record_size = 3 * cache_line;
+  for (size_t offset = 0; offset < std::min(own.free.size(), usual_record_size); offset += cache_line)
+    __builtin_prefetch(&own.free[offset], /*for writing*/ 1);
   return place;
 }
 

@@ -56,10 +56,12 @@ const Section* Binary::section_at(ImageAddress address) const {
   return found == nullptr ? nullptr : found->value;
 }
 
-const Section* Binary::overlay_at(ImageAddress address) const {
-  const auto* first = loaded_sections().find(address.value);
-  const auto* second = first == nullptr ? nullptr : loaded_sections().find_next(first, address.value);
-  return second != nullptr && second->value->is_code == first->value->is_code ? second->value : nullptr;
+Binary::SectionsAt Binary::sections_at(ImageAddress address) const {
+  const auto& sections = loaded_sections();
+  const auto* first = sections.find(address.value);
+  if (first == nullptr) return {};
+  const auto* second = sections.find_next(first, address.value);
+  return {first->value, second != nullptr && second->value->is_code == first->value->is_code ? second->value : nullptr};
 }
 
 u64 Binary::next_section_boundary(ImageAddress address) const { return loaded_sections().next_boundary(address.value); }

@@ -139,8 +139,12 @@ class Binary {
   /// The loaded section that holds the address, or null.
   const Section* section_at(ImageAddress address) const;
 
-  /// Another section of the same kind that holds the address too, as in firmware with overlays; or null.
-  const Section* overlay_at(ImageAddress address) const;
+  struct SectionsAt {
+    const Section* section = nullptr;
+    /// Another of the same kind that holds the address too, as in firmware with overlays.
+    const Section* overlay = nullptr;
+  };
+  SectionsAt sections_at(ImageAddress address) const;
 
   /// The lowest address above this one at which a loaded section starts or ends.
   u64 next_section_boundary(ImageAddress address) const;

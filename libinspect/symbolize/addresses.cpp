@@ -66,8 +66,7 @@ ImageAddress to_image_address(const Binary& binary, SectionOffset offset) {
 }
 
 Reason why_outside(const Binary& binary, ImageAddress address) {
-  if (const Section* section = binary.section_at(address)) {
-    const Section* overlay = binary.overlay_at(address);
+  if (const auto [section, overlay] = binary.sections_at(address); section != nullptr) {
     if (overlay == nullptr) return {};
     return make_reason(ReasonCode::ambiguous_address,
                        "{} and {} are overlays at this address, and their debug info cannot be told apart",

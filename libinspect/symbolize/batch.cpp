@@ -141,12 +141,14 @@ void Batch::find_code(size_t index, Answer& answer) const {
     answer = *packed->whole;
   } else {
     answer.clear();
+    answer.frames.resize(packed->frame_count);
+    Frame* next = answer.frames.data();
     answer.source = static_cast<SourceKind>(packed->source);
     answer.is_unverified = packed->is_unverified;
     answer.start = ImageAddress{packed->start};
     for (const PackedFrame& frame : packed->frames()) {
       // In place, since copying a frame that was just put together waits for each of its parts to be stored.
-      Frame& unpacked = answer.frames.emplace_back();
+      Frame& unpacked = *next++;
       unpacked.function = {frame.function, frame.function_size};
       unpacked.file = {frame.file, frame.file_size};
       unpacked.line = frame.line;

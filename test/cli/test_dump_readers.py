@@ -349,3 +349,8 @@ def test_the_crash_of_a_mach_o_core_of_x86_64(saved, trap, expected):
     core = struct.pack("<6I8xII", 0xfeedfacf, 0x1000007, 3, 4, 1, 8 + len(state), 4, 8 + len(state)) + state
     item = info(saved(core))
     assert (known(item["crash"]), item["threads"][0]["address"]) == (expected, "0x1000")
+
+
+def test_an_address_in_a_core_is_sent_to_stack():
+    said = xinspect("symbolize", FOLDER / "oven.core", "0x401136")
+    assert said.returncode == 2 and "is a core; run `xinspect stack " in said.stderr

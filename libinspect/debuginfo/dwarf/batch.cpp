@@ -50,11 +50,15 @@ void put_largest_first(std::vector<Job>& jobs) {
 }
 
 void release_pages(const Unit& unit) {
-  const UnitHeader& header = unit.header();
-  unit.file().section(SectionId::info).release(header.offset, header.end - header.offset);
-  if (const LineHeader* lines = unit.line_header()) {
-    unit.file().section(SectionId::line).release(lines->program().offset(), lines->program().remaining());
-  }
+  const auto release = [&](SectionId id, u64 offset, u64 size) {
+    // The pages of a small section are soon wanted again, for another unit.
+    constexpr u64 smallest_section = 8 << 20;
+    const DebugSection& section = unit.file().section(id);
+    if (section.size() >= smallest_section) section.release(offset, size);
+  };
+  release(SectionId::info, unit.header().offset, unit.header().end - unit.header().offset);
+  if (const LineHeader* lines = unit.line_header())
+    release(SectionId::line, lines->program().offset(), lines->program().remaining());
 }
 
 /// For members that no listed unit claims. Telling those in padding from the rest takes the symbols.

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "support/path.h"
-#include "support/text.h"
+#include "support/text_appender.h"
 
 namespace xinspect {
 
@@ -13,23 +13,23 @@ using namespace inspect;
 
 namespace {
 
-void append_or_unknown(std::string& out, std::string_view text) { append_printable(out, text.empty() ? "??" : text); }
+std::string_view or_unknown(std::string_view text) { return text.empty() ? "??" : text; }
 
-void append_file(std::string& out, const ResultFrame& frame, const Layout& layout) {
-  append_or_unknown(out, shown_path(frame.file, layout));
-  out += ':';
+void add_file(TextAppender& out, const ResultFrame& frame, const Layout& layout) {
+  out.add_printable(or_unknown(shown_path(frame.file, layout)));
+  out.add(":");
 }
 
-void append_function(std::string& out, const ResultFrame& frame, const Layout& layout) {
-  append_or_unknown(out, frame.function);
-  out += layout.pretty ? std::string_view(" at ") : std::string_view("\n");
+void add_function(TextAppender& out, const ResultFrame& frame, const Layout& layout) {
+  out.add_printable(or_unknown(frame.function));
+  layout.pretty ? out.add(" at ") : out.add("\n");
 }
 
-void append_discriminator(std::string& out, u32 discriminator) {
+void add_discriminator(TextAppender& out, u32 discriminator) {
   if (discriminator == 0) return;
-  out += " (discriminator ";
-  append_decimal(out, discriminator);
-  out += ')';
+  out.add(" (discriminator ");
+  out.add_decimal(discriminator);
+  out.add(")");
 }
 
 bool is_for_windows(const BinaryFile& binary) {
@@ -55,7 +55,7 @@ void append_llvm_address(std::string& out, const Reply& reply, const Layout& lay
 void append_llvm_details(std::string& out, const Reply& reply, const ResultFrame& frame, const LlvmLayout& layout) {
   const auto append_path = [&](std::string_view label, std::string_view path) {
     out += label;
-    append_or_unknown(out, shown_path(path, layout));
+    append_printable(out, or_unknown(shown_path(path, layout)));
     out += '\n';
   };
   const auto append_number = [&](std::string_view label, u32 number) {
@@ -79,36 +79,26 @@ void append_llvm_details(std::string& out, const Reply& reply, const ResultFrame
   if (frame.is_approximate) out += "  Approximate: true\n";
 }
 
-void append_llvm_frame(std::string& out, const Reply& reply, const ResultFrame& frame, const LlvmLayout& layout) {
-  if (layout.functions) append_function(out, frame, layout);
-  if (layout.verbose) return append_llvm_details(out, reply, frame, layout);
-  append_file(out, frame, layout);
-  append_decimal(out, frame.line);
+void add_llvm_frame(TextAppender& out, const Reply& reply, const ResultFrame& frame, const LlvmLayout& layout) {
+  if (layout.functions) add_function(out, frame, layout);
+  if (layout.verbose) return append_llvm_details(out.flush(), reply, frame, layout);
+  add_file(out, frame, layout);
+  out.add_decimal(frame.line);
   if (!layout.gnu) {
-    out += ':';
-    append_decimal(out, frame.column);
+    out.add(":");
+    out.add_decimal(frame.column);
   }
-  if (frame.is_approximate) out += " (approximate)";
-  if (layout.gnu) append_discriminator(out, frame.discriminator);
-  out += '\n';
-  if (layout.source_height != 0) out += source_window(reply.result, frame, layout.source_height);
+  if (frame.is_approximate) out.add(" (approximate)");
+  if (layout.gnu) add_discriminator(out, frame.discriminator);
+  out.add("\n");
+  if (layout.source_height != 0) out.add(source_window(reply.result, frame, layout.source_height));
 }
 
 void append_llvm_variable(std::string& out, const Reply& reply) {
   const ResultFrame variable = reply.result.frames.empty() ? ResultFrame() : reply.result.frames.back();
-  append_or_unknown(out, variable.function);
-  out += '\n';
-  append_decimal(out, reply.result.start.value_or(FileAddress()).value);
-  out += ' ';
-  append_decimal(out, reply.result.size);
-  out += '\n';
-  append_file(out, variable, {});
-  if (variable.file.empty()) {
-    out += '?';
-  } else {
-    append_decimal(out, variable.line);
-  }
-  out += '\n';
+  out += fmt::format("{}\n{} {}\n{}:{}\n", printable(or_unknown(variable.function)),
+                     reply.result.start.value_or(FileAddress()).value, reply.result.size,
+                     printable(or_unknown(variable.file)), variable.file.empty() ? "?" : std::to_string(variable.line));
 }
 
 void append_atos_frame(std::string& out, const Reply& reply, const ResultFrame& frame, const Layout& layout) {
@@ -118,7 +108,8 @@ void append_atos_frame(std::string& out, const Reply& reply, const ResultFrame& 
   out += ')';
   if (!frame.file.empty() && !reply.is_data) {
     out += " (";
-    append_file(out, frame, layout);
+    append_printable(out, or_unknown(shown_path(frame.file, layout)));
+    out += ':';
     append_decimal(out, frame.line);
     out += ')';
   } else if (const std::optional<u64> offset = reply.result.offset()) {
@@ -169,36 +160,40 @@ void append_addr2line_as(std::string& out, const Reply& reply, const Layout& lay
   const std::vector<ResultFrame>& frames = reply.result.frames;
   // Clients know the end of a reply by "??:0", so a frame with no line must say "??:?".
   if (frames.empty()) out += !layout.functions ? "??:0\n" : layout.pretty ? "?? ??:0\n" : "??\n??:0\n";
+  TextAppender text(out);
   for (const ResultFrame& frame : frames) {
-    if (layout.pretty && &frame != frames.data()) out += " (inlined by) ";
-    if (layout.functions) append_function(out, frame, layout);
-    append_file(out, frame, layout);
+    if (layout.pretty && &frame != frames.data()) text.add(" (inlined by) ");
+    if (layout.functions) add_function(text, frame, layout);
+    add_file(text, frame, layout);
     if (frame.line == 0) {
-      out += '?';
+      text.add("?");
     } else {
-      append_decimal(out, frame.line);
+      text.add_decimal(frame.line);
       // GNU repeats the address's own discriminator for each caller, and knows none in Windows' files.
       const u32 discriminator = frames.front().discriminator;
-      if (discriminator != 0 && !is_for_windows(*reply.binary)) append_discriminator(out, discriminator);
+      if (discriminator != 0 && !is_for_windows(*reply.binary)) add_discriminator(text, discriminator);
     }
-    out += '\n';
+    text.add("\n");
   }
+  text.flush();
 }
 
 void append_llvm_as(std::string& out, const Reply& reply, const LlvmLayout& layout) {
   append_llvm_address(out, reply, layout);
   const std::vector<ResultFrame>& frames = reply.result.frames;
+  TextAppender text(out);
   if (reply.is_data) {
     append_llvm_variable(out, reply);
   } else if (frames.empty()) {
-    append_llvm_frame(out, reply, {}, layout);
+    add_llvm_frame(text, reply, {}, layout);
   } else {
     for (const ResultFrame& frame : frames) {
-      if (layout.pretty && layout.functions && &frame != frames.data()) out += " (inlined by) ";
-      append_llvm_frame(out, reply, frame, layout);
+      if (layout.pretty && layout.functions && &frame != frames.data()) text.add(" (inlined by) ");
+      add_llvm_frame(text, reply, frame, layout);
     }
   }
-  if (!layout.gnu) out += '\n';
+  if (!layout.gnu) text.add("\n");
+  text.flush();
 }
 
 void append_llvm_no_locals(std::string& out, const Reply& reply, const LlvmLayout& layout) {

@@ -1,7 +1,7 @@
 // Addresses as people type and paste them: numbers, `name+0x1c`, and the forms of Linux, WinDbg and lldb.
 #pragma once
 
-#include <charconv>
+#include <array>
 #include <span>
 
 #include "inspect/session.h"
@@ -19,15 +19,30 @@ struct AddressKind {
 
 std::optional<inspect::u64> parse_any_address(std::string_view text);
 
-/// Hex with or without `0x`. It may have WinDbg's backtick between its halves, brackets round it and a comma after it.
-/// The usual form is read inline, since each call that returns an optional takes as long again as the reading.
-[[gnu::always_inline]] inline std::optional<inspect::u64> parse_address(std::string_view text) {
-  inspect::u64 value = 0;
-  if (text.starts_with("0x")) {
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data() + 2, end, value, 16);
-    if (error == std::errc() && stop == end) return value;
+/// Only `0x` and up to 16 digits, as programs write an address. It is inline, and has no branch on a digit, because a
+/// batch is read on one thread.
+[[gnu::always_inline]] inline std::optional<inspect::u64> parse_plain_address(std::string_view text) {
+  static constexpr inspect::u8 not_a_digit = 16;
+  static constexpr auto values = [] {
+    std::array<inspect::u8, 256> table{};
+    table.fill(not_a_digit);
+    for (inspect::u8 value = 0; value < 16; ++value) table[static_cast<inspect::u8>("0123456789abcdef"[value])] = value;
+    return table;
+  }();
+  if (!text.starts_with("0x") || text.size() == 2 || text.size() > 18) return std::nullopt;
+  inspect::u64 address = 0;
+  unsigned seen = 0;
+  for (const char digit : text.substr(2)) {
+    const unsigned value = values[static_cast<inspect::u8>(digit)];
+    address = address << 4 | value;
+    seen |= value;
   }
+  return seen < not_a_digit ? std::optional(address) : std::nullopt;
+}
+
+/// Hex with or without `0x`. It may have WinDbg's backtick between its halves, brackets round it and a comma after it.
+[[gnu::always_inline]] inline std::optional<inspect::u64> parse_address(std::string_view text) {
+  if (const auto address = parse_plain_address(text)) return address;
   return parse_any_address(text);
 }
 

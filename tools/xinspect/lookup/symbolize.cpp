@@ -91,15 +91,16 @@ class Answerer {
   }
 
   void answer(std::span<const std::string_view> lines) {
-    requests_ = split_requests(lines, split_lines_);
     const NameStyle names = options_.no_demangle ? NameStyle::linkage : NameStyle::full;
     batch_.emplace(image_, LookupOptions{.names = names,
                                          .folded = is_own_format_,
                                          .inlines = !options_.no_inlines,
                                          .source_lines = is_own_format_ ? options_.source_lines() : std::nullopt});
-    batch_->reserve(requests_.size());
+    batch_->reserve(lines.size());
     unreadable_.clear();
-    for (const std::string_view request : requests_) add(request);
+    const size_t plain = add_plain_addresses(lines);
+    requests_ = plain == lines.size() ? lines : split_requests(lines, split_lines_);
+    for (const std::string_view request : requests_.subspan(plain)) add(request);
     batch_->run(options_.threads);
     write_in_order(requests_.size(), options_.threads,
                    [&](size_t index, Result& scratch, std::string& out) { reply(index, scratch, out); });
@@ -109,6 +110,22 @@ class Answerer {
   Status status() const { return has_problem_ ? status_problem_found : status_ok; }
 
  private:
+  /// Most batches hold nothing else, and so need no search for lists. Returns how many lines it took.
+  size_t add_plain_addresses(std::span<const std::string_view> lines) {
+    const Role role = options_.role();
+    for (size_t index = 0; index < lines.size(); ++index) {
+      const std::optional<u64> number = parse_plain_address(lines[index]);
+      if (!number) return index;
+      if (const Reason refusal = batch_->add(reader_.number(*number), role)) warn_of(lines[index], refusal);
+    }
+    return lines.size();
+  }
+
+  /// The other tools' layouts have no place for a reason.
+  void warn_of(std::string_view request, const Reason& refusal) const {
+    if (!is_own_format_) warn(fmt::format("{}: {}", request, with_advice(refusal)));
+  }
+
   void add(std::string_view request) {
     const std::optional<u64> number = parse_address(request);
     Reason refusal;
@@ -119,8 +136,7 @@ class Answerer {
       // This keeps the batch's indexes in step with the requests. Its result is not used.
       batch_->add(FileAddress{~u64{0}});
     }
-    // The other tools' layouts have no place for a reason.
-    if (refusal && !is_own_format_) warn(fmt::format("{}: {}", request, with_advice(refusal)));
+    if (refusal) warn_of(request, refusal);
   }
 
   void reply(size_t index, Result& result, std::string& out) {
@@ -210,6 +226,8 @@ bool may_be_report(const std::string& path) {
 Image open_image(const Session& session, const Options& options) {
   try {
     Image image = session.open(options.file, options.arch);
+    if (image.binary().kind() == FileKind::core)
+      fail("{} is a core; run `xinspect stack {}`", options.file, shell_quote(options.file));
     for (const std::string& operand : options.operands) {
       if (!parse_address(operand) && may_be_report(operand) && image.count_symbols(operand) == 0)
         fail("{} is a file; for a crash report or log, run `xinspect symbolize --log {} {}`", operand,
