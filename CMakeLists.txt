@@ -41,6 +41,11 @@ elseif(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options(-Wno-deprecated-declarations)
 endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # The linker can then leave out what the program never calls, and put together what it calls first.
+  add_compile_options(-ffunction-sections)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/sources.cmake)
