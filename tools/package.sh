@@ -29,5 +29,5 @@ if wants linux; then
     tar -c -C "$stage" --sort=name --owner=0 --group=0 --numeric-owner --mode=go-w "$name" | gzip -n >"$dist/$name.tar.gz"
 fi
 if wants wheel; then python3 -B tools/package/make_wheel.py "$stage/$name" "$version" "$dist"; fi
-if wants windows; then tools/package/windows.sh "$dist"; fi
+if wants windows; then tools/package/windows.sh "$dist" "$version"; fi
 du -h --apparent-size "$dist"/*

@@ -1,5 +1,6 @@
 #!/bin/bash
-# tools/package/windows.sh FOLDER: cross-compiles for Windows x86-64 in build-windows, and writes the zip to FOLDER.
+# Started by tools/package.sh with a folder and the version: cross-compiles for Windows x86-64 in build-windows, and writes
+# the zip to that folder.
 set -euo pipefail
 dist=$(realpath "$1")
 cd "$(dirname "$0")/../.."
@@ -12,7 +13,7 @@ echo "Fetching into $windows_cache, from conda-forge: ${!windows_conda_dlls[*]}"
 echo "Building from Debian's sources: ${windows_sources[*]}, and LLVM's demangler" >&2
 build_windows_libraries
 
-name=xinspect-$(sed -n 's/^project(xinspect VERSION \([0-9.]*\) .*/\1/p' CMakeLists.txt)-windows-x86_64
+name=xinspect-$2-windows-x86_64
 prefix=$PWD/build-windows/stage/$name
 configure_for_windows build-windows/xinspect -DCMAKE_INSTALL_MESSAGE=NEVER
 ninja -C build-windows/xinspect -j "$(processors)" -k 0 --quiet
