@@ -17,6 +17,15 @@ def newest_llvm(tmp_path_factory):
     llvm_tools.link_tools(tmp_path_factory.mktemp("llvm"))
 
 
+@pytest.fixture
+def saved(tmp_path):
+    """Writes a dump, and gives its path."""
+    def save(contents):
+        (tmp_path / "dump").write_bytes(contents)
+        return tmp_path / "dump"
+    return save
+
+
 def pytest_terminal_summary(terminalreporter):
     """`tools/test.sh --all` runs the skipped tests again, with more tools."""
     if path := os.environ.get("XINSPECT_SKIP_LIST"):

@@ -77,12 +77,12 @@ struct Answer {
   /// The outermost name is only the short one of a language that mangles, so a symbol would say more.
   bool name_is_partial = false;
   /// A compiler's line that was found with no function. A symbol must fit it to be shown beside it.
-  struct LoneRow {
+  struct RowWithoutFunction {
     ImageAddress start;
     /// Nothing shows that the other symbols of this code are only aliases.
     bool may_be_folded = false;
   };
-  std::optional<LoneRow> lone_row;
+  std::optional<RowWithoutFunction> row_without_function;
   /// Other functions that the linker folded into the same code.
   std::vector<std::string_view> folded;
   /// Why there is no name, or no line.
@@ -99,7 +99,7 @@ struct Answer {
     start.reset();
     size = 0;
     name_is_partial = false;
-    lone_row.reset();
+    row_without_function.reset();
     folded.clear();
     doubt = nullptr;
     is_unverified = false;

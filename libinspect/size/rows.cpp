@@ -43,14 +43,14 @@ std::string library_of_unit(std::string_view unit) {
 }
 
 /// The row names of one grouping, for each owner of one measurement.
-struct Naming {
+struct OwnerNames {
   u32 Cell::* owner = &Cell::part;
   std::vector<std::string> names;
 };
 
-Naming name_owners(const Measurement& measurement, Grouping grouping, bool demangles, bool is_compared) {
+OwnerNames name_owners(const Measurement& measurement, Grouping grouping, bool demangles, bool is_compared) {
   const Owners& owners = measurement.owners;
-  Naming naming;
+  OwnerNames naming;
   const auto name_each = [&](u32 Cell::* owner, const Claims& claims, const auto& rename) {
     constexpr size_t share = 1024;
     naming = {owner, std::vector<std::string>(claims.owner_count())};
@@ -116,7 +116,7 @@ void match_moved_paths(const std::vector<std::string>& now, std::vector<std::str
 
 class RowTable {
  public:
-  void add(const Measurement& measurement, const std::vector<Naming>& namings, Sizes Row::* side) {
+  void add(const Measurement& measurement, const std::vector<OwnerNames>& namings, Sizes Row::* side) {
     std::vector<std::string> unowned;
     for (const Part& part : measurement.layout.parts()) {
       unowned.push_back(part.name.starts_with('[') ? part.name : fmt::format("[section {}]", part.name));
@@ -165,8 +165,8 @@ class RowTable {
 }  // namespace
 
 std::vector<Row> tabulate(const Measurement& now, const Measurement* base, const RowOptions& options) {
-  std::vector<Naming> namings;
-  std::vector<Naming> base_namings;
+  std::vector<OwnerNames> namings;
+  std::vector<OwnerNames> base_namings;
   for (const Grouping grouping : options.groupings) {
     namings.push_back(name_owners(now, grouping, options.demangles, base != nullptr));
     if (base == nullptr) continue;

@@ -106,7 +106,7 @@ class CodeSweep {
         // A lookup can tell that an address is in data without an index.
         if (answer.reason.code != ReasonCode::not_code) sink->add_run({address, end}, answer);
         if (answer.reason.code == ReasonCode::bad_input) note_damage(answer.reason.text);
-        if (end < run.limit_of_part && !answer.reason && !answer.lone_row) {
+        if (end < run.limit_of_part && !answer.reason && !answer.row_without_function) {
           const auto add_line = [&](AddressRange later, const Frame& place) {
             sink->add_line(later, place);
             end = later.end;

@@ -11,7 +11,7 @@ namespace inspect {
 namespace {
 
 /// Why a line that came with no function cannot be shown beside this symbol's name. Empty if it can.
-Reason misfit(const SymbolIndex& symbols, const Symbol& symbol, Answer::LoneRow row) {
+Reason misfit(const SymbolIndex& symbols, const Symbol& symbol, Answer::RowWithoutFunction row) {
   if (symbol.kind != SymbolKind::function) return {};
   if (row.start.value < symbol.address) return {ReasonCode::no_line, "the line table has no row in this function"};
   const auto is_another = [&](const Symbol* other) {
@@ -52,7 +52,8 @@ void add_folded_thunks(const SymbolIndex& symbols, const LineSource& source, Ans
 void name_from_symbols(const SymbolIndex& symbols, ImageAddress address, Answer& answer) {
   const SymbolIndex::Match match = symbols.covering(address);
   if (!match) return;
-  if (const Reason why = answer.lone_row ? misfit(symbols, *match.symbol, *answer.lone_row) : Reason()) {
+  if (const Reason why =
+          answer.row_without_function ? misfit(symbols, *match.symbol, *answer.row_without_function) : Reason()) {
     answer.frames.clear();
     answer.reason = why;
   }

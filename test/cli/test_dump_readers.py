@@ -17,14 +17,6 @@ TURN_FRAMES = ["turn", "turn", "bake", "_start"]
 OVEN_MODULE = Module("/gone/oven", BASE, 0x3000, dump_writer.build_id_record(BUILD_ID))
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(contents):
-        (tmp_path / "dump").write_bytes(contents)
-        return tmp_path / "dump"
-    return save
-
-
 def info(dump):
     return report("info", dump)["files"][0]
 

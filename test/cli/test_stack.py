@@ -20,14 +20,6 @@ IN_TURN = under_bake(TURN, AFTER_SELF, AFTER_TURN)
 TURN_FRAMES = ["turn", "turn", "bake", "_start"]
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(contents):
-        (tmp_path / "dump").write_bytes(contents)
-        return tmp_path / "dump"
-    return save
-
-
 def first_thread(*arguments, status=0):
     return report("stack", *arguments, status=status)["threads"][0]
 

@@ -190,7 +190,8 @@ void UnitLookup::add_line(const Question& question, const SequenceEntry& sequenc
     const bool may_be_folded =
         lines().sequences.find_next(&sequence, address) != nullptr || !may_describe(entries(), tag::base_type);
     const u64 row_start = sequence.range.begin + sequence.value.offsets[index];
-    if (unit_.root().language != language::assembly) answer.lone_row = Answer::LoneRow{{row_start}, may_be_folded};
+    if (unit_.root().language != language::assembly)
+      answer.row_without_function = Answer::RowWithoutFunction{{row_start}, may_be_folded};
   }
   Frame& innermost = answer.frames.front();
   innermost.file = unit_.file_path(row.file, path_form_for(question));
