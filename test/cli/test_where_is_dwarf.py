@@ -126,4 +126,5 @@ def test_a_gate_does_not_pass_an_empty_folder_or_a_damaged_program(tmp_path):
 def test_a_path_in_a_fix_is_quoted(tmp_path):
     shutil.copy(HOMES / "split", tmp_path / "a; b")
     shutil.copy(HOMES / "split.dwo", tmp_path)
-    assert "-e 'a; b' -o 'a; b.dwp'" in where("a; b", cwd=tmp_path)["fixes"][0]
+    quoted = '-e "a; b" -o "a; b.dwp"' if WINDOWS else "-e 'a; b' -o 'a; b.dwp'"
+    assert quoted in where("a; b", cwd=tmp_path)["fixes"][0]
