@@ -154,7 +154,7 @@ std::string describe(const Coverage& coverage) {
   std::vector<std::string> names;
   for (const std::string& name : std::span(coverage.uncovered).first(std::min(most_named, coverage.uncovered.size()))) {
     const std::string readable = demangle(name).value_or(name);
-    names.push_back(readable.size() <= longest_name ? readable : readable.substr(0, longest_name) + "...");
+    names.push_back(fmt::format("{}{}", readable.substr(0, longest_name), readable.size() > longest_name ? "..." : ""));
   }
   const size_t count = coverage.uncovered.size();
   return fmt::format("{} of {} {} no lines{} {}", count, count_of(coverage.functions, "function"),

@@ -145,8 +145,8 @@ def test_a_breakpad_file_that_does_not_name_the_entry(patched, tmp_path, side, h
     (tmp_path / "program.sym").write_text("".join(line for line in lines if not line.endswith(" _start\n")))
     places = symbols(patched / "before/program")
     identity = dump_writer.build_id_record(report("info", patched / "before/program")["files"][0]["id"])
-    # At this offset, the file from after the patch has a function too.
-    thread = dump_writer.Thread(1, {"rip": places["filler"] + 0x1010, "rsp": 0x9000}, 0x9000, bytes(8))
+    # At this offset, the file from after the patch has the function too, whether that added one page or two.
+    thread = dump_writer.Thread(1, {"rip": places["filler"] + 0x2010, "rsp": 0x9000}, 0x9000, bytes(8))
     vector = {0x47670008: dump_writer.words(9, places["_start"], 0, 0)} if has_entry else {}
     (tmp_path / "dump").write_bytes(dump_writer.minidump(
         "x86_64", "linux", [thread], [dump_writer.Module("/gone/program", 0x400000, 0x9000, identity)],

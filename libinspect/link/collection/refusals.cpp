@@ -109,7 +109,7 @@ class RefusalFinder {
     }
   }
 
-  /// On x86 an object with no note about the stack asks for an executable one, unless no object has a note.
+  /// An object with no note about the stack asks for nothing if no object has a note.
   void check_stack() {
     const LinkedFile* unmarked = nullptr;
     bool has_note = false;
@@ -124,7 +124,8 @@ class RefusalFinder {
       if (note->has(trait::code)) return add(Kind::executable_stack, file.name());
       has_note = true;
     }
-    if (unmarked != nullptr && has_note) add(Kind::executable_stack, unmarked->name());
+    if (unmarked != nullptr && has_note && rules_.assumes_executable_stack)
+      add(Kind::executable_stack, unmarked->name());
   }
 
   const Collection& collection_;

@@ -84,6 +84,7 @@ Rules bfd_rules(unsigned version) {
           .warns_of_default_entry = true,
           .warns_of_deprecated_symbols = true,
           .warns_of_executable_stack = version >= 239,
+          .assumes_executable_stack = version < 244,
           .crashes_on_collected_bounds = true,
           .takes_abbreviations = true};
 }
@@ -113,6 +114,7 @@ Rules mold_rules(unsigned version) {
           .reads_archive_once = version < 203,
           .ignores_repeated_library_option = true,
           .defers_unneeded_libraries = true,
+          .ignores_repeated_shared_library = true,
           .any_reference_needs_library = version >= 200,
           .earliest_copy_wins = true,
           .weak_beats_common = true,

@@ -58,6 +58,8 @@ struct Rules {
   bool dead_code_needs_no_library = false;
   /// mold follows an `--as-needed` library's own references only once an object requires something of that library.
   bool defers_unneeded_libraries = false;
+  /// mold keeps only the first mention of a shared library, so a later one cannot undo `--as-needed`.
+  bool ignores_repeated_shared_library = false;
   /// mold 2 also counts a weak reference, or another library's, as a need for a library.
   bool any_reference_needs_library = false;
   /// ELF linkers extract members, and keep sections, for the symbols that a shared library needs.
@@ -230,6 +232,8 @@ struct Rules {
   bool warns_of_deprecated_symbols = false;
   /// GNU ld from 2.39 warns of an object that makes the stack executable.
   bool warns_of_executable_stack = false;
+  /// An x86 object with no note about the stack asks for an executable one. Debian's 2.44 is configured otherwise.
+  bool assumes_executable_stack = false;
 
   // Defects.
   /// GNU ld crashes if a PIE or library needs the default-visibility bounds of a section that it wholly collected.

@@ -66,8 +66,9 @@ std::vector<const Symbol*> symbols_in_table(const Binary& image, const Link& lin
       start = std::min<u64>(start.value_or(symbol.address), symbol.address);
   }
   std::vector<const Symbol*> inside;
+  if (!start) return inside;
   for (const Symbol& symbol : image.symbols()) {
-    if (start && symbol.section != Symbol::no_section && symbol.address - *start < size) inside.push_back(&symbol);
+    if (symbol.section != Symbol::no_section && symbol.address - *start < size) inside.push_back(&symbol);
   }
   return inside;
 }

@@ -8,6 +8,7 @@ namespace inspect::link {
 
 void Resolver::load_library(u32 file, bool is_as_needed) {
   LinkedFile& linked = graph_.files[file];
+  if (linked.is_loaded() && rules_.ignores_repeated_shared_library) return;
   linked.is_as_needed = is_as_needed && (linked.is_as_needed || !linked.is_loaded());
   if (linked.is_loaded() || (is_as_needed && rules_.drops_unneeded_libraries && !is_needed(file))) return;
   linked.rank = loaded_count_++;
