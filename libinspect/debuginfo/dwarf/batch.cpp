@@ -168,6 +168,9 @@ void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<co
   unpack_sections(files.main(), settings.threads);
 
   std::vector<Arena> scratch(settings.forget_tables ? settings.threads : 0);
+  // Giving back a unit's pages takes its neighbours' too, so it waits until there is much to gain.
+  constexpr u64 most_kept_bytes = 5 << 20;
+  std::atomic<u64> bytes_read = 0;
   const auto run_job = [&](const Job& job, unsigned worker) {
     ignoring_damage([&] {
       const WantedCode wanted = wanted_by(job, addresses);
@@ -175,7 +178,9 @@ void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<co
       scratch[worker].rewind();
       const UnitLookup unit(files, job.unit->offset, scratch[worker], &wanted);
       answer_job(unit, job, wanted, settings.question, sink);
-      if (addresses.size() >= large_batch) release_pages(unit.unit());
+      const UnitHeader& header = unit.unit().header();
+      if (addresses.size() >= large_batch && (bytes_read += header.end - header.offset) > most_kept_bytes)
+        release_pages(unit.unit());
     });
   };
   // Starting a thread takes longer than a lookup in tables that are there.
