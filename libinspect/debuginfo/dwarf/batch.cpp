@@ -179,8 +179,8 @@ void answer_batch(const LinkedFiles& files, const UnitIndex& units, std::span<co
       const UnitLookup unit(files, job.unit->offset, scratch[worker], &wanted);
       answer_job(unit, job, wanted, settings.question, sink);
       const UnitHeader& header = unit.unit().header();
-      if (addresses.size() >= large_batch && (bytes_read += header.end - header.offset) > most_kept_bytes)
-        release_pages(unit.unit());
+      bytes_read += header.end - header.offset;
+      if (addresses.size() >= large_batch && bytes_read > most_kept_bytes) release_pages(unit.unit());
     });
   };
   // Starting a thread takes longer than a lookup in tables that are there.
