@@ -79,7 +79,10 @@ bool AliasFinder::is_alias(const Symbol& symbol, const Frame& function, const Li
   const std::string_view name = symbol.unprefixed_name();
   const bool is_mangled = looks_mangled(name);
   // GCC and Clang give the one initialiser of a file's thread-local variables a name for each of them.
-  if (name.starts_with("_ZTH") || are_names_of_one_function(name, function.function)) return true;
+  if (name.starts_with("_ZTH")) return true;
+  // Functions such as `hash` and `hash64` may be folded too, so spelling counts only where nothing points to that.
+  const bool is_spelt_alike = folding_ != LinkerFolding::possible && are_names_of_one_function(name, function.function);
+  if (is_spelt_alike && (is_mangled || source == nullptr)) return true;
   if (is_mangled && !can_be_cpp_alias(name)) return false;
   if (source == nullptr) return is_alias_by_symbols(symbol);
 
@@ -90,6 +93,7 @@ bool AliasFinder::is_alias(const Symbol& symbol, const Frame& function, const Li
   // An assembler folds nothing, and describes each of a function's names as a function.
   const bool is_assembly = function.file.ends_with(".S") || function.file.ends_with(".s");
   if (is_defined_beside) return is_assembly;
+  if (is_spelt_alike) return true;
   if (folding_ == LinkerFolding::never && (beside != nullptr || is_assembly)) return true;
 
   // What is left takes a pass over all of the debug info.

@@ -144,3 +144,13 @@ def test_a_function_with_no_debug_info_is_not_taken_for_an_alias(tmp_path, exten
           f"gcc -O2 -ffunction-sections -c b.{extension}",
           f"gcc -O2 {debug} -ffunction-sections -fuse-ld=lld -Wl,--icf=all a.{extension} b.o -o a")
     assert names_at(tmp_path / "a", "stir" if extension == "c" else "_Z4stiri") == names
+
+
+@pytest.mark.parametrize("flags, storage", [("-g -fuse-ld=lld -Wl,--icf=all", ""), ("-fuse-ld=lld -Wl,--icf=all", ""),
+                                            ("-g", "static")])
+def test_folded_functions_that_are_spelt_as_aliases_are(tmp_path, flags, storage):
+    functions = "".join(f"{storage} __attribute__((noinline)) void {name}(void) {{ heat = 78; }}\n"
+                        for name in ("hash", "hash64"))
+    build(tmp_path, {"a.c": "volatile int heat;\n" + functions + "int main(void) { hash(); hash64(); }\n"},
+          f"gcc -O2 -ffunction-sections {flags} a.c -o a")
+    assert names_at(tmp_path / "a", "hash") == {"hash", "hash64"}
