@@ -14,7 +14,8 @@ test_packages=(doctest-dev python3-pytest python3-pytest-xdist python3-yaml ipro
 # For `tools/test.sh --all`. A test that needs one of these skips without it.
 large_test_packages=(clang lld clang-tools-22 lldb-22 gcc-mingw-w64-x86-64 golang-go rustc cargo linux-perf valgrind zsh
     python3-unicorn libgoogle-glog-dev libabsl-dev libboost-dev
-    gcc-arm-none-eabi g++-aarch64-linux-gnu qemu-user gdb-multiarch wine wine64 default-jdk-headless nodejs
+    gcc-arm-none-eabi libnewlib-arm-none-eabi g++-aarch64-linux-gnu qemu-user gdb-multiarch wine wine64
+    default-jdk-headless nodejs
     qemu-system-arm gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
     gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross
     chromium libc++-22-dev libc++abi-22-dev)
