@@ -42,4 +42,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "libzstd1, liblzma5, liblz4-1, libdwarf1")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libssl3 | libssl3t64, libarchive13 | libarchive13t64, libyaml-0-2, libcurl4 | libcurl4t64")
 # What a program that links the static libinspect needs.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdeflate-dev, libiberty-dev")
+set(CPACK_BUILT_IN_FILES ${CLI11_INCLUDE_DIR}/CLI/CLI.hpp ${FMT_INCLUDE_DIR}/fmt/format.h
+  ${JSON_INCLUDE_DIR}/nlohmann/json.hpp ${DEFLATE_LIBRARY} ${LLVM_DEMANGLE_LIBRARY} ${IBERTY_LIBRARY} ${SWIFT_DEMANGLER_DIR})
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/deb_notices.cmake)
 include(CPack)

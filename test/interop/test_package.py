@@ -2,6 +2,7 @@
 
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_zsh_completion(prefix):
     assert {"--load-address", "--json"} <= set(offered.split())
 
 
-def test_the_deb_runs_and_depends_on_what_it_links(tmp_path):
+def test_the_deb_runs_has_its_notices_and_depends_on_what_it_links(tmp_path):
     tool("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     (package,) = tmp_path.glob("*.deb")
     tool("dpkg-deb", "--extract", package, tmp_path / "root")
@@ -55,6 +56,12 @@ def test_the_deb_runs_and_depends_on_what_it_links(tmp_path):
     script = "import sys, xinspect; print(xinspect.Symbolizer(sys.argv[1]).address_of('greet') + 4)"
     packages = tmp_path / "root/usr/lib/python3/dist-packages"
     assert hex(int(tool(sys.executable, "-c", script, LINUX, cwd=packages))) == address()
+
+    notices = tmp_path / "root/usr/share/doc/xinspect/licenses"
+    for name in "libcli11-dev", "libfmt-dev", "nlohmann-json3-dev", "libdeflate0", "libiberty-dev":
+        assert (notices / name / "copyright").read_bytes() == Path("/usr/share/doc", name, "copyright").read_bytes()
+    assert list(notices.glob("llvm-*-dev/copyright"))
+    assert "Runtime Library Exception" in (notices / "librust-symbolic-demangle-dev/LICENSE.txt").read_text()
 
     depends = set(re.findall(r"(?:^|, )([\w.+-]+)", tool("dpkg-deb", "--field", package, "Depends")))
     libraries = re.findall(r"NEEDED.*\[(.*)\]", tool("readelf", "-d", program))

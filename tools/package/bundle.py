@@ -66,8 +66,7 @@ def add_notices(prefix: Path, environment: Path, sources: Path, llvm_release: st
     notices.add_source(prefix, "libiberty", sources / "libiberty/source")
     notices.add_debian(prefix, "libdeflate-dev")
     notices.add_debian(prefix, f"llvm-{llvm_release}-dev")
-    swift_texts = list(Path("/usr/share/cargo/registry").glob("symbolic-demangle-*/vendor/swift/LICENSE*"))
-    notices.add_debian(prefix, "librust-symbolic-demangle-dev", more_texts=swift_texts)
+    notices.add_debian(prefix, "librust-symbolic-demangle-dev")
 
 
 def main() -> None:

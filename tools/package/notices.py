@@ -63,9 +63,12 @@ def add_conda(prefix: Path, environment: Path, package: str, files: Sequence[str
         shutil.copytree(info / "recipe", folder / "recipe", dirs_exist_ok=True)
 
 
-def add_debian(prefix: Path, package: str, files: Sequence[str] = (), more_texts: Sequence[Path] = ()) -> None:
+def add_debian(prefix: Path, package: str, files: Sequence[str] = ()) -> None:
     version = subprocess.check_output(["dpkg-query", "-W", "-f", "${Version}", package], text=True)
-    add(prefix, package, version, "see copyright", [Path("/usr/share/doc", package, "copyright"), *more_texts], files)
+    # A crate keeps the licence of code that it vendors, such as Swift's demangler, beside that code.
+    installed = subprocess.check_output(["dpkg-query", "--listfiles", package], text=True).splitlines()
+    vendored = [Path(path) for path in installed if re.search(r"/vendor/[^/]+/LICENSE[^/]*$", path)]
+    add(prefix, package, version, "see copyright", [Path("/usr/share/doc", package, "copyright"), *vendored], files)
 
 
 def add_source(prefix: Path, name: str, source: Path, files: Sequence[str] = ()) -> None:
