@@ -15,7 +15,7 @@ bool fixed_at_start(const Binary& file, u64 start);
 /// The address from which a Breakpad file's offsets count.
 struct BreakpadOrigin {
   u64 address = 0;
-  /// False if the program is not patched, and nothing shows that the file was not made from a copy that is.
+  /// False if the file may have been made from a copy of the program that was patched in another way.
   bool is_proven = true;
 };
 

@@ -81,7 +81,10 @@ bool AliasFinder::is_alias(const Symbol& symbol, const Frame& function, const Li
   // GCC and Clang give the one initialiser of a file's thread-local variables a name for each of them.
   if (name.starts_with("_ZTH")) return true;
   // Functions such as `hash` and `hash64` may be folded too, so spelling counts only where nothing points to that.
-  const bool is_spelt_alike = folding_ != LinkerFolding::possible && are_names_of_one_function(name, function.function);
+  // GCC folds static functions itself, and with symbols alone only glibc's prefix tells a local alias from those.
+  const bool may_be_static = source == nullptr && symbol.binding == Binding::local && !name.starts_with("__GI_");
+  const bool is_spelt_alike =
+      folding_ != LinkerFolding::possible && !may_be_static && are_names_of_one_function(name, function.function);
   if (is_spelt_alike && (is_mangled || source == nullptr)) return true;
   if (is_mangled && !can_be_cpp_alias(name)) return false;
   if (source == nullptr) return is_alias_by_symbols(symbol);

@@ -147,7 +147,7 @@ def test_a_function_with_no_debug_info_is_not_taken_for_an_alias(tmp_path, exten
 
 
 @pytest.mark.parametrize("flags, storage", [("-g -fuse-ld=lld -Wl,--icf=all", ""), ("-fuse-ld=lld -Wl,--icf=all", ""),
-                                            ("-g", "static")])
+                                            ("-g", "static"), ("", "static")])
 def test_folded_functions_that_are_spelt_as_aliases_are(tmp_path, flags, storage):
     functions = "".join(f"{storage} __attribute__((noinline)) void {name}(void) {{ heat = 78; }}\n"
                         for name in ("hash", "hash64"))
