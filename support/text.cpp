@@ -198,6 +198,15 @@ std::string to_lower(std::string_view text) { return map_characters(text, std::t
 
 std::string to_upper(std::string_view text) { return map_characters(text, std::toupper); }
 
+void replace_everywhere(std::string& text, std::string_view old_text, std::string_view new_text) {
+  std::string replaced;
+  std::string_view rest = text;
+  for (size_t place = 0; (place = rest.find(old_text)) != rest.npos; rest.remove_prefix(place + old_text.size())) {
+    replaced.append(rest.substr(0, place)).append(new_text);
+  }
+  text = replaced.append(rest);
+}
+
 std::string count_of(u64 count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

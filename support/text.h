@@ -51,6 +51,9 @@ constexpr std::string_view without_bom(std::string_view text) {
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
 
+/// `old_text` is not empty.
+void replace_everywhere(std::string& text, std::string_view old_text, std::string_view new_text);
+
 /// "1 object", "2 objects".
 std::string count_of(u64 count, std::string_view noun);
 

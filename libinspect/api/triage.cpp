@@ -223,8 +223,9 @@ std::vector<TriagedCrash> triage(const Session& session, const std::string& path
   if (holds_dump(*file)) return triage_dump(session, file, options);
   return with_context(path, [&] {
     if (file->bytes().empty()) fail("the file is empty");
-    if (is_package(packing_of(file->bytes())))
-      fail(ReasonCode::unsupported, "this is a {} file; unpack it first", name_of(packing_of(file->bytes())));
+    Packing packing = packing_of(file->bytes());
+    if (is_compressed(packing)) packing = packing_of(as_bytes(start_of_contents(file->bytes())));
+    if (is_package(packing)) fail(ReasonCode::unsupported, "this is a {} file; unpack it first", name_of(packing));
     // A program is often kept beside its dumps.
     return may_hold_binaries(file->bytes()) ? std::vector<TriagedCrash>() : triage_log(session, *file, options);
   });

@@ -26,10 +26,9 @@ constexpr size_t guid_digits = 32;
 }  // namespace
 
 void CrashEvidence::note(std::string_view what, std::string_view text) {
-  constexpr size_t longest_quote = 200;
   if (!reason_)
-    reason_ = make_reason(ReasonCode::not_understood, "no frame was read, though this line {}: {}", what,
-                          trim(text).substr(0, longest_quote));
+    reason_ =
+        make_reason(ReasonCode::not_understood, "no frame was read, though this line {}: {}", what, scan::quote(text));
 }
 
 void CrashEvidence::note_sign(std::string_view text) {

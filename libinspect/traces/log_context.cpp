@@ -104,7 +104,7 @@ const LogLine& LogContext::begin_line(std::string_view raw) {
   if (current_ == nullptr) current_ = std::make_unique<OwnedLine>();
   current_->raw = raw;
   line_out_.clear();
-  return current_->line.emplace(current_->raw);
+  return current_->line.emplace(current_->raw, LogLine::View::message);
 }
 
 void LogContext::end_line() { emit(line_out_); }

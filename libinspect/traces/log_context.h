@@ -46,6 +46,9 @@ class LogContext {
   /// Whether the caller wants each frame's thread and number.
   bool wants_positions() const { return options_.json || options_.on_frame; }
 
+  bool writes_json() const { return options_.json; }
+  bool has_listener() const { return options_.on_frame != nullptr; }
+
   /// Whether any frame has been read, even one that needed nothing.
   bool has_frames() const { return has_frames_; }
 

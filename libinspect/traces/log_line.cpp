@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::string_view no_break_space = "\xc2\xa0";
 
+std::string_view without_ending(std::string_view line) { return line.substr(0, line.find_last_not_of("\r\n") + 1); }
+
 /// A replaced piece keeps its colour codes, since one of them may end a colour.
 void append_control_sequences(std::string& out, std::string_view text) {
   for (size_t escape = 0; (escape = text.find('\033', escape)) != std::string_view::npos; ++escape) {
@@ -17,8 +19,9 @@ void append_control_sequences(std::string& out, std::string_view text) {
 
 }  // namespace
 
-LogLine::LogLine(std::string_view raw) : raw_(raw), body_(without_bom(raw)) {
-  body_ = body_.substr(0, body_.find_last_not_of("\r\n") + 1);
+LogLine::LogLine(std::string_view raw, View view) : raw_(raw), content_(without_ending(without_bom(raw))) {
+  if (view == View::message) message_ = message_of_record(content_);
+  body_ = message_ ? without_ending(message_->lines) : content_;
   text_ = body_;
   if (!scan::contains(body_, "\033") && !scan::contains(body_, no_break_space)) return;
   for (size_t offset = 0; offset < body_.size();) {
@@ -41,7 +44,15 @@ size_t LogLine::raw_offset(std::string_view::iterator place) const {
   return offsets_.empty() ? offset : offsets_[offset];
 }
 
+void LogLine::wrap(std::string& out, size_t start) const {
+  if (!message_) return;
+  const std::string quoted = message_->encode(out.substr(start) + message_->lines.substr(body_.size()));
+  out.resize(start);
+  out.append(content_.begin(), message_->part.begin()).append(quoted).append(message_->part.end(), content_.end());
+}
+
 void LogLine::append_body(std::string& out, std::span<const Change> changes) const {
+  const size_t start = out.size();
   size_t copied = 0;
   for (const Change& change : changes) {
     const size_t begin = raw_offset(change.part.begin());
@@ -51,25 +62,30 @@ void LogLine::append_body(std::string& out, std::span<const Change> changes) con
     append_control_sequences(out, body_.substr(begin, copied - begin));
   }
   out += body_.substr(copied);
+  wrap(out, start);
 }
 
 void LogLine::append_changed(std::string& out, std::span<const Change> changes) const {
-  out.append(raw_.begin(), body_.begin());
+  out.append(raw_.begin(), content_.begin());
   append_body(out, changes);
-  out.append(body_.end(), raw_.end());
+  out.append(content_.end(), raw_.end());
 }
 
 /// The last line of a log may have no ending, and needs one only if something is to follow it.
 void LogLine::end_line(std::string& out, std::string_view below, bool is_last) const {
-  const std::string_view own(body_.end(), raw_.end());
+  const std::string_view own(content_.end(), raw_.end());
   const std::string_view ending = own.empty() ? "\n" : own;
   out += is_last && below.empty() ? own : ending;
-  while (!below.empty()) out.append(scan::field(below, '\n')).append(ending);
+  while (!below.empty()) {
+    const size_t start = out.size();
+    wrap(out.append(scan::field(below, '\n')), start);
+    out += ending;
+  }
 }
 
 void LogLine::append_each(std::string& out, std::string_view part, const std::vector<Replacement>& replacements) const {
   if (replacements.empty()) return append_changed(out, {});
-  out.append(raw_.begin(), body_.begin());
+  out.append(raw_.begin(), content_.begin());
   for (const Replacement& replacement : replacements) {
     const Change change{part, replacement.text};
     append_body(out, {&change, 1});
@@ -78,10 +94,11 @@ void LogLine::append_each(std::string& out, std::string_view part, const std::ve
 }
 
 void LogLine::append_above(std::string& out, const std::vector<Replacement>& added) const {
-  out.append(raw_.begin(), body_.end());
+  out.append(raw_.begin(), content_.end());
   end_line(out, "", added.empty());
   for (const Replacement& line : added) {
-    out += line.text;
+    const size_t start = out.size();
+    wrap(out.append(line.text), start);
     end_line(out, line.below, &line == &added.back());
   }
 }

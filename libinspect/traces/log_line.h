@@ -5,13 +5,21 @@
 #include <string_view>
 #include <vector>
 
+#include "traces/joined_lines.h"
+
 namespace inspect {
 
 /// One line of a log. Parsers see its bare text, and their changes go back among the bytes that they did not see.
 class LogLine {
  public:
+  enum class View {
+    whole,
+    /// If the line is a JSON record, text() is its message, and what is appended is such a record too.
+    message,
+  };
+
   /// `raw` must outlive the line.
-  explicit LogLine(std::string_view raw);
+  explicit LogLine(std::string_view raw, View view = View::whole);
   LogLine(const LogLine&) = delete;
 
   std::string_view raw() const { return raw_; }
@@ -50,9 +58,14 @@ class LogLine {
   size_t raw_offset(std::string_view::iterator place) const;
   void end_line(std::string& out, std::string_view below, bool is_last) const;
   void append_body(std::string& out, std::span<const Change> changes) const;
+  /// Makes a record of the message that `out` has from `start`, if this line is one.
+  void wrap(std::string& out, size_t start) const;
 
   std::string_view raw_;
   /// Between the BOM and the line ending.
+  std::string_view content_;
+  std::optional<EmbeddedLog> message_;
+  /// The message without its line ending, or else the content.
   std::string_view body_;
   std::string_view text_;
   /// Filled only if the text differs from the body: the text, and where in the body each of its bytes is.

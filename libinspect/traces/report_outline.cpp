@@ -13,7 +13,9 @@ struct CrashSign {
 };
 
 /// The first that a line holds decides. Servers log SIGTERM and SIGHUP in the ordinary course of things.
-constexpr std::array<CrashSign, 41> crash_signs{{
+constexpr auto crash_signs = std::to_array<CrashSign>({
+    // Go turns a fault into a panic, which is what its core shows too.
+    {"[signal SIG", "panic"},
     {"SIGSEGV", "SIGSEGV"},
     {"SIGABRT", "SIGABRT"},
     {"SIGBUS", "SIGBUS"},
@@ -29,6 +31,22 @@ constexpr std::array<CrashSign, 41> crash_signs{{
     {"invalid opcode", "SIGILL"},
     {"oating point exception", "SIGFPE"},
     {"trap divide error", "SIGFPE"},
+    {"Abort trap", "SIGABRT"},
+    {"Trace/BPT trap", "SIGTRAP"},
+    {"Trace/breakpoint trap", "SIGTRAP"},
+    // systemd's form; then what a shell, Docker and Kubernetes make of these two signals.
+    {"status=11/SEGV", "SIGSEGV"},
+    {"status=6/ABRT", "SIGABRT"},
+    {"it code 139", "SIGSEGV"},
+    {"it code 134", "SIGABRT"},
+    {"with code 139", "SIGSEGV"},
+    {"with code 134", "SIGABRT"},
+    {"Exited (139)", "SIGSEGV"},
+    {"Exited (134)", "SIGABRT"},
+    {"Exit Code: 139", "SIGSEGV"},
+    {"Exit Code: 134", "SIGABRT"},
+    {"Exit Code:    139", "SIGSEGV"},
+    {"Exit Code:    134", "SIGABRT"},
     {"EXC_BAD_ACCESS", "EXC_BAD_ACCESS"},
     {"EXC_CRASH", "EXC_CRASH"},
     {"EXCEPTION_ACCESS_VIOLATION", "EXCEPTION_ACCESS_VIOLATION"},
@@ -37,6 +55,12 @@ constexpr std::array<CrashSign, 41> crash_signs{{
     {"to uncaught exception", ""},
     {"smashing detected", "SIGABRT"},
     {"double free or", "SIGABRT"},
+    {"(): invalid pointer", "SIGABRT"},
+    {"(): double free", "SIGABRT"},
+    {"malloc(): corrupted", "SIGABRT"},
+    {"overflow detected ***", "SIGABRT"},
+    {"virtual method called", "SIGABRT"},
+    {"has overflowed its stack", ""},
     {"Assertion `", "SIGABRT"},
     {"abort() was called", "abort"},
     {"assert failed: ", "abort"},
@@ -50,12 +74,15 @@ constexpr std::array<CrashSign, 41> crash_signs{{
     {"Fatal Python error", ""},
     {"User process fault", ""},
     {"]: unhandled ", ""},
+    {"Unhandled exception at 0x", ""},
+    {"kernel BUG at", "oops"},
+    {"code=dumped", ""},
     {"core dumped", ""},
     {"dumped core", ""},
     {"Faulting module", ""},
     {"\"instruction_addr\"", ""},
     {"BEGIN BREAKPAD MICRODUMP", ""},
-}};
+});
 
 /// The numbers that Linux, macOS and Windows agree on.
 std::optional<std::string> fatal_signal_by_number(std::string_view text) {
@@ -106,6 +133,7 @@ std::vector<std::string_view> ReportOutline::thread_marks() {
 void ReportOutline::note_crash(std::string cause) {
   if (crash_has_frames_) position_ = {.crash = position_.crash + 1, .stack = position_.stack + 1};
   crash_has_frames_ = false;
+  has_crash_ = true;
   ++headings_;
   last_frame_line_.reset();
   // A report states its cause on several lines, and the signal is what other reports of the crash have too.

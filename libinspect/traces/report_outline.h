@@ -34,11 +34,15 @@ class ReportOutline {
   /// Takes the headings that `later` has read. A held frame is named after later lines have been read.
   void follow(const ReportOutline& later);
 
+  /// Whether a crash has been reported, and no frame has come since.
+  bool awaits_frames() const { return has_crash_ && !crash_has_frames_; }
+
   /// That of the last frame.
   FramePosition& position() { return position_; }
 
  private:
   FramePosition position_;
+  bool has_crash_ = false;
   bool crash_has_frames_ = false;
   u64 headings_ = 0;
   /// Nothing until the stack has a frame.

@@ -104,6 +104,9 @@ inline bool contains_any(std::string_view text, std::initializer_list<std::strin
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
 
+/// As much of a line as a message shows.
+inline std::string_view quote(std::string_view text) { return trim(text).substr(0, 200); }
+
 /// All up to `#12 ` and a word that starts with `next`, which stays. A prefix may have a `#` and a number of its own.
 inline std::optional<u64> frame_number(std::string_view& text, std::string_view next) {
   for (std::string_view rest = text; past(rest, "#");) {

@@ -2,6 +2,9 @@
 
 #include <bit>
 
+#include "traces/joined_lines.h"
+#include "traces/scan.h"
+
 namespace inspect {
 namespace {
 
@@ -31,6 +34,7 @@ constexpr std::array format_makers{
     make_memory_map_format,
     make_apple_report_format,
     make_fault_registers_format,
+    make_go_format,
 };
 
 constexpr u32 unknown_frames_bit = 1U << format_makers.size();
@@ -56,11 +60,15 @@ TextLog::TextLog(ProcessState& process, const LogOptions& options, std::span<con
 
 void TextLog::add(const LogLine& line, std::string& out) {
   u32 owners = line.may_hold_frame() || !context_.has_frames() ? marks_.find(line.text()) : 0;
+  // Go's JSON, and so Docker's, spells `<` as an escape.
+  if (line.may_hold_frame() && line.text().ends_with('}') && scan::contains(line.text(), "\\u"))
+    owners |= marks_.find(LogLine(line.raw(), LogLine::View::message).text());
   if (std::optional<std::string> cause = (owners & crash_bit) != 0 ? crash_sign_in(line.text()) : std::nullopt) {
     evidence_.note_sign(line.text());
     context_.outline().note_crash(std::move(*cause));
   }
   if ((owners & thread_bit) != 0) context_.outline().note_thread_heading(line.text());
+  if (((owners & unknown_frames_bit) != 0 || !line.may_hold_frame()) && add_joined_lines(line, out)) return;
   owners &= line.may_hold_frame() ? crash_bit - 1 : 0;
   if (owners == 0) {
     if (!context_.has_frames()) evidence_.examine(line.text());
@@ -74,19 +82,67 @@ void TextLog::add(const LogLine& line, std::string& out) {
   }
   if (is_read) {
     unknown_frames_.note_known_line();
+    if (has_offsets_of_several_frames(line.text()))
+      note_lost_frames("only one frame of a line is read, and this one holds several", line.text());
   } else {
     context_.out() += line.raw();
     if (!context_.has_frames()) evidence_.examine(line.text());
-    if ((owners & unknown_frames_bit) != 0) unknown_frames_.examine(line.text(), context_.line_number());
+    if ((owners & unknown_frames_bit) != 0) examine_unread(line.text());
   }
   context_.end_line();
   context_.drain(out);
 }
 
+void TextLog::examine_unread(std::string_view text) {
+  const u64 whole_before = unknown_frames_.whole_frames();
+  unknown_frames_.examine(text, context_.line_number());
+  // Such frames need no names, but a caller that wants each crash's stack would not hear of this one.
+  if (unknown_frames_.whole_frames() > whole_before && context_.has_listener() && context_.outline().awaits_frames())
+    note_lost_frames("a crash has named frames in a layout that is not read", text);
+}
+
+void TextLog::note_lost_frames(std::string_view why, std::string_view text) {
+  if (!lost_frames_) lost_frames_ = make_reason(ReasonCode::not_understood, "{}: {}", why, scan::quote(text));
+}
+
+bool TextLog::add_joined_lines(const LogLine& line, std::string& out) {
+  // A log may be quoted in a record that is quoted in another.
+  constexpr unsigned deepest_embedding = 3;
+  if (depth_ == deepest_embedding) return false;
+  const std::vector<std::string_view> pieces = split_between_frames(line.text());
+  // An exception's text may quote lines with addresses, and must not end the wait for its report's images.
+  if (pieces.empty() && context_.is_holding()) return false;
+  const std::vector<EmbeddedLog> logs = embedded_logs_in(line.text(), !pieces.empty());
+  if (logs.empty() && pieces.empty()) return false;
+
+  ++depth_;
+  if (logs.empty()) {
+    for (const std::string_view piece : pieces) add(LogLine(std::string(piece) + '\n'), out);
+  } else {
+    release(out);
+    std::vector<LogLine::Change> changes;
+    for (const EmbeddedLog& log : logs) {
+      std::string rewritten;
+      for (std::string_view rest = log.lines; !rest.empty();) add(LogLine(scan::line(rest)), rewritten);
+      release(rewritten);
+      if (context_.writes_json()) {
+        out += rewritten;
+      } else {
+        changes.push_back({log.part, log.encode(rewritten)});
+      }
+    }
+    if (!context_.writes_json()) line.append_changed(out, changes);
+    if (!context_.has_frames()) evidence_.examine(line.text());
+  }
+  --depth_;
+  return true;
+}
+
 Reason TextLog::why_unread() const {
+  if (lost_frames_) return lost_frames_;
   // The frames of other reports do not account for a microdump.
   if (evidence_.reason().code == ReasonCode::crash_file) return evidence_.reason();
-  const bool is_explained = context_.has_frames() || unknown_frames_.has_whole_frames();
+  const bool is_explained = context_.has_frames() || unknown_frames_.whole_frames() > 0;
   Reason unknown = unknown_frames_.reason();
   if (unknown || is_explained) return unknown;
   return evidence_.reason() ? evidence_.reason() : unknown_frames_.hint();

@@ -30,12 +30,21 @@ class TextLog {
   Reason why_unread() const;
 
  private:
+  /// Returns false, and does nothing, unless the line holds several.
+  bool add_joined_lines(const LogLine& line, std::string& out);
+  void examine_unread(std::string_view text);
+  void note_lost_frames(std::string_view why, std::string_view text);
+
   LogContext context_;
   std::vector<std::unique_ptr<TraceFormat>> formats_;
   /// A format's bit is its index.
   MarkFinder marks_;
   UnknownFrames unknown_frames_;
   CrashEvidence evidence_;
+  /// The first line whose frames are known to have been passed over.
+  Reason lost_frames_;
+  /// How many joined lines hold the one that is being read.
+  unsigned depth_ = 0;
 };
 
 }  // namespace inspect

@@ -33,6 +33,7 @@ std::unique_ptr<TraceFormat> make_flutter_format();
 std::unique_ptr<TraceFormat> make_gdb_format();
 std::unique_ptr<TraceFormat> make_glibc_format();
 std::unique_ptr<TraceFormat> make_glog_format();
+std::unique_ptr<TraceFormat> make_go_format();
 std::unique_ptr<TraceFormat> make_hs_err_format();
 std::unique_ptr<TraceFormat> make_kernel_oops_format();
 std::unique_ptr<TraceFormat> make_kernel_segfault_format();

@@ -7,8 +7,6 @@
 namespace inspect {
 namespace {
 
-constexpr size_t longest_quote = 200;
-
 bool is_word_character(char character) {
   const auto lower = static_cast<char>(character | 0x20);
   return (lower >= 'a' && lower <= 'z') || (character >= '0' && character <= '9') || character == '_' ||
@@ -128,21 +126,26 @@ std::vector<std::string_view> UnknownFrames::marks() {
 }
 
 void UnknownFrames::count(std::string_view text, u64 lines) {
-  if (count_ == 0) first_ = trim(text).substr(0, longest_quote);
+  if (count_ == 0) first_ = scan::quote(text);
   count_ += lines;
 }
 
 void UnknownFrames::examine(std::string_view text, u64 line_number) {
   const FrameSigns signs = signs_in(text);
-  const bool is_heading = is_trace_heading(text);
+  // Go prints `/src/main.go:12 +0x1d`, and its runtime has a file called traceback.go.
+  const bool is_go_place = scan::contains(text, ".go:") && (signs.has_offset || scan::contains(text, " fp=0x"));
+  const bool is_heading = !is_go_place && is_trace_heading(text);
   if (is_heading && signs.addresses >= 3) return count(text, 1);
   if (hint_.empty() && hints_at_frame(text, signs)) hint_ = text;
   if (is_heading) heading_line_ = line_number;
-  // Go prints `/src/main.go:12 +0x1d`.
-  has_whole_frames_ |= (signs.has_source_line && signs.number) || (signs.has_offset && scan::contains(text, ".go:"));
+  // A logger's date and source line must not pass for a frame's number and place.
+  constexpr u64 deepest_unmarked = 256;
+  const bool is_numbered =
+      signs.is_number_marked || (signs.number && *signs.number < deepest_unmarked && signs.addresses > 0);
+  if ((signs.has_source_line && is_numbered) || is_go_place) ++whole_frames_;
   // Rows of registers or of memory have many addresses.
   const bool may_be_frame = (signs.addresses > 0 || signs.has_offset) && signs.addresses < 3 && !signs.has_source_line;
-  if (!may_be_frame || is_heading) return;
+  if (!may_be_frame || is_heading || is_go_place) return;
 
   const bool is_next = run_.length > 0 && line_number - run_.last_line <= 2;
   const bool counts_up = is_next && signs.number && run_.last_number && *signs.number == *run_.last_number + 1;
@@ -170,7 +173,7 @@ void UnknownFrames::examine(std::string_view text, u64 line_number) {
 Reason UnknownFrames::hint() const {
   if (hint_.empty()) return {};
   return make_reason(ReasonCode::not_understood, "no frame was read, though this line may be one: {}",
-                     trim(hint_).substr(0, longest_quote));
+                     scan::quote(hint_));
 }
 
 Reason UnknownFrames::reason() const {

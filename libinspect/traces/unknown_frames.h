@@ -22,8 +22,8 @@ class UnknownFrames {
   /// A format has read a line, so the heading above it is accounted for.
   void note_known_line() { heading_line_.reset(); }
 
-  /// Whether there were frames with their names and lines, in a layout that no format reads.
-  bool has_whole_frames() const { return has_whole_frames_; }
+  /// How many frames had their names and lines, in a layout that no format reads.
+  u64 whole_frames() const { return whole_frames_; }
 
   /// How many lines looked like frames, and the first of them. Empty if none did.
   Reason reason() const;
@@ -46,7 +46,7 @@ class UnknownFrames {
   };
   Run run_;
 
-  bool has_whole_frames_ = false;
+  u64 whole_frames_ = 0;
   u64 count_ = 0;
   std::string first_;
   std::string hint_;

@@ -36,6 +36,9 @@ def test_an_ordinary_log_passes(files):
 @pytest.mark.parametrize("line, why", [
     ("Segmentation fault (core dumped)", "reports a crash"),
     ("worker 7 exited on signal 11", "reports a crash"),
+    ("app.service: Main process exited, code=dumped, status=11/SEGV", "reports a crash"),
+    ("shop-web-1 exited with code 139", "reports a crash"),
+    ("free(): invalid pointer", "reports a crash"),
     ("terminate called after throwing an instance of 'int'", "reports a crash"),
     ('{"frames": [{"instruction_addr": 4331}]}', "reports a crash"),
     ("F/google-breakpad( 41): -----BEGIN BREAKPAD MICRODUMP-----", "xinspect stack"),
@@ -49,6 +52,10 @@ def test_a_sign_of_a_crash_fails_and_is_quoted(line, why):
     result = rewrite(f"{SERVER_LOG}{line}\n", OVEN, *FILES)
     assert result.returncode == 1 and why in result.stderr
     assert line in result.stderr or "MICRODUMP" in line
+
+
+def test_a_loggers_date_and_source_line_are_no_frame():
+    assert rewrite("2026-01-05 10:00:00.000012 INFO main.go:12 started\nSegmentation fault\n").returncode == 1
 
 
 def test_a_number_in_a_memory_map_is_a_sign():

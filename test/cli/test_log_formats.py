@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 from log_samples import BASE, BREAKPAD_ID, BUILD_ID, FILES, FORMATS, MAC, MAC_OUTER, MAPS, OUTER, USE, UUID, rows
-from logs import PASTES, STACK, log, named, rewrite
+from logs import PASTES, STACK, each_line, log, named, rewrite
 from stand_ins import LOGS, SYMBOLS, Client, line_of
 from support import SLOWDOWN, TESTDATA, XINSPECT, not_on_windows, xinspect
 
@@ -29,6 +29,61 @@ def test_each_format_as_it_is_pasted(paste):
         if text.startswith("{") and paste not in ("crlf", "cr", "bom", "indented", "colour", "blank lines"):
             text = json.dumps(json.loads(text)) + "\n"
         assert named(rewrite(PASTES[paste](text), *FILES).stdout) == stack, name
+
+
+TEXT_FORMATS = {name: sample for name, sample in FORMATS.items() if not sample[0].startswith(("{\"", "{\n"))}
+
+
+def record(text):
+    return json.dumps({"level": "fatal", "stack": text, "host": "till"}).replace("/", "\\/") + "\n"
+
+
+def test_each_format_in_a_json_record():
+    for name, (text, stack) in TEXT_FORMATS.items():
+        result = rewrite(record(text), *FILES)
+        stacks = "".join(json.loads(line)["stack"] for line in result.stdout.splitlines())
+        assert (named(stacks), result.returncode) == (stack, 0), name
+
+
+def test_each_format_with_a_record_for_each_line():
+    """As Docker writes them."""
+    for name, (text, stack) in TEXT_FORMATS.items():
+        records = "".join(json.dumps({"log": line, "stream": "stderr", "time": "2026-12-25T10:00:01.25Z"}) + "\n"
+                          for line in text.splitlines(True)).replace("<", "\\u003c")
+        result = rewrite(records, *FILES)
+        messages = "".join(json.loads(line)["log"] for line in result.stdout.splitlines())
+        assert (named(messages), result.returncode) == (stack, 0), name
+
+
+@pytest.mark.parametrize("pattern", ["| {} |", '"{}",7', "<p>{}</p>", "{} [pid 7]", "{} file=a.go"])
+def test_frames_with_text_after_them_are_named_or_fail(pattern):
+    for name, (text, stack) in TEXT_FORMATS.items():
+        result = rewrite(each_line(pattern)(text), *FILES)
+        assert named(result.stdout) == stack or result.returncode == 1, name
+
+
+def test_a_record_in_a_record_and_an_array_of_frames():
+    text, stack = FORMATS["Python"]
+    assert named(json.loads(json.loads(rewrite(record(record(text)), *FILES).stdout)["stack"])["stack"]) == stack
+    frames = [line for line in log("glibc.log").splitlines() if line.startswith("./")]
+    assert named("\n".join(json.loads(rewrite(json.dumps(frames), *FILES).stdout))) == ["outer", "main"]
+
+
+@pytest.mark.parametrize("separator", ["#012", "\\n", "<br>", " ", " | "])
+def test_a_stack_on_one_line_is_named_or_fails(separator):
+    read = set()
+    for name, (text, stack) in TEXT_FORMATS.items():
+        result = rewrite(text.replace("\n", separator) + "\n", *FILES)
+        found = named(result.stdout.replace(separator, "\n") if " " not in separator else result.stdout)
+        assert found == stack or result.returncode == 1, name
+        read |= {name} if found == stack else set()
+    assert "tombstone" in read and (" " in separator or {"gdb", "glog", "rust"} <= read)
+
+
+def test_a_record_with_no_frames_stays_as_it_was():
+    text = record("caf\u00e9 at 0x7f0012345678\nand 0x7f0012345999\n") + "C:\\new\\net 0x7f0012345678 1: 0x1234567 2: 0x1234568\n"
+    result = rewrite(text, *FILES)
+    assert (result.stdout, result.returncode) == (text, 0)
 
 
 @pytest.mark.parametrize("name", FORMATS)

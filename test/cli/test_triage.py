@@ -40,6 +40,22 @@ def test_each_bug_is_given_once(crashes):
     assert "    5  fault: peek < use < outer" in xinspect("triage", crashes, *FLAGS).stdout
 
 
+@pytest.mark.parametrize("form", ["zip", "tar", "gztar", "xztar"])
+def test_an_archive_of_crashes_is_not_passed_over(crashes, form, tmp_path_factory):
+    archive = shutil.make_archive(tmp_path_factory.mktemp("sent") / "crashes", form, crashes)
+    (unread,) = report("triage", archive, *FLAGS, status=1)["unread"]
+    assert "unpack it first" in unread["reason"]
+
+
+def test_a_named_stack_in_another_layout_is_not_passed_over(tmp_path):
+    (tmp_path / "lldb.log").write_text(log("asan.log") + """\
+* thread #1, name = 'oven', stop reason = signal SIGSEGV: invalid address (fault address: 0x0)
+  * frame #0: 0x0000555555555139 oven`bake(tray=0x0000000000000000) at oven.c:6:46
+""")
+    found = report("triage", tmp_path, *FLAGS, status=1)
+    assert len(found["groups"]) == 1 and "oven`bake" in found["unread"][0]["reason"]
+
+
 def test_each_microdump_of_a_log_is_a_crash(tmp_path):
     thread = under_bake(TURN, AFTER_TURN)
     (tmp_path / "dump").write_bytes(oven_minidump(thread))

@@ -59,8 +59,8 @@ Reading read_log(std::string_view text, std::span<const TextLog::MakeFormat> for
 }  // namespace
 
 TEST_CASE("a report whose format is turned off is never called free of frames") {
-  // The one format that is left reads memory maps, which have no frames.
-  REQUIRE(reports.size() + 1 == TextLog::all_formats().size());
+  // Of the two formats that are left, memory maps have no frames, and Go's need no names.
+  REQUIRE(reports.size() + 2 == TextLog::all_formats().size());
   for (const auto& [format, text] : reports) {
     CAPTURE(std::string(text));
     CHECK(read_log(text, TextLog::all_formats()).has_frames);

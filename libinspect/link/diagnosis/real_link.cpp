@@ -35,15 +35,6 @@ FilePaths compiled_objects(const std::string& folder) {
   return paths;
 }
 
-void replace_everywhere(std::string& text, std::string_view old_text, std::string_view new_text) {
-  std::string replaced;
-  std::string_view rest = text;
-  for (size_t place = 0; (place = rest.find(old_text)) != rest.npos; rest.remove_prefix(place + old_text.size())) {
-    replaced.append(rest.substr(0, place)).append(new_text);
-  }
-  text = replaced.append(rest);
-}
-
 }  // namespace
 
 RealLinker::RealLinker(const Invocation& invocation, std::string output, const SourceNames& sources,

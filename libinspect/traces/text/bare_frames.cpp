@@ -1,9 +1,25 @@
 #include "traces/text/bare_frames.h"
 
-namespace inspect {
+#include "support/text.h"
 
-bool BareFormat::defer(const BareFrame& frame, LogContext& log) {
+namespace inspect {
+namespace {
+
+/// These formats take the rest of the line for the name, and a table or a page may put text of its own there.
+BareFrame without_false_name(BareFrame frame) {
+  for (const std::string_view placeholder : {"(unknown)", "<unknown>", "???", "n/a "}) {
+    if (frame.name.starts_with(placeholder)) frame.placeholder = trim(frame.name.substr(0, placeholder.size()));
+  }
+  if (!frame.placeholder.empty() || frame.name.find_first_of("[|\"',;\\}") == 0 || frame.name.starts_with("</"))
+    frame.name = {};
+  return frame;
+}
+
+}  // namespace
+
+bool BareFormat::defer(const BareFrame& read, LogContext& log) {
   using Kind = BareFrame::Kind;
+  const BareFrame frame = without_false_name(read);
   // Unwinders end a trace with 0, and some with a small number that they took for a return address.
   constexpr u64 first_page_end = 0x1000;
   if (frame.address < first_page_end) return log.keep_line();

@@ -19,7 +19,7 @@ struct BareFrame {
   u64 address = 0;
   Kind kind = Kind::return_address;
   std::string_view path;
-  /// The function that the log names.
+  /// The function that the log names. defer() moves a usual placeholder out of it.
   std::string_view name;
   /// What the log has in place of a name, such as `??`.
   std::string_view placeholder;
@@ -33,7 +33,7 @@ struct BareFrame {
 class BareFormat : public TraceFormat {
  protected:
   /// Returns true, for read() to pass on.
-  bool defer(const BareFrame& frame, LogContext& log);
+  bool defer(const BareFrame& read, LogContext& log);
 
   /// The line after the last frame gives its source line, so it needs nothing more.
   void leave_last_frame(const LogContext& log);

@@ -30,14 +30,12 @@ class Format final : public BareFormat {
                     .kind = *address == pc_ ? BareFrame::Kind::running : BareFrame::Kind::return_address};
     string_view after_size = rest;
     const string_view size = scan::word(after_size);
-    if ((size == unknown || parse_decimal(size)) && !trim(after_size).empty()) rest = after_size;
-    (trim(rest) == unknown ? frame.placeholder : frame.name) = trim(rest);
+    const bool is_size = parse_decimal(size) || (size == "(unknown)" && after_size.starts_with("  "));
+    frame.name = trim(is_size && !trim(after_size).empty() ? after_size : rest);
     return defer(frame, log);
   }
 
  private:
-  static constexpr string_view unknown = "(unknown)";
-
   u64 pc_ = 0;
 };
 

@@ -33,8 +33,7 @@ class Format final : public BareFormat {
     string_view number = scan::last_word(before);
     if (!address || !digits.empty() || !is_frame_number(number)) return false;
     BareFrame frame{.address = *address, .number = scan::decimal(number)};
-    const string_view name = trim(text.substr(dash + 3));
-    (name == "<unknown>" ? frame.placeholder : frame.name) = name;
+    frame.name = trim(text.substr(dash + 3));
     return defer(frame, log);
   }
 
