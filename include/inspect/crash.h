@@ -31,6 +31,8 @@ enum class CrashKind : std::uint8_t {
   /// The Go runtime gave up.
   fatal_error,
   pure_virtual_call,
+  /// std::terminate was called, and no exception is known to be the reason.
+  terminate,
 };
 
 /// A signal, or an exception of the system's.

@@ -121,8 +121,8 @@ std::string_view name_of(Access access) {
 
 std::string_view name_of(CrashKind kind) {
   static constexpr std::string_view names[] = {
-      "",      "null-pointer", "wild-pointer",     "stack-overflow", "sent", "unloaded-image", "uncaught-exception",
-      "panic", "fatal-error",  "pure-virtual-call"};
+      "",      "null-pointer", "wild-pointer",      "stack-overflow", "sent", "unloaded-image", "uncaught-exception",
+      "panic", "fatal-error",  "pure-virtual-call", "terminate"};
   return name_in(names, static_cast<u64>(kind));
 }
 

@@ -8,7 +8,7 @@ import struct
 import pytest
 
 from crashes import ARM64_ROOT, allow_cores, crash, crash_on_arm64
-from support import XINSPECT, build, missing, need, run, tool, xinspect
+from support import XINSPECT, build, missing, need, report, run, tool, xinspect
 
 
 def stack(*arguments):
@@ -129,12 +129,33 @@ def test_the_fault_whose_handler_raises_it_again(tmp_path, faults):
     assert (found["code"], first["address"], first["access"]) == ("SI_TKILL", "0x8", "read")
 
 
+@pytest.mark.parametrize("flags", ["", "-static"])
+@pytest.mark.parametrize("handler, is_shown", [("siglongjmp(back, 1)", False), ("abort()", True)])
+def test_the_message_of_an_assert_that_was_survived(tmp_path, flags, handler, is_shown):
+    build(tmp_path, {"a.c": f"""#include <assert.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+sigjmp_buf back;
+void on_abort(int number) {{ signal(number, SIG_DFL); {handler}; }}
+int main(int count, char** words) {{ signal(SIGABRT, on_abort); if (!sigsetjmp(back, 1)) assert(count == 7); abort(); }}
+"""}, f"gcc -g {flags} a.c -o program")
+    tool("gdb", "-batch", "-nx", "-ex", "run", "-ex", "continue", "-ex", "gcore core", "./program", cwd=tmp_path)
+    assert ("count == 7" in first_line(tmp_path / "core")) == is_shown
+
+
 def test_a_pure_virtual_call(tmp_path):
     build(tmp_path, {"a.cpp": """
 struct Oven { Oven() { heat(); } void heat() { bake(); } virtual void bake() = 0; };
 struct Kiln : Oven { void bake() override {} };
 int main() { Kiln kiln; }"""}, "g++ a.cpp -o program")
     assert stack(crash(tmp_path, "./program"))["crash"]["kind"] == "pure-virtual-call"
+
+
+def test_a_thread_that_is_not_joined(tmp_path):
+    source = "#include <thread>\n#include <unistd.h>\nint main() { std::thread idle(pause); }"
+    build(tmp_path, {"a.cpp": source}, "g++ -pthread a.cpp -o program")
+    assert first_line(crash(tmp_path, "./program")).endswith("SIGABRT, from std::terminate")
 
 
 def test_a_breakpoint_is_no_crash_and_a_trap_is_one(tmp_path):
@@ -242,6 +263,42 @@ def test_go_panics(tmp_path):
         (tmp_path / name).mkdir()
         found = stack(crash(tmp_path / name, str(tmp_path / "program"), name, GOTRACEBACK="crash"))["crash"]
         assert (found["kind"], found["message"]) == expected
+
+
+GO_BUGS = """\
+package main
+
+import "os"
+
+type till struct{ total *int }
+
+//go:noinline
+func (t *till) ring(price int) { *t.total += price }
+
+func charge(prices []int) { (&till{}).ring(prices[0]) }
+
+func main() {
+    go func() { select {} }()
+    if os.Args[1] == "text" {
+        panic("the oven is cold")
+    }
+    charge(make([]int, len(os.Args[1])-3))
+}
+"""
+
+
+def test_a_go_traceback_has_the_signature_of_its_core(tmp_path):
+    need("go")
+    build(tmp_path, {"a.go": GO_BUGS})
+    tool("go", "build", "-o", "program", "a.go", cwd=tmp_path, env=os.environ | {"CGO_ENABLED": "0"})
+    for name, functions in [("text", "main.main"), ("few", "main.charge < main.main"),
+                            ("null", "main.(*till).ring < main.charge < main.main")]:
+        (folder := tmp_path / name).mkdir()
+        crash(folder, str(tmp_path / "program"), name, GOTRACEBACK="crash")
+        (folder / "log").write_text("".join(run(tmp_path / "program", name, env={"GOTRACEBACK": level}).stderr
+                                            for level in ("single", "all", "system")))
+        found = report("triage", folder)
+        assert [(group["signature"], group["count"]) for group in found["groups"]] == [("panic: " + functions, 4)]
 
 
 LOCKS = r"""

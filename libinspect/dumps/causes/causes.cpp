@@ -6,8 +6,24 @@
 namespace inspect {
 namespace {
 
-/// glibc points `__abort_msg` at a record of its own size and the text.
-std::string_view glibc_abort_message(const CrashScene& scene) {
+/// Whether the whole stack shows that only the program itself called abort(). `libc` is the program if that is static.
+bool is_programs_own_abort(CrashScene& scene, const unwind::Walk& walk, const DumpImage& libc) {
+  constexpr size_t deepest = 64;
+  bool is_called = false;
+  for (size_t index = 1; index < std::min(walk.frames.size(), deepest); ++index) {
+    if (!is_among(scene.function_of(walk.frames[index - 1]), {"abort", "__GI_abort"})) continue;
+    const unwind::WalkedFrame& caller = walk.frames[index];
+    if (scene.dump().image_at(caller.address) == &libc &&
+        (!libc.entry_address || scene.function_of(caller).starts_with("__")))
+      return false;
+    is_called = true;
+  }
+  return is_called && !walk.stopped;
+}
+
+/// glibc points `__abort_msg` at a record of its own size and the text. That stays if a handler jumps out of abort(),
+/// as test frameworks do, so it may be from an earlier failure.
+std::string_view glibc_abort_message(CrashScene& scene, const unwind::Walk& walk) {
   const Dump& dump = scene.dump();
   auto holder = std::ranges::find_if(dump.images, [](const DumpImage& image) {
     return is_among(image.name(), {starting("libc.so."), starting("libc-2")});
@@ -17,7 +33,7 @@ std::string_view glibc_abort_message(const CrashScene& scene) {
   const std::optional<u64> variable =
       holder != dump.images.end() ? scene.variable_called(*holder, "__abort_msg") : std::nullopt;
   const u64 record = variable ? dump.memory.find_word(*variable).value_or(0) : 0;
-  return record != 0 ? scene.text_at(record + 4) : std::string_view();
+  return record != 0 && !is_programs_own_abort(scene, walk, *holder) ? scene.text_at(record + 4) : std::string_view();
 }
 
 /// Android's libc gives the text a mapping of its own, which starts with two marks and a size.
@@ -59,7 +75,7 @@ std::optional<Crash> explain_crash(CrashScene& scene, const DumpThread& thread, 
   ignoring_damage([&] { explain_exception(scene, thread, walk, *crash); });
   if (crash->kind == CrashKind::unknown) ignoring_damage([&] { explain_panic(scene, walk, *crash); });
   if (crash->cause == "SIGABRT" && crash->message.empty() && scene.dump().image_format == Format::elf) {
-    ignoring_damage([&] { crash->message = trim(glibc_abort_message(scene)); });
+    ignoring_damage([&] { crash->message = trim(glibc_abort_message(scene, walk)); });
     if (crash->message.empty()) crash->message = trim(android_abort_message(scene));
   }
   return crash;

@@ -186,7 +186,9 @@ void explain_exception(CrashScene& scene, const DumpThread& thread, const unwind
   }
   const std::optional<size_t> thrower = scene.find_frame(walk, throwers);
   // The thrower's is the only name that a stripped libc++abi leaves on the stack.
-  if (!scene.find_frame(walk, terminators) && !(thrower && crash.cause == "SIGABRT")) return;
+  const bool terminates = scene.find_frame(walk, terminators).has_value();
+  if (!terminates && !(thrower && crash.cause == "SIGABRT")) return;
+  if (terminates && crash.cause == "SIGABRT") crash.kind = CrashKind::terminate;
   ItaniumException exception(scene);
   const std::optional<u64> variables = thread.registers.find(scene.processor().thread_pointer);
   bool is_found = variables && exception.find_in_thread_variables(*variables, walk.frames.back().stack_pointer);

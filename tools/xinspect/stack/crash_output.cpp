@@ -36,6 +36,7 @@ std::string detail_of(const Fault& fault, std::string_view exception = {}) {
     case CrashKind::panic: return "from a panic";
     case CrashKind::fatal_error: return "from a fatal error in Go's runtime";
     case CrashKind::pure_virtual_call: return "from a call of a pure virtual function";
+    case CrashKind::terminate: return "from std::terminate";
     case CrashKind::sent:
       // Linux gives 0 for a sender that the process could not see.
       return fault.sender == 0U ? fmt::format("sent from outside its PID namespace ({})", fault.code)
