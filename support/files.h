@@ -33,6 +33,9 @@ inline bool path_exists(const std::string& path) {
   return kind != EntryKind::missing && kind != EntryKind::forbidden;
 }
 
+/// False if this user is known to be unable to make a file in `folder`. Windows shows that only on an attempt.
+bool may_write_in(const std::string& folder);
+
 /// A symbolic link, or on Windows a junction too.
 bool is_symbolic_link(const std::string& path);
 

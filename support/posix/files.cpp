@@ -1,6 +1,7 @@
 #include "support/files.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -14,6 +15,8 @@ EntryKind kind_at(const std::string& path) {
   if (stat(path.c_str(), &status) != 0) return errno == EACCES ? EntryKind::forbidden : EntryKind::missing;
   return S_ISREG(status.st_mode) ? EntryKind::file : S_ISDIR(status.st_mode) ? EntryKind::folder : EntryKind::other;
 }
+
+bool may_write_in(const std::string& folder) { return access(folder.c_str(), W_OK | X_OK) == 0; }
 
 bool is_symbolic_link(const std::string& path) {
   struct stat status{};

@@ -34,6 +34,8 @@ EntryKind kind_at(const std::string& path) {
   return status.is_file ? EntryKind::file : status.is_folder ? EntryKind::folder : EntryKind::other;
 }
 
+bool may_write_in(const std::string& /*folder*/) { return true; }
+
 bool is_symbolic_link(const std::string& path) {
   const DWORD attributes = GetFileAttributesW(wide_path(path).c_str());
   if (attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_REPARSE_POINT) == 0) return false;

@@ -76,6 +76,17 @@ def test_an_error_that_only_make_shows_to_be_one():
     assert link["failures"][0]["message"] == "ld: section .a overlaps section .b"
 
 
+@pytest.mark.parametrize("ending", [
+    "make: *** [Makefile:2: app] Killed", "make: *** [Makefile:2\uff1aapp] \u9519\u8bef 1",
+    "ld : start.o : dans la fonction \u00ab _start \u00bb :\nmake[1] : *** [Makefile:2 : app] Erreur 1",
+    "collect2: Fehler: ld gab 1 als Ende-Status zur\u00fcck", "lto-wrapper: fatal error: gcc returned 1 exit status"])
+def test_a_link_that_is_killed_or_fails_in_another_language(ending):
+    log = f"ld start.o apple.o -o app\n{ending}\n"
+    (link,) = report("gc-sections", "--linker", "bfd", "--log", "-", input=log, encoding="utf-8", status=1,
+                     cwd=TESTDATA / "link")["links"]
+    assert link["verdict"] == {"links": False, "by": "log"}
+
+
 def test_other_programs_errors_are_no_failed_link(tmp_path):
     log = "ImportError: a.so: undefined symbol: help\ncp: cannot find x\nIndexError: list index out of range\n"
     assert "no line is a link" in xinspect("gc-sections", "--log", "-", input=log, cwd=tmp_path).stderr

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from support import APPLE, build, need, report, run, xinspect
+from support import APPLE, build, missing, need, report, run, xinspect
 
 CALLER = "int help(void);\nint main(void) { return help(); }\n"
 HELP = "int help(void) { return 0; }\n"
@@ -40,6 +40,8 @@ ELF = {
     "object-not-named": ({"main.c": CALLER, "help.c": HELP}, ["gcc -c main.c help.c"], "main.o", "help", [["help.o"]]),
     "cxx-runtime-not-named": ({"main.cpp": "void* operator new(unsigned long);\nint main() { return !new int; }\n"},
                               ["gcc -c main.cpp"], "main.o", "operator new(unsigned long)", [["-lstdc++"]]),
+    "instrumented": ({"main.c": "int main(int n, char** w) { return n + 7; }\n"}, ["gcc -fsanitize=undefined -c main.c"],
+                     "main.o", "__ubsan_handle_add_overflow", [["-fsanitize=undefined"]]),
     "key-function": ({"main.cpp": "struct Oven { virtual void heat(); };\nint main() { Oven oven; }\n"},
                      ["gcc -c main.cpp"], "main.o", "vtable for Oven", []),
     "static-definition": ({"main.c": CALLER, "help.c": "__attribute__((used)) static " + HELP},
@@ -102,6 +104,35 @@ def test_macho_and_pe(compiler, link, cause, sources, inputs, tmp_path):
     failure = failure_of(tmp_path, f"{link} main.o {inputs}")
     assert (failure["cause"], failure["symbol"].lstrip("_")) == (cause, "help")
     assert failure["chain"][0]["file"] == "main.o"
+
+
+@pytest.mark.parametrize("linker", ELF_LINKERS)
+@pytest.mark.parametrize("words, cause, path", [(["-o", "bin/app"], "output-folder-missing", "bin/app"),
+                                                (["-Wl,-Map=maps/app.map"], "output-folder-missing", "maps/app.map"),
+                                                (["-o", "src"], "output-is-folder", "src")])
+def test_an_output_that_cannot_be_written(words, cause, path, linker, tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP}, "gcc -c main.c", "mkdir src")
+    need("ld." + linker)
+    command = ["gcc", "-fuse-ld=" + linker, "main.o", *words]
+    document = report("gc-sections", "--", *command, status=1, cwd=tmp_path)
+    assert [(failure["cause"], failure["symbol"]) for failure in document["failures"]] == [(cause, path)]
+    assert document["verdict"]["links"] is False and path.split("/")[0] in run(*command, cwd=tmp_path).stderr
+
+
+def test_an_output_that_is_an_input(tmp_path):
+    build(tmp_path, {"help.c": HELP}, "gcc -c help.c")
+    command = ["ld.bfd", "-r", "help.o", "-o", "help.o"]
+    assert report("gc-sections", "--", *command, status=1, cwd=tmp_path)["failures"][0]["cause"] == "output-is-input"
+    assert "same as output" in run(*command, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("source, advice", [
+    ("template <class T> T twice(T);\nint main() { return twice(1); }", "put the definition of int twice<int>(int) in"),
+    ("struct Oven { static int heat; };\nint main() { return Oven::heat; }", "define Oven::heat in one source"),
+    ("struct Oven { bool operator<(int); };\nint main() { return Oven() < 1; }", "link the object or library")])
+def test_the_advice_for_what_is_only_declared(source, advice, tmp_path):
+    build(tmp_path, {"main.cpp": source}, "g++ -c main.cpp")
+    assert failure_of(tmp_path, "g++ main.o")["fixes"][0]["text"].startswith(advice)
 
 
 def test_each_member_of_a_duplicate_says_why_it_came_in(tmp_path):
@@ -193,6 +224,8 @@ ARM = "arm-none-eabi-gcc -mthumb -mcpu=cortex-m4 -mfpu=fpv4-sp-d16"
     ("int main(void) { return 0; }\n", "-mfloat-abi=hard", "--specs=nosys.specs", "float-abi", [["-mfloat-abi=hard"]])])
 def test_firmware(source, options, inputs, cause, fixes, tmp_path):
     build(tmp_path, {"a.c": source, "a.ld": SCRIPT}, f"{ARM} {options} -c a.c")
+    if "-nostdlib" not in inputs and "/" not in run(*ARM.split(), "-print-file-name=nosys.specs").stdout:
+        missing("newlib is not installed")
     failure = failure_of(tmp_path, f"{ARM} {inputs} a.o")
     assert (failure["cause"], verified(failure)) == (cause, fixes)
 

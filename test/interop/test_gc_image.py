@@ -101,6 +101,24 @@ def test_lto_drops_a_vector_table_that_is_not_marked_used(tmp_path):
     assert symbols(tmp_path / "fw.elf")["vectors"] == 0x8000000
 
 
+THUMB = ".syntax unified\n.thumb\n.globl SysTick_Handler\n{}SysTick_Handler: bx lr\n"
+
+
+@pytest.mark.parametrize("name, source, kind, is_problem", [
+    ("tick.c", "void SysTick_IRQHandler(void) {}", "handler-misspelt", True),
+    ("tick.c", "__attribute__((used)) static void SysTick_Handler(void) {}", "handler-static", True),
+    ("tick.c", "__attribute__((weak)) void SysTick_Handler(void) {}", "handler-weak", False),
+    ("tick.s", THUMB.format(""), "vector-not-thumb", True), ("tick.s", THUMB.format(".thumb_func\n"), None, False)])
+def test_a_handler_in_a_file_of_its_own(name, source, kind, is_problem, tmp_path):
+    command, _ = firmware(tmp_path, "", ("app.cpp", 'extern "C" void SysTick_Handler', "void spare"))
+    build(tmp_path, {name: source}, f"{ARM} -c {name}", shlex.join(command) + " tick.o -o fw.elf",
+          "arm-none-eabi-objcopy -O binary -j .isr_vector fw.elf vectors")
+    vector = int.from_bytes((tmp_path / "vectors").read_bytes()[8:12], "little")
+    assert (vector % 2 == 1 and not is_default(symbols(tmp_path / "fw.elf"))) == (kind is None)
+    document, status = explain(tmp_path, command + ["tick.o"])
+    assert ([finding["kind"] for finding in document["image"]], status) == ([kind] if kind else [], is_problem)
+
+
 def test_a_static_handler_and_a_build_id_ahead_of_the_vectors(tmp_path):
     command, found = firmware(tmp_path, "", ("app.cpp", 'extern "C" ', "__attribute__((used)) static "))
     assert is_default(found) and only_finding(tmp_path, command)["kind"] == "handler-static"

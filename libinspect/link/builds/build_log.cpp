@@ -154,12 +154,16 @@ class LogReader {
     return true;
   }
 
-  /// `make[2]: *** [Makefile:7: app] Error 1`. Under `-j`, only this line says which link the messages came from.
+  /// `make[2]: *** [Makefile:7: app] Error 1`, which may end with a signal's name, or in another language. Under `-j`,
+  /// only this line says which link the messages came from.
   bool read_make_error(std::string_view line) {
     std::string_view target = text_after(line, ": *** [");
-    if (!has_text(target, "] Error")) return false;
-    target = target.substr(0, target.rfind("] Error"));
-    if (const size_t place = target.rfind(": "); place != target.npos) target.remove_prefix(place + 2);
+    if (!has_text(target, "] ")) return false;
+    target = target.substr(0, target.rfind("] "));
+    // The second is the colon of Chinese.
+    for (const std::string_view colon : {": ", "\xef\xbc\x9a"}) {
+      if (const size_t place = target.rfind(colon); place != target.npos) target.remove_prefix(place + colon.size());
+    }
     if (const auto named = by_base_name_.find(base_name(target)); named != by_base_name_.end()) {
       latest_ = named->second;
       if (complaint_.empty()) complaint_ = line;

@@ -92,7 +92,8 @@ std::string LinkStep::command_line() const {
 }
 
 bool is_link_command(const Words& words) {
-  if (!is_known_program(words[0])) return false;
+  // In French a linker's message has a space before its colon.
+  if (!is_known_program(words[0]) || (words.size() > 1 && words[1] == ":")) return false;
   bool has_inputs = false;
   for (size_t index = 1; index < words.size(); ++index) {
     const std::string& word = words[index];

@@ -68,6 +68,7 @@ class GnuParser {
       if (word.size() < 2 || word[0] != '-') {
         add_input(Input::Kind::file, word);
       } else if (const std::optional<Option> option = read_option(word)) {
+        if (option->name == "Map") options_.map_path = option->value;
         if (writes_file(*option)) continue;
         apply(option->name, option->value);
       } else {

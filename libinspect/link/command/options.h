@@ -161,6 +161,8 @@ struct Options {
   Words abbreviated;
   /// Options that are in no list. Any of them might write a file.
   Words unknown;
+  /// `-Map`, for the linkers that fail if they cannot write it.
+  std::string map_path;
   /// The arguments, less each one that writes a file.
   Words without_outputs;
 };

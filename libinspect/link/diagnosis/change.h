@@ -6,6 +6,7 @@ namespace inspect::link {
 enum class Change {
   // For a link that fails.
   use_cxx_driver,
+  link_as_compiled,
   define_system_call,
   move_library,
   declare_extern_c_in_source,
@@ -33,6 +34,8 @@ enum class Change {
   link_main,
   use_gcc_plugin,
   link_definition,
+  instantiate_template,
+  define_variable,
   name_once,
   keep_one_definition,
   stop_discarding,
@@ -49,6 +52,8 @@ enum class Change {
   give_framework_folder,
   give_microsoft_folder,
   drop_option,
+  make_output_folder,
+  choose_other_output,
   // For a table or a registration.
   mark,
   include_by_pragma,
@@ -80,6 +85,8 @@ enum class Change {
   declare_extern_c,
   rename,
   remove_static,
+  remove_weak,
+  mark_as_thumb,
   make_global,
   link_entry,
   add_entry,

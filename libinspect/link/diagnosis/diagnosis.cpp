@@ -12,6 +12,7 @@
 #include "link/diagnosis/known_symbols.h"
 #include "link/diagnosis/linker_messages.h"
 #include "link/diagnosis/measurement.h"
+#include "link/diagnosis/output_places.h"
 #include "link/diagnosis/registration_reports.h"
 #include "link/diagnosis/table_reports.h"
 #include "link/image/checks.h"
@@ -54,6 +55,7 @@ class Diagnoser {
       explain_by_names(diagnosis_.failures, invocation_.options.format);
       add_failure_fixes({&invocation_, nullptr, real_ ? &*real_ : nullptr}, diagnosis_.failures);
     }
+    check_places_of_outputs();
     return std::move(diagnosis_);
   }
 
@@ -61,7 +63,7 @@ class Diagnoser {
   void plan() {
     Command command = read_command(request_.command);
     command.is_foreign = request_.is_foreign;
-    const std::string output = output_named_in(command.words);
+    output_ = output_named_in(command.words);
     if (compiles_sources(command)) {
       if (request_.progress) request_.progress(Stage::compiling);
       sources_ = compile_sources(command, objects_.emplace());
@@ -72,7 +74,7 @@ class Diagnoser {
       fail(ReasonCode::unsupported, "the command's linker is not installed here, so it cannot be run");
     }
     if (request_.real_link != RealLink::never && !request_.is_foreign && invocation_.is_linker_installed) {
-      real_.emplace(invocation_, output.empty() ? "a.out" : output, sources_, request_.progress);
+      real_.emplace(invocation_, output_.empty() ? "a.out" : output_, sources_, request_.progress);
     }
   }
 
@@ -253,7 +255,23 @@ class Diagnoser {
     }
   }
 
+  /// The real link writes to a temporary folder, so it cannot show these.
+  void check_places_of_outputs() {
+    if (request_.is_foreign || request_.linker || diagnosis_.verdict.by == Witness::output) return;
+    std::vector<Failure> failures = find_unwritable_outputs(output_, invocation_, link_.get());
+    if (request_.is_of_build)
+      std::erase_if(failures,
+                    [](const Failure& failure) { return failure.cause == FailureCause::output_folder_missing; });
+    if (failures.empty()) return;
+    add_failure_fixes({}, failures);
+    diagnosis_.links_with_another_output = diagnosis_.verdict.links == true;
+    diagnosis_.verdict.links = diagnosis_.model_links = false;
+    std::ranges::move(failures, back_inserter(diagnosis_.failures));
+  }
+
   const Request& request_;
+  /// As the command names it.
+  std::string output_;
   std::optional<TemporaryFolder> objects_;
   SourceNames sources_;
   Invocation invocation_;

@@ -110,6 +110,8 @@ struct Request {
   /// The command is a stranger's, as Command::is_foreign has it.
   bool is_foreign = false;
   RealLink real_link = RealLink::if_needed;
+  /// It is a step of a build, which may make its outputs' folders first.
+  bool is_of_build = false;
   /// The output, if its build holds it to be up to date.
   std::string current_output;
   /// What a log has after the command, if it shows that the link failed.
@@ -128,6 +130,8 @@ struct Diagnosis {
   LinkVerdict verdict;
   /// At least one if the link fails.
   std::vector<Failure> failures;
+  /// Its only failures are that it cannot write where the command says.
+  bool links_with_another_output = false;
   /// What the model alone makes of the link, if it can tell; and the failures that it expected of one that succeeds.
   std::optional<bool> model_links;
   std::vector<Failure> overruled;

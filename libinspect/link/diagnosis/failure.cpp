@@ -18,6 +18,7 @@ std::string_view name_of(FailureCause cause) {
     case FailureCause::library_not_named: return "library-not-named";
     case FailureCause::object_not_named: return "object-not-named";
     case FailureCause::cxx_runtime_not_named: return "cxx-runtime-not-named";
+    case FailureCause::instrumented: return "instrumented";
     case FailureCause::system_call: return "system-call";
     case FailureCause::library_order: return "library-order";
     case FailureCause::other_linkage: return "other-linkage";
@@ -45,6 +46,10 @@ std::string_view name_of(FailureCause cause) {
     case FailureCause::float_abi: return "float-abi";
     case FailureCause::missing_input: return "missing-input";
     case FailureCause::rejected_option: return "rejected-option";
+    case FailureCause::output_folder_missing: return "output-folder-missing";
+    case FailureCause::output_folder_read_only: return "output-folder-read-only";
+    case FailureCause::output_is_folder: return "output-is-folder";
+    case FailureCause::output_is_input: return "output-is-input";
     case FailureCause::other: break;
   }
   return "other";

@@ -25,6 +25,8 @@ enum class FailureCause {
   library_not_named,
   object_not_named,
   cxx_runtime_not_named,
+  /// Nothing, and the compiler's option whose runtime defines it.
+  instrumented,
   system_call,
   /// The library that the linker had passed.
   library_order,
@@ -65,6 +67,11 @@ enum class FailureCause {
   /// Failure::symbol is the file, library or option.
   missing_input,
   rejected_option,
+  /// Failure::symbol is the output, and Failure::other_file is the folder that cannot take it.
+  output_folder_missing,
+  output_folder_read_only,
+  output_is_folder,
+  output_is_input,
   other,
 };
 

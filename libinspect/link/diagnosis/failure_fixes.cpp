@@ -35,6 +35,7 @@ class FailureFixer {
       case library_not_named:
       case object_not_named: return name_provider();
       case cxx_runtime_not_named: name_provider(); return advise({Change::use_cxx_driver});
+      case instrumented: return supply_runtime();
       case system_call: return supply_system_calls();
       case library_order: offer_words({other_file}); return advise({Change::move_library, other_file, failure_.file});
       case other_linkage:
@@ -62,6 +63,10 @@ class FailureFixer {
       case float_abi: return match_float_abi();
       case missing_input: return find_input();
       case rejected_option: return advise({Change::drop_option, symbol});
+      case output_folder_missing: return advise({Change::make_output_folder, other_file});
+      case output_folder_read_only:
+      case output_is_folder:
+      case output_is_input: return advise({Change::choose_other_output, symbol});
       case undefined: return define_symbol();
       case table_bounds:
       case other: return;
@@ -146,6 +151,12 @@ class FailureFixer {
   void name_provider() {
     const std::string& library = failure_.other_symbol;
     offer_words({library.empty() ? failure_.other_file : is_microsoft() ? library + ".lib" : "-l" + library});
+  }
+
+  /// GCC's and Clang's runtimes differ, so the option helps only with the compiler that made the object.
+  void supply_runtime() {
+    if (has_driver() && offer_words({failure_.other_symbol})) return;
+    advise({Change::link_as_compiled, failure_.file.empty() ? "the objects" : failure_.file, failure_.other_symbol});
   }
 
   void supply_key_function() {
@@ -244,6 +255,14 @@ class FailureFixer {
     if (std::ranges::count(failure_.notes, Note::Kind::unread_gcc_bitcode, &Note::kind) != 0)
       return advise(Change::use_gcc_plugin);
     if (is_among(failure_.symbol, {"main", "_main", "WinMain"})) return advise({Change::link_main});
+    const std::string_view name = std::string_view(failure_.symbol).substr(0, failure_.symbol.find('('));
+    if (!name.starts_with("std::") && name.find("operator") == name.npos) {
+      if (name.find('<') != name.npos) {
+        advise({Change::instantiate_template, failure_.symbol});
+      } else if (name == failure_.symbol && name.find("::") != name.npos && name.find(' ') == name.npos) {
+        advise({Change::define_variable, name});
+      }
+    }
     advise({Change::link_definition, failure_.symbol.empty() ? "it" : failure_.symbol});
   }
 

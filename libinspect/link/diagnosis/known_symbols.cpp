@@ -1,5 +1,8 @@
 #include "link/diagnosis/known_symbols.h"
 
+#include <algorithm>
+#include <array>
+
 #include "link/tables/bounds.h"
 #include "support/name_set.h"
 #include "support/text.h"
@@ -33,6 +36,27 @@ std::string_view usual_library(std::string_view name, Format format) {
       !is_among(name, {starting("__aeabi_mem")}))
     return "gcc";
   return "";
+}
+
+/// The compiler's option that makes code call the symbol. Empty if there is none.
+std::string_view instrumenting_option(std::string_view name, Format format) {
+  // Mach-O and 32-bit Windows put an underscore before each name.
+  if (format != Format::elf && is_among(name, {starting("___"), starting("_llvm_gc")})) name.remove_prefix(1);
+  constexpr auto options = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"__asan_", "-fsanitize=address"},
+      {"__hwasan_", "-fsanitize=hwaddress"},
+      {"__msan_", "-fsanitize=memory"},
+      {"__tsan_", "-fsanitize=thread"},
+      {"__ubsan_", "-fsanitize=undefined"},
+      {"__sanitizer_cov_", "-fsanitize=fuzzer-no-link"},
+      {"__gcov_", "--coverage"},
+      {"llvm_gcda_", "--coverage"},
+      {"llvm_gcov_", "--coverage"},
+      {"__llvm_profile_", "-fprofile-instr-generate"},
+      {"__kmpc_", "-fopenmp"},
+  });
+  const auto found = std::ranges::find_if(options, [&](const auto& entry) { return name.starts_with(entry.first); });
+  return found != options.end() ? found->second : "";
 }
 
 bool is_of_cxx_runtime(std::string_view name) {
@@ -71,6 +95,9 @@ bool explain_by_name(Failure& failure, Format format) {
   if (const std::string_view library = usual_library(name, format); !library.empty()) {
     failure.cause = FailureCause::library_not_named;
     failure.other_symbol = library;
+  } else if (const std::string_view option = instrumenting_option(name, format); !option.empty()) {
+    failure.cause = FailureCause::instrumented;
+    failure.other_symbol = option;
   } else if (is_of_cxx_runtime(name) && failure.dialect != Dialect::microsoft) {
     failure.cause = FailureCause::cxx_runtime_not_named;
     failure.other_symbol = format == Format::macho || name.find("::__1::") != name.npos ? "c++" : "stdc++";

@@ -6,8 +6,8 @@
 
 namespace inspect::link {
 
-/// Gives the failure a cause if its symbol belongs to a library of the toolchain, to newlib's system calls or to a
-/// linker script, or is a class's virtual table. Returns whether it did.
+/// Gives the failure a cause if its symbol belongs to a library or runtime of the toolchain, to newlib's system calls
+/// or to a linker script, or is a class's virtual table. Returns whether it did.
 bool explain_by_name(Failure& failure, Format format);
 
 /// `Oven` for "vtable for Oven", and likewise for its type information and its VTT. Empty for any other symbol.

@@ -250,6 +250,8 @@ std::string_view without_import_mark(std::string_view name) {
 bool is_linker_complaint(std::string_view line) {
   line = line.substr(0, max_message_length);
   if (is_remark(line) || names_function(line)) return false;
+  // collect2 speaks only of a link that has failed, in whatever language.
+  if (is_among(line, {starting("collect2:"), starting("collect2.exe:"), starting("lto-wrapper: fatal")})) return true;
   const bool says_error = mentions(line, "error") && (after_linker_name(line) || is_closing_remark(line));
   return (says_error && !mentions(line, "too many errors")) || mentions(line, "symbol(s) not found") ||
          mentions(line, "ld: Found illegal text-relocations") || (mentions(line, ":") && failure_in(line));

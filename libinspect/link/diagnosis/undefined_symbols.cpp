@@ -76,6 +76,7 @@ class UndefinedExplainer {
     size_t searches = 0;
     settle(
         [&](const UndefinedSymbol& symbol) { return ++searches <= max_near_name_searches && find_near_name(symbol); });
+    settle([&](const UndefinedSymbol& symbol) { return lacks_runtime(symbol); });
     find_files_not_named();
     settle([&](const UndefinedSymbol& symbol) { return explain_without_definition(symbol); });
   }
@@ -186,6 +187,13 @@ class UndefinedExplainer {
     if (wanted.is_mangled != offered.is_mangled) return FailureCause::other_linkage;
     if (!wanted.is_mangled && link_.format() == Format::elf) return FailureCause::other_version;
     return wanted.abi_marks() != offered.abi_marks() ? FailureCause::other_abi : FailureCause::other_signature;
+  }
+
+  /// Naming such a runtime as a library may link, and leaves out what the driver adds to start it.
+  bool lacks_runtime(const UndefinedSymbol& symbol) const {
+    Failure guess{.symbol = symbol.failure->symbol};
+    return explain_by_name(guess, link_.format()) && guess.cause == FailureCause::instrumented &&
+           blame(symbol, guess.cause, "", guess.other_symbol);
   }
 
   void find_files_not_named() {

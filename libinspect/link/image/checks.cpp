@@ -8,12 +8,12 @@
 namespace inspect::link {
 
 std::string_view name_of(ImageFault fault) {
-  constexpr std::array<std::string_view, 17> names{
+  constexpr std::array<std::string_view, 19> names{
       "entry-undefined",        "entry-not-named",        "entry-discarded",        "empty-image",
       "vectors-missing",        "vectors-dropped-by-lto", "vectors-misplaced",      "handler-mangled",
-      "handler-static",         "handler-misspelt",       "constructors-never-run", "probe-base-collected",
-      "local-import-collected", "tls-directory-missing",  "function-cut",           "section-emptied",
-      "looked-up-name-removed"};
+      "handler-static",         "handler-misspelt",       "handler-weak",           "vector-not-thumb",
+      "constructors-never-run", "probe-base-collected",   "local-import-collected", "tls-directory-missing",
+      "function-cut",           "section-emptied",        "looked-up-name-removed"};
   return names[static_cast<size_t>(fault)];
 }
 

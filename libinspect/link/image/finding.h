@@ -28,6 +28,9 @@ enum class ImageFault {
   handler_mangled,
   handler_static,
   handler_misspelt,
+  handler_weak,
+  /// The label to which a vector leads.
+  vector_not_thumb,
   /// The output section, and the first constructor in it.
   constructors_never_run,
   /// The section that a probe's note refers to.

@@ -13,10 +13,21 @@
 namespace inspect::link {
 namespace {
 
-std::string letters_and_digits(std::string_view name) {
+/// CMSIS ends an exception's name with `_Handler` and an interrupt's with `_IRQHandler`, which are easily mixed up.
+std::string loose_spelling(std::string_view name) {
   std::string plain = to_lower(name);
   std::erase_if(plain, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  replace_everywhere(plain, "irqhandler", "handler");
   return plain;
+}
+
+/// Whether the file has another name for the same code, as start-up files have for their default handler.
+bool is_alias_in(const ObjectFile& object, std::string_view name) {
+  const std::vector<Extent> extents = object.read_extents();
+  const Extent& own = extents.at(std::ranges::find(object.symbols, name, &FileSymbol::name) - object.symbols.begin());
+  return std::ranges::count_if(extents, [&](const Extent& other) {
+           return other.section == own.section && other.offset == own.offset;
+         }) > 1;
 }
 
 bool is_named_like_handler(std::string_view name) {
@@ -32,13 +43,14 @@ class HandlerCheck {
     find_defaults();
     if (defaults_.empty()) return;
     for (const auto& [name, is_vector] : defaults_) {
-      if (is_vector) vectors_by_spelling_[letters_and_digits(name)] = name;
+      if (is_vector) vectors_by_spelling_[loose_spelling(name)] = name;
     }
     for (const LinkedFile& file : graph_.files) {
-      if (file.object->kind == ObjectKind::library || file.object->symbols.empty() || is_toolchain_file(file.path))
-        continue;
+      if (file.object->kind == ObjectKind::library || is_toolchain_file(file.path)) continue;
       for (const FileSymbol& symbol : file.object->symbols) {
         if (symbol.definition == Definition::strong) examine_global(file, symbol);
+        if (symbol.definition == Definition::weak && file.is_loaded() && !exam_.has_bitcode())
+          examine_weak(file, symbol);
       }
       if (!vectors_by_spelling_.empty() && file.is_loaded() && !file.object->is_bitcode()) examine_statics(file);
     }
@@ -99,10 +111,19 @@ class HandlerCheck {
       if (found != defaults_.end() && is_unused(file, symbol))
         add(ImageFault::handler_mangled, found->first, file, symbol.name);
     } else if (!vectors_by_spelling_.empty() && file.is_loaded() && !defaults_.contains(symbol.name)) {
-      const auto found = vectors_by_spelling_.find(letters_and_digits(symbol.name));
+      const auto found = vectors_by_spelling_.find(loose_spelling(symbol.name));
       if (found != vectors_by_spelling_.end() && is_unused(file, symbol))
         add(ImageFault::handler_misspelt, found->second, file, symbol.name);
     }
+  }
+
+  /// Of two weak definitions the first wins.
+  void examine_weak(const LinkedFile& file, const FileSymbol& symbol) {
+    const auto found = defaults_.find(symbol.name);
+    if (found == defaults_.end() || !found->second) return;
+    const LinkedFile& winner = graph_.files[graph_.globals[graph_.find(symbol.name)].file];
+    if (&winner != &file && is_alias_in(*winner.object, symbol.name) && !is_alias_in(*file.object, symbol.name))
+      add(ImageFault::handler_weak, found->first, file, symbol.name);
   }
 
   void examine_statics(const LinkedFile& file) {
@@ -118,7 +139,7 @@ class HandlerCheck {
   void add(ImageFault fault, std::string_view name, const LinkedFile& file, std::string_view meant) {
     if (!reported_.insert(name).second) return;
     ImageFinding finding{.fault = fault,
-                         .is_problem = defaults_[name],
+                         .is_problem = defaults_[name] && fault != ImageFault::handler_weak,
                          .symbol = std::string(name),
                          .other = readable(meant),
                          .file = file.name()};
@@ -126,6 +147,7 @@ class HandlerCheck {
     Edits& edits = finding.fixes.emplace_back().edits;
     if (fault == ImageFault::handler_misspelt) edits.emplace_back(Change::rename, meant, name);
     if (fault == ImageFault::handler_static) edits.emplace_back(Change::remove_static, finding.other);
+    if (fault == ImageFault::handler_weak) edits.emplace_back(Change::remove_weak, finding.other);
     if (is_cpp) edits.emplace_back(Change::declare_extern_c, finding.other);
     // The optimiser binds a default in bitcode before the linker could change it.
     if (fault != ImageFault::handler_static && finding.is_problem && file.is_loaded() && !exam_.has_bitcode()) {
@@ -152,7 +174,7 @@ class HandlerCheck {
   const Graph& graph_;
   /// The weak functions that are in use, and whether each is in a vector table.
   std::map<std::string_view, bool> defaults_;
-  /// Those in a vector table, by letters_and_digits().
+  /// Those in a vector table, by loose_spelling().
   std::map<std::string, std::string_view> vectors_by_spelling_;
   std::set<std::string_view> reported_;
 };

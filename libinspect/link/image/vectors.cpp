@@ -2,6 +2,7 @@
 // A table that collection removes has its own report. These checks are for one that never was, or is in the wrong
 // place.
 #include <algorithm>
+#include <set>
 
 #include "base/reader.h"
 #include "formats/elf/file.h"
@@ -57,6 +58,26 @@ const Section* section_below(const Binary& image, u64 address, bool only_code) {
   return lowest;
 }
 
+/// The label of Thumb code at this address. Null if a script names the address too, since a table may hold such a place
+/// as a plain number.
+const Symbol* thumb_label_at(const Binary& image, const Script& script, u64 address) {
+  const Section* section = image.section_at({address});
+  if (section == nullptr || !section->is_code) return nullptr;
+  const Symbol* label = nullptr;
+  const Symbol* mapping = nullptr;
+  for (const Symbol& symbol : image.symbols()) {
+    if (symbol.address > address || symbol.section == Symbol::no_section) continue;
+    if (symbol.kind == SymbolKind::marker) {
+      if (symbol.name_onwards.starts_with('$') && (mapping == nullptr || symbol.address >= mapping->address))
+        mapping = &symbol;
+    } else if (symbol.address == address) {
+      if (std::ranges::count(script.assignments, symbol.name(), &Assignment::symbol) != 0) return nullptr;
+      label = &symbol;
+    }
+  }
+  return mapping != nullptr && mapping->name().starts_with("$t") ? label : nullptr;
+}
+
 class VectorCheck {
  public:
   explicit VectorCheck(ImageExamination& exam)
@@ -91,6 +112,25 @@ class VectorCheck {
     }
     offer_move(tables[0], *first);
     exam_.findings.push_back(std::move(*first));
+  }
+
+  /// An assembler sets the Thumb bit only for a label that is marked as a function.
+  void check_thumb_bits(u32 table) {
+    constexpr u64 most_vectors = 512;
+    const Section* output = exam_.image != nullptr ? exam_.image->find_section(exam_.link.output_of(table)) : nullptr;
+    if (output == nullptr || !is_for_arm(graph_) || code_before(table) != none) return;
+    Reader in(exam_.image->contents(*output), exam_.image->order(), "a vector table");
+    std::set<u32> seen;
+    for (u64 count = std::min(graph_.atoms[table].size / 4, most_vectors); count > 0 && in.remaining() >= 4; --count) {
+      const u32 word = in.read_u32();
+      const bool is_suspect = word != 0 && word % 2 == 0 && seen.insert(word).second;
+      const Symbol* label = is_suspect ? thumb_label_at(*exam_.image, script_, word) : nullptr;
+      if (label == nullptr) continue;
+      ImageFinding finding{
+          .fault = ImageFault::vector_not_thumb, .is_problem = true, .symbol = std::string(label->name())};
+      finding.fixes.push_back(fix_by({Change::mark_as_thumb, finding.symbol}));
+      exam_.findings.push_back(std::move(finding));
+    }
   }
 
  private:
@@ -262,7 +302,10 @@ void check_vectors(ImageExamination& exam) {
       !link.script.replaces_default_layout())
     return;
   VectorCheck check(exam);
-  if (const std::vector<u32> atoms = live_vector_atoms(exam); !atoms.empty()) return check.check_place(atoms);
+  if (const std::vector<u32> atoms = live_vector_atoms(exam); !atoms.empty()) {
+    check.check_thumb_bits(atoms[0]);
+    return check.check_place(atoms);
+  }
   if (std::ranges::none_of(exam.collection.tables, &Table::holds_vectors)) check.check_presence();
 }
 

@@ -39,6 +39,9 @@ std::string why_undefined(const Failure& failure, bool has_inputs) {
       return file.empty() ? fmt::format("and it belongs to lib{}, which the command may not name", name)
                           : fmt::format("and the command does not name {}, which defines it", file);
     case cxx_runtime_not_named: return "and it belongs to the C++ runtime, which is not in the link";
+    case instrumented:
+      return fmt::format("and it belongs to the runtime of {}, which {} in the link", name,
+                         has_inputs ? "is not" : "may not be");
     case system_call: return "and it is a system call, which newlib leaves to the board";
     case library_order: return fmt::format("but comes after {}, which defines it", file);
     case other_linkage: return fmt::format("and {} defines {}; declare it extern \"C\" in the C++ source", file, name);
@@ -134,6 +137,10 @@ std::string failure_summary(const Failure& failure, const Diagnosis& diagnosis) 
     case float_abi: return "the inputs do not agree on the floating-point ABI";
     case missing_input: return "the linker cannot find " + symbol;
     case rejected_option: return "the linker does not take " + symbol;
+    case output_folder_missing: return fmt::format("{} cannot be written: there is no folder {}", symbol, file);
+    case output_folder_read_only: return fmt::format("{} cannot be written: you may not write in {}", symbol, file);
+    case output_is_folder: return fmt::format("{} cannot be written: it is a folder", symbol);
+    case output_is_input: return fmt::format("{} cannot be written: it is also an input", symbol);
     case other:
       if (!failure.message.empty()) return failure.message.substr(0, failure.message.find('\n'));
       if (failure.refusal) return refusal_summary(*failure.refusal, diagnosis.linker ? diagnosis.linker->id() : "");
@@ -149,7 +156,8 @@ std::string failure_summary(const Failure& failure, const Diagnosis& diagnosis) 
 bool shares_report(const Failure& one, const Failure& two) {
   using enum FailureCause;
   const bool lacks_file = one.cause == library_not_named || one.cause == object_not_named ||
-                          one.cause == library_order || one.cause == cxx_runtime_not_named || one.cause == system_call;
+                          one.cause == library_order || one.cause == cxx_runtime_not_named ||
+                          one.cause == instrumented || one.cause == system_call;
   return lacks_file && one.cause == two.cause && one.other_file == two.other_file &&
          one.other_symbol == two.other_symbol;
 }
@@ -261,7 +269,10 @@ void print_verdict(const Diagnosis& diagnosis) {
   const bool links = diagnosis.verdict.links == true;
   switch (diagnosis.verdict.by) {
     case Witness::linker:
-      print_row(Tone::plain, "verdict", links ? "the real link succeeds" : "the real link fails");
+      print_row(Tone::plain, "verdict",
+                links                                 ? "the real link succeeds"
+                : diagnosis.links_with_another_output ? "the real link succeeds only with another output"
+                                                      : "the real link fails");
       break;
     case Witness::output: print_row(Tone::plain, "verdict", "the link succeeded: its output is up to date"); break;
     case Witness::log: print_row(Tone::plain, "verdict", "the log shows that the link failed"); break;

@@ -16,6 +16,7 @@ std::string_view wording_of(Change change) {
   using enum Change;
   switch (change) {
     case use_cxx_driver: return "link with the C++ driver, g++ or clang++, which adds the runtime itself";
+    case link_as_compiled: return "link with the compiler that made {0}, and give it {1} for the link too";
     case define_system_call:
       return "define {0} for your board; the stubs of newlib's libnosys only make each call fail";
     case move_library: return "move {0} after {1}";
@@ -52,6 +53,9 @@ std::string_view wording_of(Change change) {
       return "link with GNU ld, gold or mold, which run GCC's plugin, or compile with -ffat-lto-objects";
     case link_main: return "link the object that defines main, or pass -shared if this is a library";
     case link_definition: return "link the object or library that defines {0}";
+    case instantiate_template:
+      return "put the definition of {0} in its header, or instantiate it explicitly in the source that has it";
+    case define_variable: return "define {0} in one source, or declare it inline: a declaration makes no variable";
     case name_once: return "name {0} only once";
     case keep_one_definition:
       return "keep one definition; one in a header needs `inline` or `static`, and a variable there needs `extern`";
@@ -75,6 +79,8 @@ std::string_view wording_of(Change change) {
     case give_framework_folder: return "give the folder that holds {0}.framework with -F";
     case give_microsoft_folder: return "build {0} first, or give the folder that holds it with /LIBPATH";
     case drop_option: return "take {0} off the command, or use a linker that knows it";
+    case make_output_folder: return "make the folder {0}, or run this in the folder where the build runs the command";
+    case choose_other_output: return "give the command another output than {0}";
     case mark: return "mark {0} {1}";
     case include_by_pragma: return "beside {0}, add #pragma comment(linker, \"/INCLUDE:{1}\")";
     case relocate_beside: return "beside {0}, add __asm__(\".pushsection .init_array,\\\"aw\\\"; {1}; .popsection\")";
@@ -114,6 +120,8 @@ std::string_view wording_of(Change change) {
     case declare_extern_c: return "declare {0} extern \"C\"";
     case rename: return "rename {0} to {1}";
     case remove_static: return "remove `static` from {0}";
+    case remove_weak: return "take the weak attribute off {0}, if it is meant to run";
+    case mark_as_thumb: return "put `.thumb_func` or `.type {0}, %function` before the label";
     case make_global: return "make {0} global in {1}: remove `static`, or add `.globl {0}`";
     case link_entry: return "link the start-up code that defines {0}, or name the right symbol with -e or ENTRY";
     case add_entry: return "add ENTRY({0}) to the script";

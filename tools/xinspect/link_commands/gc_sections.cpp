@@ -36,6 +36,7 @@ Status examine(Examination examination, const Source& source) {
   }
   if (source.operands.size() > 1) fail("--build and --log take at most one target, and no command");
   examination.is_from_log = !source.log.empty();
+  examination.request.is_of_build = true;
   return examine_build(examination,
                        examination.is_from_log ? read_build_log(source.log) : read_build_folder(source.build),
                        source.operands.empty() ? "" : source.operands[0]);

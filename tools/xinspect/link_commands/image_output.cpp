@@ -59,6 +59,9 @@ std::string image_summary(const ImageFinding& finding) {
     case ImageFault::handler_mangled: return about_handler("has C++ linkage");
     case ImageFault::handler_static: return about_handler("is static");
     case ImageFault::handler_misspelt: return about_handler("is spelt differently");
+    case ImageFault::handler_weak: return about_handler("is weak too, and comes later");
+    case ImageFault::vector_not_thumb:
+      return fmt::format("the vector for {} lacks the Thumb bit, so the processor faults when it takes it", symbol);
     case ImageFault::constructors_never_run:
       return fmt::format("constructors never run: no code in the image walks {}, which has {} of {}", symbol,
                          other.empty() ? "one" : other, file);

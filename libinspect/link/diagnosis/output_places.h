@@ -1,0 +1,13 @@
+// Whether a link can write where its command says.
+#pragma once
+
+#include "link/command/invocation.h"
+#include "link/diagnosis/failure.h"
+#include "link/inputs/link.h"
+
+namespace inspect::link {
+
+/// For the image, which is `output`, and for the map. `link` is null if the inputs could not be read.
+std::vector<Failure> find_unwritable_outputs(const std::string& output, const Invocation& invocation, const Link* link);
+
+}  // namespace inspect::link
