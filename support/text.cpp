@@ -143,6 +143,8 @@ void append_json_string(std::string& out, std::string_view text) {
     const size_t length = first < 0x80 ? 1 : utf8_sequence_length(text);
     if (length == 0) {
       out += "\\ufffd";
+    } else if (first == '\n' || first == '\t') {
+      out += first == '\n' ? "\\n" : "\\t";
     } else if (length == 1 && !is_plain(text[0])) {
       out += fmt::format("\\u{:04x}", first);
     } else if (length > 1 && is_unsafe_to_show(code_point_of(text.substr(0, length)))) {

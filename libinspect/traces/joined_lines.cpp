@@ -116,6 +116,10 @@ std::optional<EmbeddedLog> message_of_record(std::string_view text) {
 std::vector<EmbeddedLog> embedded_logs_in(std::string_view text, bool has_several_frames) {
   using namespace joined_lines;
   std::vector<EmbeddedLog> logs;
+  // A debugger's frame may have any text among its arguments.
+  if (string_view lead = text.substr(0, text.find('"'));
+      !has_several_frames && lead.size() < text.size() && scan::frame_number(lead, ""))
+    return logs;
   for (string_view rest = text, quoted; !(quoted = take_string(rest)).empty();) {
     if (!has_several_frames && !scan::contains(quoted, "\\n")) continue;
     std::string lines = decoded(quoted);

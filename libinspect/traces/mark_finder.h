@@ -13,16 +13,16 @@ class MarkFinder {
  public:
   /// `mark` has at least two characters and must outlive the finder. `owners` is any set of bits.
   void add(std::string_view mark, u32 owners) {
-    u8& first = by_pair_[pair_at(mark, 0)];
+    u16& first = by_pair_[pair_at(mark, 0)];
     marks_.push_back({mark, owners, first});
-    first = static_cast<u8>(marks_.size());
+    first = static_cast<u16>(marks_.size());
   }
 
   /// The owners of all the marks in `text`.
   u32 find(std::string_view text) const {
     u32 owners = 0;
     for (size_t offset = 0; offset + 1 < text.size(); ++offset) {
-      for (u8 number = by_pair_[pair_at(text, offset)]; number != 0; number = marks_[number - 1].next) {
+      for (u16 number = by_pair_[pair_at(text, offset)]; number != 0; number = marks_[number - 1].next) {
         const Mark& mark = marks_[number - 1];
         const size_t last = offset + mark.text.size() - 1;
         if (last < text.size() && text[last] == mark.text.back() && text.substr(offset).starts_with(mark.text))
@@ -37,7 +37,7 @@ class MarkFinder {
     std::string_view text;
     u32 owners = 0;
     /// The next that starts with the same two characters. Marks are numbered from 1.
-    u8 next = 0;
+    u16 next = 0;
   };
 
   static u16 pair_at(std::string_view text, size_t offset) {
@@ -45,7 +45,7 @@ class MarkFinder {
   }
 
   std::vector<Mark> marks_;
-  std::array<u8, 1 << 16> by_pair_{};
+  std::array<u16, 1 << 16> by_pair_{};
 };
 
 }  // namespace inspect

@@ -27,6 +27,7 @@ constexpr auto crash_signs = std::to_array<CrashSign>({
     {"segfault ", "SIGSEGV"},
     {"general protection", "SIGSEGV"},
     {"Bus error", "SIGBUS"},
+    {" bus error  ", "SIGBUS"},
     {"llegal instruction", "SIGILL"},
     {"invalid opcode", "SIGILL"},
     {"oating point exception", "SIGFPE"},
@@ -51,6 +52,11 @@ constexpr auto crash_signs = std::to_array<CrashSign>({
     {"EXC_CRASH", "EXC_CRASH"},
     {"EXCEPTION_ACCESS_VIOLATION", "EXCEPTION_ACCESS_VIOLATION"},
     {"c0000005", "EXCEPTION_ACCESS_VIOLATION"},
+    {"C0000005", "EXCEPTION_ACCESS_VIOLATION"},
+    {"-1073741819", "EXCEPTION_ACCESS_VIOLATION"},
+    {"-1073740791", "STATUS_STACK_BUFFER_OVERRUN"},
+    {"-1073741571", ""},
+    {"exception: page fault", "EXCEPTION_ACCESS_VIOLATION"},
     {"terminate called", "SIGABRT"},
     {"to uncaught exception", ""},
     {"smashing detected", "SIGABRT"},
@@ -62,6 +68,9 @@ constexpr auto crash_signs = std::to_array<CrashSign>({
     {"virtual method called", "SIGABRT"},
     {"has overflowed its stack", ""},
     {"Assertion `", "SIGABRT"},
+    {"Assertion failed: (", "SIGABRT"},
+    {"] Check failed: ", "SIGABRT"},
+    {"Abort message: ", "SIGABRT"},
     {"abort() was called", "abort"},
     {"assert failed: ", "abort"},
     {"ESP_ERROR_CHECK failed", "abort"},
@@ -76,6 +85,12 @@ constexpr auto crash_signs = std::to_array<CrashSign>({
     {"]: unhandled ", ""},
     {"Unhandled exception at 0x", ""},
     {"kernel BUG at", "oops"},
+    {"BUG: kernel NULL", "oops"},
+    {"BUG: unable to handle", "oops"},
+    {"***Exception: ", ""},
+    {"Swift runtime failure", ""},
+    {"Unexpectedly found nil", ""},
+    {"are asleep - deadlock", "panic"},
     {"code=dumped", ""},
     {"core dumped", ""},
     {"dumped core", ""},
@@ -113,6 +128,9 @@ std::optional<std::string> crash_sign_in(std::string_view text) {
       (scan::contains(text, "andl") && scan::contains_any(text, {"nstall", "egister", "etting"})))
     return std::nullopt;
   if (std::optional<std::string> finding = sanitizer_finding(text)) return finding;
+  // These words are common enough inside a line.
+  if (trim(text) == "Aborted") return "SIGABRT";
+  if (text.starts_with("panic: ")) return "panic";
   const auto* sign =
       std::ranges::find_if(crash_signs, [&](const CrashSign& each) { return scan::contains(text, each.words); });
   if (sign != crash_signs.end() && !sign->cause.empty()) return std::string(sign->cause);
@@ -121,7 +139,8 @@ std::optional<std::string> crash_sign_in(std::string_view text) {
 }
 
 std::vector<std::string_view> ReportOutline::crash_marks() {
-  std::vector<std::string_view> marks{"Sanitizer: ", "gnal 4", "gnal 6", "gnal 8", "gnal 11", "gnal: "};
+  std::vector<std::string_view> marks{"Sanitizer: ", "gnal 4", "gnal 6",  "gnal 8",
+                                      "gnal 11",     "gnal: ", "Aborted", "panic: "};
   for (const CrashSign& sign : crash_signs) marks.push_back(sign.words);
   return marks;
 }

@@ -58,10 +58,16 @@ void note_number(std::string_view before, u64 number, std::string_view after, Fr
   const bool starts_line = before.find_first_not_of(" \t[(") == std::string_view::npos;
   // A register, as in `XMM[0]=0x…`.
   if (after.starts_with("]=")) return;
+  // A date or a time.
+  if (!is_marked && after.size() > 1 && after.find_first_of("-/.:") == 0 && parse_decimal(after.substr(1, 1)) &&
+      !after.substr(1).starts_with("0x"))
+    return;
   scan::run_of(after, " \t:#.)]=>-");
   if (signs.is_number_marked || !(is_marked || starts_line || after.starts_with("0x"))) return;
   signs.number = number;
   signs.is_number_marked = is_marked;
+  // A source line that came before is a logger's own.
+  signs.has_source_line &= !is_marked;
 }
 
 /// Whether `before` ends as a source file's name does, and then has the `:` or `(` that comes before a line number.
@@ -138,7 +144,7 @@ void UnknownFrames::examine(std::string_view text, u64 line_number) {
   if (is_heading && signs.addresses >= 3) return count(text, 1);
   if (hint_.empty() && hints_at_frame(text, signs)) hint_ = text;
   if (is_heading) heading_line_ = line_number;
-  // A logger's date and source line must not pass for a frame's number and place.
+  // A logger's clock and source line must not pass for a frame's number and place.
   constexpr u64 deepest_unmarked = 256;
   const bool is_numbered =
       signs.is_number_marked || (signs.number && *signs.number < deepest_unmarked && signs.addresses > 0);

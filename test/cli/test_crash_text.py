@@ -18,6 +18,7 @@ SERVER_LOG = "".join(
     f"commit {n * 104729 << 130:040x}\n" for n in range(1, 300)) + """\
 Installing a handler for SIGSEGV and SIGBUS
 Received SIGTERM (signal 15); shutting down
+Health Check failed: timeout; recovered from panic: no rye
 [Warning] Aborted connection 41 to db: 'shop'
 Traceback (most recent call last):
   File "app.py", line 3, in <module>
@@ -39,6 +40,11 @@ def test_an_ordinary_log_passes(files):
     ("app.service: Main process exited, code=dumped, status=11/SEGV", "reports a crash"),
     ("shop-web-1 exited with code 139", "reports a crash"),
     ("free(): invalid pointer", "reports a crash"),
+    ("F1231 10:00:00.000000  1234 till.cc:7] Check failed: open", "reports a crash"),
+    ("1/1 Test #1: till ....***Exception: SegFault  0.01 sec", "reports a crash"),
+    ("Process finished with exit code -1073741819 (0xC0000005)", "reports a crash"),
+    ("panic: the oven is cold", "reports a crash"),
+    ("Aborted", "reports a crash"),
     ("terminate called after throwing an instance of 'int'", "reports a crash"),
     ('{"frames": [{"instruction_addr": 4331}]}', "reports a crash"),
     ("F/google-breakpad( 41): -----BEGIN BREAKPAD MICRODUMP-----", "xinspect stack"),
@@ -54,8 +60,13 @@ def test_a_sign_of_a_crash_fails_and_is_quoted(line, why):
     assert line in result.stderr or "MICRODUMP" in line
 
 
-def test_a_loggers_date_and_source_line_are_no_frame():
-    assert rewrite("2026-01-05 10:00:00.000012 INFO main.go:12 started\nSegmentation fault\n").returncode == 1
+@pytest.mark.parametrize("prefix", ["[2026-01-05 10:00:00.000012][7] till.h:117]", "01-05 10:00:00.000012 till.h:117",
+                                    "1767607200 till.h:117"])
+@pytest.mark.parametrize("lines", [["started at 0000", "Segmentation fault"], ["#0 0x91782b (unknown)"],
+                                   ["#1: [0x55d0c0de1189]", "#2: [0x55d0c0de1289]"],
+                                   ["frame 0: 0x55d0c0de1189", "frame 1: 0x55d0c0de1289"]])
+def test_a_loggers_date_and_source_line_are_no_part_of_a_frame(prefix, lines):
+    assert rewrite("".join(f"{prefix} {line}\n" for line in lines)).returncode == 1
 
 
 def test_a_number_in_a_memory_map_is_a_sign():

@@ -81,7 +81,8 @@ def test_a_stack_on_one_line_is_named_or_fails(separator):
 
 
 def test_a_record_with_no_frames_stays_as_it_was():
-    text = record("caf\u00e9 at 0x7f0012345678\nand 0x7f0012345999\n") + "C:\\new\\net 0x7f0012345678 1: 0x1234567 2: 0x1234568\n"
+    text = record("caf\u00e9 at 0x7f0012345678\nand 0x7f0012345999\n")
+    text += "C:\\new\\net 0x7f0012345678 1: 0x1234567 2: 0x1234568\n"
     result = rewrite(text, *FILES)
     assert (result.stdout, result.returncode) == (text, 0)
 

@@ -56,6 +56,12 @@ def test_a_named_stack_in_another_layout_is_not_passed_over(tmp_path):
     assert len(found["groups"]) == 1 and "oven`bake" in found["unread"][0]["reason"]
 
 
+def test_a_frame_whose_argument_has_several_lines(tmp_path):
+    text = '#0  0x555555555139 in bake (note=0x4020 "at 0x10\\nagain\\n") at a.c:6\n'
+    text += '#1  0x555555555160 in main () at a.c:7\n'
+    assert signature("Program received signal SIGSEGV\n" + text, tmp_path) == "fault: bake < main"
+
+
 def test_each_microdump_of_a_log_is_a_crash(tmp_path):
     thread = under_bake(TURN, AFTER_TURN)
     (tmp_path / "dump").write_bytes(oven_minidump(thread))

@@ -34,7 +34,7 @@ TEST_CASE("printable keeps text and spells out the rest") {
 TEST_CASE("JSON strings are valid whatever the bytes") {
   std::string out;
   append_json_string(out, "\"\\\n\xff é");
-  CHECK(out == R"("\"\\\u000a\ufffd é")");
+  CHECK(out == R"("\"\\\n\ufffd é")");
 }
 
 TEST_CASE("a quoted word stays one word") {

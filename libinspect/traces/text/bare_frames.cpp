@@ -10,7 +10,7 @@ BareFrame without_false_name(BareFrame frame) {
   for (const std::string_view placeholder : {"(unknown)", "<unknown>", "???", "n/a "}) {
     if (frame.name.starts_with(placeholder)) frame.placeholder = trim(frame.name.substr(0, placeholder.size()));
   }
-  if (!frame.placeholder.empty() || frame.name.find_first_of("[|\"',;\\}") == 0 || frame.name.starts_with("</"))
+  if (!frame.placeholder.empty() || frame.name.find_first_of("&[|\"',;\\}") == 0 || frame.name.starts_with("</"))
     frame.name = {};
   return frame;
 }
