@@ -40,8 +40,9 @@ ELF = {
     "object-not-named": ({"main.c": CALLER, "help.c": HELP}, ["gcc -c main.c help.c"], "main.o", "help", [["help.o"]]),
     "cxx-runtime-not-named": ({"main.cpp": "void* operator new(unsigned long);\nint main() { return !new int; }\n"},
                               ["gcc -c main.cpp"], "main.o", "operator new(unsigned long)", [["-lstdc++"]]),
-    "instrumented": ({"main.c": "int main(int n, char** w) { return n + 7; }\n"}, ["gcc -fsanitize=undefined -c main.c"],
-                     "main.o", "__ubsan_handle_add_overflow", [["-fsanitize=undefined"]]),
+    "instrumented": ({"main.c": "int main(int n, char** w) { return n + 7; }\n"},
+                     ["gcc -fsanitize=undefined -c main.c"], "main.o", "__ubsan_handle_add_overflow",
+                     [["-fsanitize=undefined"]]),
     "key-function": ({"main.cpp": "struct Oven { virtual void heat(); };\nint main() { Oven oven; }\n"},
                      ["gcc -c main.cpp"], "main.o", "vtable for Oven", []),
     "static-definition": ({"main.c": CALLER, "help.c": "__attribute__((used)) static " + HELP},
@@ -109,7 +110,7 @@ def test_macho_and_pe(compiler, link, cause, sources, inputs, tmp_path):
 @pytest.mark.parametrize("linker", ELF_LINKERS)
 @pytest.mark.parametrize("words, cause, path", [(["-o", "bin/app"], "output-folder-missing", "bin/app"),
                                                 (["-Wl,-Map=maps/app.map"], "output-folder-missing", "maps/app.map"),
-                                                (["-o", "src"], "output-is-folder", "src")])
+                                                (["-osrc"], "output-is-folder", "src")])
 def test_an_output_that_cannot_be_written(words, cause, path, linker, tmp_path):
     build(tmp_path, {"main.c": CALLER + HELP}, "gcc -c main.c", "mkdir src")
     need("ld." + linker)
@@ -117,6 +118,24 @@ def test_an_output_that_cannot_be_written(words, cause, path, linker, tmp_path):
     document = report("gc-sections", "--", *command, status=1, cwd=tmp_path)
     assert [(failure["cause"], failure["symbol"]) for failure in document["failures"]] == [(cause, path)]
     assert document["verdict"]["links"] is False and path.split("/")[0] in run(*command, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("linker", ["ld64.lld-22", APPLE + "ld"])
+@pytest.mark.parametrize("name", ["help.o", "libhelp.a"])
+def test_an_input_of_another_architecture(linker, name, tmp_path):
+    build(tmp_path, {"main.c": CALLER, "help.c": HELP}, "clang-22 -target arm64-apple-macos12 -c main.c",
+          "clang-22 -target x86_64-apple-macos12 -c help.c", "llvm-ar-22 rcs libhelp.a help.o")
+    command = f"{linker} -arch arm64 -platform_version macos 12.0 12.0 -dylib {name} main.o"
+    by_model = report("gc-sections", "--no-verify", "--", *command.split(), status=1, cwd=tmp_path)["failures"][0]
+    for failure in failure_of(tmp_path, command), by_model:
+        assert failure["cause"] == "other-architecture" and f"but {name}, which defines it" in failure["summary"]
+
+
+def test_a_library_that_is_skipped_as_incompatible(tmp_path):
+    build(tmp_path, {"main.c": CALLER, "help.c": HELP}, "gcc -c main.c", "gcc -m32 -c help.c",
+          "ar rcs libhelp.a help.o")
+    failure = failure_of(tmp_path, "gcc main.o -L. -lhelp")
+    assert failure["cause"] == "missing-input" and "skipping incompatible ./libhelp.a" in failure["notes"][0]
 
 
 def test_an_output_that_is_an_input(tmp_path):

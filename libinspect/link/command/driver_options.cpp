@@ -200,6 +200,11 @@ std::string output_named_in(const Words& command) {
   for (size_t index = 1; index < command.size(); ++index) {
     const std::string& word = command[index];
     if (is_among(command[index - 1], {"-o", "--output"})) output = word;
+    if (word.starts_with("--output=")) output = word.substr(word.find('=') + 1);
+    // Linkers have many other options that start so, and Microsoft's have a colon.
+    const bool is_joined = word.size() > 2 && word.starts_with("-o") && word.find(':') == word.npos;
+    if (is_joined && !is_linker(command[0]) && !command[index - 1].starts_with("-X") && names_driver_output({word}))
+      output = word.substr(2);
     if (is_among(word, {starting("/out:"), starting("/OUT:"), starting("-out:"), starting("-OUT:")}))
       output = word.substr(word.find(':') + 1);
     // Bazel keeps the arguments of `app` in `app-2.params`.

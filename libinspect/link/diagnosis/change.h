@@ -14,6 +14,7 @@ enum class Change {
   match_version,
   match_signature,
   match_rtti,
+  match_architecture,
   define_unknown_key_function,
   define_key_function,
   link_moc_output,

@@ -27,6 +27,7 @@ std::string_view name_of(FailureCause cause) {
     case FailureCause::other_signature: return "other-signature";
     case FailureCause::key_function: return "key-function";
     case FailureCause::no_rtti: return "no-rtti";
+    case FailureCause::other_architecture: return "other-architecture";
     case FailureCause::static_definition: return "static-definition";
     case FailureCause::hidden_definition: return "hidden-definition";
     case FailureCause::hidden_reference: return "hidden-reference";

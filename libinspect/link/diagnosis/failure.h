@@ -40,6 +40,7 @@ enum class FailureCause {
   /// The file that has the virtual table and no type information.
   no_rtti,
   /// The file whose definition cannot be used.
+  other_architecture,
   static_definition,
   hidden_definition,
   hidden_reference,

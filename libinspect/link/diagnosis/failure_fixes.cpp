@@ -45,6 +45,7 @@ class FailureFixer {
       case other_signature: return advise({Change::match_signature, failure_.file});
       case key_function: return supply_key_function();
       case no_rtti: return advise({Change::match_rtti, other_file, failure_.file});
+      case other_architecture: return advise({Change::match_architecture, other_file});
       case static_definition: return advise({Change::remove_static_definition, other_file});
       case hidden_definition: return export_definition();
       case hidden_reference: return advise({Change::declare_visible, symbol});

@@ -37,6 +37,13 @@ bool is_closing_remark(std::string_view line) {
   return std::ranges::any_of(closing_remarks, [&](std::string_view remark) { return mentions(line, remark); });
 }
 
+/// The warning for an input of another architecture, which is often the only sign of why a symbol or library is
+/// missing.
+bool passes_input_over(std::string_view line) {
+  return mentions(line, "skipping incompatible ") ||
+         (is_remark(line) && (mentions(line, "ignoring file ") || mentions(line, " has architecture ")));
+}
+
 /// GNU ld names the function once, before all the errors in it.
 bool names_function(std::string_view line) {
   return to_lower(line).find(": in function ") != line.npos && line.ends_with(':');
@@ -128,6 +135,10 @@ class MessageReader {
   std::vector<Failure> read(const Lines& lines) {
     for (const std::string& line : lines) read_line(trim(std::string_view(line).substr(0, max_message_length)));
     if (failures_.empty() && !lines.empty()) failures_.push_back({.message = closest_text(lines)});
+    const auto lacking = std::ranges::find_if(failures_, [](const Failure& failure) {
+      return failure.cause == FailureCause::undefined || failure.cause == FailureCause::missing_input;
+    });
+    if (lacking != failures_.end()) lacking->notes = std::move(passed_over_);
     return std::move(failures_);
   }
 
@@ -137,6 +148,10 @@ class MessageReader {
     if (names_function(line)) {
       function_line_ = line;
       function_file_ = file_at_start(said.value_or(line));
+      current_.reset();
+    } else if (passes_input_over(line)) {
+      if (passed_over_.size() < max_message_lines)
+        passed_over_.push_back({Note::Kind::input_passed_over, std::string(line)});
       current_.reset();
     } else if (is_remark(line) || is_closing_remark(line)) {
       current_.reset();
@@ -232,6 +247,7 @@ class MessageReader {
 
   std::vector<Failure> failures_;
   std::map<Key, size_t> places_;
+  std::vector<Note> passed_over_;
   /// The failure that the next line may go on with.
   std::optional<size_t> current_;
   /// Apple's linkers list the files on the lines after the symbol.

@@ -9,6 +9,7 @@ struct Note {
   enum class Kind {
     unread_gcc_bitcode,
     key_function_needs_debug_info,
+    input_passed_over,
     table_gap,
     near_section,
     entries_dropped_unnamed,
@@ -26,7 +27,7 @@ struct Note {
   };
 
   Kind kind = Kind::table_gap;
-  /// For a gap, what the model could not follow.
+  /// For a gap, what the model could not follow; for an input that is passed over, the linker's words.
   std::string file;
   /// For `near_section`: the name that the file has, and the table's.
   std::string section;

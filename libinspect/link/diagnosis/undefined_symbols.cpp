@@ -66,6 +66,7 @@ class UndefinedExplainer {
   /// Each step takes the symbols that it explains from those that are open, so the surest come first.
   void explain() {
     for (const LinkedFile& file : graph_.files) find_unusable_definitions(file);
+    for (const LinkedFile& file : link_.ignored_files) find_ignored_definitions(file);
     settle([&](const UndefinedSymbol& symbol) { return symbol.failure->cause == FailureCause::hidden_reference; });
     settle([&](const UndefinedSymbol& symbol) {
       return is_bare_metal() && is_system_call(symbol.name) && explain_by_name(*symbol.failure, link_.format());
@@ -100,6 +101,14 @@ class UndefinedExplainer {
     for (const FileSymbol& definition : file.object->symbols) {
       const auto found = definition.definition == Definition::undefined ? open_.end() : open_.find(definition.name);
       if (found != open_.end() && explain_unusable(*found->second, file, definition)) open_.erase(found);
+    }
+  }
+
+  void find_ignored_definitions(const LinkedFile& file) {
+    for (const FileSymbol& definition : file.object->symbols) {
+      const auto found = definition.definition == Definition::undefined ? open_.end() : open_.find(definition.name);
+      if (found != open_.end() && blame(*found->second, FailureCause::other_architecture, file.path))
+        open_.erase(found);
     }
   }
 

@@ -237,7 +237,7 @@ class Loader {
 
   void check_target(const LinkedFile& file) {
     if (target_ == 0) target_ = file.object->target;
-    if (is_foreign(file.object->target)) {
+    if (is_foreign(file.object->target) && link_.format() != Format::macho) {
       link_.gaps.push_back(file.name() + " is for another processor than the inputs before it");
     }
   }
@@ -262,8 +262,13 @@ class Loader {
     for (LinkedFile file : input.objects) {
       file.is_hidden = is_hidden;
       file.input = input_index;
-      files.push_back(resolver_.add(std::move(file)));
+      if (link_.format() == Format::macho && target_ != 0 && is_foreign(file.object->target)) {
+        link_.ignored_files.push_back(std::move(file));
+      } else {
+        files.push_back(resolver_.add(std::move(file)));
+      }
     }
+    if (files.empty() && !is_archive) return;
     // link.exe and lld-link also ignore an object that is named again.
     const bool is_remembered = is_archive || graph_.files.back().object->kind == ObjectKind::library ||
                                invocation_.linker.has_microsoft_options();
@@ -360,8 +365,8 @@ class Loader {
   /// The value of each `-l` so far.
   std::set<std::string> library_options_;
   u32 input_index_ = none;
-  /// That of the first input that has one.
-  u32 target_ = 0;
+  /// That of `-arch`, or of the first input that has one.
+  u32 target_ = link_.format() == Format::macho ? macho_target(Arch(options_.target)) : 0;
   unsigned open_groups_ = 0;
   unsigned script_depth_ = 0;
   unsigned script_count_ = 0;

@@ -20,6 +20,8 @@ struct Link {
   /// Libraries that the link may take symbols from, and that were not found: Windows' own, where its linker is only
   /// modelled, and those that a dylib re-exports.
   FilePaths unread_libraries;
+  /// Objects and libraries of another architecture, which Apple's linkers pass over with a warning.
+  std::vector<LinkedFile> ignored_files;
   std::shared_ptr<InputCache> inputs;
   bool has_libraries = false;
   bool has_llvm_bitcode = false;

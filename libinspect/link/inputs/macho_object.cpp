@@ -56,6 +56,7 @@ class MachOObject : public ObjectFile {
   explicit MachOObject(Bytes bytes) : file_(bytes), table_(file_) {
     if (!file_.problems().empty()) fail("{}", file_.problems()[0]);
     kind = file_.header().file_type == macho::mh::object ? ObjectKind::object : ObjectKind::library;
+    target = macho_target(macho::arch_of(file_.header().cpu_type, file_.header().cpu_subtype));
     split_sections();
     read_symbols();
     read_library_names();
@@ -378,6 +379,10 @@ class MachOObject : public ObjectFile {
 };
 
 }  // namespace
+
+u32 macho_target(const Arch& arch) {
+  return arch.cpu() == Cpu::unknown ? 0 : static_cast<u32>(arch.cpu()) << 8 | arch.word_size();
+}
 
 ObjectPtr read_macho_object(Bytes bytes) { return std::make_shared<MachOObject>(bytes); }
 

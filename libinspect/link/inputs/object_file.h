@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/arch.h"
 #include "formats/elf/file.h"
 #include "support/bytes.h"
 
@@ -217,7 +218,7 @@ class ObjectFile {
   /// A library's own name, if it has one, and those of the libraries that it needs.
   std::string_view soname;
   std::vector<std::string_view> dependencies;
-  /// ELF's machine and class in one number, or COFF's machine. 0 if the file suits any, and in Mach-O.
+  /// The processor and its word size in one number, in each format's own way. 0 if the file suits any.
   u32 target = 0;
   /// The name of the target's `R_*_NONE`, if it has one.
   std::string_view no_op_relocation;
@@ -251,6 +252,7 @@ bool holds_objc(const ObjectFile& object);
 bool is_ordinary_section(std::string_view name);
 
 u32 elf_target(const elf::Header& header);
+u32 macho_target(const Arch& arch);
 
 // Each throws an Error that names no file. The bytes must outlive the result.
 

@@ -52,6 +52,7 @@ std::string why_undefined(const Failure& failure, bool has_inputs) {
     case other_signature: return fmt::format("and {} defines it with another signature, as {}", file, name);
     case key_function: return about_key_function(failure);
     case no_rtti: return fmt::format("but {}, which has the class's virtual table, was compiled without RTTI", file);
+    case other_architecture: return fmt::format("but {}, which defines it, is for another architecture", file);
     case static_definition: return fmt::format("but it is static in {}", file);
     case hidden_definition: return fmt::format("but it is hidden in {}, which does not export it", file);
     case hidden_reference:
@@ -157,7 +158,7 @@ bool shares_report(const Failure& one, const Failure& two) {
   using enum FailureCause;
   const bool lacks_file = one.cause == library_not_named || one.cause == object_not_named ||
                           one.cause == library_order || one.cause == cxx_runtime_not_named ||
-                          one.cause == instrumented || one.cause == system_call;
+                          one.cause == instrumented || one.cause == other_architecture || one.cause == system_call;
   return lacks_file && one.cause == two.cause && one.other_file == two.other_file &&
          one.other_symbol == two.other_symbol;
 }

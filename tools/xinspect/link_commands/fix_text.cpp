@@ -25,6 +25,7 @@ std::string_view wording_of(Change change) {
     case match_version: return "link a release of {0} that has this version, or rebuild {1} against this one";
     case match_signature: return "make the declaration match the definition, and rebuild {0}";
     case match_rtti: return "compile {0} without -fno-rtti, or {1} with it";
+    case match_architecture: return "build {0} for the architecture of this link, or link a copy that is";
     case define_unknown_key_function:
       return "define the first virtual function of {0} that is neither inline nor pure, or link the object that does";
     case define_key_function: return "define {0}, or link the object that does";
@@ -159,6 +160,7 @@ std::string_view wording_of(Note::Kind kind) {
     case unread_gcc_bitcode: return "{0} holds GCC's bitcode, which this linker cannot read";
     case key_function_needs_debug_info: return "compile {0} with -g, and the report can name that function";
     case table_gap: return "{0}";
+    case input_passed_over: return "the linker passed an input over: {0}";
     case near_section: return "{0} has a section {1}; was that meant to be {2}?";
     case entries_dropped_unnamed:
       return "GCC's LTO drops each entry that is not marked used, and the bitcode has more symbols in this section "
