@@ -112,29 +112,26 @@ bool TextLog::add_joined_lines(const LogLine& line, std::string& out) {
   const std::vector<std::string_view> pieces = split_between_frames(line.text());
   // An exception's text may quote lines with addresses, and must not end the wait for its report's images.
   if (pieces.empty() && context_.is_holding()) return false;
-  const std::vector<EmbeddedLog> logs = embedded_logs_in(line.text(), !pieces.empty());
+  std::vector<EmbeddedLog> logs = embedded_logs_in(line.text(), !pieces.empty());
   if (logs.empty() && pieces.empty()) return false;
+  if (logs.empty()) logs.push_back({line.text(), join(pieces, "\n"), "\n"});
 
+  release(out);
   ++depth_;
-  if (logs.empty()) {
-    for (const std::string_view piece : pieces) add(LogLine(std::string(piece) + '\n'), out);
-  } else {
-    release(out);
-    std::vector<LogLine::Change> changes;
-    for (const EmbeddedLog& log : logs) {
-      std::string rewritten;
-      for (std::string_view rest = log.lines; !rest.empty();) add(LogLine(scan::line(rest)), rewritten);
-      release(rewritten);
-      if (context_.writes_json()) {
-        out += rewritten;
-      } else {
-        changes.push_back({log.part, log.encode(rewritten)});
-      }
+  std::vector<LogLine::Change> changes;
+  for (const EmbeddedLog& log : logs) {
+    std::string rewritten;
+    for (std::string_view rest = log.lines; !rest.empty();) add(LogLine(scan::line(rest)), rewritten);
+    release(rewritten);
+    if (context_.writes_json()) {
+      out += rewritten;
+    } else if (rewritten != log.lines) {
+      changes.push_back({log.part, log.encode(rewritten)});
     }
-    if (!context_.writes_json()) line.append_changed(out, changes);
-    if (!context_.has_frames()) evidence_.examine(line.text());
   }
   --depth_;
+  if (!context_.writes_json()) line.append_changed(out, changes);
+  if (!context_.has_frames()) evidence_.examine(line.text());
   return true;
 }
 

@@ -134,3 +134,9 @@ def test_an_all_clear_says_what_was_checked(folder):
     result = xinspect("gc-sections", "--linker", "lld", "--", "ld", *OBJECTS, cwd=folder)
     assert result.returncode == 0 and "No table loses an entry (lld 22)." in result.stdout
     assert "  checked  tables with __start_ or __stop_: meta\n" in result.stdout
+
+
+def test_an_object_with_damaged_relocations_does_not_hide_the_others():
+    damaged = TESTDATA.parent / "test/fuzz/reproducers/relocations-past-the-end.o"
+    result = xinspect("start-stop", damaged, TESTDATA / "link/apple.o")
+    assert result.returncode == 2 and "runs past the end" in result.stderr and "apple" in result.stdout

@@ -76,6 +76,7 @@ def test_a_stack_on_one_line_is_named_or_fails(separator):
         result = rewrite(text.replace("\n", separator) + "\n", *FILES)
         found = named(result.stdout.replace(separator, "\n") if " " not in separator else result.stdout)
         assert found == stack or result.returncode == 1, name
+        assert found or result.stdout == text.replace("\n", separator) + "\n", name
         read |= {name} if found == stack else set()
     assert "tombstone" in read and (" " in separator or {"gdb", "glog", "rust"} <= read)
 

@@ -21,6 +21,8 @@ class Surveyor {
         ObjectPtr object =
             with_context(binary->name(), [&] { return read_object(binary->origin().bytes, format_, false); });
         if (object->is_bitcode()) fail("{}: GCC bitcode, which has no sections until it is linked", binary->name());
+        // Damaged relocations would otherwise show only once all the objects are in, and cost the others' report.
+        with_context(binary->name(), [&] { object->read_edges(); });
         resolver.load(resolver.add({.path = binary->name(), .object = std::move(object)}));
       });
     }
