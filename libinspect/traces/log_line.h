@@ -27,6 +27,9 @@ class LogLine {
   /// With no BOM, colour codes or line ending. No-break spaces, as web pages leave them, are spaces.
   std::string_view text() const { return text_; }
 
+  /// Whether text() is only the message of a record.
+  bool is_message() const { return message_.has_value(); }
+
   /// The empty piece of text() that follows its last word.
   std::string_view end() const { return text_.substr(text_.find_last_not_of(" \t") + 1, 0); }
 

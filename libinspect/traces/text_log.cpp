@@ -76,8 +76,10 @@ void TextLog::add(const LogLine& line, std::string& out) {
     return context_.drain(out);
   }
   const LogLine& own = context_.begin_line(line.raw());
+  // A format counts on its mark, which may be in another field of a record.
+  const u32 readers = (own.is_message() ? marks_.find(own.text()) : owners) & (unknown_frames_bit - 1);
   bool is_read = false;
-  for (u32 rest = owners & ~unknown_frames_bit; rest != 0 && !is_read; rest &= rest - 1) {
+  for (u32 rest = readers; rest != 0 && !is_read; rest &= rest - 1) {
     is_read = formats_[std::countr_zero(rest)]->read(own, context_);
   }
   if (is_read) {
