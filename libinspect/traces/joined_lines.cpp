@@ -50,6 +50,8 @@ bool starts_with_address(string_view word) {
 
 /// As sanitizers, gdb, Android, Boost, Rust, Node, glog and Valgrind start a frame. `rest` follows `word`.
 bool starts_frame(string_view word, string_view rest) {
+  constexpr size_t longest_opening = 6;
+  if (word.size() > longest_opening) return false;
   const bool has_hash = scan::literal(word, "#");
   const bool has_number = scan::decimal(word).has_value();
   if (has_number ? !is_among(word, {"", "#", ":"}) : !is_among(word, {"@", "at", "by"})) return false;
@@ -121,7 +123,8 @@ std::vector<EmbeddedLog> embedded_logs_in(std::string_view text, bool has_severa
       !has_several_frames && lead.size() < text.size() && scan::frame_number(lead, ""))
     return logs;
   for (string_view rest = text, quoted; !(quoted = take_string(rest)).empty();) {
-    if (!has_several_frames && !scan::contains(quoted, "\\n")) continue;
+    // Many a message ends with a line break, and has no other.
+    if (!has_several_frames && !scan::contains(quoted.substr(0, quoted.size() - 2), "\\n")) continue;
     std::string lines = decoded(quoted);
     if ((has_several_frames || has_several_lines(lines)) && count_possible_frames(lines) > 0)
       logs.push_back({quoted, std::move(lines)});

@@ -19,7 +19,9 @@ inline bool literal(std::string_view& text, std::string_view expected) {
 
 /// As many characters of `set` as there are.
 inline std::string_view run_of(std::string_view& text, std::string_view set) {
-  const std::string_view run = text.substr(0, text.find_first_not_of(set));
+  // The standard library's search calls memchr for each character, which was a third of a log's time.
+  const auto is_outside = [&](char character) { return std::ranges::find(set, character) == set.end(); };
+  const std::string_view run(text.begin(), std::ranges::find_if(text, is_outside));
   text.remove_prefix(run.size());
   return run;
 }
@@ -71,7 +73,7 @@ inline bool gap(std::string_view& text) { return !run_of(text, blanks).empty(); 
 /// Any blanks, and then all up to the next.
 inline std::string_view word(std::string_view& text) {
   gap(text);
-  const std::string_view found = text.substr(0, text.find_first_of(blanks));
+  const std::string_view found(text.begin(), std::ranges::find_first_of(text, blanks));
   text.remove_prefix(found.size());
   return found;
 }
