@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/radix_sort.h"
 #include "support/error.h"
 
 namespace inspect::pdb {
@@ -143,18 +142,19 @@ InlineTree::InlineTree(Reader symbols, Arena& arena) {
     auto [kind, body] = read_record(symbols);
     if (!is_inline_site(kind)) continue;
     body.skip(4);  // the offset of its parent
-    const Reader inner_symbols = take_site_scope(symbols, body.read_u32());
-    sites.push_back({.inlinee = body.read_u32(), .inner_symbols = inner_symbols});
+    InlineSite& site = sites.emplace_back();
+    site.inner_symbols = take_site_scope(symbols, body.read_u32());
+    site.inlinee = body.read_u32();
     if (kind == sym::counted_inline_site) body.skip(4);
     SiteProgram(static_cast<u32>(sites.size() - 1), runs).run(body);
   }
-  std::ranges::sort(runs, {}, &InlineRun::begin);
+  if (!std::ranges::is_sorted(runs, {}, &InlineRun::begin)) std::ranges::sort(runs, {}, &InlineRun::begin);
   runs_ = arena.copy(runs);
   sites_ = arena.copy(sites).data();
 }
 
 const InlineRun* InlineTree::call_at(u64 position) const {
-  const size_t count = count_up_to(runs_, position, &InlineRun::begin);
+  const size_t count = hint_.count(runs_, position, &InlineRun::begin);
   return count != 0 && position - runs_[count - 1].begin < runs_[count - 1].size ? &runs_[count - 1] : nullptr;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/arena.h"
+#include "base/radix_sort.h"
 #include "debuginfo/pdb/records.h"
 
 namespace inspect::pdb {
@@ -41,6 +42,7 @@ class InlineTree {
   /// By start.
   std::span<const InlineRun> runs_;
   const InlineSite* sites_ = nullptr;
+  SearchHint hint_;
 };
 
 struct InlineSite {
