@@ -18,8 +18,8 @@ class Surveyor {
     Resolver resolver(graph_, rules);
     for (const BinaryPtr& binary : objects) {
       attempt(problems, [&] {
-        ObjectPtr object =
-            with_context(binary->name(), [&] { return read_object(binary->origin().bytes, format_, false); });
+        ObjectPtr object = with_context(
+            binary->name(), [&] { return read_object(binary->origin().bytes, format_, false, /*with_edges=*/true); });
         if (object->is_bitcode()) fail("{}: GCC bitcode, which has no sections until it is linked", binary->name());
         // Damaged relocations would otherwise show only once all the objects are in, and cost the others' report.
         with_context(binary->name(), [&] { object->read_edges(); });
