@@ -1,6 +1,8 @@
 #include "support/files.h"
 
 #include <algorithm>
+#include <deque>
+#include <set>
 
 #include "support/error.h"
 #include "support/path.h"
@@ -20,18 +22,26 @@ std::vector<std::string> names_in(const std::string& folder) {
   return names;
 }
 
-std::vector<std::string> names_under(const std::string& folder) {
+std::vector<std::string> names_under(const std::string& folder, FolderLinks links) {
+  const bool follows_links = links == FolderLinks::followed;
   std::vector<std::string> files;
-  for (std::vector<std::string> pending{""}; !pending.empty();) {
+  std::set<std::string> seen;
+  for (std::deque<std::string> pending{""}; !pending.empty();) {
     const std::string below = std::move(pending.back());
     pending.pop_back();
     const std::string listed = path_in(folder, below);
+    if (follows_links && !seen.insert(real_path(listed)).second) continue;
     std::error_code error;
     for (const std::string& name : names_in(listed, error)) {
       const std::string path = path_in(listed, name);
       const EntryKind kind = kind_at(path);
       if (kind == EntryKind::file) files.push_back(path_in(below, name));
-      if (kind == EntryKind::folder && !is_symbolic_link(path)) pending.push_back(path_in(below, name));
+      if (kind == EntryKind::folder && !is_symbolic_link(path)) {
+        pending.push_back(path_in(below, name));
+      } else if (kind == EntryKind::folder && follows_links && !lies_within(folder, path)) {
+        // Links wait, so that a folder of the tree is listed under its own name.
+        pending.push_front(path_in(below, name));
+      }
       if (kind == EntryKind::forbidden) error = std::make_error_code(std::errc::permission_denied);
     }
     if (error) fail(ReasonCode::unreadable_file, "{}: {}", listed, error.message());

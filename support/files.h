@@ -69,9 +69,14 @@ std::vector<std::string> names_in(const std::string& folder, std::error_code& er
 /// As above, sorted, with none for a folder that cannot be listed.
 std::vector<std::string> names_in(const std::string& folder);
 
-/// The regular files at any depth, sorted, by their paths from `folder`. Links to folders are not followed. Throws an
-/// Error if a folder cannot be listed.
-std::vector<std::string> names_under(const std::string& folder);
+enum class FolderLinks {
+  ignored,
+  /// Each folder is listed once. A link to one that holds the starting folder is not followed.
+  followed,
+};
+
+/// The regular files at any depth, sorted, by their paths from `folder`. Throws an Error if a folder cannot be listed.
+std::vector<std::string> names_under(const std::string& folder, FolderLinks links = FolderLinks::ignored);
 
 /// With any missing parents. A folder that is already there is no error.
 std::error_code make_folders(const std::string& folder);

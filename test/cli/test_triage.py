@@ -8,7 +8,7 @@ import pytest
 from dump_samples import AFTER_TURN, FOLDER, TURN, oven_minidump, under_bake
 from logs import log, rewrite
 from stand_ins import LOGS, SYMBOLS
-from support import report, xinspect
+from support import not_on_windows, report, xinspect
 from log_samples import FORMATS
 
 FLAGS = ["--debug-dir", SYMBOLS, "--debug-dir", FOLDER]
@@ -60,6 +60,18 @@ def test_a_frame_whose_argument_has_several_lines(tmp_path):
     text = '#0  0x555555555139 in bake (note=0x4020 "at 0x10\\nagain\\n") at a.c:6\n'
     text += '#1  0x555555555160 in main () at a.c:7\n'
     assert signature("Program received signal SIGSEGV\n" + text, tmp_path) == "fault: bake < main"
+
+
+@not_on_windows("Wine shows a Unix link as the folder that it leads to")
+def test_hidden_files_and_linked_folders_are_read_once(tmp_path):
+    for name in "crashes/today/a.log", "crashes/.b.log", "elsewhere/c.log", "beside.log":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(LOGS / "asan.log", tmp_path / name)
+    (tmp_path / "crashes/.DS_Store").write_bytes(bytes(range(256)))
+    for name, target in {"latest": "today", "more": "../elsewhere", "up": "..", "more/again": "."}.items():
+        (tmp_path / "crashes" / name).symlink_to(target)
+    (group,) = report("triage", "crashes", *FLAGS, cwd=tmp_path)["groups"]
+    assert group["inputs"] == ["crashes/.b.log", "crashes/more/c.log", "crashes/today/a.log"]
 
 
 def test_each_microdump_of_a_log_is_a_crash(tmp_path):
