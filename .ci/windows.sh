@@ -13,9 +13,11 @@ test_under_wine() (
     # Otherwise each start would boot Wine anew, and its services would hold the tests' pipes open.
     trap '"$server" --kill' EXIT
     "$server" --persistent
-    "$wine" wineboot </dev/null &>/dev/null
+    # Debian's Wine has no preloader to reserve Windows' page at 0x7ffe0000. Once in some thousand starts Linux puts a
+    # randomized heap there, and Wine exits with status 1 before the program runs. `setarch -R` keeps the heap away.
+    setarch -R "$wine" wineboot </dev/null &>/dev/null
     XINSPECT=build-windows/launcher/xinspect XINSPECT_EMULATOR=wine XINSPECT_DAMAGED_COPIES=1 XINSPECT_WINDOWS_PREFIX=$1 \
-        XINSPECT_WINDOWS_PYTHON=$python/python.exe pytest-3 --numprocesses auto "${@:2}"
+        XINSPECT_WINDOWS_PYTHON=$python/python.exe setarch -R pytest-3 --numprocesses auto "${@:2}"
 )
 
 stage_windows() {
