@@ -33,8 +33,12 @@ inline bool path_exists(const std::string& path) {
   return kind != EntryKind::missing && kind != EntryKind::forbidden;
 }
 
-/// False if this user is known to be unable to make a file in `folder`. Windows shows that only on an attempt.
-bool may_write_in(const std::string& folder);
+/// Whether this user may now write into the file at `path`, or make a file in the folder there.
+bool may_write(const std::string& path);
+
+/// Whether another file may take the place of `file`, given that its folder can be written. A folder such as /tmp
+/// protects the files of others, and Windows protects one that is read-only or running.
+bool may_replace(const std::string& file);
 
 /// A symbolic link, or on Windows a junction too.
 bool is_symbolic_link(const std::string& path);
@@ -69,14 +73,12 @@ std::vector<std::string> names_in(const std::string& folder, std::error_code& er
 /// As above, sorted, with none for a folder that cannot be listed.
 std::vector<std::string> names_in(const std::string& folder);
 
-enum class FolderLinks {
-  ignored,
-  /// Each folder is listed once. A link to one that holds the starting folder is not followed.
-  followed,
-};
+/// The regular files at any depth, sorted, by their paths from `folder`. Links are followed, unless to a folder that
+/// holds `folder`, and each folder is listed once. Throws an Error if one cannot be listed.
+std::vector<std::string> names_under(const std::string& folder);
 
-/// The regular files at any depth, sorted, by their paths from `folder`. Throws an Error if a folder cannot be listed.
-std::vector<std::string> names_under(const std::string& folder, FolderLinks links = FolderLinks::ignored);
+/// As names_under(), without what Finder and Git leave in a folder. Any other hidden file may be the user's.
+std::vector<std::string> documents_under(const std::string& folder);
 
 /// With any missing parents. A folder that is already there is no error.
 std::error_code make_folders(const std::string& folder);

@@ -28,6 +28,9 @@ SLOWDOWN = 10 if EMULATOR or SANITIZED else 1
 # Each start takes about ten times as long there, so a test that tries many like cases takes only every few.
 STRIDE = 6 if EMULATOR else 1
 
+# Before a command, this makes permissions bind root too.
+UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"] * (os.getuid() == 0)
+
 for variable in "DEBUGINFOD_URLS", "_NT_SYMBOL_PATH", "XINSPECT_SYMBOL_SERVERS", "XINSPECT_DEBUG_DIRS":
     os.environ.pop(variable, None)
 

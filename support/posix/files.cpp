@@ -16,7 +16,15 @@ EntryKind kind_at(const std::string& path) {
   return S_ISREG(status.st_mode) ? EntryKind::file : S_ISDIR(status.st_mode) ? EntryKind::folder : EntryKind::other;
 }
 
-bool may_write_in(const std::string& folder) { return access(folder.c_str(), W_OK | X_OK) == 0; }
+bool may_write(const std::string& path) { return access(path.c_str(), is_folder(path) ? W_OK | X_OK : W_OK) == 0; }
+
+bool may_replace(const std::string& file) {
+  struct stat entry{}, folder{};
+  if (lstat(file.c_str(), &entry) != 0 || stat(fs::path(absolute_path(file)).parent_path().c_str(), &folder) != 0)
+    return true;
+  const uid_t user = geteuid();
+  return (folder.st_mode & S_ISVTX) == 0 || user == 0 || user == entry.st_uid || user == folder.st_uid;
+}
 
 bool is_symbolic_link(const std::string& path) {
   struct stat status{};

@@ -34,7 +34,10 @@ EntryKind kind_at(const std::string& path) {
   return status.is_file ? EntryKind::file : status.is_folder ? EntryKind::folder : EntryKind::other;
 }
 
-bool may_write_in(const std::string& /*folder*/) { return true; }
+/// For a folder, the same bit is the right to add a file.
+bool may_write(const std::string& path) { return open_entry(path, FILE_WRITE_DATA) != nullptr; }
+
+bool may_replace(const std::string& file) { return may_write(file); }
 
 bool is_symbolic_link(const std::string& path) {
   const DWORD attributes = GetFileAttributesW(wide_path(path).c_str());

@@ -40,6 +40,8 @@ LOGS = {
                  "undefined", "Oven::heat() const", "libu.a[2](a.o)"),
     "its duplicate": ("duplicate symbol '_count' in:\n    /b/y.o\n    /b/x.o\nld: 1 duplicate symbols\n",
                       "duplicate-symbol", "_count", "/b/y.o"),
+    "its option": ("ld: unknown option: --as-needed\n", "rejected-option", "--as-needed", None),
+    "its options": ("ld: unknown options: --as-needed\n", "rejected-option", "--as-needed", None),
     "its framework": ("ld: framework 'Gone' not found\n", "missing-input", "-framework Gone", None),
     "its file": ("ld: file cannot be open()ed, errno=2 path=x.o in 'x.o'\n", "missing-input", "x.o", None),
     "its relocation": ("Illegal text-relocations:\n  text-relocation in '_f'+0x10 (/b/a.o) to '_g'\n"

@@ -309,6 +309,24 @@ def test_a_link_in_the_output_folder_never_changes_an_input(tmp_path):
     assert (tmp_path / "in/a").read_text() == (tmp_path / "in/old/b").read_text() == log("asan.log")
 
 
+@not_on_windows("Wine shows a Unix link as the folder that it leads to")
+def test_hidden_reports_and_linked_folders_are_copied(tmp_path):
+    for name in "in/.a", "in/.DS_Store", "elsewhere/b":
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(log("asan.log"))
+    (tmp_path / "in/more").symlink_to("../elsewhere")
+    command = "symbolize", "--log", "in", "--debug-dir", SYMBOLS, "--output-dir"
+    assert "wrote 2 reports" in xinspect(*command, "out", cwd=tmp_path).stderr
+    assert named((tmp_path / "out/.a").read_text()) and named((tmp_path / "out/more/b").read_text())
+
+    (tmp_path / "back").mkdir()
+    (tmp_path / "back/more").symlink_to("../elsewhere")
+    for output, cause in ("elsewhere", "overlaps in/more/b"), ("back", "leads into"):
+        result = xinspect(*command, output, cwd=tmp_path)
+        assert result.returncode == 2 and cause in result.stderr
+        assert (tmp_path / "elsewhere/b").read_text() == log("asan.log")
+
+
 def ask_until_named(client, line):
     deadline = time.monotonic() + 10 * SLOWDOWN
     while not (found := named(client.ask(line, "\n"))) and time.monotonic() < deadline:

@@ -11,7 +11,8 @@ import pytest
 
 from homes import HOMES, INLINED
 from stores import add, alone, code_addresses, real_files
-from support import TESTDATA, WINDOWS, XINSPECT, frames, not_on_windows, report, run, symbolize, xinspect
+from support import (TESTDATA, UNPRIVILEGED, WINDOWS, XINSPECT, frames, not_on_windows, report, run, symbolize,
+                     xinspect)
 
 LINKED, SHARED, SPLIT = HOMES / "linked", HOMES / "shared", HOMES / "split"
 TILL = TESTDATA / "pdb/till.exe"
@@ -188,21 +189,20 @@ def test_the_most_complete_store_answers(tmp_path):
 
 @not_on_windows("Windows has no permission bits")
 def test_an_unreadable_build_stops_nothing_else(tmp_path):
-    unprivileged = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"] * (os.getuid() == 0)
     add(tmp_path, LINKED, TILL)
     folder = tmp_path / "buildid" / identity(LINKED)
     folder.chmod(0)
     try:
-        if subprocess.run([*unprivileged, "test", "!", "-r", folder]).returncode != 0:
+        if subprocess.run([*UNPRIVILEGED, "test", "!", "-r", folder]).returncode != 0:
             pytest.skip("permissions do not bind this user")
         for action, status in ("list", 2), ("verify", 1):
-            result = run(*unprivileged, XINSPECT, "store", action, "--json", tmp_path)
+            result = run(*UNPRIVILEGED, XINSPECT, "store", action, "--json", tmp_path)
             builds = json.loads(result.stdout)["builds"]
             faults = {build["name"]: [fault["kind"] for fault in build["faults"]] for build in builds}
             assert result.returncode == status and faults == {"till.exe": [], None: ["unreadable"]}
         log = f"    #0 0x1000  (/opt/linked+0x10c) (BuildId: {identity(LINKED)})\n"
         for flag in "--debug-dir", "--symbol-server":
-            result = run(*unprivileged, XINSPECT, "symbolize", "--log", "-", flag, tmp_path, input=log)
+            result = run(*UNPRIVILEGED, XINSPECT, "symbolize", "--log", "-", flag, tmp_path, input=log)
             assert "Permission denied" in result.stderr
     finally:
         folder.chmod(0o755)

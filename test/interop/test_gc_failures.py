@@ -1,10 +1,12 @@
 """Links that fail, each in one known way: the verdict, the cause, and that a verified fix works when it is applied."""
 
+import itertools
+import json
 import shlex
 
 import pytest
 
-from support import APPLE, build, missing, need, report, run, xinspect
+from support import APPLE, UNPRIVILEGED, XINSPECT, build, missing, need, report, run, xinspect
 
 CALLER = "int help(void);\nint main(void) { return help(); }\n"
 HELP = "int help(void) { return 0; }\n"
@@ -118,6 +120,56 @@ def test_an_output_that_cannot_be_written(words, cause, path, linker, tmp_path):
     document = report("gc-sections", "--", *command, status=1, cwd=tmp_path)
     assert [(failure["cause"], failure["symbol"]) for failure in document["failures"]] == [(cause, path)]
     assert document["verdict"]["links"] is False and path.split("/")[0] in run(*command, cwd=tmp_path).stderr
+
+
+MACHO = "-arch arm64 -platform_version macos 12.0 12.0 -kext"
+MINGW = "x86_64-w64-mingw32-gcc"
+GNU_OUTPUTS = ["dependency-file=none/x", "dependency-file=x", "out-implib=none/x", "why-extract=x", "time-trace", "save-temps",
+               "thinlto-cache-dir=x", "print-memory-usage", "reproduce=x.tar", "oformat=nonsense", "print-gc-sections"]
+
+
+@pytest.mark.parametrize("compiler, link, options", [
+    *(("gcc", f"gcc -fuse-ld={linker}", [f"-Wl,--{option}" for option in GNU_OUTPUTS]) for linker in ELF_LINKERS),
+    *(("clang-22 -target arm64-apple-macos12", f"{linker} {MACHO}",
+       ["-map none/x", "-dependency_info none/x", "--time-trace", "--reproduce=x.tar", "-dependency_info x"])
+      for linker in ("ld64.lld-22", APPLE + "ld")),
+    ("clang-22 -target x86_64-windows", "lld-link-22 -entry:main -nodefaultlib",
+     ["-map:none/x", "-pdb:none/x", "-debug -pdb:none/x", "-implib:none/x", "-dll -export:help -implib:none/x"]),
+    (MINGW, MINGW, ["-Wl,--out-implib=none/x", "-shared -Wl,--out-implib=none/x", "-Wl,--thinlto-cache-dir=x"])])
+def test_the_options_that_a_real_link_leaves_out_can_fail_it(compiler, link, options, tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP}, f"{compiler} -c main.c -o main.o")
+    commands = [shlex.split(f"{link} main.o {option}") for option in options]
+    need(commands[0][0], *(f"ld.{word[9:]}" for word in commands[0] if word.startswith("-fuse-ld=")))
+    results = [xinspect("gc-sections", "--", *command, cwd=tmp_path) for command in commands]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["main.c", "main.o"]
+    assert not any(".out" in result.stdout for result in results)
+    fails = {option: run(*command, cwd=tmp_path).returncode != 0 for option, command in zip(options, commands)}
+    assert {option: result.returncode for option, result in zip(options, results)} == fails
+    assert set(fails.values()) == {True, False}
+
+
+@pytest.mark.parametrize("compiler, link", [
+    *(("gcc", f"gcc -fuse-ld={linker} -o {{}} -Wl,-Map={{}}") for linker in ELF_LINKERS),
+    *(("clang-22 -target arm64-apple-macos12", f"{linker} {MACHO} -o {{}} -map {{}}")
+      for linker in ("ld64.lld-22", APPLE + "ld")),
+    ("clang-22 -target x86_64-windows", "lld-link-22 -entry:main -nodefaultlib -out:{} -map:{}")])
+def test_an_earlier_output_that_the_user_may_not_write(compiler, link, tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP, "out/old": ""}, f"{compiler} -c main.c -o main.o")
+    old, outcomes = tmp_path / "out/old", []
+    for paths, folder_mode, mode in itertools.product([("out/old", "map"), ("app", "out/old")], (0o755, 0o555),
+                                                      (0o644, 0o444)):
+        command = [*shlex.split(link.format(*paths)), "main.o"]
+        need(command[0], *(f"ld.{word[9:]}" for word in command if word.startswith("-fuse-ld=")))
+        old.chmod(mode)
+        old.parent.chmod(folder_mode)
+        document = json.loads(run(*UNPRIVILEGED, XINSPECT, "gc-sections", "--json", "--", *command, cwd=tmp_path).stdout)
+        links = run(*UNPRIVILEGED, *command, cwd=tmp_path).returncode == 0
+        old.parent.chmod(0o755)
+        cause = "output-locked" if folder_mode == 0o755 else "output-folder-read-only"
+        assert [failure["cause"] for failure in document["failures"]] == [cause] * (not links), \
+            (paths, oct(folder_mode), oct(mode))
+        outcomes.append(links)
+    assert True in outcomes and False in outcomes
 
 
 @pytest.mark.parametrize("linker", ["ld64.lld-22", APPLE + "ld"])

@@ -229,6 +229,18 @@ def test_programs_get_their_arguments_unchanged(tmp_path):
     assert "-o" in (tmp_path / "record").read_text("utf-16-le").split("\0")
 
 
+def test_a_link_over_a_program_that_is_running_fails(tmp_path):
+    folder = shutil.copytree(TESTDATA / "link", tmp_path / "link")
+    script = """
+        import shutil
+        os.chdir(sys.argv[1])
+        link = [xinspect, "gc-sections", "--no-verify", "--json", "--", "ld.lld", "start.o", "apple.o", "pear.o", "-o"]
+        subprocess.run([*link, shutil.copy(sys.executable, "idle.exe")])
+        subprocess.run([*link, sys.executable])"""
+    idle, running = map(json.loads, from_windows(script, folder).splitlines())
+    assert idle["failures"] == [] and [failure["cause"] for failure in running["failures"]] == ["output-locked"]
+
+
 def test_neither_a_batch_file_nor_a_program_in_the_working_folder_is_started(tmp_path):
     folder = shutil.copytree(TESTDATA / "link", tmp_path / "link")
     compiled("recorder.c", folder / "ld.lld.exe")

@@ -25,7 +25,12 @@ class AppleParser {
       if (count >= words.size()) refuse_missing_value(words[0]);
       const auto option = words.first(1 + count.value_or(0));
       words = words.subspan(option.size());
-      if (is_among(name, apple::writing)) continue;
+      if (is_among(name, apple::writing)) {
+        const size_t equals = std::min(name.find('='), name.size());
+        const std::string value = count > 0 ? option.back() : name.substr(std::min(equals + 1, name.size()));
+        options_.outputs.push_back({name.substr(0, equals), value, Words(option.begin(), option.end())});
+        continue;
+      }
       options_.without_outputs.insert(options_.without_outputs.end(), option.begin(), option.end());
       if (name.empty()) {
         add_input(Input::Kind::file, option[0]);

@@ -68,8 +68,10 @@ class GnuParser {
       if (word.size() < 2 || word[0] != '-') {
         add_input(Input::Kind::file, word);
       } else if (const std::optional<Option> option = read_option(word)) {
-        if (option->name == "Map") options_.map_path = option->value;
-        if (writes_file(*option)) continue;
+        if (writes_file(*option)) {
+          options_.outputs.push_back({option->name, option->value, Words(first, arguments_.begin() + next_)});
+          continue;
+        }
         apply(option->name, option->value);
       } else {
         options_.unknown.push_back(word);

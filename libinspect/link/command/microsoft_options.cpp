@@ -59,6 +59,8 @@ class MicrosoftParser {
     // /DEBUG changes the default from /OPT:REF to /OPT:NOREF, and /PROFILE changes it back.
     options_.collects = opt_ref_.value_or(!has_debug_ || has_profile_);
     for (Input& input : options_.inputs) input.state.is_whole |= takes_all_whole_;
+    // Without /DEBUG there is no PDB to write.
+    if (!has_debug_) std::erase_if(options_.outputs, [](const OutputOption& option) { return option.name == "pdb"; });
     options_.exports_only_listed = !options_.pe.is_mingw;
     return std::move(options_);
   }
@@ -82,6 +84,7 @@ class MicrosoftParser {
     } else if (is_among(name, unmodelled_microsoft_options)) {
       if (to_lower(value) != "no") options_.gaps.push_back(fmt::format("the option /{} is not modelled", name));
     } else if (is_among(name, writing_microsoft_options)) {
+      options_.outputs.push_back({name, value, {word}});
       return false;
     } else if (!is_among(name, harmless_microsoft_options)) {
       options_.unknown.push_back(word);

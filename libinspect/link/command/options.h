@@ -73,6 +73,15 @@ struct WarningOptions {
   bool cover_stack = true;
 };
 
+/// An option that can write a file, or makes the output something other than an image. A real link leaves it out.
+struct OutputOption {
+  /// With no dashes.
+  std::string name;
+  /// The end of the last of `words`.
+  std::string value;
+  Words words;
+};
+
 struct Options {
   /// That of the objects: `elf`, `macho` or `coff`.
   Format format = Format::elf;
@@ -161,9 +170,8 @@ struct Options {
   Words abbreviated;
   /// Options that are in no list. Any of them might write a file.
   Words unknown;
-  /// `-Map`, for the linkers that fail if they cannot write it.
-  std::string map_path;
-  /// The arguments, less each one that writes a file.
+  std::vector<OutputOption> outputs;
+  /// The arguments, less `outputs`.
   Words without_outputs;
 };
 

@@ -49,6 +49,7 @@ std::string_view name_of(FailureCause cause) {
     case FailureCause::rejected_option: return "rejected-option";
     case FailureCause::output_folder_missing: return "output-folder-missing";
     case FailureCause::output_folder_read_only: return "output-folder-read-only";
+    case FailureCause::output_locked: return "output-locked";
     case FailureCause::output_is_folder: return "output-is-folder";
     case FailureCause::output_is_input: return "output-is-input";
     case FailureCause::other: break;

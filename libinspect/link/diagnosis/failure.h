@@ -71,6 +71,7 @@ enum class FailureCause {
   /// Failure::symbol is the output, and Failure::other_file is the folder that cannot take it.
   output_folder_missing,
   output_folder_read_only,
+  output_locked,
   output_is_folder,
   output_is_input,
   other,

@@ -66,6 +66,7 @@ class FailureFixer {
       case rejected_option: return advise({Change::drop_option, symbol});
       case output_folder_missing: return advise({Change::make_output_folder, other_file});
       case output_folder_read_only:
+      case output_locked:
       case output_is_folder:
       case output_is_input: return advise({Change::choose_other_output, symbol});
       case undefined: return define_symbol();

@@ -60,6 +60,9 @@ inline constexpr auto message_forms = [] {
       {"{o}: error adding symbols: archive has no index", archive_without_index},
       {"{o}: no archive symbol table", archive_without_index},
       {"unrecognized option {s}", rejected_option},
+      // These two are ld64's, whose name the form after them would take for the option.
+      {"unknown option: {s}", rejected_option},
+      {"unknown options: {s}", rejected_option},
       {"{s}: unknown option", rejected_option},
       {"{s}: unknown -z option", rejected_option},
       {"cannot open linker script file {s}: ", missing_input},
@@ -108,8 +111,6 @@ inline constexpr auto message_forms = [] {
       {"file not found: {s}", missing_input},
       {"has no table of contents file {o} for", archive_without_index},
       {"has no table of contents", archive_without_index},
-      {"unknown option: {s}", rejected_option},
-      {"unknown options: {s}", rejected_option},
       // link.exe. It speaks the user's language, so after each English form comes one that goes by the number alone.
       {"{f} : error LNK2019: unresolved external symbol {m} referenced in function", undefined, true, microsoft},
       {"{f} : error LNK2019: {m}", undefined, true, microsoft},

@@ -7,7 +7,8 @@
 
 namespace inspect::link {
 
-/// For the image, which is `output`, and for the map. `link` is null if the inputs could not be read.
+/// For the image, which is `output`, and for the files beside it, such as a map. `link` is null if the inputs could not
+/// be read.
 std::vector<Failure> find_unwritable_outputs(const std::string& output, const Invocation& invocation, const Link* link);
 
 }  // namespace inspect::link

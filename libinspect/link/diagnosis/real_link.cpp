@@ -98,7 +98,7 @@ void RealLinker::replace_files(const Trial& trial, const std::string& folder, Wo
   arguments.insert(arguments.begin(), (invocation_.linker.has_microsoft_options() ? "/libpath:" : "-L") + folder);
 }
 
-Command RealLinker::command_for(const Trial& trial, Attempt& attempt) const {
+Command RealLinker::command_for(const Trial& trial, std::span<const OutputOption> outputs, Attempt& attempt) const {
   const std::string& folder = attempt.folder;
   const bool is_microsoft = invocation_.linker.has_microsoft_options();
   Command command = invocation_.command;
@@ -123,6 +123,13 @@ Command RealLinker::command_for(const Trial& trial, Attempt& attempt) const {
   // The request for a symbol table changes the default of /OPT:REF.
   if (is_microsoft) arguments.emplace_back(options.collects ? "/opt:ref" : "/opt:noref");
   std::ranges::move(output_arguments(link, folder), back_inserter(arguments));
+  for (const OutputOption& option : outputs) {
+    arguments.insert(arguments.end(), option.words.begin(), option.words.end());
+    if (option.value.empty() || option.name == "oformat") continue;
+    const std::string path = fmt::format("{}/{}.out", folder, attempt.diverted.size());
+    arguments.back().replace(arguments.back().size() - option.value.size(), option.value.size(), path);
+    attempt.diverted.push_back({.typed = option.value, .path = path});
+  }
   if (const std::string text = as_response_file(arguments); text.size() > longest_command) {
     arguments = {"@" + folder_.write("arguments", text)};
     if (is_microsoft) arguments.insert(arguments.begin(), "--rsp-quoting=posix");
@@ -163,12 +170,19 @@ bool RealLinker::Attempt::ends_like(const Attempt& other) const {
          std::multiset(messages.begin(), messages.end()) == std::multiset(other.messages.begin(), other.messages.end());
 }
 
-RealLinker::Attempt RealLinker::attempt_link(const Trial& trial) {
+std::vector<Failure> RealLinker::Attempt::failures() const {
+  if (status == 0) return {};
+  std::vector<Failure> found = read_linker_messages(messages);
+  if (found.empty()) found.push_back({.status = status});
+  return found;
+}
+
+RealLinker::Attempt RealLinker::attempt_link(const Trial& trial, std::span<const OutputOption> outputs) {
   Attempt attempt{.folder = join_path(folder_.path(), std::to_string(attempt_count_++))};
   if (const std::error_code error = make_folders(attempt.folder))
     fail("cannot make {}: {}", attempt.folder, error.message());
   const auto link = [&] {
-    const Command command = command_for(trial, attempt);
+    const Command command = command_for(trial, outputs, attempt);
     ProgramResult run = run_program(command.words, command.settings);
     attempt.status = run.status;
     attempt.messages = in_users_terms(std::move(run.output), attempt);
@@ -199,6 +213,27 @@ RealLinker::Attempt RealLinker::restore_harmless_values(Attempt attempt) {
   return attempt;
 }
 
+std::vector<Failure> RealLinker::failures_with_outputs(const Attempt& plain) {
+  std::vector<OutputOption> formats, others;
+  for (const OutputOption& option : invocation_.options.outputs) {
+    // Every linker takes the first few, and ld64 makes its snapshot while it reads its options.
+    if (!is_among(option.name, {"o", "output", "Map", "map", "plugin-opt", "debug_snapshot"}))
+      (option.name == "oformat" ? formats : others).push_back(option);
+  }
+  // A linker stops before it links if it does not know an option, except that Microsoft's only warn. So with such an
+  // option last it can be shown the others, even those that would write beside an input.
+  if (!others.empty() && !invocation_.linker.has_microsoft_options()) {
+    const std::string stop = "--stop-after-the-options";
+    others.push_back({.words = {stop}});
+    std::vector<Failure> rejections = attempt_link({}, others).failures();
+    std::erase_if(rejections, [&](const Failure& failure) {
+      return failure.cause != FailureCause::rejected_option || failure.symbol == stop;
+    });
+    if (!rejections.empty()) return rejections;
+  }
+  return plain.status != 0 || formats.empty() ? plain.failures() : attempt_link({}, formats).failures();
+}
+
 const RealLinker::Result* RealLinker::try_with(const Trial& trial) {
   const auto known = std::ranges::find(results_, trial, &std::pair<Trial, Result>::first);
   if (known != results_.end()) return &known->second;
@@ -208,14 +243,11 @@ const RealLinker::Result* RealLinker::try_with(const Trial& trial) {
   if (progress_) progress_(is_plain ? Stage::linking : Stage::trying_fix);
 
   const Attempt attempt = is_plain ? restore_harmless_values(attempt_link(trial)) : attempt_link(trial);
-  Result& result = results_.emplace_back(trial, Result{.links = attempt.status == 0}).second;
+  Result& result = results_.emplace_back(trial, Result()).second;
+  result.failures = is_plain ? failures_with_outputs(attempt) : attempt.failures();
+  result.links = result.failures.empty();
   result.compiled = compiled_objects(attempt.folder);
-  if (result.links) {
-    ignoring_damage([&] { result.image = open_one(join_path(attempt.folder, output_name)); });
-    return &result;
-  }
-  result.failures = read_linker_messages(attempt.messages);
-  if (result.failures.empty()) result.failures.push_back({.status = attempt.status});
+  if (result.links) ignoring_damage([&] { result.image = open_one(join_path(attempt.folder, output_name)); });
   return &result;
 }
 

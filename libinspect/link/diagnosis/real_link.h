@@ -52,12 +52,17 @@ class RealLinker {
     Lines messages;
 
     bool ends_like(const Attempt& other) const;
+    /// None if it links.
+    std::vector<Failure> failures() const;
   };
 
-  Attempt attempt_link(const Trial& trial);
+  /// `outputs` come last, with their files in the temporary folder.
+  Attempt attempt_link(const Trial& trial, std::span<const OutputOption> outputs = {});
+  /// The failures of the command as it was typed, given those of `plain`, which leaves out its output options.
+  std::vector<Failure> failures_with_outputs(const Attempt& plain);
   /// Returns the plain link once each diverted value that is shown to name no output is back as it was typed.
   Attempt restore_harmless_values(Attempt attempt);
-  Command command_for(const Trial& trial, Attempt& attempt) const;
+  Command command_for(const Trial& trial, std::span<const OutputOption> outputs, Attempt& attempt) const;
   /// The arguments that put the output, with symbols, and the objects from link-time optimisation in `folder`.
   Words output_arguments(const Command& link, const std::string& folder) const;
   void divert_bitcode(Attempt& attempt, Words& arguments) const;

@@ -140,6 +140,7 @@ std::string failure_summary(const Failure& failure, const Diagnosis& diagnosis) 
     case rejected_option: return "the linker does not take " + symbol;
     case output_folder_missing: return fmt::format("{} cannot be written: there is no folder {}", symbol, file);
     case output_folder_read_only: return fmt::format("{} cannot be written: you may not write in {}", symbol, file);
+    case output_locked: return fmt::format("{} cannot be written: it is read-only, another user's or in use", symbol);
     case output_is_folder: return fmt::format("{} cannot be written: it is a folder", symbol);
     case output_is_input: return fmt::format("{} cannot be written: it is also an input", symbol);
     case other:

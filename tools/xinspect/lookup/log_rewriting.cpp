@@ -78,10 +78,16 @@ Status report_outcome(const LogOutcome& outcome, const std::string& prefix) {
   return outcome.unnamed > 0 || !outcome.problems.empty() ? status_problem_found : status_ok;
 }
 
-/// Hidden files, such as Finder's, are no reports.
-std::vector<std::string> reports_under(const std::string& folder) {
-  std::vector<std::string> names = names_under(folder);
-  std::erase_if(names, [](const std::string& name) { return base_name(name).starts_with('.'); });
+/// Refuses an output folder that overlaps `folder`, or that a link there leads into.
+std::vector<std::string> reports_under(const std::string& folder, const std::string& output_folder) {
+  const auto keep_apart = [&](const std::string& place) {
+    if (lies_within(output_folder, place) || lies_within(place, output_folder))
+      fail("--output-dir {} overlaps {}; choose a folder beside it", output_folder, place);
+  };
+  keep_apart(folder);
+  std::vector<std::string> names = documents_under(folder);
+  if (names.empty()) fail("{} holds no file", folder);
+  for (const std::string& name : names) keep_apart(path_in(folder, name));
   return names;
 }
 
@@ -117,10 +123,9 @@ Status rewrite_log(const std::string& path, const LogOptions& options) {
 
 Status rewrite_logs(const std::string& folder, const std::string& output_folder, const LogOptions& options) {
   if (!is_folder(folder)) fail("--output-dir is for a folder of reports, and {} is none", folder);
-  if (lies_within(output_folder, folder) || lies_within(folder, output_folder))
-    fail("--output-dir {} overlaps {}; choose a folder beside it", output_folder, folder);
-  const std::vector<std::string> inputs = reports_under(folder);
-  if (inputs.empty()) fail("{} holds no file", folder);
+  const std::vector<std::string> inputs = reports_under(folder, output_folder);
+  std::set<std::string> real_inputs;
+  for (const std::string& name : inputs) real_inputs.insert(real_path(path_in(folder, name)));
 
   auto& symbolizer = keep_until_exit<LogSymbolizer>(session_for_logs(options, /*is_live=*/false), options);
   Status status = status_ok;
@@ -133,7 +138,8 @@ Status rewrite_logs(const std::string& folder, const std::string& output_folder,
     while (!outputs.insert(output).second) output += "_";
     try {
       // A link to a folder, left in the output folder, could lead back among the inputs.
-      if (const std::string place(directory_of(output)); lies_within(place, folder))
+      const std::string place(directory_of(output));
+      if (lies_within(place, folder) || real_inputs.contains(path_in(real_path(place), base_name(output))))
         fail("{} leads into {}", place, folder);
       const LogOutcome outcome = copy_to_file(input, output, symbolizer);
       ++written;

@@ -9,7 +9,6 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/json_writer.h"
-#include "support/name_set.h"
 #include "support/parallel.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -31,11 +30,6 @@ struct Unread {
   Reason reason;
 };
 
-/// What Finder and Git leave in a folder. Any other hidden file may be a crash.
-bool is_bookkeeping(std::string_view name) {
-  return is_among(name, {".DS_Store", starting("._"), ".gitkeep", ".gitignore", ".keep"});
-}
-
 std::vector<std::string> crash_files(const std::vector<std::string>& operands) {
   std::vector<std::string> paths;
   for (const std::string& operand : operands) {
@@ -43,9 +37,7 @@ std::vector<std::string> crash_files(const std::vector<std::string>& operands) {
       paths.push_back(operand);
       continue;
     }
-    for (const std::string& name : names_under(operand, FolderLinks::followed)) {
-      if (!is_bookkeeping(base_name(name))) paths.push_back(path_in(operand, name));
-    }
+    for (const std::string& name : documents_under(operand)) paths.push_back(path_in(operand, name));
   }
   if (paths.empty()) fail("{} holds no file", join(operands, ", "));
   return paths;
