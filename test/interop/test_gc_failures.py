@@ -125,7 +125,8 @@ def test_an_output_that_cannot_be_written(words, cause, path, linker, tmp_path):
 MACHO = "-arch arm64 -platform_version macos 12.0 12.0 -kext"
 MINGW = "x86_64-w64-mingw32-gcc"
 GNU_OUTPUTS = ["dependency-file=none/x", "dependency-file=x", "out-implib=none/x", "why-extract=x", "time-trace", "save-temps",
-               "thinlto-cache-dir=x", "print-memory-usage", "reproduce=x.tar", "oformat=nonsense", "print-gc-sections"]
+               "thinlto-cache-dir=x", "print-memory-usage", "reproduce=x.tar", "oformat=nonsense",
+               "incremental", "strip-all,--emit-relocs", "print-gc-sections"]
 
 
 @pytest.mark.parametrize("compiler, link, options", [
@@ -146,6 +147,23 @@ def test_the_options_that_a_real_link_leaves_out_can_fail_it(compiler, link, opt
     fails = {option: run(*command, cwd=tmp_path).returncode != 0 for option, command in zip(options, commands)}
     assert {option: result.returncode for option, result in zip(options, results)} == fails
     assert set(fails.values()) == {True, False}
+
+
+@pytest.mark.parametrize("command", ["gcc -fuse-ld=lld-22", "gcc -ftime-trace", "clang-22 -fopt-info", "gcc -o"])
+def test_an_option_that_the_driver_rejects(command, tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP}, "gcc -c main.c")
+    driver, option = command.split()
+    need(driver)
+    result = xinspect("gc-sections", "--", driver, "main.o", option, cwd=tmp_path)
+    assert result.returncode == 2 and option in result.stderr
+    assert option in run(driver, "main.o", option, cwd=tmp_path).stderr
+
+
+def test_a_linker_that_is_not_installed_is_named(tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP}, "clang-22 -c main.c")
+    command = "--", "clang-22", "main.o", "--ld-path=/nowhere/ld.lld"
+    assert report("gc-sections", *command, cwd=tmp_path)["absent_linker"] == "/nowhere/ld.lld"
+    assert "/nowhere/ld.lld, cannot be started" in xinspect("gc-sections", *command, cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize("compiler, link", [

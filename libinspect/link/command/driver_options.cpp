@@ -173,6 +173,8 @@ Words without_driver_outputs(const Words& command) {
   for (DriverArgument& argument : driver_arguments(command)) {
     if (argument.is_input || !names_driver_output(argument.words)) {
       std::ranges::move(argument.words, back_inserter(rest));
+    } else if (argument.words.size() == 1 && takes_next_word(argument.words[0])) {
+      fail("the command fails before it links: {} has no value", argument.words[0]);
     }
   }
   return rest;

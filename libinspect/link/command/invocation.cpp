@@ -179,6 +179,24 @@ std::string drop_choice_of_linker(Command& command) {
   return name;
 }
 
+/// Throws if the driver rejects an option that its real run leaves out or replaces: the choice of a linker, which GCC
+/// knows only by a few names, or a switch for a compiler's report. With no value, that can name no file to delete.
+void check_dropped_options(const Command& command) {
+  const Words kept = without_driver_outputs(command.words);
+  Words question{command.words[0], "-###"};
+  for (const std::string& word : command.words) {
+    const bool is_switch = is_among(word, {starting("-f"), starting("-save-")}) && word.find('=') == word.npos;
+    const bool is_unusual_linker =
+        word.starts_with("-fuse-ld=") && !is_among(word.substr(word.find('=') + 1), {"bfd", "gold", "lld"});
+    if (is_unusual_linker || (is_switch && std::ranges::count(kept, word) == 0)) question.push_back(word);
+  }
+  if (question.size() == 2) return;
+  for (const std::string& line : split_lines(ask(command, question).output)) {
+    if (matches_glob("*: error: unrecognized command*", line) || matches_glob("*: error: unknown argument*", line))
+      fail("the command fails before it links: {}", line);
+  }
+}
+
 /// GNU ld has a built-in script for each target and kind of output, which `--verbose` prints between two lines of `=`.
 std::string default_script(const Command& command, const std::string& program, const Options& options) {
   Words question{program, "--verbose"};
@@ -246,6 +264,7 @@ Options parse_options(const Command& linker_command) {
 
 Invocation plan_invocation(Command command, const std::optional<Linker>& modelled) {
   if (command.is_foreign) command = confined(std::move(command));
+  if (command.is_driver && !command.is_foreign && !modelled) check_dropped_options(command);
   if (command.is_driver) command.words = without_driver_outputs(command.words);
   Command link;
   std::string absent_linker;
@@ -268,6 +287,7 @@ Invocation plan_invocation(Command command, const std::optional<Linker>& modelle
   const Linker linker = modelled ? *modelled : installed.value_or(linker_from_program(named, format));
   invocation.linker = linker.ported_to(format, is_microsoft_linker(link.words[0]));
   invocation.is_linker_installed = installed || is_unmodelled;
+  if (!invocation.is_linker_installed && !command.is_foreign && !modelled) invocation.absent_linker = named;
   if (invocation.linker.format() != format) {
     fail("{} does not take this command, which links {}", linker.id(), title_of(format));
   }

@@ -40,6 +40,8 @@ struct Invocation {
   std::string default_script;
   /// The linker that is modelled is the one that this command would run here, and it may be started.
   bool is_linker_installed = false;
+  /// The linker that the user's own command names, if that cannot be started here.
+  std::string absent_linker;
 };
 
 /// Asks the driver for the linker's command, and the linker for its version unless `modelled` names one. A linker that

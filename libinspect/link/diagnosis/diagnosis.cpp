@@ -70,6 +70,7 @@ class Diagnoser {
     }
     invocation_ = plan_invocation(std::move(command), request_.linker);
     diagnosis_.linker = invocation_.linker;
+    if (request_.real_link != RealLink::never) diagnosis_.absent_linker = invocation_.absent_linker;
     if (request_.real_link == RealLink::always && !invocation_.is_linker_installed) {
       fail(ReasonCode::unsupported, "the command's linker is not installed here, so it cannot be run");
     }

@@ -132,6 +132,8 @@ struct Diagnosis {
   std::vector<Failure> failures;
   /// Its only failures are that it cannot write where the command says.
   bool links_with_another_output = false;
+  /// The command's linker, if it would have been run but cannot be started here.
+  std::string absent_linker;
   /// What the model alone makes of the link, if it can tell; and the failures that it expected of one that succeeds.
   std::optional<bool> model_links;
   std::vector<Failure> overruled;

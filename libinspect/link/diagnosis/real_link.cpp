@@ -23,6 +23,11 @@ constexpr size_t longest_command = 100000;
 /// MinGW's linkers would add the extension themselves.
 constexpr std::string_view output_name = "out.exe";
 
+bool strips_symbols(const std::string& word) { return is_among(word, {"-s", "--strip-all"}); }
+
+/// It names no file, and only a whole link shows whether it works.
+bool changes_image(const OutputOption& option) { return is_among(option.name, {"oformat", starting("incremental")}); }
+
 FilePaths compiled_objects(const std::string& folder) {
   FilePaths paths;
   for (const std::string& name : names_under(folder)) {
@@ -113,7 +118,7 @@ Command RealLinker::command_for(const Trial& trial, std::span<const OutputOption
   const Options options = parse_options(link);
   Words arguments = options.without_outputs;
   // Tables are measured by their symbols.
-  std::erase_if(arguments, [](const std::string& word) { return is_among(word, {"-s", "--strip-all"}); });
+  std::erase_if(arguments, strips_symbols);
   attempt.diverted = divert_unknown_values(options, is_microsoft, harmless_values_, folder, arguments);
   replace_files(trial, folder, arguments);
   if (trial == Trial() && !bitcode_paths_.empty()) divert_bitcode(attempt, arguments);
@@ -125,7 +130,7 @@ Command RealLinker::command_for(const Trial& trial, std::span<const OutputOption
   std::ranges::move(output_arguments(link, folder), back_inserter(arguments));
   for (const OutputOption& option : outputs) {
     arguments.insert(arguments.end(), option.words.begin(), option.words.end());
-    if (option.value.empty() || option.name == "oformat") continue;
+    if (option.value.empty() || changes_image(option)) continue;
     const std::string path = fmt::format("{}/{}.out", folder, attempt.diverted.size());
     arguments.back().replace(arguments.back().size() - option.value.size(), option.value.size(), path);
     attempt.diverted.push_back({.typed = option.value, .path = path});
@@ -218,8 +223,12 @@ std::vector<Failure> RealLinker::failures_with_outputs(const Attempt& plain) {
   for (const OutputOption& option : invocation_.options.outputs) {
     // Every linker takes the first few, and ld64 makes its snapshot while it reads its options.
     if (!is_among(option.name, {"o", "output", "Map", "map", "plugin-opt", "debug_snapshot"}))
-      (option.name == "oformat" ? formats : others).push_back(option);
+      (changes_image(option) ? formats : others).push_back(option);
   }
+  const Words& arguments = invocation_.options.without_outputs;
+  const auto keeps_relocations = [](const std::string& word) { return is_among(word, {"-q", "--emit-relocs"}); };
+  if (std::ranges::any_of(arguments, strips_symbols) && std::ranges::any_of(arguments, keeps_relocations))
+    formats.push_back({.words = {"-s"}});
   // A linker stops before it links if it does not know an option, except that Microsoft's only warn. So with such an
   // option last it can be shown the others, even those that would write beside an input.
   if (!others.empty() && !invocation_.linker.has_microsoft_options()) {

@@ -280,12 +280,15 @@ void print_verdict(const Diagnosis& diagnosis) {
     case Witness::log: print_row(Tone::plain, "verdict", "the log shows that the link failed"); break;
     case Witness::model: print_row(Tone::plain, "verdict", "by the model alone; no linker was run"); break;
   }
+  if (diagnosis.verdict.by == Witness::model && !diagnosis.absent_linker.empty())
+    print_row(Tone::bad, "note", fmt::format("its linker, {}, cannot be started here", diagnosis.absent_linker));
   if (const std::string text = disagreement_in(diagnosis); !text.empty()) print_row(Tone::plain, "note", text);
 }
 
 void add_verdict(const Diagnosis& diagnosis, Json& document) {
   const LinkVerdict& verdict = diagnosis.verdict;
   document["verdict"] = {{"links", verdict.links ? Json(*verdict.links) : Json()}, {"by", name_of(verdict.by)}};
+  document["absent_linker"] = json_text_or_null(diagnosis.absent_linker);
   document["disagreement"] = json_text_or_null(disagreement_in(diagnosis));
   document["failures"] = Json::array();
   document["other_failures"] = Json::array();
