@@ -135,16 +135,19 @@ GNU_OUTPUTS = ["dependency-file=none/x", "dependency-file=x", "out-implib=none/x
        ["-map none/x", "-dependency_info none/x", "--time-trace", "--reproduce=x.tar", "-dependency_info x"])
       for linker in ("ld64.lld-22", APPLE + "ld")),
     ("clang-22 -target x86_64-windows", "lld-link-22 -entry:main -nodefaultlib",
-     ["-map:none/x", "-pdb:none/x", "-debug -pdb:none/x", "-implib:none/x", "-dll -export:help -implib:none/x"]),
+     ["-map:none/x", "-pdb:none/x", "-debug -pdb:none/x", "-implib:none/x", "-dll -export:help -implib:none/x",
+      "-manifest", "-manifest:nonsense", "-manifestinput:../a.xml", "-manifest:embed -manifestinput:../a.xml"]),
     (MINGW, MINGW, ["-Wl,--out-implib=none/x", "-shared -Wl,--out-implib=none/x", "-Wl,--thinlto-cache-dir=x"])])
 def test_the_options_that_a_real_link_leaves_out_can_fail_it(compiler, link, options, tmp_path):
-    build(tmp_path, {"main.c": CALLER + HELP}, f"{compiler} -c main.c -o main.o")
+    (tmp_path / "a.xml").write_text('<assembly xmlns="urn:schemas-microsoft-com:asm.v1" manifestVersion="1.0"/>')
+    folder = tmp_path / "build"
+    build(folder, {"main.c": CALLER + HELP}, f"{compiler} -c main.c -o main.o")
     commands = [shlex.split(f"{link} main.o {option}") for option in options]
     need(commands[0][0], *(f"ld.{word[9:]}" for word in commands[0] if word.startswith("-fuse-ld=")))
-    results = [xinspect("gc-sections", "--", *command, cwd=tmp_path) for command in commands]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["main.c", "main.o"]
+    results = [xinspect("gc-sections", "--", *command, cwd=folder) for command in commands]
+    assert sorted(path.name for path in folder.iterdir()) == ["main.c", "main.o"]
     assert not any(".out" in result.stdout for result in results)
-    fails = {option: run(*command, cwd=tmp_path).returncode != 0 for option, command in zip(options, commands)}
+    fails = {option: run(*command, cwd=folder).returncode != 0 for option, command in zip(options, commands)}
     assert {option: result.returncode for option, result in zip(options, results)} == fails
     assert set(fails.values()) == {True, False}
 
@@ -157,6 +160,12 @@ def test_an_option_that_the_driver_rejects(command, tmp_path):
     result = xinspect("gc-sections", "--", driver, "main.o", option, cwd=tmp_path)
     assert result.returncode == 2 and option in result.stderr
     assert option in run(driver, "main.o", option, cwd=tmp_path).stderr
+
+
+def test_an_all_clear_names_the_options_that_were_not_tried(tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP})
+    shown = xinspect("gc-sections", "--", "gcc", "main.c", "-MD", "-MF", "a.d", "-o", "a", "-Wl,-Map=a.map", cwd=tmp_path)
+    assert shown.returncode == 0 and "the files of -MD and -MF a.d, which the real link left out" in shown.stdout
 
 
 def test_a_linker_that_is_not_installed_is_named(tmp_path):

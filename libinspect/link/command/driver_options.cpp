@@ -180,6 +180,16 @@ Words without_driver_outputs(const Words& command) {
   return rest;
 }
 
+Words driver_outputs(const Words& command) {
+  Words outputs;
+  for (const DriverArgument& argument : driver_arguments(command)) {
+    const bool names_image = is_among(argument.words[0], {starting("-o"), starting("--output")});
+    if (!argument.is_input && !names_image && names_driver_output(argument.words))
+      outputs.push_back(join(argument.words, " "));
+  }
+  return outputs;
+}
+
 Words with_allowed_options(const Words& command) {
   for (const std::string& word : command) {
     // To us `@rpath` is a value, and to a driver it is a response file if there is one of that name.

@@ -23,6 +23,9 @@ bool is_source_file(std::string_view path);
 /// names. Clang deletes some such files even under `-###`.
 Words without_driver_outputs(const Words& command);
 
+/// What that leaves out, apart from the name of the image. An option and its value are one item.
+Words driver_outputs(const Words& command);
+
 /// Throws the Error for a stranger's command that would take more trust.
 [[noreturn]] void refuse_to_start(std::string_view why);
 

@@ -179,24 +179,6 @@ std::string drop_choice_of_linker(Command& command) {
   return name;
 }
 
-/// Throws if the driver rejects an option that its real run leaves out or replaces: the choice of a linker, which GCC
-/// knows only by a few names, or a switch for a compiler's report. With no value, that can name no file to delete.
-void check_dropped_options(const Command& command) {
-  const Words kept = without_driver_outputs(command.words);
-  Words question{command.words[0], "-###"};
-  for (const std::string& word : command.words) {
-    const bool is_switch = is_among(word, {starting("-f"), starting("-save-")}) && word.find('=') == word.npos;
-    const bool is_unusual_linker =
-        word.starts_with("-fuse-ld=") && !is_among(word.substr(word.find('=') + 1), {"bfd", "gold", "lld"});
-    if (is_unusual_linker || (is_switch && std::ranges::count(kept, word) == 0)) question.push_back(word);
-  }
-  if (question.size() == 2) return;
-  for (const std::string& line : split_lines(ask(command, question).output)) {
-    if (matches_glob("*: error: unrecognized command*", line) || matches_glob("*: error: unknown argument*", line))
-      fail("the command fails before it links: {}", line);
-  }
-}
-
 /// GNU ld has a built-in script for each target and kind of output, which `--verbose` prints between two lines of `=`.
 std::string default_script(const Command& command, const std::string& program, const Options& options) {
   Words question{program, "--verbose"};
@@ -254,6 +236,23 @@ Command linker_command(const Command& command) {
   return link;
 }
 
+void check_dropped_options(const Command& driver) {
+  Words question{driver.words[0], "-###"};
+  // GCC knows linkers only by a few names.
+  std::ranges::copy_if(driver.words, back_inserter(question), [](const std::string& word) {
+    return word.starts_with("-fuse-ld=") && !is_among(word.substr(word.find('=') + 1), {"bfd", "gold", "lld"});
+  });
+  // With no value, an option can name no file for the driver to delete.
+  std::ranges::copy_if(driver_outputs(driver.words), back_inserter(question), [](const std::string& word) {
+    return is_among(word, {starting("-f"), starting("-save-")}) && word.find('=') == word.npos;
+  });
+  if (question.size() == 2) return;
+  for (const std::string& line : split_lines(ask(driver, question).output)) {
+    if (matches_glob("*: error: unrecognized command*", line) || matches_glob("*: error: unknown argument*", line))
+      fail("the command fails before it links: {}", line);
+  }
+}
+
 Options parse_options(const Command& linker_command) {
   const std::string& program = linker_command.words[0];
   const Words arguments(linker_command.words.begin() + 1, linker_command.words.end());
@@ -264,7 +263,6 @@ Options parse_options(const Command& linker_command) {
 
 Invocation plan_invocation(Command command, const std::optional<Linker>& modelled) {
   if (command.is_foreign) command = confined(std::move(command));
-  if (command.is_driver && !command.is_foreign && !modelled) check_dropped_options(command);
   if (command.is_driver) command.words = without_driver_outputs(command.words);
   Command link;
   std::string absent_linker;

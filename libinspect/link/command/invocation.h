@@ -29,6 +29,10 @@ Words spell_for(const Command& command, const Words& linker_words);
 /// The linker's own command. GCC's starts with collect2, which needs the settings.
 Command linker_command(const Command& command);
 
+/// Throws if the driver rejects an option that plan_invocation() may take off: the choice of a linker, or a switch for
+/// a compiler's report. The command must be the user's own.
+void check_dropped_options(const Command& driver);
+
 /// In the syntax of GNU ld, ld64 or link.exe, whichever the command has.
 Options parse_options(const Command& linker_command);
 

@@ -20,19 +20,19 @@ constexpr auto harmless_microsoft_options = name_set(
     "fixed", "functionpadmin", "guard", "guardsym", "heap", "highentropyva", "hotpatchcompatible", "ignore",
     "ignoreidl", "incremental", "inferasanlibs", "integritycheck", "kernel", "keycontainer", "keyfile",
     "largeaddressaware", "lldignoreenv", "lldltocachepolicy", "ltcg", starting("lto-cs-profile-"), starting("lto-pgo-"),
-    "lto-sample-profile", "manifestdependency", "manifestinput", "manifestuac", "mapinfo", "maxilksize", "merge",
-    "mllvm", "natvis", "nocoffgrpinfo", "nodbgdirmerge", "noexp", "noimplib", "nologo", "novcfeature", "nxcompat",
-    "order", "osversion", "pdbaltpath", "pdbcompress", "pdbpagesize", "pdbsourcepath", "pdbstream", "prefetch-inputs",
-    "profile", "release", "safeseh", "section", "sectionlayout", "sourcelink", "stack", "stub", "swaprun",
-    "thinlto-object-suffix-replace", "threads", "throwingnew", "time", "timestamp", "tlbid", "tsaware", "verbose",
-    "version", "winmd", "wx", starting("-color-diagnostics"), "-no-color-diagnostics", starting("-rsp-quoting="),
-    starting("-time-trace-granularity="));
+    "lto-sample-profile", "manifest", "manifestdependency", "manifestinput", "manifestuac", "mapinfo", "maxilksize",
+    "merge", "mllvm", "natvis", "nocoffgrpinfo", "nodbgdirmerge", "noexp", "noimplib", "nologo", "novcfeature",
+    "nxcompat", "order", "osversion", "pdbaltpath", "pdbcompress", "pdbpagesize", "pdbsourcepath", "pdbstream",
+    "prefetch-inputs", "profile", "release", "safeseh", "section", "sectionlayout", "sourcelink", "stack", "stub",
+    "swaprun", "thinlto-object-suffix-replace", "threads", "throwingnew", "time", "timestamp", "tlbid", "tsaware",
+    "verbose", "version", "winmd", "wx", starting("-color-diagnostics"), "-no-color-diagnostics",
+    starting("-rsp-quoting="), starting("-time-trace-granularity="));
 
 /// Each of these names a file for the linker to write, or has it write one.
 constexpr auto writing_microsoft_options =
     name_set("dwodir", "idlout", "ilk", "implib", starting("linkrepro"), "lldltocache", "lldmap", "lldsavetemps",
-             "ltcgout", "lto-obj-path", "manifest", "manifestfile", "map", "out", "output-def", "pdb", "pdbstripped",
-             "pgd", "print-symbol-order", "reproduce", "thinlto-emit-imports-files", "thinlto-index-only",
+             "ltcgout", "lto-obj-path", "manifestfile", "map", "out", "output-def", "pdb", "pdbstripped", "pgd",
+             "print-symbol-order", "reproduce", "thinlto-emit-imports-files", "thinlto-index-only",
              "thinlto-prefix-replace", "tlbout", "winmdfile", "-time-trace", starting("-time-trace="));
 
 /// Known, and known to change the inputs or the roots in ways that the model does not follow.

@@ -56,6 +56,7 @@ class Diagnoser {
       add_failure_fixes({&invocation_, nullptr, real_ ? &*real_ : nullptr}, diagnosis_.failures);
     }
     check_places_of_outputs();
+    note_options_left_out();
     return std::move(diagnosis_);
   }
 
@@ -64,6 +65,10 @@ class Diagnoser {
     Command command = read_command(request_.command);
     command.is_foreign = request_.is_foreign;
     output_ = output_named_in(command.words);
+    if (command.is_driver && !command.is_foreign && !request_.linker) {
+      check_dropped_options(command);
+      driver_outputs_ = driver_outputs(command.words);
+    }
     if (compiles_sources(command)) {
       if (request_.progress) request_.progress(Stage::compiling);
       sources_ = compile_sources(command, objects_.emplace());
@@ -270,9 +275,19 @@ class Diagnoser {
     std::ranges::move(failures, back_inserter(diagnosis_.failures));
   }
 
+  void note_options_left_out() {
+    Words options = driver_outputs_;
+    for (const OutputOption& option : invocation_.options.outputs) {
+      if (!is_checked_apart(option, invocation_)) options.push_back(join(option.words, " "));
+    }
+    if (diagnosis_.verdict.by == Witness::linker && !options.empty())
+      diagnosis_.unchecked.push_back(fmt::format("the files of {}, which the real link left out", in_words(options)));
+  }
+
   const Request& request_;
   /// As the command names it.
   std::string output_;
+  Words driver_outputs_;
   std::optional<TemporaryFolder> objects_;
   SourceNames sources_;
   Invocation invocation_;

@@ -35,6 +35,11 @@ bool can_overwrite(const Linker& linker, const std::string& path, bool is_image,
 
 }  // namespace
 
+bool is_checked_apart(const OutputOption& option, const Invocation& invocation) {
+  return option.value.empty() || is_required(option, invocation) ||
+         is_among(option.name, {"o", "out", "output", "oformat", "map", "implib", "out-implib", "object_path_lto"});
+}
+
 std::vector<Failure> find_unwritable_outputs(const std::string& output, const Invocation& invocation,
                                              const Link* link) {
   using enum FailureCause;

@@ -11,4 +11,7 @@ namespace inspect::link {
 /// be read.
 std::vector<Failure> find_unwritable_outputs(const std::string& output, const Invocation& invocation, const Link* link);
 
+/// False for an option with a value that neither this check nor the real link tries.
+bool is_checked_apart(const OutputOption& option, const Invocation& invocation);
+
 }  // namespace inspect::link
