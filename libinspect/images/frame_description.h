@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/address.h"
+#include "support/name_set.h"
 
 namespace inspect {
 
@@ -63,7 +64,11 @@ struct FrameDescription {
   /// Its place in its stack, if the log says.
   std::optional<u64> number;
 
-  bool has_name() const { return !name.empty(); }
+  /// What a writer prints in place of a name is none.
+  bool has_name() const {
+    return name.find_first_not_of('?') != name.npos && !name.starts_with("0x") &&
+           !is_among(name, {"<unknown>", "<unavailable>", "<redacted>"});
+  }
   bool is_return_address() const { return site == Site::return_address; }
 };
 

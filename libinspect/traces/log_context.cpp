@@ -34,7 +34,8 @@ Result LogContext::name(const ImageDescription& image, const FrameDescription& f
     const bool has_offset =
         frame.base != FrameDescription::Base::unknown && frame.base != FrameDescription::Base::symbol;
     options_.on_frame({outline_.position(), image.path, image.identity.text(),
-                       has_offset ? std::optional(frame.value) : std::nullopt, frame.name, result});
+                       has_offset ? std::optional(frame.value) : std::nullopt, frame.has_name() ? frame.name : "",
+                       result});
   }
   return result;
 }

@@ -33,6 +33,10 @@ struct FrameSigns {
   bool is_number_marked = false;
   /// The last word is an address, the only one, and no name comes just before it.
   bool ends_with_lone_address = false;
+  /// It has no word but addresses, or three of them in a row as in a folded stack or a profile.
+  bool lists_addresses = false;
+  /// Where a name would follow an address, there is a word for the lack of one.
+  bool has_placeholder = false;
 };
 
 /// `0x` and six digits or more; or a whole pointer with no `0x`, which unlike a hash starts with zeros or ones.
@@ -79,9 +83,16 @@ bool ends_with_source_file(std::string_view before) {
                    "rs", "go", "swift", "zig", "d", "f",  "f90", "adb", "java", "kt", "js", "py", "rb"});
 }
 
+bool ends_with_address(std::string_view text) { return is_address_word(scan::last_word(text)); }
+
+bool is_placeholder_start(std::string_view text) {
+  return is_among(text, {starting("??"), starting("Unknown  "), starting("<un"), starting("(unknown)")});
+}
+
 FrameSigns signs_in(std::string_view text) {
   FrameSigns signs;
   bool follows_name = false;
+  unsigned words = 0, addresses_in_row = 0;
   for (size_t end = 0; end < text.size();) {
     const size_t start = end;
     while (end < text.size() && is_word_character(text[end])) ++end;
@@ -97,6 +108,11 @@ FrameSigns signs_in(std::string_view text) {
     signs.ends_with_lone_address = is_address && !follows_name && signs.addresses == 0;
     follows_name = !is_number;
     signs.addresses += is_address ? 1 : 0;
+    ++words;
+    // Commas do not count, since the JVM logs the bounds of its heap with them.
+    addresses_in_row = !is_address ? 0 : before.ends_with(';') || ends_with_address(before) ? addresses_in_row + 1 : 1;
+    signs.lists_addresses |= addresses_in_row == (before.ends_with(';') ? 2 : 3);
+    signs.has_placeholder |= is_address && is_placeholder_start(trim(text.substr(end)));
     if (word.starts_with("0x")) note_offset(before, signs);
     if (!is_number || is_address) continue;
     const std::optional<u64> number = parse_decimal(word);
@@ -104,6 +120,7 @@ FrameSigns signs_in(std::string_view text) {
     if (number && (signs.addresses > 0 || signs.number) && ends_with_source_file(before)) signs.has_source_line = true;
     if (number && signs.addresses == 0) note_number(before, *number, text.substr(end), signs);
   }
+  signs.lists_addresses |= words > 0 && words == signs.addresses;
   return signs;
 }
 
@@ -116,7 +133,12 @@ bool is_trace_heading(std::string_view text) {
 /// Too little to call the line a frame beside others that were read, and too much to call a log with none clean.
 bool hints_at_frame(std::string_view text, const FrameSigns& signs) {
   if (signs.has_source_line) return false;
-  if (scan::contains(text, " [unknown] (") ||
+  // In turn: perf, Visual Studio, WebAssembly, std::stacktrace; then strace and Crashlytics.
+  if (scan::contains_any(text, {" [unknown] (", ".exe!", ".dll!", "wasm-function[", "   at :0"}) ||
+      (scan::contains(text, "() [0x") && scan::contains(text, "/")) ||
+      (signs.number && scan::contains(text, "(Missing")))
+    return true;
+  if (signs.lists_addresses || signs.has_placeholder ||
       (signs.number && (signs.has_offset || (signs.addresses > 0 && scan::contains(text, " + ")))))
     return true;
   const bool has_named_offset = scan::contains_any(text, {"(+0x", "!"}) && signs.has_offset;
@@ -127,8 +149,8 @@ bool hints_at_frame(std::string_view text, const FrameSigns& signs) {
 }  // namespace
 
 std::vector<std::string_view> UnknownFrames::marks() {
-  return {"0x",    "0000",     "ffff",  "ktrace", "kTrace", " trace",   " Trace",
-          "TRACE", "raceback", "stack", "Stack",  "STACK",  "[unknown]"};
+  return {"0x",    "0000",  "ffff",  "ktrace",    "kTrace", " trace", " Trace",   "TRACE",   "raceback",
+          "stack", "Stack", "STACK", "[unknown]", ".exe!",  ".dll!",  "(Missing", "   at :0"};
 }
 
 void UnknownFrames::count(std::string_view text, u64 lines) {

@@ -23,6 +23,10 @@ Health Check failed: timeout; recovered from panic: no rye
 Traceback (most recent call last):
   File "app.py", line 3, in <module>
 KeyError: 'rye'
+ PSYoungGen total 2560K, used 1K [0x00000000ffd00000, 0x0000000100000000, 0x0000000100000000)
+"Finalizer" daemon prio=8 tid=0x00007f3c0c0d1000 nid=0x1a in Object.wait() [0x00007f3bf9a2b000]
+session 0x7fa293227000 unknown command; display at :0; send of 9 bytes failed (Missing key)
+SQLSTATE[42000]: Syntax error or access violation
 java.lang.IllegalStateException: no rye
 \tat shop.Till.ring(Till.java:12)
 """
@@ -44,6 +48,18 @@ def test_an_ordinary_log_passes(files):
     ("1/1 Test #1: till ....***Exception: SegFault  0.01 sec", "reports a crash"),
     ("Process finished with exit code -1073741819 (0xC0000005)", "reports a crash"),
     ("panic: the oven is cold", "reports a crash"),
+    ("Speicherzugriffsfehler (Speicherabzug geschrieben)", "reports a crash"),
+    ("zsh: trace trap  ./oven", "reports a crash"),
+    ("Fatal error. System.AccessViolationException: Attempted to read", "reports a crash"),
+    ("*** Program crashed: Bad pointer dereference at 0x4 ***", "reports a crash"),
+    ("0x55d0c0de1189 0x55d0c0de1289", "may be one"),
+    ("??:? [0x55d0c0de1189]", "may be one"),
+    ("1: 100 [1: 100] @ 0x55d0c0de1189 0x55d0c0de1289 0x7f3c1a2b3c4d", "may be one"),
+    ("till;0x55d0c0de1189;0x55d0c0de1289 12", "may be one"),
+    ("till   000055D0C0DE1189  Unknown    Unknown  Unknown", "may be one"),
+    ("till.exe!00007ff6a1b2c3d4()", "may be one"),
+    ("> /usr/bin/till() [0x9189]", "may be one"),
+    ("0  Till   0x9189 (Missing)", "may be one"),
     ("Aborted", "reports a crash"),
     ("terminate called after throwing an instance of 'int'", "reports a crash"),
     ('{"frames": [{"instruction_addr": 4331}]}', "reports a crash"),
@@ -67,6 +83,18 @@ def test_a_sign_of_a_crash_fails_and_is_quoted(line, why):
                                    ["frame 0: 0x55d0c0de1189", "frame 1: 0x55d0c0de1289"]])
 def test_a_loggers_date_and_source_line_are_no_part_of_a_frame(prefix, lines):
     assert rewrite("".join(f"{prefix} {line}\n" for line in lines)).returncode == 1
+
+
+@pytest.mark.parametrize("frame", ["(EE) 0: /usr/lib/xorg/Xorg (?+0x0) [0x55d0c0de1189]", "#0 0x000055d0c0de1189 at ./till",
+                                   "0    libtill.so    0x00007f3c1a2b3c4d <unavailable> + 4489",
+                                   "0    Till    0x0000000102230400 <redacted> + 12"])
+def test_a_word_for_the_lack_of_a_name_is_no_name(frame):
+    assert rewrite(f"Backtrace:\n{frame}\n").returncode == 1
+
+
+def test_the_x_server_gives_an_images_start_and_an_offset():
+    text = "".join(f"(EE) 1: {FILES[0]} ({BASE:#x}+{place:#x}) [{BASE + place:#x}]\n" for place in (OUTER, MAIN))
+    assert named(rewrite(text).stdout) == STACK[-2:]
 
 
 def test_a_number_in_a_memory_map_is_a_sign():

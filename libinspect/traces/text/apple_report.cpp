@@ -44,7 +44,7 @@ Result name_frame(const FrameLine& line, bool is_return_address, const ImageMap&
 
   // With no row, the frame's own `0xLOAD + offset`, `Image + offset` or `symbol + offset` still places it.
   frame.value = line.load_address ? address - load_address : line.offset.value_or(0);
-  if (frame.has_name() && !line.load_address) {
+  if (!frame.name.empty() && !line.load_address) {
     frame.base = FrameDescription::Base::symbol;
     frame.symbol = line.name;
     frame.check = CodeCheck::strict;

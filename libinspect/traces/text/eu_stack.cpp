@@ -33,8 +33,9 @@ class Format final : public BareFormat {
     const std::optional<u64> number = scan::frame_number(rest, "0x");
     const size_t width = std::min(rest.find(' '), rest.size());
     const std::optional<u64> address = number && (width == 10 || width == 18) ? scan::hex(rest) : std::nullopt;
-    // The sanitizers, gdb and LLVM's own stack dump start their frames alike.
-    if (!address || trim(rest).starts_with("in ") || scan::contains_any(rest, {"+0x", "(/", " /"})) return false;
+    // The sanitizers, gdb, cpptrace and LLVM's own stack dump start their frames alike.
+    const bool is_sentence = trim(rest).starts_with("in ") || trim(rest).starts_with("at ");
+    if (!address || is_sentence || scan::contains_any(rest, {"+0x", "(/", " /"})) return false;
 
     const bool is_marked_as_caller = scan::spaced(rest, "- 1");
     BareFrame frame{

@@ -21,10 +21,15 @@ bool read_offset(string_view inside, FrameDescription& frame) {
   const std::optional<u64> offset = sign == string_view::npos ? std::nullopt : parse_hex(inside.substr(sign + 1));
   if (!offset) return false;
   frame.value = inside[sign] == '+' ? *offset : 0 - *offset;
+  // Where the X server knows no symbol it prints the image's start, or else `?` and an offset of no use.
+  if (inside.starts_with("0x")) {
+    frame.base = FrameDescription::Base::image_offset;
+    return true;
+  }
   frame.symbol = inside.substr(0, sign);
   frame.name = frame.symbol;
   if (frame.has_name()) frame.base = FrameDescription::Base::symbol;
-  return true;
+  return frame.has_name() || frame.symbol.empty();
 }
 
 /// Takes such an offset, in its brackets, off the end of `text`.
@@ -33,6 +38,7 @@ bool take_offset(string_view& text, FrameDescription& frame) {
   if (open == string_view::npos) return false;
   const string_view inside = text.substr(open + 1, text.size() - open - 2);
   text = text.substr(0, open);
+  if (text.ends_with(' ') && !inside.empty()) text.remove_suffix(1);
   return read_offset(inside, frame);
 }
 
@@ -74,6 +80,8 @@ class Format final : public BareFormat {
     string_view after = line.text().substr(bracket + 1);
     const std::optional<u64> address = scan::hex(after);
     if (!address || *address < lowest_address || !scan::literal(after, "]")) return false;
+    // The JVM heads a waiting thread with `nid=0x1a in Object.wait() [0x7f…]`.
+    if (scan::contains(before, " nid=")) return false;
     if (scan::literal(after, " in ")) return log.keep_frame({}, without_place(after));
 
     // With no offset the program is not position-independent, so the address is the file's own.
