@@ -231,7 +231,8 @@ def test_a_minidump_from_wine(tmp_path):
     build(tmp_path, {"a.c": WINDOWS}, "x86_64-w64-mingw32-gcc -O2 -g a.c -ldbghelp -o program.exe")
     environment = os.environ | {"WINEPREFIX": str(tmp_path / "prefix"), "WINEDEBUG": "-all",
                                 "WINEDLLOVERRIDES": "mscoree,mshtml="}
-    run("wine", "program.exe", cwd=tmp_path, env=environment, timeout=600)
+    # .ci/windows.sh says why Wine needs a heap that is not randomized.
+    run("setarch", "-R", "wine", "program.exe", cwd=tmp_path, env=environment, timeout=600)
     run("wineserver", "--wait", env=environment)
     shutil.rmtree(tmp_path / "prefix")
     document = json.loads(xinspect("stack", "--json", tmp_path / "program.dmp", "--debug-dir", libraries).stdout)
