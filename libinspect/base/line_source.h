@@ -169,6 +169,9 @@ class LineSource {
 
   /// Opens every file that the source depends on, so that the search has a verdict on each.
   virtual Abilities survey(unsigned threads) const = 0;
+
+  /// Throws if a section that some lookups need is gone, as after `objcopy -R` or a linker script that discards it.
+  virtual void require_sections() const {}
 };
 
 }  // namespace inspect

@@ -124,10 +124,12 @@ Coverage measure_coverage(const Module& module, SourceKind best, unsigned thread
   for (const ListedFunction& function : functions) addresses.push_back({function.address});
 
   std::vector<u8> has_line(functions.size()), is_mapped(functions.size());
+  std::vector<std::string> damage(functions.size());
   const auto note = [&](size_t index, ImageAddress /*address*/, const Answer& answer) {
     // Where several units claim the code there is no line to give, but nothing is missing.
     const bool is_described = has_place(answer) || answer.reason.code == ReasonCode::ambiguous_address;
     has_line[index] = is_described && (best != SourceKind::dwarf || answer.source != SourceKind::debug_map) ? 1 : 0;
+    if (answer.reason.code == ReasonCode::bad_input) damage[index] = answer.reason.text;
     is_mapped[index] = answer.source == SourceKind::debug_map ? 1 : 0;
   };
   module.answer_together(addresses, {}, threads, note);
@@ -140,6 +142,7 @@ Coverage measure_coverage(const Module& module, SourceKind best, unsigned thread
 
   Coverage coverage;
   for (size_t index = 0; index < functions.size(); ++index) {
+    if (coverage.damage.empty()) coverage.damage = std::move(damage[index]);
     if (has_line[index] == 0 && functions[index].is_toolchains) continue;
     ++coverage.functions;
     if (has_line[index] != 0) continue;

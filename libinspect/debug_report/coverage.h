@@ -13,6 +13,8 @@ struct Coverage {
   std::vector<std::string> uncovered;
   /// One of those is in the debug map, so it was compiled with -g.
   bool lacks_mapped_function = false;
+  /// The first damage that a lookup met. A function may have its line in spite of it, and lack its inlined calls.
+  std::string damage;
 
   double percent() const {
     return functions == 0 ? 100

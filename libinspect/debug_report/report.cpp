@@ -201,6 +201,7 @@ void add_coverage(const Module& module, unsigned threads, double least_percent, 
   report.coverage =
       measure_coverage(module, report.rests_on_index() ? SourceKind::none : report.best_source(), threads);
   report.least_coverage = least_percent;
+  if (report.damage.empty() && !report.coverage->damage.empty()) report.damage.push_back(report.coverage->damage);
 }
 
 }  // namespace inspect

@@ -387,12 +387,16 @@ std::vector<Module::Survey> Module::survey(unsigned threads) const {
   std::vector<Survey> surveys;
   index();
   for (size_t index = 0; index < source_count; ++index) {
+    Survey survey{.source = openers[index].kind};
     try {
-      if (const LineSource* candidate = source(index))
-        surveys.push_back({openers[index].kind, candidate->survey(threads)});
+      const LineSource* candidate = source(index);
+      if (candidate == nullptr) continue;
+      survey.abilities = candidate->survey(threads);
+      candidate->require_sections();
     } catch (const Error& error) {
-      surveys.push_back({.source = openers[index].kind, .problem = error.what()});
+      survey.problem = error.what();
     }
+    surveys.push_back(std::move(survey));
   }
   const auto is_function = [](const Symbol* symbol) { return symbol->kind == SymbolKind::function; };
   if (std::ranges::any_of(symbols().all(), is_function)) surveys.push_back({SourceKind::symbols, {.names = true}});

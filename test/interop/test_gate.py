@@ -118,6 +118,17 @@ def test_objects_that_moved_are_gathered_by_the_advised_commands(tmp_path):
                                                                                       ("dist/app.with-dwarf", True)]
 
 
+@pytest.mark.parametrize("compiler, section", [("gcc", "str"), ("gcc", "rnglists"), ("gcc -gdwarf-4", "ranges"),
+                                               ("clang-22", "str_offsets"), ("clang-22", "addr")])
+def test_a_section_that_was_removed(tmp_path, compiler, section):
+    source = "int twice(int n) { return 2 * n; }\nint main(int count, char** words) { return twice(count); }\n"
+    build(tmp_path, {"a.c": source},
+          f"{compiler} -g -O2 -ffunction-sections a.c -o whole", f"objcopy -R .debug_{section} whole cut")
+    assert xinspect("where-is-dwarf", "--strict", tmp_path / "whole").returncode == 0
+    assert xinspect("where-is-dwarf", "--strict", tmp_path / "cut").returncode == 1
+    assert f"needs .debug_{section}, which is missing" in xinspect("where-is-dwarf", tmp_path / "cut").stdout
+
+
 def test_exclusions_and_junit(tmp_path):
     make(tmp_path, ["gcc -g main.c helper.c -o dist/app", "mkdir dist/vendor",
                     "gcc -shared helper.c -o dist/vendor/libv.so", "gcc -shared helper.c -o 'dist/a<&\"\x01.so'",

@@ -189,6 +189,16 @@ class DwarfSource final : public LineSource, public CallSource, public SourceFil
     return abilities;
   }
 
+  void require_sections() const override {
+    // dsymutil and LTO share one table among many units.
+    const AbbreviationTable* last = nullptr;
+    for (const UnitIndex::Slot& slot : units_.complete().units) {
+      const Unit* unit = nullptr;
+      if (!ignoring_damage([&] { unit = &files_.main().unit_at(slot.offset); })) continue;
+      if (std::exchange(last, &unit->abbreviations()) != &unit->abbreviations()) unit->require_sections();
+    }
+  }
+
   void list_source_files(const SourceFileQuery& query, const SourceRecordSink& sink) const override {
     const auto list = [&](const UnitIndex::Slot& slot) {
       ignoring_damage([&] {

@@ -171,4 +171,19 @@ std::optional<SplitReference> Unit::split_reference() const {
   return SplitReference{text(root_.split_name), text(root_.compile_directory), root_.split_id};
 }
 
+void Unit::require_sections() const {
+  for (const Abbreviation& entry : abbreviations_.all()) {
+    for (const AttributeSpec& attribute : abbreviations_.attributes(entry)) {
+      const u16 code = attribute.form;
+      const bool is_string_index = code == form::strx || (code >= form::strx1 && code <= form::strx4);
+      if (is_string_index) file_.section(SectionId::str_offsets);
+      if (is_string_index || code == form::strp) file_.section(SectionId::str);
+      if (code == form::line_strp) file_.section(SectionId::line_str);
+      if (code == form::addrx || (code >= form::addrx1 && code <= form::addrx4)) file_.section(SectionId::addr);
+      if (attribute.name == at::ranges)
+        file_.section(header_.encoding.version >= 5 ? SectionId::rnglists : SectionId::ranges);
+    }
+  }
+}
+
 }  // namespace inspect::dwarf

@@ -68,6 +68,9 @@ class Unit {
   const Unit* skeleton() const { return skeleton_; }
   const AbbreviationTable& abbreviations() const { return abbreviations_; }
 
+  /// Throws if its entries refer to a section of strings, addresses or ranges that the file lacks.
+  void require_sections() const;
+
   /// A reader from the first entry, or the one at a section offset, to the unit's end.
   Reader entries() const { return entries_; }
   Reader entry_at(u64 offset) const;
