@@ -43,6 +43,19 @@ def test_the_link_that_failed_in_a_folder_and_in_its_log(configure, make, tmp_pa
         assert link["target"].endswith("app") and lost_entries(link) == ["pear"]
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_one_letter_target_whose_library_has_a_changed_source(generator, tmp_path):
+    need("ninja")
+    project = "cmake_minimum_required(VERSION 3.20)\nproject(a C)\nadd_library(l l.c)\nadd_executable(a m.c)\n"
+    build(tmp_path, {"CMakeLists.txt": project + "target_link_libraries(a l)\n", "l.c": "int f(void) { return 0; }\n",
+                     "m.c": "int f(void);\nint main(void) { return f(); }\n"},
+          f"cmake -B b -G '{generator}'", "cmake --build b")
+    (link,) = report("gc-sections", "--build", tmp_path / "b")["links"]
+    assert (link["target"], link["changed_source"]) == ("a", None)
+    os.utime(tmp_path / "l.c", (time.time() + 5,) * 2)
+    assert "l.c has changed since it was compiled" in xinspect("gc-sections", "--build", tmp_path / "b").stderr
+
+
 def test_each_configuration_of_a_ninja_folder(tmp_path):
     need("ld.lld")
     listing = SOURCES["app/CMakeLists.txt"].replace("-Wl,--gc-sections", "$<$<CONFIG:Release>:-Wl,--gc-sections>")

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "link/builds/build_tools.h"
-#include "link/builds/ninja.h"
+#include "link/command/driver_options.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/mapped_file.h"
@@ -50,12 +50,15 @@ void fill_in_response_file(const NinjaEdge& edge, LinkStep& step) {
 }
 
 /// The target whose rule in `build.make` depends on `link.txt` is the link's output.
-std::optional<PlannedLink> read_link_rule(std::string_view makefile) {
+std::optional<PlannedLink> read_link_rule(std::string_view makefile, const CompilationSink& compiled) {
   std::vector<Words> rules;
   for (const std::string& line : split_lines(makefile)) {
     Words words = split_words(line);
+    // CMake puts a space before the colon of a one-letter target, which Make on Windows would take for a drive.
+    if (words.size() == 3 && words[1] == ":") words = {words[0] + ":", words[2]};
     if (words.size() != 2 || !words[0].ends_with(':')) continue;
     words[0].pop_back();
+    if (compiled && is_source_file(words[1])) compiled(words[0], words[1]);
     rules.push_back(std::move(words));
   }
   const auto link = std::ranges::find_if(rules, [](const Words& rule) { return base_name(rule[1]) == "link.txt"; });
@@ -68,8 +71,9 @@ std::optional<PlannedLink> read_link_rule(std::string_view makefile) {
 }
 
 /// `target_folder` is `app/CMakeFiles/fruit.dir` for the target `fruit`, whose link runs in `app`.
-std::optional<PlannedLink> read_cmake_target(std::string_view target_folder, const TextSource& read) {
-  std::optional<PlannedLink> planned = read_link_rule(read(join_path(target_folder, "build.make")));
+std::optional<PlannedLink> read_cmake_target(std::string_view target_folder, const TextSource& read,
+                                             const CompilationSink& compiled) {
+  std::optional<PlannedLink> planned = read_link_rule(read(join_path(target_folder, "build.make")), compiled);
   if (!planned) return std::nullopt;
   const std::string name = planned->step.name;
   if (name.ends_with(".a") || name.ends_with(".lib")) return std::nullopt;
@@ -106,17 +110,18 @@ void find_state(const std::string& folder, PlannedLink& planned) {
 }
 
 /// CMake's Ninja Multi-Config writes a `build-CONFIG.ninja` for each configuration, and `build.ninja` has only one.
-std::vector<PlannedLink> links_of_all_configurations(const std::string& folder, const TextSource& read) {
+std::vector<PlannedLink> links_of_all_configurations(const std::string& folder, const TextSource& read,
+                                                     const CompilationSink& compiled) {
   std::set<std::string> files;
   for (const std::string& name : names_in(folder)) {
     const bool is_named_so = name.starts_with("build-") && name.ends_with(".ninja");
     if (is_named_so && FileStamp::of(join_path(folder, "CMakeFiles/impl-" + name.substr(6)))) files.insert(name);
   }
-  if (files.empty()) return links_in_ninja_build(read);
+  if (files.empty()) return links_in_ninja_build(read, compiled);
   std::vector<PlannedLink> links;
   std::set<std::string> outputs;
   for (const std::string& file : files) {
-    for (PlannedLink& link : links_in_ninja_build(read, file)) {
+    for (PlannedLink& link : links_in_ninja_build(read, compiled, file)) {
       if (outputs.insert(link.step.name).second) links.push_back(std::move(link));
     }
   }
@@ -125,9 +130,10 @@ std::vector<PlannedLink> links_of_all_configurations(const std::string& folder, 
 
 }  // namespace
 
-std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const std::string& file) {
+std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const CompilationSink& compiled,
+                                              const std::string& file) {
   std::vector<PlannedLink> links;
-  for (NinjaEdge& edge : read_ninja_file(file, read)) {
+  for (NinjaEdge& edge : read_ninja_file(file, read, compiled)) {
     std::optional<LinkStep> step = link_in_script(edge.command, is_rule_for_links(edge.rule));
     if (step) fill_in_response_file(edge, *step);
     // A compilation's `-c` may be in its response file.
@@ -141,13 +147,13 @@ std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const std:
   return links;
 }
 
-std::vector<PlannedLink> links_in_cmake_makefiles(const TextSource& read) {
+std::vector<PlannedLink> links_in_cmake_makefiles(const TextSource& read, const CompilationSink& compiled) {
   std::vector<PlannedLink> links;
   std::set<std::string> seen;
   // This lists today's targets, where a search of the folder would also find those that have been removed.
   for (const std::string& word : split_words(read("CMakeFiles/Makefile.cmake"))) {
     if (base_name(word) != "DependInfo.cmake" || !seen.insert(word).second) continue;
-    if (auto planned = read_cmake_target(directory_of(word), read)) links.push_back(std::move(*planned));
+    if (auto planned = read_cmake_target(directory_of(word), read, compiled)) links.push_back(std::move(*planned));
   }
   return links;
 }
@@ -159,14 +165,22 @@ std::vector<LinkStep> read_build_folder(const std::string& folder) {
     fail(ReasonCode::not_understood, "{}: it has neither a build.ninja nor CMake's Makefiles; {}", folder,
          advice_for_build_folder(folder));
   }
+  std::string changed_source;
+  const CompilationSink compiled = [&](const std::string& object, const std::string& source) {
+    const FileStamp written = changed_source.empty() ? FileStamp::of(join_path(folder, object)) : FileStamp();
+    if (written && FileStamp::of(join_path(folder, source)).modified_nanoseconds > written.modified_nanoseconds)
+      changed_source = source;
+  };
   std::vector<PlannedLink> links = with_context(folder, [&] {
-    return holds("build.ninja") ? links_of_all_configurations(folder, read) : links_in_cmake_makefiles(read);
+    return holds("build.ninja") ? links_of_all_configurations(folder, read, compiled)
+                                : links_in_cmake_makefiles(read, compiled);
   });
   if (links.empty()) fail(ReasonCode::no_such_part, "{}: the build links no program or shared library", folder);
   std::vector<LinkStep> steps;
   for (PlannedLink& planned : links) {
     find_state(folder, planned);
     LinkStep& step = steps.emplace_back(std::move(planned.step));
+    step.changed_source = changed_source;
     step.folder = step.folder.empty() ? folder : join_path(folder, step.folder);
   }
   return steps;

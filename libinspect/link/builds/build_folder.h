@@ -2,6 +2,7 @@
 #pragma once
 
 #include "link/builds/link_step.h"
+#include "link/builds/ninja.h"
 
 namespace inspect::link {
 
@@ -12,8 +13,9 @@ struct PlannedLink {
 };
 
 /// In both, `read` takes paths that count from the top of the build folder.
-std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const std::string& file = "build.ninja");
-std::vector<PlannedLink> links_in_cmake_makefiles(const TextSource& read);
+std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const CompilationSink& compiled = nullptr,
+                                              const std::string& file = "build.ninja");
+std::vector<PlannedLink> links_in_cmake_makefiles(const TextSource& read, const CompilationSink& compiled = nullptr);
 
 /// The links of a folder that Ninja builds or that holds CMake's Makefiles, each in the state that its files show.
 /// Throws if it is neither, or has no link.

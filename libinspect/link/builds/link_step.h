@@ -33,6 +33,8 @@ struct LinkStep {
   Lines messages;
   /// For a link of a build folder: its output, if nothing that it depends on has changed since that was written.
   std::string current_output;
+  /// For a link of a build folder: a source of that build which is newer than its object, if there is one.
+  std::string changed_source;
   /// Why it cannot be examined. Empty if it can.
   std::string obstacle;
 

@@ -76,7 +76,7 @@ std::pair<std::string, std::string_view> split_binding(std::string_view line) {
 
 class NinjaReader {
  public:
-  explicit NinjaReader(const TextSource& read) : read_(read) {}
+  NinjaReader(const TextSource& read, const CompilationSink& compiled) : read_(read), compiled_(compiled) {}
 
   std::vector<NinjaEdge> run(const std::string& path) {
     read_file(path, scopes_.emplace_back(), 0);
@@ -161,7 +161,10 @@ class NinjaReader {
     const auto colon = std::ranges::find(parts, ":");
     if (colon == parts.begin() || parts.end() - colon < 2) fail("a build statement lacks an output or a rule");
     const Bindings* rule = find_rule(&scope, colon[1]);
-    if (rule != nullptr && only_compiles(*rule)) return;
+    if (rule != nullptr && only_compiles(*rule)) {
+      if (compiled_ && parts.end() - colon > 2) compiled_(expand(parts[0], {&scope}), expand(colon[2], {&scope}));
+      return;
+    }
     Statement statement{&scope, std::string(colon[1])};
     for (const auto& [name, value] : bindings) statement.variables[name] = expand(value, {&scope});
     FilePaths outputs;
@@ -246,6 +249,7 @@ class NinjaReader {
   }
 
   const TextSource& read_;
+  const CompilationSink& compiled_;
   std::deque<Scope> scopes_;
   std::vector<Statement> statements_;
   /// Each phony target, with its input if it has just one.
@@ -257,8 +261,9 @@ class NinjaReader {
 
 }  // namespace
 
-std::vector<NinjaEdge> read_ninja_file(const std::string& path, const TextSource& read) {
-  return NinjaReader(read).run(path);
+std::vector<NinjaEdge> read_ninja_file(const std::string& path, const TextSource& read,
+                                       const CompilationSink& compiled) {
+  return NinjaReader(read, compiled).run(path);
 }
 
 }  // namespace inspect::link

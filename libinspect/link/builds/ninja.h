@@ -19,7 +19,11 @@ struct NinjaEdge {
   std::string response_text;
 };
 
+/// Takes an object and the source that it is compiled from.
+using CompilationSink = std::function<void(const std::string& object, const std::string& source)>;
+
 /// The build statements of the file and of those that it includes, apart from phony ones and plain compilations.
-std::vector<NinjaEdge> read_ninja_file(const std::string& path, const TextSource& read);
+std::vector<NinjaEdge> read_ninja_file(const std::string& path, const TextSource& read,
+                                       const CompilationSink& compiled = nullptr);
 
 }  // namespace inspect::link

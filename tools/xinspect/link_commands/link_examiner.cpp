@@ -90,6 +90,7 @@ class Examiner {
     item["folder"] = step.folder.empty() ? "." : step.folder;
     item["command"] = step.command();
     item["evidence"] = json_text_or_null(step.evidence);
+    item["changed_source"] = json_text_or_null(step.changed_source);
     item["error"] = json_text_or_null(error);
     item["reason_code"] = json_text_or_null(error.empty() ? "" : name_of(code));
     return item;
@@ -160,6 +161,10 @@ Status examine_reproduction(const Examination& examination, const std::string& p
 
 Status examine_build(const Examination& examination, const std::vector<LinkStep>& steps, const std::string& target) {
   Examiner examiner(examination);
+  if (!steps.empty() && !steps[0].changed_source.empty()) {
+    warn(fmt::format("{} has changed since it was compiled, so this is the link of old objects; run the build first",
+                     steps[0].changed_source));
+  }
   if (!target.empty()) return examiner.finish(examiner.examine(step_named(steps, target)));
   if (std::ranges::all_of(steps, [](const LinkStep& step) { return step.state == State::waiting; })) {
     fail("nothing can be linked yet: {}; run the build first", steps[0].evidence);
