@@ -51,6 +51,16 @@ def missing(reason):
     (pytest.fail if os.environ.get("XINSPECT_NO_SKIPS") else pytest.skip)(reason)
 
 
+def need_permissions(folder):
+    """Skip the test unless a mode can keep a command that starts with UNPRIVILEGED out of `folder`."""
+    mode = folder.stat().st_mode
+    folder.chmod(0)
+    binds = subprocess.run([*UNPRIVILEGED, "test", "!", "-r", folder]).returncode == 0
+    folder.chmod(mode)
+    if not binds:
+        pytest.skip("permissions do not bind this user")
+
+
 def need_llvm(release):
     if LLVM_RELEASE < release:
         missing(f"this needs LLVM {release}, and the newest here is {LLVM_RELEASE}")

@@ -7,8 +7,10 @@
 #include "inspect/log.h"
 #include "inspect/stack.h"
 #include "object/package.h"
+#include "support/name_set.h"
 #include "support/packed.h"
 #include "support/path.h"
+#include "support/text.h"
 #include "support/text_input.h"
 #include "triage/signature.h"
 
@@ -216,6 +218,12 @@ std::vector<TriagedCrash> triage_log(const Session& session, const MappedFile& f
   return found;
 }
 
+/// A failed download or a full disk leaves text or zeros under such a name. The kernel's pattern is often `core.PID`.
+bool is_named_as_dump(std::string_view name) {
+  if (name.starts_with("core.")) return parse_decimal(name.substr(5)).has_value();
+  return name == "core" || is_among(to_lower(extension_of(name)), {".dmp", ".mdmp", ".core"});
+}
+
 }  // namespace
 
 std::vector<TriagedCrash> triage(const Session& session, const std::string& path, const ProcessOptions& options) {
@@ -227,7 +235,11 @@ std::vector<TriagedCrash> triage(const Session& session, const std::string& path
     if (is_compressed(packing)) packing = packing_of(as_bytes(start_of_contents(file->bytes())));
     if (is_package(packing)) fail(ReasonCode::unsupported, "this is a {} file; unpack it first", name_of(packing));
     // A program is often kept beside its dumps.
-    return may_hold_binaries(file->bytes()) ? std::vector<TriagedCrash>() : triage_log(session, *file, options);
+    if (may_hold_binaries(file->bytes())) return std::vector<TriagedCrash>();
+    std::vector<TriagedCrash> crashes = triage_log(session, *file, options);
+    if (crashes.empty() && is_named_as_dump(base_name(path)))
+      fail(ReasonCode::unsupported, "it is named as a dump, and is neither a core nor a minidump of a process");
+    return crashes;
   });
 }
 

@@ -130,6 +130,9 @@ constexpr auto crash_signs = std::to_array<CrashSign>({
     {"Faulting module", ""},
     {"\"instruction_addr\"", ""},
     {"BEGIN BREAKPAD MICRODUMP", ""},
+    // A minidump in the body of its upload, and in Base64.
+    {"name=\"upload_file_minidump\"", ""},
+    {"TURNUJOn", ""},
 });
 
 /// The numbers that Linux, macOS and Windows agree on.

@@ -85,7 +85,8 @@ def test_a_loggers_date_and_source_line_are_no_part_of_a_frame(prefix, lines):
     assert rewrite("".join(f"{prefix} {line}\n" for line in lines)).returncode == 1
 
 
-@pytest.mark.parametrize("frame", ["(EE) 0: /usr/lib/xorg/Xorg (?+0x0) [0x55d0c0de1189]", "#0 0x000055d0c0de1189 at ./till",
+@pytest.mark.parametrize("frame", ["(EE) 0: /usr/lib/xorg/Xorg (?+0x0) [0x55d0c0de1189]",
+                                   "#0 0x000055d0c0de1189 at ./till",
                                    "0    libtill.so    0x00007f3c1a2b3c4d <unavailable> + 4489",
                                    "0    Till    0x0000000102230400 <redacted> + 12"])
 def test_a_word_for_the_lack_of_a_name_is_no_name(frame):

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import time
 import zlib
 
@@ -11,8 +10,8 @@ import pytest
 
 from homes import HOMES, INLINED
 from stores import add, alone, code_addresses, real_files
-from support import (TESTDATA, UNPRIVILEGED, WINDOWS, XINSPECT, frames, not_on_windows, report, run, symbolize,
-                     xinspect)
+from support import (TESTDATA, UNPRIVILEGED, WINDOWS, XINSPECT, frames, need_permissions, not_on_windows, report, run,
+                     symbolize, xinspect)
 
 LINKED, SHARED, SPLIT = HOMES / "linked", HOMES / "shared", HOMES / "split"
 TILL = TESTDATA / "pdb/till.exe"
@@ -191,10 +190,9 @@ def test_the_most_complete_store_answers(tmp_path):
 def test_an_unreadable_build_stops_nothing_else(tmp_path):
     add(tmp_path, LINKED, TILL)
     folder = tmp_path / "buildid" / identity(LINKED)
+    need_permissions(folder)
     folder.chmod(0)
     try:
-        if subprocess.run([*UNPRIVILEGED, "test", "!", "-r", folder]).returncode != 0:
-            pytest.skip("permissions do not bind this user")
         for action, status in ("list", 2), ("verify", 1):
             result = run(*UNPRIVILEGED, XINSPECT, "store", action, "--json", tmp_path)
             builds = json.loads(result.stdout)["builds"]

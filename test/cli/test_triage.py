@@ -74,6 +74,17 @@ def test_hidden_files_and_linked_folders_are_read_once(tmp_path):
     assert group["inputs"] == ["crashes/.b.log", "crashes/more/c.log", "crashes/today/a.log"]
 
 
+@pytest.mark.parametrize("name, contents", [
+    ("MEMORY.DMP", b"PAGEDU64" + bytes(9000)), ("core.12", bytes(9000)), ("a.dmp", b"<html>403 Forbidden</html>\n"),
+    ("upload", b'Content-Disposition: form-data; name="upload_file_minidump"\r\n\r\nMDMP' + bytes(99))],
+    ids=["kernel", "zeros", "page", "upload"])
+def test_what_should_be_a_dump_is_not_passed_over(name, contents, tmp_path):
+    (tmp_path / name).write_bytes(contents)
+    (tmp_path / "core.log").write_text("started\n")
+    found = report("triage", tmp_path, status=1)
+    assert (len(found["unread"]), found["without_crash"]) == (1, 1)
+
+
 def test_each_microdump_of_a_log_is_a_crash(tmp_path):
     thread = under_bake(TURN, AFTER_TURN)
     (tmp_path / "dump").write_bytes(oven_minidump(thread))

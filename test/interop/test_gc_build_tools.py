@@ -44,7 +44,7 @@ def test_the_link_that_failed_in_a_folder_and_in_its_log(configure, make, tmp_pa
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-def test_a_one_letter_target_whose_library_has_a_changed_source(generator, tmp_path):
+def test_a_one_letter_target_with_an_empty_output_and_a_changed_source(generator, tmp_path):
     need("ninja")
     project = "cmake_minimum_required(VERSION 3.20)\nproject(a C)\nadd_library(l l.c)\nadd_executable(a m.c)\n"
     build(tmp_path, {"CMakeLists.txt": project + "target_link_libraries(a l)\n", "l.c": "int f(void) { return 0; }\n",
@@ -52,6 +52,9 @@ def test_a_one_letter_target_whose_library_has_a_changed_source(generator, tmp_p
           f"cmake -B b -G '{generator}'", "cmake --build b")
     (link,) = report("gc-sections", "--build", tmp_path / "b")["links"]
     assert (link["target"], link["changed_source"]) == ("a", None)
+    assert link["verdict"]["by"] == "output"
+    (tmp_path / "b/a").write_bytes(b"")
+    assert report("gc-sections", "--build", tmp_path / "b")["links"][0]["verdict"]["by"] == "linker"
     os.utime(tmp_path / "l.c", (time.time() + 5,) * 2)
     assert "l.c has changed since it was compiled" in xinspect("gc-sections", "--build", tmp_path / "b").stderr
 

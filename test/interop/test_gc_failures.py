@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from support import APPLE, UNPRIVILEGED, XINSPECT, build, missing, need, report, run, xinspect
+from support import APPLE, UNPRIVILEGED, XINSPECT, build, missing, need, need_permissions, report, run, xinspect
 
 CALLER = "int help(void);\nint main(void) { return help(); }\n"
 HELP = "int help(void) { return 0; }\n"
@@ -124,8 +124,8 @@ def test_an_output_that_cannot_be_written(words, cause, path, linker, tmp_path):
 
 MACHO = "-arch arm64 -platform_version macos 12.0 12.0 -kext"
 MINGW = "x86_64-w64-mingw32-gcc"
-GNU_OUTPUTS = ["dependency-file=none/x", "dependency-file=x", "out-implib=none/x", "why-extract=x", "time-trace", "save-temps",
-               "thinlto-cache-dir=x", "print-memory-usage", "reproduce=x.tar", "oformat=nonsense",
+GNU_OUTPUTS = ["dependency-file=none/x", "dependency-file=x", "out-implib=none/x", "why-extract=x", "time-trace",
+               "save-temps", "thinlto-cache-dir=x", "print-memory-usage", "reproduce=x.tar", "oformat=nonsense",
                "incremental", "strip-all,--emit-relocs", "print-gc-sections"]
 
 
@@ -164,7 +164,7 @@ def test_an_option_that_the_driver_rejects(command, tmp_path):
 
 def test_an_all_clear_names_the_options_that_were_not_tried(tmp_path):
     build(tmp_path, {"main.c": CALLER + HELP})
-    shown = xinspect("gc-sections", "--", "gcc", "main.c", "-MD", "-MF", "a.d", "-o", "a", "-Wl,-Map=a.map", cwd=tmp_path)
+    shown = xinspect("gc-sections", "--", *"gcc main.c -MD -MF a.d -o a -Wl,-Map=a.map".split(), cwd=tmp_path)
     assert shown.returncode == 0 and "the files of -MD and -MF a.d, which the real link left out" in shown.stdout
 
 
@@ -182,6 +182,7 @@ def test_a_linker_that_is_not_installed_is_named(tmp_path):
     ("clang-22 -target x86_64-windows", "lld-link-22 -entry:main -nodefaultlib -out:{} -map:{}")])
 def test_an_earlier_output_that_the_user_may_not_write(compiler, link, tmp_path):
     build(tmp_path, {"main.c": CALLER + HELP, "out/old": ""}, f"{compiler} -c main.c -o main.o")
+    need_permissions(tmp_path / "out")
     old, outcomes = tmp_path / "out/old", []
     for paths, folder_mode, mode in itertools.product([("out/old", "map"), ("app", "out/old")], (0o755, 0o555),
                                                       (0o644, 0o444)):
@@ -189,11 +190,11 @@ def test_an_earlier_output_that_the_user_may_not_write(compiler, link, tmp_path)
         need(command[0], *(f"ld.{word[9:]}" for word in command if word.startswith("-fuse-ld=")))
         old.chmod(mode)
         old.parent.chmod(folder_mode)
-        document = json.loads(run(*UNPRIVILEGED, XINSPECT, "gc-sections", "--json", "--", *command, cwd=tmp_path).stdout)
+        shown = run(*UNPRIVILEGED, XINSPECT, "gc-sections", "--json", "--", *command, cwd=tmp_path).stdout
         links = run(*UNPRIVILEGED, *command, cwd=tmp_path).returncode == 0
         old.parent.chmod(0o755)
         cause = "output-locked" if folder_mode == 0o755 else "output-folder-read-only"
-        assert [failure["cause"] for failure in document["failures"]] == [cause] * (not links), \
+        assert [failure["cause"] for failure in json.loads(shown)["failures"]] == [cause] * (not links), \
             (paths, oct(folder_mode), oct(mode))
         outcomes.append(links)
     assert True in outcomes and False in outcomes

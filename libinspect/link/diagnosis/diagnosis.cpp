@@ -156,7 +156,8 @@ class Diagnoser {
         std::ranges::any_of(link_->options.inputs, is_newer_script) || !foresee_failures(*collection_).empty()) {
       return false;
     }
-    ignoring_damage([&] { image_ = open_one(request_.current_output); });
+    // A linker that was killed leaves an output that is new and cannot be read.
+    if (!ignoring_damage([&] { image_ = open_one(request_.current_output); })) return false;
     diagnosis_.verdict = {true, Witness::output};
     return true;
   }
