@@ -118,7 +118,8 @@ def test_objects_that_moved_are_gathered_by_the_advised_commands(tmp_path):
                                                                                       ("dist/app.with-dwarf", True)]
 
 
-@pytest.mark.parametrize("compiler, section", [("gcc", "str"), ("gcc", "rnglists"), ("gcc -gdwarf-4", "ranges"),
+@pytest.mark.parametrize("compiler, section", [("gcc", "str"), ("gcc", "line_str"),
+                                               ("gcc", "rnglists"), ("gcc -gdwarf-4", "ranges"),
                                                ("clang-22", "str_offsets"), ("clang-22", "addr")])
 def test_a_section_that_was_removed(tmp_path, compiler, section):
     source = "int twice(int n) { return 2 * n; }\nint main(int count, char** words) { return twice(count); }\n"
@@ -126,7 +127,8 @@ def test_a_section_that_was_removed(tmp_path, compiler, section):
           f"{compiler} -g -O2 -ffunction-sections a.c -o whole", f"objcopy -R .debug_{section} whole cut")
     assert xinspect("where-is-dwarf", "--strict", tmp_path / "whole").returncode == 0
     assert xinspect("where-is-dwarf", "--strict", tmp_path / "cut").returncode == 1
-    assert f"needs .debug_{section}, which is missing" in xinspect("where-is-dwarf", tmp_path / "cut").stdout
+    shown = xinspect("where-is-dwarf", tmp_path / "cut").stdout
+    assert f"needs .debug_{section}, which is missing" in shown and "with -g" not in shown
 
 
 def test_exclusions_and_junit(tmp_path):

@@ -247,6 +247,8 @@ std::vector<std::string> fixes_for(const DebugReport& found, const SearchOptions
   } else if (best == SourceKind::none) {
     fix_absence(found, fixes);
   }
+  // Damage hides lines too, and the flags of a compiler do not mend it.
+  if (!found.damage.empty()) return fixes;
   if (found.lacks_coverage() && (!found.lacks_main || found.coverage->lacks_mapped_function)) {
     fix_coverage(found, options, fixes);
   } else if (found.lacks_main) {
