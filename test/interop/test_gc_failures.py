@@ -152,6 +152,17 @@ def test_the_options_that_a_real_link_leaves_out_can_fail_it(compiler, link, opt
     assert set(fails.values()) == {True, False}
 
 
+@pytest.mark.parametrize("target, link", [
+    ("x86_64-linux-gnu", "ld.lld-22 -e main --noinhibit-exec --save-temps --thinlto-emit-index-files"),
+    ("arm64-apple-macos12", f"ld64.lld-22 {MACHO} -save-temps --thinlto-emit-index-files"),
+    ("x86_64-w64-mingw32", "ld.lld-22 -m i386pep -e help --thinlto-cache-dir=cache --pdb=a.pdb")])
+def test_asking_the_linker_about_those_options_writes_nothing(target, link, tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP}, f"clang-22 -target {target} -flto=thin -c main.c")
+    need(link.split()[0])
+    assert report("gc-sections", "--", *link.split(), "main.o", cwd=tmp_path)["verdict"]["by"] == "linker"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["main.c", "main.o"]
+
+
 @pytest.mark.parametrize("command", ["gcc -fuse-ld=lld-22", "gcc -ftime-trace", "clang-22 -fopt-info", "gcc -o"])
 def test_an_option_that_the_driver_rejects(command, tmp_path):
     build(tmp_path, {"main.c": CALLER + HELP}, "gcc -c main.c")

@@ -285,6 +285,7 @@ Invocation plan_invocation(Command command, const std::optional<Linker>& modelle
   const Linker linker = modelled ? *modelled : installed.value_or(linker_from_program(named, format));
   invocation.linker = linker.ported_to(format, is_microsoft_linker(link.words[0]));
   invocation.is_linker_installed = installed || is_unmodelled;
+  invocation.is_linker_unknown = is_unmodelled;
   if (!invocation.is_linker_installed && !command.is_foreign && !modelled) invocation.absent_linker = named;
   if (invocation.linker.format() != format) {
     fail("{} does not take this command, which links {}", linker.id(), title_of(format));

@@ -44,6 +44,8 @@ struct Invocation {
   std::string default_script;
   /// The linker that is modelled is the one that this command would run here, and it may be started.
   bool is_linker_installed = false;
+  /// It is installed, and its banner is none that the model knows.
+  bool is_linker_unknown = false;
   /// The linker that the user's own command names, if that cannot be started here.
   std::string absent_linker;
 };

@@ -229,9 +229,9 @@ std::vector<Failure> RealLinker::failures_with_outputs(const Attempt& plain) {
   const auto keeps_relocations = [](const std::string& word) { return is_among(word, {"-q", "--emit-relocs"}); };
   if (std::ranges::any_of(arguments, strips_symbols) && std::ranges::any_of(arguments, keeps_relocations))
     formats.push_back({.words = {"-s"}});
-  // A linker stops before it links if it does not know an option, except that Microsoft's only warn. So with such an
-  // option last it can be shown the others, even those that would write beside an input.
-  if (!others.empty() && !invocation_.linker.has_microsoft_options()) {
+  // The linkers that are modelled stop at an option that they do not know, except that Microsoft's only warn. So with
+  // such an option last they can be shown the others, even those that would write beside an input.
+  if (!others.empty() && !invocation_.linker.has_microsoft_options() && !invocation_.is_linker_unknown) {
     const std::string stop = "--stop-after-the-options";
     others.push_back({.words = {stop}});
     std::vector<Failure> rejections = attempt_link({}, others).failures();
