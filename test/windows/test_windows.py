@@ -235,9 +235,10 @@ def test_a_link_over_a_program_that_is_running_fails(tmp_path):
         import shutil
         os.chdir(sys.argv[1])
         link = [xinspect, "gc-sections", "--no-verify", "--json", "--", "ld.lld", "start.o", "apple.o", "pear.o", "-o"]
-        subprocess.run([*link, shutil.copy(sys.executable, "idle.exe")])
-        subprocess.run([*link, sys.executable])"""
-    idle, running = map(json.loads, from_windows(script, folder).splitlines())
+        subprocess.run([*link, shutil.copy(sys.executable, "idle.exe")], stdout=open("idle.json", "w"))
+        subprocess.run([*link, sys.executable], stdout=open("running.json", "w"))"""
+    from_windows(script, folder)
+    idle, running = (json.loads((folder / name).read_text()) for name in ("idle.json", "running.json"))
     assert idle["failures"] == [] and [failure["cause"] for failure in running["failures"]] == ["output-locked"]
 
 
