@@ -179,6 +179,13 @@ def test_an_all_clear_names_the_options_that_were_not_tried(tmp_path):
     assert shown.returncode == 0 and "the files of -MD and -MF a.d, which the real link left out" in shown.stdout
 
 
+def test_mingws_output_gains_an_extension(tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP}, f"{MINGW} -c main.c", "mkdir free taken.exe")
+    for name, status in ("free", 0), ("taken", 1):
+        report("gc-sections", "--", MINGW, "main.o", "-o", name, status=status, cwd=tmp_path)
+        assert run(MINGW, "main.o", "-o", name, cwd=tmp_path).returncode == status
+
+
 def test_a_linker_that_is_not_installed_is_named(tmp_path):
     build(tmp_path, {"main.c": CALLER + HELP}, "clang-22 -c main.c")
     command = "--", "clang-22", "main.o", "--ld-path=/nowhere/ld.lld"

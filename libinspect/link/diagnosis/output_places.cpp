@@ -40,9 +40,10 @@ bool is_checked_apart(const OutputOption& option, const Invocation& invocation) 
          is_among(option.name, {"o", "out", "output", "oformat", "map", "implib", "out-implib", "object_path_lto"});
 }
 
-std::vector<Failure> find_unwritable_outputs(const std::string& output, const Invocation& invocation,
-                                             const Link* link) {
+std::vector<Failure> find_unwritable_outputs(std::string output, const Invocation& invocation, const Link* link) {
   using enum FailureCause;
+  // MinGW's drivers add `.exe` to a name with no extension.
+  if (invocation.options.format == Format::coff && !output.empty() && extension_of(output).empty()) output += ".exe";
   std::vector<Failure> failures;
   // Of two options with one name, the later counts.
   std::map<std::string, std::string> paths{{"", output}};
@@ -59,9 +60,7 @@ std::vector<Failure> find_unwritable_outputs(const std::string& output, const In
     const FailureCause of_folder = is_there ? output_folder_read_only : output_folder_missing;
     failures.push_back({.cause = may_write_folder ? output_locked : of_folder, .symbol = path, .other_file = folder});
   }
-  // MinGW's drivers add `.exe` to a name with no extension.
-  const bool gains_extension = invocation.options.format == Format::coff && base_name(output).find('.') == output.npos;
-  if (is_folder(output) && !gains_extension) failures.push_back({output_is_folder, output});
+  if (is_folder(output)) failures.push_back({output_is_folder, output});
   // GNU ld refuses this, where gold and lld replace the input.
   const auto is_output = [&](const LinkedFile& file) { return file.member.empty() && file.path == output; };
   if (link != nullptr && invocation.linker.id() == "bfd" && std::ranges::any_of(link->graph.files, is_output))
