@@ -42,8 +42,9 @@ bool is_checked_apart(const OutputOption& option, const Invocation& invocation) 
 
 std::vector<Failure> find_unwritable_outputs(std::string output, const Invocation& invocation, const Link* link) {
   using enum FailureCause;
-  // MinGW's drivers add `.exe` to a name with no extension.
-  if (invocation.options.format == Format::coff && !output.empty() && extension_of(output).empty()) output += ".exe";
+  // MinGW's drivers add `.exe` to a name with no extension, unless it is the null device's.
+  const bool lacks_extension = !output.empty() && extension_of(output).empty() && kind_at(output) != EntryKind::other;
+  if (invocation.options.format == Format::coff && lacks_extension) output += ".exe";
   std::vector<Failure> failures;
   // Of two options with one name, the later counts.
   std::map<std::string, std::string> paths{{"", output}};
