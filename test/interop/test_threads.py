@@ -43,6 +43,17 @@ def test_a_batch_equals_single_lookups(binary, count):
     assert batch.stdout.splitlines(keepends=True) == list(one_at_a_time(command, addresses))
 
 
+@pytest.mark.parametrize("flags", [[], ["--section", "nowhere"]], ids=str)
+def test_a_batch_that_is_large_enough_to_warm_up_a_pdb(flags, tmp_path):
+    command = ["symbolize", "--json", "-j", "4", *flags, TESTDATA / "pdb/till.exe"]
+    addresses = sample_code(command[-1], 400)
+    # A pipe would bring it in smaller batches.
+    (tmp_path / "requests").write_text(hex_lines(addresses * 100))
+    with open(tmp_path / "requests") as requests:
+        batch = xinspect(*command, stdin=requests)
+    assert batch.stdout.splitlines(keepends=True) == list(one_at_a_time(command, addresses)) * 100
+
+
 @pytest.mark.parametrize("command", [["addr2line", "-fpe"], ["llvm-symbolizer", "--output-style=JSON", "-e"],
                                      ["atos", "-o"]], ids=lambda command: command[0])
 def test_a_stand_in_answers_a_batch_as_it_does_single_requests(command):

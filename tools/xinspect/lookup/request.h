@@ -32,7 +32,8 @@ std::optional<inspect::u64> parse_any_address(std::string_view text);
   if (!text.starts_with("0x") || text.size() == 2 || text.size() > 18) return std::nullopt;
   inspect::u64 address = 0;
   unsigned seen = 0;
-  for (const char digit : text.substr(2)) {
+  text.remove_prefix(2);
+  for (const char digit : text) {
     const unsigned value = values[static_cast<inspect::u8>(digit)];
     address = address << 4 | value;
     seen |= value;

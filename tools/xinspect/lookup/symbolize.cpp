@@ -98,7 +98,13 @@ class Answerer {
                                          .source_lines = is_own_format_ ? options_.source_lines() : std::nullopt});
     batch_->reserve(lines.size());
     unreadable_.clear();
-    const size_t plain = add_plain_addresses(lines);
+    size_t plain = 0;
+    std::atomic<bool> is_added = false;
+    parallel_for(gains_from_warming(lines.size()) ? 2 : 1, options_.threads, [&](size_t task, unsigned /*worker*/) {
+      if (task == 1) return warm_up(lines, is_added);
+      plain = add_plain_addresses(lines);
+      is_added = true;
+    });
     requests_ = plain == lines.size() ? lines : split_requests(lines, split_lines_);
     for (const std::string_view request : requests_.subspan(plain)) add(request);
     batch_->run(options_.threads);
@@ -110,6 +116,20 @@ class Answerer {
   Status status() const { return has_problem_ ? status_problem_found : status_ok; }
 
  private:
+  /// A PE image mostly has a PDB, whose tables a batch shares with single lookups. In DWARF it builds its own.
+  bool gains_from_warming(size_t requests) const {
+    constexpr size_t fewest_requests = 32 << 10;
+    return requests >= fewest_requests && !options_.is_data && image_.binary().format() == Format::pe;
+  }
+
+  /// Requests are read on one thread, and meanwhile another can open what they will need.
+  void warm_up(std::span<const std::string_view> lines, const std::atomic<bool>& stop) const {
+    for (size_t index = 0; index < lines.size() && !stop; ++index) {
+      if (const std::optional<u64> number = parse_plain_address(lines[index]))
+        image_.lookup(reader_.number(*number), options_.role());
+    }
+  }
+
   /// Most batches hold nothing else, and so need no search for lists. Returns how many lines it took.
   size_t add_plain_addresses(std::span<const std::string_view> lines) {
     const Role role = options_.role();
