@@ -179,6 +179,13 @@ def test_an_all_clear_names_the_options_that_were_not_tried(tmp_path):
     assert shown.returncode == 0 and "the files of -MD and -MF a.d, which the real link left out" in shown.stdout
 
 
+@pytest.mark.parametrize("words, taken", [([], "a.out"), (["-Wl,-o,app"], "app")])
+def test_an_output_that_the_driver_does_not_name(words, taken, tmp_path):
+    build(tmp_path, {"main.c": CALLER + HELP}, "gcc -c main.c", f"mkdir {taken}")
+    (failure,) = report("gc-sections", "--", "gcc", "main.o", *words, status=1, cwd=tmp_path)["failures"]
+    assert failure["symbol"] == taken and taken in run("gcc", "main.o", *words, cwd=tmp_path).stderr
+
+
 def test_mingws_output_gains_an_extension(tmp_path):
     build(tmp_path, {"main.c": CALLER + HELP}, f"{MINGW} -c main.c", "mkdir free taken.exe")
     for name, status in ("free", 0), ("taken", 1):

@@ -33,6 +33,16 @@ bool can_overwrite(const Linker& linker, const std::string& path, bool is_image,
   return linker.family == Family::ld64 ? in_place : by_new_file;
 }
 
+/// Where the image goes if the driver's command does not say. Empty if a script or an input's name may decide.
+std::string implied_output(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  const auto named = std::ranges::find(options.outputs.rbegin(), options.outputs.rend(), "o", &OutputOption::name);
+  if (named != options.outputs.rend()) return named->value;
+  const bool has_script = std::ranges::count(options.inputs, Input::Kind::script, &Input::kind) != 0;
+  if (has_script || invocation.linker.has_microsoft_options()) return "";
+  return options.format == Format::coff ? "a.exe" : "a.out";
+}
+
 }  // namespace
 
 bool is_checked_apart(const OutputOption& option, const Invocation& invocation) {
@@ -42,6 +52,7 @@ bool is_checked_apart(const OutputOption& option, const Invocation& invocation) 
 
 std::vector<Failure> find_unwritable_outputs(std::string output, const Invocation& invocation, const Link* link) {
   using enum FailureCause;
+  if (output.empty()) output = implied_output(invocation);
   // MinGW's drivers add `.exe` to a name with no extension, unless it is the null device's.
   const bool lacks_extension = !output.empty() && extension_of(output).empty() && kind_at(output) != EntryKind::other;
   if (invocation.options.format == Format::coff && lacks_extension) output += ".exe";
