@@ -1,9 +1,10 @@
-// The input is tried as a build log, a linker's messages, a shell line, a Ninja file, CMake's Makefiles and a
-// --reproduce archive.
+// The input is tried as a build log, a linker's messages, a shell line, a Ninja file, Ninja's list of headers,
+// CMake's Makefiles and a --reproduce archive.
 #include <utility>
 
 #include "link/builds/build_folder.h"
 #include "link/builds/build_log.h"
+#include "link/builds/ninja_deps.h"
 #include "link/builds/reproduction.h"
 #include "link/command/driver_options.h"
 #include "link/diagnosis/diagnosis.h"
@@ -30,8 +31,9 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
   for (const ShellCommand& command : read_shell_line(text)) {
     ignoring_damage([&] { with_allowed_options(step_of(command).words); });
   }
-  ignoring_damage([&] { links_in_ninja_build(source()); });
-  ignoring_damage([&] { links_in_cmake_makefiles(source()); });
+  ignoring_damage([&] { read_ninja_build(source()).graph.default_targets(); });
+  ignoring_damage([&] { read_cmake_makefiles(source()).graph.default_targets(); });
+  NinjaDeps(bytes).inputs_of("main.o");
   ignoring_damage([&] { Reproduction("input", bytes).step(); });
   return 0;
 }

@@ -44,7 +44,7 @@ def test_the_link_that_failed_in_a_folder_and_in_its_log(configure, make, tmp_pa
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-def test_a_one_letter_target_with_an_empty_output_and_a_changed_source(generator, tmp_path):
+def test_a_one_letter_target_with_an_empty_output(generator, tmp_path):
     need("ninja")
     project = "cmake_minimum_required(VERSION 3.20)\nproject(a C)\nadd_library(l l.c)\nadd_executable(a m.c)\n"
     build(tmp_path, {"CMakeLists.txt": project + "target_link_libraries(a l)\n", "l.c": "int f(void) { return 0; }\n",
@@ -55,8 +55,50 @@ def test_a_one_letter_target_with_an_empty_output_and_a_changed_source(generator
     assert link["verdict"]["by"] == "output"
     (tmp_path / "b/a").write_bytes(b"")
     assert report("gc-sections", "--build", tmp_path / "b")["links"][0]["verdict"]["by"] == "linker"
-    os.utime(tmp_path / "l.c", (time.time() + 5,) * 2)
-    assert "l.c has changed since it was compiled" in xinspect("gc-sections", "--build", tmp_path / "b").stderr
+
+
+THREE_PROGRAMS = {
+    "CMakeLists.txt": """cmake_minimum_required(VERSION 3.20)
+project(a C)
+add_custom_command(OUTPUT made.c COMMAND cmake -E copy_if_different ${CMAKE_SOURCE_DIR}/made.in made.c DEPENDS made.in)
+add_library(l l.c made.c)
+add_executable(app m.c)
+target_link_libraries(app l)
+add_executable(other o.c)
+add_executable(spare EXCLUDE_FROM_ALL o.c)
+""",
+    "l.c": '#include "my own.h"\nint f(void) { return 0; }\n', "my own.h": "", "made.in": "int made;\n",
+    "m.c": "int f(void);\nint main(void) { return f(); }\n", "o.c": "int main(void) { return 0; }\n"}
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Ninja Multi-Config", "Unix Makefiles"])
+def test_old_objects_give_no_all_clear(generator, tmp_path):
+    need("ninja")
+    build(tmp_path, THREE_PROGRAMS, f"cmake -B b -G '{generator}'", "cmake --build b")
+    report("gc-sections", "--build", "b", cwd=tmp_path)
+    for name in "l.c", "my own.h", "made.in", "CMakeLists.txt":
+        before = (tmp_path / name).stat().st_mtime_ns
+        os.utime(tmp_path / name, (time.time() + 5,) * 2)
+        links = report("gc-sections", "--build", "b", status=2, cwd=tmp_path)["links"]
+        changed = {os.path.basename(link["target"]): os.path.basename(link["changed_source"] or "") for link in links}
+        assert changed == {"app": name, "other": name if name == "CMakeLists.txt" else ""}
+        os.utime(tmp_path / name, ns=(before, before))
+    # The advice is to run the build, in which the generator leaves its output as it was.
+    for name in "my own.h", "made.in":
+        (tmp_path / name).touch()
+    assert "run the build first" in xinspect("gc-sections", "--build", "b", cwd=tmp_path).stderr
+    build(tmp_path, {}, "cmake --build b")
+    report("gc-sections", "--build", "b", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Ninja Multi-Config", "Unix Makefiles"])
+def test_a_link_whose_source_does_not_compile_gives_no_all_clear(generator, tmp_path):
+    need("ninja")
+    build(tmp_path, {**THREE_PROGRAMS, "m.c": "nonsense"}, f"cmake -B b -G '{generator}'", "cmake --build b -t other")
+    assert run("cmake", "--build", "b", cwd=tmp_path).returncode != 0
+    document = report("gc-sections", "--build", "b", status=2, cwd=tmp_path)
+    assert "app" in map(os.path.basename, document["not_examined"])
+    report("gc-sections", "--build", "b", document["links"][0]["target"], cwd=tmp_path)
 
 
 def test_each_configuration_of_a_ninja_folder(tmp_path):

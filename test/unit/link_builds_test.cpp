@@ -6,6 +6,7 @@
 #include <random>
 
 #include "link/builds/ninja.h"
+#include "link/builds/ninja_deps.h"
 #include "link/builds/shell_line.h"
 #include "link/command/driver_options.h"
 #include "support/colours.h"
@@ -44,7 +45,8 @@ std::string escaped_for_ninja(std::string_view path) {
 }
 
 std::vector<NinjaEdge> edges_in(const std::map<std::string, std::string>& files) {
-  return read_ninja_file("build.ninja", [&](const std::string& path) { return files.at(path); });
+  BuildGraph graph;
+  return read_ninja_file("build.ninja", [&](const std::string& path) { return files.at(path); }, graph);
 }
 
 }  // namespace
@@ -142,4 +144,20 @@ TEST_CASE("a stranger's options are kept, dropped or refused") {
 TEST_CASE("colours go, and other text stays") {
   CHECK(without_colours("\033[1;31merror:\033[0m\033[K x") == "error: x");
   CHECK(without_colours("a\033b\033[") == "a\033b\033[");
+}
+
+TEST_CASE("Ninja's list of headers counts as far as it is whole") {
+  const auto word = [](u32 value) { return std::string(reinterpret_cast<const char*>(&value), sizeof value); };
+  const auto path = [&](const std::string& padded, u32 number) {
+    return word(static_cast<u32>(padded.size()) + 4) + padded + word(~number);
+  };
+  const auto list = [&](u32 input) { return word(0x80000010) + word(0) + word(7) + word(0) + word(input); };
+  const std::string first = "# ninjadeps\n" + word(4) + path("ab.o", 0) + path({"a.h\0", 4}, 1) + list(1);
+  const std::string whole = first + path("bc.h", 2) + list(2);
+  for (size_t size = 0; size <= whole.size(); ++size) {
+    CAPTURE(size);
+    const std::string cut = whole.substr(0, size);
+    const std::string_view expected = size == whole.size() ? "bc.h" : size >= first.size() ? "a.h" : "";
+    CHECK(join(NinjaDeps(as_bytes(cut)).inputs_of("ab.o"), " ") == expected);
+  }
 }

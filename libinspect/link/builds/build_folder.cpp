@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "link/builds/build_tools.h"
-#include "link/command/driver_options.h"
+#include "link/builds/changed_sources.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/mapped_file.h"
@@ -49,42 +49,28 @@ void fill_in_response_file(const NinjaEdge& edge, LinkStep& step) {
   step.words.insert(step.words.erase(reference), words.begin(), words.end());
 }
 
-/// The target whose rule in `build.make` depends on `link.txt` is the link's output.
-std::optional<PlannedLink> read_link_rule(std::string_view makefile, const CompilationSink& compiled) {
-  std::vector<Words> rules;
-  for (const std::string& line : split_lines(makefile)) {
-    Words words = split_words(line);
-    // CMake puts a space before the colon of a one-letter target, which Make on Windows would take for a drive.
-    if (words.size() == 3 && words[1] == ":") words = {words[0] + ":", words[2]};
-    if (words.size() != 2 || !words[0].ends_with(':')) continue;
-    words[0].pop_back();
-    if (compiled && is_source_file(words[1])) compiled(words[0], words[1]);
-    rules.push_back(std::move(words));
-  }
-  const auto link = std::ranges::find_if(rules, [](const Words& rule) { return base_name(rule[1]) == "link.txt"; });
-  if (link == rules.end()) return std::nullopt;
-  PlannedLink planned{{.name = link->front()}};
-  for (const Words& rule : rules) {
-    if (rule[0] == planned.step.name) planned.inputs.push_back(rule[1]);
-  }
-  return planned;
-}
-
 /// `target_folder` is `app/CMakeFiles/fruit.dir` for the target `fruit`, whose link runs in `app`.
-std::optional<PlannedLink> read_cmake_target(std::string_view target_folder, const TextSource& read,
-                                             const CompilationSink& compiled) {
-  std::optional<PlannedLink> planned = read_link_rule(read(join_path(target_folder, "build.make")), compiled);
-  if (!planned) return std::nullopt;
-  const std::string name = planned->step.name;
-  if (name.ends_with(".a") || name.ends_with(".lib")) return std::nullopt;
+void add_cmake_target(const std::string& target_folder, const TextSource& read, BuildPlan& plan) {
+  BuildGraph rules;
+  rules.add_make_rules(read(join_path(target_folder, "build.make")));
+  // Before 3.20 CMake itself looked for headers, and listed them here.
+  ignoring_damage([&] { rules.add_make_rules(read(join_path(target_folder, "depend.make"))); });
+  // The target whose rule depends on `link.txt` is the link's output.
+  std::string name;
+  for (const auto& [target, inputs] : rules.inputs) {
+    if (std::ranges::count(inputs, "link.txt", base_name) != 0) name = target;
+  }
+  const FilePaths inputs = rules.inputs[name];
+  plan.graph.inputs.merge(rules.inputs);
+  if (name.empty() || name.ends_with(".a") || name.ends_with(".lib")) return;
+  plan.graph.inputs[target_folder + "/all"].push_back(name);
   const Lines lines = split_lines(read(join_path(target_folder, "link.txt")));
-  LinkStep& step = planned->step =
-      link_in_script(join(lines, ";"), true).value_or(link_by_unknown_program(join(lines, ";")));
+  LinkStep step = link_in_script(join(lines, ";"), true).value_or(link_by_unknown_program(join(lines, ";")));
   const std::string_view target = base_name(target_folder);
   step.name = name;
   step.aliases = {std::string(target.substr(0, target.rfind(".dir")))};
   step.folder = directory_of(directory_of(target_folder));
-  return planned;
+  plan.links.push_back({std::move(step), inputs});
 }
 
 void find_state(const std::string& folder, PlannedLink& planned) {
@@ -110,30 +96,34 @@ void find_state(const std::string& folder, PlannedLink& planned) {
 }
 
 /// CMake's Ninja Multi-Config writes a `build-CONFIG.ninja` for each configuration, and `build.ninja` has only one.
-std::vector<PlannedLink> links_of_all_configurations(const std::string& folder, const TextSource& read,
-                                                     const CompilationSink& compiled) {
-  std::set<std::string> files;
+FilePaths ninja_files_in(const std::string& folder) {
+  FilePaths files;
   for (const std::string& name : names_in(folder)) {
     const bool is_named_so = name.starts_with("build-") && name.ends_with(".ninja");
-    if (is_named_so && FileStamp::of(join_path(folder, "CMakeFiles/impl-" + name.substr(6)))) files.insert(name);
+    if (is_named_so && FileStamp::of(join_path(folder, "CMakeFiles/impl-" + name.substr(6)))) files.push_back(name);
   }
-  if (files.empty()) return links_in_ninja_build(read, compiled);
-  std::vector<PlannedLink> links;
-  std::set<std::string> outputs;
-  for (const std::string& file : files) {
-    for (PlannedLink& link : links_in_ninja_build(read, compiled, file)) {
-      if (outputs.insert(link.step.name).second) links.push_back(std::move(link));
-    }
+  return files.empty() ? FilePaths{"build.ninja"} : files;
+}
+
+void compare_with_files(const std::string& folder, bool is_one_of_several, ChangedSources& sources, BuildPlan& plan) {
+  const std::map<std::string_view, std::string> changes = sources.in(plan.graph);
+  const std::set<std::string_view> defaults = plan.graph.default_targets();
+  const bool is_in_use = !is_one_of_several || sources.is_started(plan.graph);
+  for (PlannedLink& link : plan.links) {
+    find_state(folder, link);
+    link.step.is_optional = !is_in_use || !defaults.contains(link.step.name);
+    link.inputs.push_back(plan.file);
+    const auto stale =
+        std::ranges::find_if(link.inputs, [&](const std::string& input) { return changes.contains(input); });
+    if (stale != link.inputs.end()) link.step.changed_source = changes.at(*stale);
   }
-  return links;
 }
 
 }  // namespace
 
-std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const CompilationSink& compiled,
-                                              const std::string& file) {
-  std::vector<PlannedLink> links;
-  for (NinjaEdge& edge : read_ninja_file(file, read, compiled)) {
+BuildPlan read_ninja_build(const TextSource& read, const std::string& file) {
+  BuildPlan plan{.file = file};
+  for (NinjaEdge& edge : read_ninja_file(file, read, plan.graph)) {
     std::optional<LinkStep> step = link_in_script(edge.command, is_rule_for_links(edge.rule));
     if (step) fill_in_response_file(edge, *step);
     // A compilation's `-c` may be in its response file.
@@ -142,20 +132,24 @@ std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const Comp
     if (!step) continue;
     step->name = std::move(edge.output);
     step->aliases = std::move(edge.aliases);
-    links.push_back({std::move(*step), std::move(edge.inputs)});
+    plan.links.push_back({std::move(*step), std::move(edge.inputs)});
   }
-  return links;
+  return plan;
 }
 
-std::vector<PlannedLink> links_in_cmake_makefiles(const TextSource& read, const CompilationSink& compiled) {
-  std::vector<PlannedLink> links;
+BuildPlan read_cmake_makefiles(const TextSource& read) {
+  BuildPlan plan{.graph = {.defaults = {"all"}}, .file = "CMakeFiles/Makefile2"};
   std::set<std::string> seen;
+  bool lists_sources = false;
   // This lists today's targets, where a search of the folder would also find those that have been removed.
   for (const std::string& word : split_words(read("CMakeFiles/Makefile.cmake"))) {
-    if (base_name(word) != "DependInfo.cmake" || !seen.insert(word).second) continue;
-    if (auto planned = read_cmake_target(directory_of(word), read, compiled)) links.push_back(std::move(*planned));
+    lists_sources = word == "set(CMAKE_MAKEFILE_DEPENDS" || (lists_sources && word != ")");
+    if (lists_sources) plan.graph.inputs[plan.file].push_back(word);
+    if (base_name(word) == "DependInfo.cmake" && seen.insert(word).second)
+      add_cmake_target(std::string(directory_of(word)), read, plan);
   }
-  return links;
+  plan.graph.add_make_rules(read(plan.file));
+  return plan;
 }
 
 std::vector<LinkStep> read_build_folder(const std::string& folder) {
@@ -165,24 +159,23 @@ std::vector<LinkStep> read_build_folder(const std::string& folder) {
     fail(ReasonCode::not_understood, "{}: it has neither a build.ninja nor CMake's Makefiles; {}", folder,
          advice_for_build_folder(folder));
   }
-  std::string changed_source;
-  const CompilationSink compiled = [&](const std::string& object, const std::string& source) {
-    const FileStamp written = changed_source.empty() ? FileStamp::of(join_path(folder, object)) : FileStamp();
-    if (written && FileStamp::of(join_path(folder, source)).modified_nanoseconds > written.modified_nanoseconds)
-      changed_source = source;
-  };
-  std::vector<PlannedLink> links = with_context(folder, [&] {
-    return holds("build.ninja") ? links_of_all_configurations(folder, read, compiled)
-                                : links_in_cmake_makefiles(read, compiled);
+  std::vector<BuildPlan> plans;
+  with_context(folder, [&] {
+    if (!holds("build.ninja")) return plans.push_back(read_cmake_makefiles(read));
+    for (const std::string& file : ninja_files_in(folder)) plans.push_back(read_ninja_build(read, file));
   });
-  if (links.empty()) fail(ReasonCode::no_such_part, "{}: the build links no program or shared library", folder);
+  ChangedSources sources(folder);
   std::vector<LinkStep> steps;
-  for (PlannedLink& planned : links) {
-    find_state(folder, planned);
-    LinkStep& step = steps.emplace_back(std::move(planned.step));
-    step.changed_source = changed_source;
-    step.folder = step.folder.empty() ? folder : join_path(folder, step.folder);
+  std::set<std::string> outputs;
+  for (BuildPlan& plan : plans) {
+    compare_with_files(folder, plans.size() > 1, sources, plan);
+    for (PlannedLink& link : plan.links) {
+      if (!outputs.insert(link.step.name).second) continue;
+      LinkStep& step = steps.emplace_back(std::move(link.step));
+      step.folder = step.folder.empty() ? folder : join_path(folder, step.folder);
+    }
   }
+  if (steps.empty()) fail(ReasonCode::no_such_part, "{}: the build links no program or shared library", folder);
   return steps;
 }
 

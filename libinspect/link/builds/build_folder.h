@@ -12,10 +12,16 @@ struct PlannedLink {
   FilePaths inputs;
 };
 
+struct BuildPlan {
+  std::vector<PlannedLink> links;
+  BuildGraph graph;
+  /// The build's own file. What it is generated from can change any link.
+  std::string file;
+};
+
 /// In both, `read` takes paths that count from the top of the build folder.
-std::vector<PlannedLink> links_in_ninja_build(const TextSource& read, const CompilationSink& compiled = nullptr,
-                                              const std::string& file = "build.ninja");
-std::vector<PlannedLink> links_in_cmake_makefiles(const TextSource& read, const CompilationSink& compiled = nullptr);
+BuildPlan read_ninja_build(const TextSource& read, const std::string& file = "build.ninja");
+BuildPlan read_cmake_makefiles(const TextSource& read);
 
 /// The links of a folder that Ninja builds or that holds CMake's Makefiles, each in the state that its files show.
 /// Throws if it is neither, or has no link.

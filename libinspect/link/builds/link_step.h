@@ -33,8 +33,10 @@ struct LinkStep {
   Lines messages;
   /// For a link of a build folder: its output, if nothing that it depends on has changed since that was written.
   std::string current_output;
-  /// For a link of a build folder: a source of that build which is newer than its object, if there is one.
+  /// For a link of a build folder: a file that has changed since the link's inputs were made from it, if there is one.
   std::string changed_source;
+  /// The build makes it only on request, or it is of a configuration that was never built.
+  bool is_optional = false;
   /// Why it cannot be examined. Empty if it can.
   std::string obstacle;
 

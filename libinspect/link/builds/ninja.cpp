@@ -76,7 +76,7 @@ std::pair<std::string, std::string_view> split_binding(std::string_view line) {
 
 class NinjaReader {
  public:
-  NinjaReader(const TextSource& read, const CompilationSink& compiled) : read_(read), compiled_(compiled) {}
+  NinjaReader(const TextSource& read, BuildGraph& graph) : read_(read), graph_(graph) {}
 
   std::vector<NinjaEdge> run(const std::string& path) {
     read_file(path, scopes_.emplace_back(), 0);
@@ -138,7 +138,9 @@ class NinjaReader {
       scope.rules.emplace(rest, std::move(bindings));
     } else if (keyword == "build") {
       read_build(split_build_line(rest), bindings, scope);
-    } else if (keyword != "default" && keyword != "pool") {
+    } else if (keyword == "default") {
+      for (const std::string_view target : split_build_line(rest)) graph_.defaults.push_back(expand(target, {&scope}));
+    } else if (keyword != "pool") {
       const auto [name, value] = split_binding(line);
       scope.variables.insert_or_assign(name, expand(value, {&scope}));
     }
@@ -161,12 +163,11 @@ class NinjaReader {
     const auto colon = std::ranges::find(parts, ":");
     if (colon == parts.begin() || parts.end() - colon < 2) fail("a build statement lacks an output or a rule");
     const Bindings* rule = find_rule(&scope, colon[1]);
-    if (rule != nullptr && only_compiles(*rule)) {
-      if (compiled_ && parts.end() - colon > 2) compiled_(expand(parts[0], {&scope}), expand(colon[2], {&scope}));
-      return;
-    }
+    const bool is_compilation = rule != nullptr && only_compiles(*rule);
     Statement statement{&scope, std::string(colon[1])};
-    for (const auto& [name, value] : bindings) statement.variables[name] = expand(value, {&scope});
+    for (const auto& [name, value] : bindings) {
+      if (!is_compilation) statement.variables[name] = expand(value, {&scope});
+    }
     FilePaths outputs;
     for (auto part = parts.begin(); part != colon && *part != "|"; ++part) outputs.push_back(expand(*part, statement));
     FilePaths inputs;
@@ -179,12 +180,28 @@ class NinjaReader {
         list->push_back(expand(*part, statement));
       }
     }
+    if (!outputs.empty()) {
+      FilePaths& all = graph_.inputs[outputs[0]] = inputs;
+      all.insert(all.end(), implicit_inputs.begin(), implicit_inputs.end());
+    }
+    // CMake names a generated file again as an implicit output, by the absolute path that other statements use.
+    for (auto part = parts.begin() + 1; part != colon && !outputs.empty(); ++part) {
+      if (*part != "|") add_further_output(expand(*part, statement), outputs[0]);
+    }
     if (rule == nullptr) {
       for (const std::string& output : outputs) phonies_[output] = inputs.size() == 1 ? inputs : FilePaths();
-    } else if (!outputs.empty()) {
+    } else if (!outputs.empty() && !is_compilation) {
       statements_.push_back({&scope, std::move(statement.rule_name), rule, std::move(statement.variables),
                              std::move(outputs), std::move(inputs), std::move(implicit_inputs)});
     }
+  }
+
+  /// A statement may have thousands of outputs and of inputs. So the further outputs follow the first, through a name
+  /// that is no file's and has no date to compare.
+  void add_further_output(const std::string& output, const std::string& first) {
+    spend(first.size());
+    graph_.inputs["|" + first] = {first};
+    graph_.inputs[output].push_back("|" + first);
   }
 
   NinjaEdge edge_of(const Statement& statement) {
@@ -249,7 +266,7 @@ class NinjaReader {
   }
 
   const TextSource& read_;
-  const CompilationSink& compiled_;
+  BuildGraph& graph_;
   std::deque<Scope> scopes_;
   std::vector<Statement> statements_;
   /// Each phony target, with its input if it has just one.
@@ -261,9 +278,8 @@ class NinjaReader {
 
 }  // namespace
 
-std::vector<NinjaEdge> read_ninja_file(const std::string& path, const TextSource& read,
-                                       const CompilationSink& compiled) {
-  return NinjaReader(read, compiled).run(path);
+std::vector<NinjaEdge> read_ninja_file(const std::string& path, const TextSource& read, BuildGraph& graph) {
+  return NinjaReader(read, graph).run(path);
 }
 
 }  // namespace inspect::link

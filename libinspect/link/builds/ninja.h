@@ -2,7 +2,7 @@
 // response files and says nothing of a command's inputs.
 #pragma once
 
-#include "link/text_lists.h"
+#include "link/builds/build_graph.h"
 
 namespace inspect::link {
 
@@ -19,11 +19,8 @@ struct NinjaEdge {
   std::string response_text;
 };
 
-/// Takes an object and the source that it is compiled from.
-using CompilationSink = std::function<void(const std::string& object, const std::string& source)>;
-
 /// The build statements of the file and of those that it includes, apart from phony ones and plain compilations.
-std::vector<NinjaEdge> read_ninja_file(const std::string& path, const TextSource& read,
-                                       const CompilationSink& compiled = nullptr);
+/// `graph` gets those too.
+std::vector<NinjaEdge> read_ninja_file(const std::string& path, const TextSource& read, BuildGraph& graph);
 
 }  // namespace inspect::link

@@ -86,6 +86,13 @@ class Examiner {
       report(step.name + ": " + error);
       status_ = status_failed;
     }
+    if (error.empty() && !step.changed_source.empty()) {
+      error =
+          fmt::format("{} has changed, so this is the link of old objects; run the build first", step.changed_source);
+      code = ReasonCode::other_build;
+      report(step.name + ": " + error);
+      withhold_all_clear();
+    }
     item["target"] = step.name;
     item["folder"] = step.folder.empty() ? "." : step.folder;
     item["command"] = step.command();
@@ -99,6 +106,9 @@ class Examiner {
   /// Whether some link so far has a fault, or could not be examined.
   bool has_failure() const { return has_failure_; }
 
+  /// The links that were examined do not speak for the whole build.
+  void withhold_all_clear() { is_incomplete_ = true; }
+
   Status finish(const Json& document) {
     if (examination_.json) print_json(document);
     for (const std::string& name : questions_.names) {
@@ -106,7 +116,7 @@ class Examiner {
       report("--why: no input has a symbol, section or member " + name);
       status_ = status_failed;
     }
-    return status_;
+    return status_ == status_ok && is_incomplete_ ? status_failed : status_;
   }
 
  private:
@@ -130,6 +140,7 @@ class Examiner {
   bool has_diagnosis_ = false;
   bool has_failure_ = false;
   bool has_announced_ = false;
+  bool is_incomplete_ = false;
 };
 
 void report_left_out(const Names& names, std::string_view why) {
@@ -161,10 +172,6 @@ Status examine_reproduction(const Examination& examination, const std::string& p
 
 Status examine_build(const Examination& examination, const std::vector<LinkStep>& steps, const std::string& target) {
   Examiner examiner(examination);
-  if (!steps.empty() && !steps[0].changed_source.empty()) {
-    warn(fmt::format("{} has changed since it was compiled, so this is the link of old objects; run the build first",
-                     steps[0].changed_source));
-  }
   if (!target.empty()) return examiner.finish(examiner.examine(step_named(steps, target)));
   if (std::ranges::all_of(steps, [](const LinkStep& step) { return step.state == State::waiting; })) {
     fail("nothing can be linked yet: {}; run the build first", steps[0].evidence);
@@ -189,6 +196,11 @@ Status examine_build(const Examination& examination, const std::vector<LinkStep>
   }
   report_left_out(passed_over, "since others failed");
   report_left_out(waiting, "since some inputs are not built");
+  const auto is_lacking = [](const LinkStep& step) { return step.state == State::waiting && !step.is_optional; };
+  if (!examiner.has_failure() && std::ranges::any_of(steps, is_lacking)) {
+    report("the build is not complete; run it first, or name a target");
+    examiner.withhold_all_clear();
+  }
   passed_over.insert(passed_over.end(), waiting.begin(), waiting.end());
   return examiner.finish({{"links", std::move(links)}, {"not_examined", passed_over}});
 }
