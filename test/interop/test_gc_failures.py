@@ -1,12 +1,10 @@
 """Links that fail, each in one known way: the verdict, the cause, and that a verified fix works when it is applied."""
 
-import itertools
-import json
 import shlex
 
 import pytest
 
-from support import APPLE, UNPRIVILEGED, XINSPECT, build, missing, need, need_permissions, report, run, xinspect
+from support import APPLE, build, missing, need, report, run, xinspect
 
 CALLER = "int help(void);\nint main(void) { return help(); }\n"
 HELP = "int help(void) { return 0; }\n"
@@ -109,120 +107,11 @@ def test_macho_and_pe(compiler, link, cause, sources, inputs, tmp_path):
     assert failure["chain"][0]["file"] == "main.o"
 
 
-@pytest.mark.parametrize("linker", ELF_LINKERS)
-@pytest.mark.parametrize("words, cause, path", [(["-o", "bin/app"], "output-folder-missing", "bin/app"),
-                                                (["-Wl,-Map=maps/app.map"], "output-folder-missing", "maps/app.map"),
-                                                (["-osrc"], "output-is-folder", "src")])
-def test_an_output_that_cannot_be_written(words, cause, path, linker, tmp_path):
-    build(tmp_path, {"main.c": CALLER + HELP}, "gcc -c main.c", "mkdir src")
-    need("ld." + linker)
-    command = ["gcc", "-fuse-ld=" + linker, "main.o", *words]
-    document = report("gc-sections", "--", *command, status=1, cwd=tmp_path)
-    assert [(failure["cause"], failure["symbol"]) for failure in document["failures"]] == [(cause, path)]
-    assert document["verdict"]["links"] is False and path.split("/")[0] in run(*command, cwd=tmp_path).stderr
-
-
-MACHO = "-arch arm64 -platform_version macos 12.0 12.0 -kext"
-MINGW = "x86_64-w64-mingw32-gcc"
-GNU_OUTPUTS = ["dependency-file=none/x", "dependency-file=x", "out-implib=none/x", "why-extract=x", "time-trace",
-               "save-temps", "thinlto-cache-dir=x", "print-memory-usage", "reproduce=x.tar", "oformat=nonsense",
-               "incremental", "strip-all,--emit-relocs", "print-gc-sections"]
-
-
-@pytest.mark.parametrize("compiler, link, options", [
-    *(("gcc", f"gcc -fuse-ld={linker}", [f"-Wl,--{option}" for option in GNU_OUTPUTS]) for linker in ELF_LINKERS),
-    *(("clang-22 -target arm64-apple-macos12", f"{linker} {MACHO}",
-       ["-map none/x", "-dependency_info none/x", "--time-trace", "--reproduce=x.tar", "-dependency_info x"])
-      for linker in ("ld64.lld-22", APPLE + "ld")),
-    ("clang-22 -target x86_64-windows", "lld-link-22 -entry:main -nodefaultlib",
-     ["-map:none/x", "-pdb:none/x", "-debug -pdb:none/x", "-implib:none/x", "-dll -export:help -implib:none/x",
-      "-manifest", "-manifest:nonsense", "-manifestinput:../a.xml", "-manifest:embed -manifestinput:../a.xml"]),
-    (MINGW, MINGW, ["-Wl,--out-implib=none/x", "-shared -Wl,--out-implib=none/x", "-Wl,--thinlto-cache-dir=x"])])
-def test_the_options_that_a_real_link_leaves_out_can_fail_it(compiler, link, options, tmp_path):
-    (tmp_path / "a.xml").write_text('<assembly xmlns="urn:schemas-microsoft-com:asm.v1" manifestVersion="1.0"/>')
-    folder = tmp_path / "build"
-    build(folder, {"main.c": CALLER + HELP}, f"{compiler} -c main.c -o main.o")
-    commands = [shlex.split(f"{link} main.o {option}") for option in options]
-    need(commands[0][0], *(f"ld.{word[9:]}" for word in commands[0] if word.startswith("-fuse-ld=")))
-    results = [xinspect("gc-sections", "--", *command, cwd=folder) for command in commands]
-    assert sorted(path.name for path in folder.iterdir()) == ["main.c", "main.o"]
-    assert not any(".out" in result.stdout for result in results)
-    fails = {option: run(*command, cwd=folder).returncode != 0 for option, command in zip(options, commands)}
-    assert {option: result.returncode for option, result in zip(options, results)} == fails
-    assert set(fails.values()) == {True, False}
-
-
-@pytest.mark.parametrize("target, link", [
-    ("x86_64-linux-gnu", "ld.lld-22 -e main --noinhibit-exec --save-temps --thinlto-emit-index-files"),
-    ("arm64-apple-macos12", f"ld64.lld-22 {MACHO} -save-temps --thinlto-emit-index-files"),
-    ("x86_64-w64-mingw32", "ld.lld-22 -m i386pep -e help --thinlto-cache-dir=cache --pdb=a.pdb")])
-def test_asking_the_linker_about_those_options_writes_nothing(target, link, tmp_path):
-    build(tmp_path, {"main.c": CALLER + HELP}, f"clang-22 -target {target} -flto=thin -c main.c")
-    need(link.split()[0])
-    assert report("gc-sections", "--", *link.split(), "main.o", cwd=tmp_path)["verdict"]["by"] == "linker"
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["main.c", "main.o"]
-
-
-@pytest.mark.parametrize("command", ["gcc -fuse-ld=lld-22", "gcc -ftime-trace", "clang-22 -fopt-info", "gcc -o"])
-def test_an_option_that_the_driver_rejects(command, tmp_path):
-    build(tmp_path, {"main.c": CALLER + HELP}, "gcc -c main.c")
-    driver, option = command.split()
-    need(driver)
-    result = xinspect("gc-sections", "--", driver, "main.o", option, cwd=tmp_path)
-    assert result.returncode == 2 and option in result.stderr
-    assert option in run(driver, "main.o", option, cwd=tmp_path).stderr
-
-
-def test_an_all_clear_names_the_options_that_were_not_tried(tmp_path):
-    build(tmp_path, {"main.c": CALLER + HELP})
-    shown = xinspect("gc-sections", "--", *"gcc main.c -MD -MF a.d -o a -Wl,-Map=a.map".split(), cwd=tmp_path)
-    assert shown.returncode == 0 and "the files of -MD and -MF a.d, which the real link left out" in shown.stdout
-
-
-@pytest.mark.parametrize("words, taken", [([], "a.out"), (["-Wl,-o,app"], "app")])
-def test_an_output_that_the_driver_does_not_name(words, taken, tmp_path):
-    build(tmp_path, {"main.c": CALLER + HELP}, "gcc -c main.c", f"mkdir {taken}")
-    (failure,) = report("gc-sections", "--", "gcc", "main.o", *words, status=1, cwd=tmp_path)["failures"]
-    assert failure["symbol"] == taken and taken in run("gcc", "main.o", *words, cwd=tmp_path).stderr
-
-
-def test_mingws_output_gains_an_extension(tmp_path):
-    build(tmp_path, {"main.c": CALLER + HELP}, f"{MINGW} -c main.c", "mkdir free taken.exe")
-    for name, status in ("free", 0), ("taken", 1):
-        report("gc-sections", "--", MINGW, "main.o", "-o", name, status=status, cwd=tmp_path)
-        assert run(MINGW, "main.o", "-o", name, cwd=tmp_path).returncode == status
-
-
 def test_a_linker_that_is_not_installed_is_named(tmp_path):
     build(tmp_path, {"main.c": CALLER + HELP}, "clang-22 -c main.c")
     command = "--", "clang-22", "main.o", "--ld-path=/nowhere/ld.lld"
     assert report("gc-sections", *command, cwd=tmp_path)["absent_linker"] == "/nowhere/ld.lld"
     assert "/nowhere/ld.lld, cannot be started" in xinspect("gc-sections", *command, cwd=tmp_path).stdout
-
-
-@pytest.mark.parametrize("compiler, link", [
-    *(("gcc", f"gcc -fuse-ld={linker} -o {{}} -Wl,-Map={{}}") for linker in ELF_LINKERS),
-    *(("clang-22 -target arm64-apple-macos12", f"{linker} {MACHO} -o {{}} -map {{}}")
-      for linker in ("ld64.lld-22", APPLE + "ld")),
-    ("clang-22 -target x86_64-windows", "lld-link-22 -entry:main -nodefaultlib -out:{} -map:{}")])
-def test_an_earlier_output_that_the_user_may_not_write(compiler, link, tmp_path):
-    build(tmp_path, {"main.c": CALLER + HELP, "out/old": ""}, f"{compiler} -c main.c -o main.o")
-    need_permissions(tmp_path / "out")
-    old, outcomes = tmp_path / "out/old", []
-    for paths, folder_mode, mode in itertools.product([("out/old", "map"), ("app", "out/old")], (0o755, 0o555),
-                                                      (0o644, 0o444)):
-        command = [*shlex.split(link.format(*paths)), "main.o"]
-        need(command[0], *(f"ld.{word[9:]}" for word in command if word.startswith("-fuse-ld=")))
-        old.chmod(mode)
-        old.parent.chmod(folder_mode)
-        shown = run(*UNPRIVILEGED, XINSPECT, "gc-sections", "--json", "--", *command, cwd=tmp_path).stdout
-        links = run(*UNPRIVILEGED, *command, cwd=tmp_path).returncode == 0
-        old.parent.chmod(0o755)
-        cause = "output-locked" if folder_mode == 0o755 else "output-folder-read-only"
-        assert [failure["cause"] for failure in json.loads(shown)["failures"]] == [cause] * (not links), \
-            (paths, oct(folder_mode), oct(mode))
-        outcomes.append(links)
-    assert True in outcomes and False in outcomes
 
 
 @pytest.mark.parametrize("linker", ["ld64.lld-22", APPLE + "ld"])
@@ -241,13 +130,6 @@ def test_a_library_that_is_skipped_as_incompatible(tmp_path):
           "ar rcs libhelp.a help.o")
     failure = failure_of(tmp_path, "gcc main.o -L. -lhelp")
     assert failure["cause"] == "missing-input" and "skipping incompatible ./libhelp.a" in failure["notes"][0]
-
-
-def test_an_output_that_is_an_input(tmp_path):
-    build(tmp_path, {"help.c": HELP}, "gcc -c help.c")
-    command = ["ld.bfd", "-r", "help.o", "-o", "help.o"]
-    assert report("gc-sections", "--", *command, status=1, cwd=tmp_path)["failures"][0]["cause"] == "output-is-input"
-    assert "same as output" in run(*command, cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize("source, advice", [

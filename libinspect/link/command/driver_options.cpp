@@ -152,6 +152,7 @@ bool is_source_file(std::string_view path) {
 std::vector<DriverArgument> driver_arguments(const Words& command) {
   std::vector<DriverArgument> arguments;
   std::string language;
+  const bool is_cl = is_clang_cl(command[0]);
   for (size_t index = 1; index < command.size(); ++index) {
     const std::string& word = command[index];
     DriverArgument& argument = arguments.emplace_back(DriverArgument{.words = {word}});
@@ -161,7 +162,11 @@ std::vector<DriverArgument> driver_arguments(const Words& command) {
       argument.language = language;
       continue;
     }
+    // To clang-cl -MD and -MT choose the runtime, and it hands on the linker's -opt:ref.
+    if (is_cl && is_among(word, {starting("-MD"), starting("-MT"), starting("-opt:"), starting("-osversion:")}))
+      continue;
     if (takes_next_word(word) && index + 1 < command.size()) argument.words.push_back(command[++index]);
+    argument.is_output = names_driver_output(argument.words);
     if (word.starts_with("-x")) language = word == "-x" ? argument.words.back() : word.substr(2);
     if (language == "none") language.clear();
   }
@@ -171,23 +176,13 @@ std::vector<DriverArgument> driver_arguments(const Words& command) {
 Words without_driver_outputs(const Words& command) {
   Words rest{command[0]};
   for (DriverArgument& argument : driver_arguments(command)) {
-    if (argument.is_input || !names_driver_output(argument.words)) {
+    if (!argument.is_output) {
       std::ranges::move(argument.words, back_inserter(rest));
     } else if (argument.words.size() == 1 && takes_next_word(argument.words[0])) {
       fail("the command fails before it links: {} has no value", argument.words[0]);
     }
   }
   return rest;
-}
-
-Words driver_outputs(const Words& command) {
-  Words outputs;
-  for (const DriverArgument& argument : driver_arguments(command)) {
-    const bool names_image = is_among(argument.words[0], {starting("-o"), starting("--output")});
-    if (!argument.is_input && !names_image && names_driver_output(argument.words))
-      outputs.push_back(join(argument.words, " "));
-  }
-  return outputs;
 }
 
 Words with_allowed_options(const Words& command) {

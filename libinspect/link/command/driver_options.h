@@ -12,6 +12,8 @@ struct DriverArgument {
   /// An input that the driver would compile. `language` is what `-x` said of it, if anything.
   bool is_source = false;
   std::string language;
+  /// An option that makes the driver, or a compiler that it starts, write or delete a file.
+  bool is_output = false;
 };
 
 /// Each function takes and gives a whole command, which starts with its program.
@@ -19,12 +21,8 @@ std::vector<DriverArgument> driver_arguments(const Words& command);
 
 bool is_source_file(std::string_view path);
 
-/// Leaves out each option that makes the driver, or a compiler that it starts, write or delete a file that the option
-/// names. Clang deletes some such files even under `-###`.
+/// Clang deletes some of the files that such options name even under `-###`.
 Words without_driver_outputs(const Words& command);
-
-/// What that leaves out, apart from the name of the image. An option and its value are one item.
-Words driver_outputs(const Words& command);
 
 /// Throws the Error for a stranger's command that would take more trust.
 [[noreturn]] void refuse_to_start(std::string_view why);

@@ -25,7 +25,8 @@ inline constexpr auto with_value = name_set(
     "version-exports-section", "version-script", "wrap", "base_file", "build-id-chunk-size-for-treehash",
     "build-id-min-file-size-for-treehash", "debug", "directory", "discard-section", "ignore-unresolved-symbol",
     "incremental-base", "incremental-patch", "no-discard-section", "physical-image-base", "spare-program-headers",
-    "thread-count-final", "thread-count-initial", "thread-count-middle");
+    "thread-count-final", "thread-count-initial", "thread-count-middle", "time-trace-granularity",
+    "opt-remarks-hotness-threshold");
 
 /// Any value is joined by `=`. Each may start with `no-`.
 inline constexpr auto without_value = name_set(

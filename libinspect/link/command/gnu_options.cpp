@@ -16,6 +16,11 @@ struct Option {
   std::string value;
 };
 
+Option option_for_plugin(const std::string& setting) {
+  const size_t equals = std::min(setting.find('='), setting.size());
+  return {setting.substr(0, equals), setting.substr(std::min(equals + 1, setting.size()))};
+}
+
 std::string_view without_no(std::string_view name) { return name.substr(name.starts_with("no-") ? 3 : 0); }
 
 bool needs_value(std::string_view name) {
@@ -69,7 +74,8 @@ class GnuParser {
         add_input(Input::Kind::file, word);
       } else if (const std::optional<Option> option = read_option(word)) {
         if (writes_file(*option)) {
-          options_.outputs.push_back({option->name, option->value, Words(first, arguments_.begin() + next_)});
+          const Option output = option->name == "plugin-opt" ? option_for_plugin(option->value) : *option;
+          options_.outputs.push_back({output.name, output.value, Words(first, arguments_.begin() + next_)});
           continue;
         }
         apply(option->name, option->value);

@@ -236,23 +236,6 @@ Command linker_command(const Command& command) {
   return link;
 }
 
-void check_dropped_options(const Command& driver) {
-  Words question{driver.words[0], "-###"};
-  // GCC knows linkers only by a few names.
-  std::ranges::copy_if(driver.words, back_inserter(question), [](const std::string& word) {
-    return word.starts_with("-fuse-ld=") && !is_among(word.substr(word.find('=') + 1), {"bfd", "gold", "lld"});
-  });
-  // With no value, an option can name no file for the driver to delete.
-  std::ranges::copy_if(driver_outputs(driver.words), back_inserter(question), [](const std::string& word) {
-    return is_among(word, {starting("-f"), starting("-save-")}) && word.find('=') == word.npos;
-  });
-  if (question.size() == 2) return;
-  for (const std::string& line : split_lines(ask(driver, question).output)) {
-    if (matches_glob("*: error: unrecognized command*", line) || matches_glob("*: error: unknown argument*", line))
-      fail("the command fails before it links: {}", line);
-  }
-}
-
 Options parse_options(const Command& linker_command) {
   const std::string& program = linker_command.words[0];
   const Words arguments(linker_command.words.begin() + 1, linker_command.words.end());
@@ -271,6 +254,9 @@ Invocation plan_invocation(Command command, const std::optional<Linker>& modelle
     link = linker_command(command);
   }
   Invocation invocation{.options = parse_options(link)};
+  for (const OutputOption& option : invocation.options.outputs) {
+    if (option.name.ends_with("thinlto-index-only")) fail("with {} the command links nothing", option.words.back());
+  }
   const Format format = invocation.options.format;
   const std::string named = modelled || !absent_linker.empty() ? absent_linker : linker_program(command, link);
   std::optional<std::string> program = command.is_foreign ? find_on_path(named) : named;

@@ -15,6 +15,8 @@ struct Command {
   bool is_driver = false;
   /// It comes from a log or an archive, so it may start only programs on the user's PATH, with allowed options.
   bool is_foreign = false;
+  /// It is a step of a build, which may make its outputs' folders first.
+  bool is_of_build = false;
 
   /// A variable of the environment that it runs in. Empty if that is not set.
   std::string setting(const std::string& name) const;
@@ -28,10 +30,6 @@ Words spell_for(const Command& command, const Words& linker_words);
 
 /// The linker's own command. GCC's starts with collect2, which needs the settings.
 Command linker_command(const Command& command);
-
-/// Throws if the driver rejects an option that plan_invocation() may take off: the choice of a linker, or a switch for
-/// a compiler's report. The command must be the user's own.
-void check_dropped_options(const Command& driver);
 
 /// In the syntax of GNU ld, ld64 or link.exe, whichever the command has.
 Options parse_options(const Command& linker_command);

@@ -25,15 +25,15 @@ constexpr auto harmless_microsoft_options = name_set(
     "nxcompat", "order", "osversion", "pdbaltpath", "pdbcompress", "pdbpagesize", "pdbsourcepath", "pdbstream",
     "prefetch-inputs", "profile", "release", "safeseh", "section", "sectionlayout", "sourcelink", "stack", "stub",
     "swaprun", "thinlto-object-suffix-replace", "threads", "throwingnew", "time", "timestamp", "tlbid", "tsaware",
-    "verbose", "version", "winmd", "wx", starting("-color-diagnostics"), "-no-color-diagnostics",
-    starting("-rsp-quoting="), starting("-time-trace-granularity="));
+    "verbose", "version", "winmd", "wx", "-color-diagnostics", "-no-color-diagnostics", "-rsp-quoting",
+    "-time-trace-granularity");
 
 /// Each of these names a file for the linker to write, or has it write one.
 constexpr auto writing_microsoft_options =
     name_set("dwodir", "idlout", "ilk", "implib", starting("linkrepro"), "lldltocache", "lldmap", "lldsavetemps",
              "ltcgout", "lto-obj-path", "manifestfile", "map", "out", "output-def", "pdb", "pdbstripped", "pgd",
              "print-symbol-order", "reproduce", "thinlto-emit-imports-files", "thinlto-index-only",
-             "thinlto-prefix-replace", "tlbout", "winmdfile", "-time-trace", starting("-time-trace="));
+             "thinlto-prefix-replace", "tlbout", "winmdfile", "-time-trace");
 
 /// Known, and known to change the inputs or the roots in ways that the model does not follow.
 constexpr auto unmodelled_microsoft_options = name_set("defarm64native", "fat-lto-objects", "vfsoverlay");
@@ -72,9 +72,10 @@ class MicrosoftParser {
       options_.inputs.push_back({.name = word, .state = {.is_lazy = is_lazy_}});
       return true;
     }
-    const size_t colon = std::min(word.find(':'), word.size());
-    const std::string name = to_lower(word.substr(1, colon - 1));
-    const std::string value = word.substr(std::min(colon + 1, word.size()));
+    // The options that lld-link shares with lld's other ports have two dashes, and `=` before the value.
+    const size_t end = std::min(word.find(word.starts_with("--") ? '=' : ':'), word.size());
+    const std::string name = to_lower(word.substr(1, end - 1));
+    const std::string value = word.substr(std::min(end + 1, word.size()));
     has_profile_ |= name == "profile";
     if (name == "wx") options_.warnings.are_fatal = to_lower(value) != "no";
     if (is_among(name, modelled_microsoft_options)) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "link/command/driver_options.h"
+#include "link/command/driver_trial.h"
 #include "link/diagnosis/coverage.h"
 #include "link/diagnosis/failure_causes.h"
 #include "link/diagnosis/failure_fixes.h"
@@ -44,6 +45,7 @@ class Diagnoser {
       add_failure_fixes({}, diagnosis_.failures);
       return std::move(diagnosis_);
     }
+    if (collection_ && typed_ && result_ != nullptr && has_bitcode()) try_dropped_options_with_lto(*typed_);
     if (collection_ && result_ != nullptr && has_bitcode() && !result_->compiled.empty()) {
       compiled_ = result_->compiled;
       load();
@@ -56,7 +58,6 @@ class Diagnoser {
       add_failure_fixes({&invocation_, nullptr, real_ ? &*real_ : nullptr}, diagnosis_.failures);
     }
     check_places_of_outputs();
-    note_options_left_out();
     return std::move(diagnosis_);
   }
 
@@ -64,11 +65,9 @@ class Diagnoser {
   void plan() {
     Command command = read_command(request_.command);
     command.is_foreign = request_.is_foreign;
+    command.is_of_build = request_.is_of_build;
     output_ = output_named_in(command.words);
-    if (command.is_driver && !command.is_foreign && !request_.linker) {
-      check_dropped_options(command);
-      driver_outputs_ = driver_outputs(command.words);
-    }
+    if (command.is_driver && !command.is_foreign && !request_.linker) try_dropped_options(typed_.emplace(command));
     if (compiles_sources(command)) {
       if (request_.progress) request_.progress(Stage::compiling);
       sources_ = compile_sources(command, objects_.emplace());
@@ -266,9 +265,6 @@ class Diagnoser {
   void check_places_of_outputs() {
     if (request_.is_foreign || request_.linker || diagnosis_.verdict.by == Witness::output) return;
     std::vector<Failure> failures = find_unwritable_outputs(output_, invocation_, link_.get());
-    if (request_.is_of_build)
-      std::erase_if(failures,
-                    [](const Failure& failure) { return failure.cause == FailureCause::output_folder_missing; });
     if (failures.empty()) return;
     add_failure_fixes({}, failures);
     diagnosis_.links_with_another_output = diagnosis_.verdict.links == true;
@@ -276,19 +272,11 @@ class Diagnoser {
     std::ranges::move(failures, back_inserter(diagnosis_.failures));
   }
 
-  void note_options_left_out() {
-    Words options = driver_outputs_;
-    for (const OutputOption& option : invocation_.options.outputs) {
-      if (!is_checked_apart(option, invocation_)) options.push_back(join(option.words, " "));
-    }
-    if (diagnosis_.verdict.by == Witness::linker && !options.empty())
-      diagnosis_.unchecked.push_back(fmt::format("the files of {}, which the real link left out", in_words(options)));
-  }
-
   const Request& request_;
   /// As the command names it.
   std::string output_;
-  Words driver_outputs_;
+  /// The command as it was typed, if it is a driver's and the options that are taken off it are to be tried.
+  std::optional<Command> typed_;
   std::optional<TemporaryFolder> objects_;
   SourceNames sources_;
   Invocation invocation_;

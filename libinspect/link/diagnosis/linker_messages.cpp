@@ -235,7 +235,10 @@ class MessageReader {
     Failure closest;
     for (const bool takes_all : {false, true}) {
       for (const std::string& line : lines) {
-        const bool is_wanted = takes_all || (!is_closing_remark(line) && (mentions(line, "error") || is_remark(line)));
+        // LLVM follows a fatal error with its own backtrace.
+        const bool says_error =
+            line.starts_with("LLVM ERROR") || (mentions(line, "error") && !mentions(line, "::report_fatal_error"));
+        const bool is_wanted = takes_all || (!is_closing_remark(line) && (says_error || is_remark(line)));
         if (is_wanted) append_line(closest, std::string_view(line).substr(0, max_message_length));
       }
       if (!closest.message.empty()) break;

@@ -11,7 +11,11 @@ namespace inspect::link {
 /// be read.
 std::vector<Failure> find_unwritable_outputs(std::string output, const Invocation& invocation, const Link* link);
 
-/// False for an option with a value that neither this check nor the real link tries.
-bool is_checked_apart(const OutputOption& option, const Invocation& invocation);
+/// Whether the link is known to fail if it cannot write the file that `option` names, so that the above checks it.
+bool is_required(const OutputOption& option, const Invocation& invocation);
+
+/// Why the linker cannot write the file of the option that has this name at `path`. Nothing if it can, or if a folder
+/// or a device is there.
+std::optional<Failure> fault_of_place(const std::string& path, std::string_view option, const Invocation& invocation);
 
 }  // namespace inspect::link

@@ -4,8 +4,11 @@
 #include <ranges>
 #include <utility>
 
+#include "link/command/stand_in.h"
 #include "link/diagnosis/limits.h"
 #include "link/diagnosis/linker_messages.h"
+#include "link/diagnosis/output_options.h"
+#include "link/diagnosis/output_places.h"
 #include "object/open.h"
 #include "support/colours.h"
 #include "support/files.h"
@@ -22,11 +25,6 @@ constexpr size_t longest_command = 100000;
 
 /// MinGW's linkers would add the extension themselves.
 constexpr std::string_view output_name = "out.exe";
-
-bool strips_symbols(const std::string& word) { return is_among(word, {"-s", "--strip-all"}); }
-
-/// It names no file, and only a whole link shows whether it works.
-bool changes_image(const OutputOption& option) { return is_among(option.name, {"oformat", starting("incremental")}); }
 
 FilePaths compiled_objects(const std::string& folder) {
   FilePaths paths;
@@ -49,10 +47,7 @@ RealLinker::RealLinker(const Invocation& invocation, std::string output, const S
 Words RealLinker::output_arguments(const Command& link, const std::string& folder) const {
   const std::string compiled = folder + "/lto.o";
   const std::string output = join_path(folder, output_name);
-  // lld-link writes a symbol table only on request.
-  if (invocation_.linker.has_microsoft_options()) {
-    return {"/out:" + output, "/debug:symtab"};
-  }
+  if (invocation_.linker.has_microsoft_options()) return {"/out:" + output};
   const auto is_llvms_plugin = [](const std::string& word) { return base_name(word) == "LLVMgold.so"; };
   const auto is_gccs_plugin = [](const std::string& word) { return base_name(word).starts_with("liblto_plugin"); };
   Words arguments{"-o", output};
@@ -103,7 +98,21 @@ void RealLinker::replace_files(const Trial& trial, const std::string& folder, Wo
   arguments.insert(arguments.begin(), (invocation_.linker.has_microsoft_options() ? "/libpath:" : "-L") + folder);
 }
 
-Command RealLinker::command_for(const Trial& trial, std::span<const OutputOption> outputs, Attempt& attempt) const {
+void RealLinker::add_outputs(const std::vector<OutputOption>& outputs, Attempt& attempt, Words& arguments) const {
+  for (const OutputOption& option : outputs) {
+    arguments.insert(arguments.end(), option.words.begin(), option.words.end());
+    if (!names_place(option)) continue;
+    const std::string folder = fmt::format("{}/output-{}.d", attempt.folder, attempt.diverted.size());
+    // The fault of a place that is checked apart must not be reported twice.
+    const std::string path = is_required(option, invocation_)
+                                 ? folder + ".out"
+                                 : stand_in_for_output(option.value, folder, invocation_.command.is_of_build);
+    arguments.back().replace(arguments.back().size() - option.value.size(), option.value.size(), path);
+    attempt.diverted.push_back({.typed = option.value, .path = path});
+  }
+}
+
+Command RealLinker::command_for(const Trial& trial, const TypedOutputs& outputs, Attempt& attempt) const {
   const std::string& folder = attempt.folder;
   const bool is_microsoft = invocation_.linker.has_microsoft_options();
   Command command = invocation_.command;
@@ -118,23 +127,19 @@ Command RealLinker::command_for(const Trial& trial, std::span<const OutputOption
   const Options options = parse_options(link);
   Words arguments = options.without_outputs;
   // Tables are measured by their symbols.
-  std::erase_if(arguments, strips_symbols);
+  if (!outputs) std::erase_if(arguments, strips_symbols);
   attempt.diverted = divert_unknown_values(options, is_microsoft, harmless_values_, folder, arguments);
   replace_files(trial, folder, arguments);
-  if (trial == Trial() && !bitcode_paths_.empty()) divert_bitcode(attempt, arguments);
-  // lld stops after 20 errors, and a fix for those would then seem to cause the rest.
-  if (invocation_.linker.family == Family::lld) arguments.emplace_back("--error-limit=0");
-  if (is_microsoft) arguments.emplace_back("/errorlimit:0");
-  // The request for a symbol table changes the default of /OPT:REF.
-  if (is_microsoft) arguments.emplace_back(options.collects ? "/opt:ref" : "/opt:noref");
+  if (trial == Trial() && !outputs && !bitcode_paths_.empty()) divert_bitcode(attempt, arguments);
+  // lld stops after 20 errors, and a fix for those would then seem to cause the rest. The command's own limit comes
+  // later, and so counts.
+  if (invocation_.linker.family == Family::lld) arguments.insert(arguments.begin(), "--error-limit=0");
+  if (is_microsoft) arguments.insert(arguments.begin(), "/errorlimit:0");
+  // lld-link writes a symbol table only on request, and that changes the default of /OPT:REF.
+  if (is_microsoft && !outputs)
+    arguments.insert(arguments.end(), {options.collects ? "/opt:ref" : "/opt:noref", "/debug:symtab"});
   std::ranges::move(output_arguments(link, folder), back_inserter(arguments));
-  for (const OutputOption& option : outputs) {
-    arguments.insert(arguments.end(), option.words.begin(), option.words.end());
-    if (option.value.empty() || changes_image(option)) continue;
-    const std::string path = fmt::format("{}/{}.out", folder, attempt.diverted.size());
-    arguments.back().replace(arguments.back().size() - option.value.size(), option.value.size(), path);
-    attempt.diverted.push_back({.typed = option.value, .path = path});
-  }
+  if (outputs) add_outputs(*outputs, attempt, arguments);
   if (const std::string text = as_response_file(arguments); text.size() > longest_command) {
     arguments = {"@" + folder_.write("arguments", text)};
     if (is_microsoft) arguments.insert(arguments.begin(), "--rsp-quoting=posix");
@@ -182,7 +187,7 @@ std::vector<Failure> RealLinker::Attempt::failures() const {
   return found;
 }
 
-RealLinker::Attempt RealLinker::attempt_link(const Trial& trial, std::span<const OutputOption> outputs) {
+RealLinker::Attempt RealLinker::attempt_link(const Trial& trial, const TypedOutputs& outputs) {
   Attempt attempt{.folder = join_path(folder_.path(), std::to_string(attempt_count_++))};
   if (const std::error_code error = make_folders(attempt.folder))
     fail("cannot make {}: {}", attempt.folder, error.message());
@@ -218,29 +223,48 @@ RealLinker::Attempt RealLinker::restore_harmless_values(Attempt attempt) {
   return attempt;
 }
 
+// The linkers that are modelled stop after their options if one is wrong. So with a wrong one last they can be shown
+// the others, even those that would write beside an input. Microsoft's only warn of an option that they do not know.
+std::vector<Failure> RealLinker::rejections_of(std::vector<OutputOption> outputs) {
+  const std::string word = "stop-after-the-options";
+  const OutputOption stop{.words = {(invocation_.linker.has_microsoft_options() ? "/opt:" : "--") + word}};
+  outputs.push_back(stop);
+  std::vector<Failure> rejections = attempt_link({}, outputs).failures();
+  std::erase_if(rejections, [&](const Failure& failure) { return failure.message.find(word) != word.npos; });
+  if (rejections.empty()) return rejections;
+  for (const Failure& other : attempt_link({}, std::vector{stop}).failures()) {
+    std::erase_if(rejections, [&](const Failure& failure) { return failure.message == other.message; });
+  }
+  return rejections;
+}
+
+std::vector<Failure> RealLinker::failures_of_whole_link(const std::vector<OutputOption>& outputs) {
+  std::vector<Failure> failures = attempt_link({}, outputs).failures();
+  for (Failure& failure : failures) {
+    for (const OutputOption& option : outputs) {
+      if (!names_place(option) || failure.message.find(option.value) == std::string::npos) continue;
+      std::optional<Failure> fault = fault_of_place(option.value, option.name, invocation_);
+      if (fault) fault->message = failure.message;
+      if (fault) failure = std::move(*fault);
+    }
+  }
+  return failures;
+}
+
 std::vector<Failure> RealLinker::failures_with_outputs(const Attempt& plain) {
-  std::vector<OutputOption> formats, others;
+  std::vector<OutputOption> asked, linked;
+  bool needs_link = conflicts_with_symbol_table(invocation_.options.without_outputs);
   for (const OutputOption& option : invocation_.options.outputs) {
-    // Every linker takes the first few, and ld64 makes its snapshot while it reads its options.
-    if (!is_among(option.name, {"o", "output", "Map", "map", "plugin-opt", "debug_snapshot"}))
-      (changes_image(option) ? formats : others).push_back(option);
+    const OutputTrial trial = trial_for(option, invocation_);
+    if (trial == OutputTrial::none) continue;
+    if (trial != OutputTrial::routine || !invocation_.linker.has_microsoft_options()) asked.push_back(option);
+    if (trial != OutputTrial::options_only) linked.push_back(option);
+    needs_link |= trial == OutputTrial::whole_link;
   }
-  const Words& arguments = invocation_.options.without_outputs;
-  const auto keeps_relocations = [](const std::string& word) { return is_among(word, {"-q", "--emit-relocs"}); };
-  if (std::ranges::any_of(arguments, strips_symbols) && std::ranges::any_of(arguments, keeps_relocations))
-    formats.push_back({.words = {"-s"}});
-  // The linkers that are modelled stop at an option that they do not know, except that Microsoft's only warn. So with
-  // such an option last they can be shown the others, even those that would write beside an input.
-  if (!others.empty() && !invocation_.linker.has_microsoft_options() && !invocation_.is_linker_unknown) {
-    const std::string stop = "--stop-after-the-options";
-    others.push_back({.words = {stop}});
-    std::vector<Failure> rejections = attempt_link({}, others).failures();
-    std::erase_if(rejections, [&](const Failure& failure) {
-      return failure.cause != FailureCause::rejected_option || failure.symbol == stop;
-    });
-    if (!rejections.empty()) return rejections;
-  }
-  return plain.status != 0 || formats.empty() ? plain.failures() : attempt_link({}, formats).failures();
+  std::vector<Failure> failures;
+  if (!asked.empty() && !invocation_.is_linker_unknown) failures = rejections_of(std::move(asked));
+  if (failures.empty()) failures = plain.failures();
+  return failures.empty() && needs_link ? failures_of_whole_link(linked) : failures;
 }
 
 const RealLinker::Result* RealLinker::try_with(const Trial& trial) {

@@ -56,14 +56,21 @@ class RealLinker {
     std::vector<Failure> failures() const;
   };
 
-  /// `outputs` come last, with their files in the temporary folder.
-  Attempt attempt_link(const Trial& trial, std::span<const OutputOption> outputs = {});
+  /// The output options for a run that only shows whether the command works as it was typed. They come last, with
+  /// stand-ins for their files. Such a run is asked for nothing more, not even symbols.
+  using TypedOutputs = std::optional<std::vector<OutputOption>>;
+
+  Attempt attempt_link(const Trial& trial, const TypedOutputs& outputs = std::nullopt);
   /// The failures of the command as it was typed, given those of `plain`, which leaves out its output options.
   std::vector<Failure> failures_with_outputs(const Attempt& plain);
+  /// The faults that the linker finds in these options before it starts to link.
+  std::vector<Failure> rejections_of(std::vector<OutputOption> outputs);
+  std::vector<Failure> failures_of_whole_link(const std::vector<OutputOption>& outputs);
   /// Returns the plain link once each diverted value that is shown to name no output is back as it was typed.
   Attempt restore_harmless_values(Attempt attempt);
-  Command command_for(const Trial& trial, std::span<const OutputOption> outputs, Attempt& attempt) const;
-  /// The arguments that put the output, with symbols, and the objects from link-time optimisation in `folder`.
+  Command command_for(const Trial& trial, const TypedOutputs& outputs, Attempt& attempt) const;
+  void add_outputs(const std::vector<OutputOption>& outputs, Attempt& attempt, Words& arguments) const;
+  /// The arguments that put the output and the objects from link-time optimisation in `folder`.
   Words output_arguments(const Command& link, const std::string& folder) const;
   void divert_bitcode(Attempt& attempt, Words& arguments) const;
   void replace_files(const Trial& trial, const std::string& folder, Words& arguments) const;

@@ -167,6 +167,8 @@ class ScriptParser {
     } else if (name == "REGION_ALIAS") {
       const std::vector<std::string> names = arguments();
       if (names.size() == 2) script_.region_aliases[names[0]] = names[1];
+    } else if (name == "OUTPUT") {
+      script_.output = argument();
     } else if (name == "SEARCH_DIR") {
       script_.search_paths.push_back(argument());
     } else if (name == "VERSION") {
@@ -175,7 +177,7 @@ class ScriptParser {
       in_.expect("}");
     } else if (is_among(name, {"MEMORY", "PHDRS"})) {
       in_.skip_balanced('{', '}');
-    } else if (is_among(name, {"OUTPUT", "OUTPUT_ARCH", "OUTPUT_FORMAT", starting("NOCROSSREFS"), "LD_FEATURE"})) {
+    } else if (is_among(name, {"OUTPUT_ARCH", "OUTPUT_FORMAT", starting("NOCROSSREFS"), "LD_FEATURE"})) {
       in_.skip_balanced('(', ')');
     } else if (!is_among(name, {"FORCE_COMMON_ALLOCATION", "INHIBIT_COMMON_ALLOCATION", "FORCE_GROUP_ALLOCATION"})) {
       in_.fail_here(fmt::format("the command {} is not modelled", name.substr(0, 40)));

@@ -79,6 +79,8 @@ struct Script {
   /// By output section: the symbols that hold its load address, from which start-up code copies it.
   std::multimap<std::string, std::string> load_symbols;
   std::string entry;
+  /// OUTPUT, which counts only if the command names no output.
+  std::string output;
   SymbolNames externs;
   FilePaths search_paths;
   VersionScript versions;
