@@ -15,6 +15,8 @@
 namespace inspect {
 
 bool holds_format(const std::string& path, bool (*matches)(Bytes)) {
+  // Most candidates are not there, and a process's first exception is slow.
+  if (!is_file(path)) return false;
   bool found = false;
   ignoring_damage([&] { found = holds_format(*MappedFile::open(path, PathOrigin::recorded), matches); });
   return found;

@@ -19,9 +19,14 @@ using pdb::Place;
 
 class PdbSource final : public LineSource, public SourceFileTable {
  public:
-  /// `image` is the PE file, or the PDB itself.
-  PdbSource(const Binary& image, const Binary& pdb)
-      : image_(image), path_(pdb.path()), file_(pdb_file_of(pdb)), addresses_(pdb_addresses_of(pdb)), program_(file_) {}
+  /// The module's binary is the PE file, or the PDB itself.
+  PdbSource(const Module& module, const Binary& pdb)
+      : module_(module),
+        image_(module.binary()),
+        path_(pdb.path()),
+        file_(pdb_file_of(pdb)),
+        addresses_(pdb_addresses_of(pdb)),
+        program_(file_) {}
 
   void find_code(const Question& question, Answer& answer) const override {
     pdb::Cursor cursor(program_);
@@ -33,8 +38,11 @@ class PdbSource final : public LineSource, public SourceFileTable {
     if (addresses.size() <= handful_of_addresses) return;
     // A large batch is usually the whole job. After a small one more may come, so its tables are worth keeping.
     std::vector<Arena> scratch(addresses.size() >= large_batch ? threads : 0);
+    std::vector<std::unique_ptr<pdb::Cursor>> cursors(threads);
     share_in_address_order(addresses, threads, [&](std::span<const BatchMember> share, unsigned worker) {
-      pdb::Cursor cursor(program_, scratch.empty() ? nullptr : &scratch[worker]);
+      if (!cursors[worker])
+        cursors[worker] = std::make_unique<pdb::Cursor>(program_, scratch.empty() ? nullptr : &scratch[worker]);
+      pdb::Cursor& cursor = *cursors[worker];
       Question question = settings;
       Answer answer;
       for (const auto [address, index] : share) {
@@ -137,6 +145,7 @@ class PdbSource final : public LineSource, public SourceFileTable {
     const bool is_in_function = !parts.empty() && parts[0].extent.contains(place);
     if (is_in_function && parts[0].function->jumps_to) return name_trampoline(parts[0], answer);
 
+    if (is_in_function) cursor.prefetch_calls(*parts[0].function);
     const pdb::SourceLine* line = cursor.line();
     const std::string_view file = line != nullptr ? cursor.file_name(line->file) : std::string_view();
     const auto add_outer_frame = [&](std::string_view function, std::string_view plain_name) {
@@ -225,8 +234,8 @@ class PdbSource final : public LineSource, public SourceFileTable {
     auto publics = publics_around(place);
     constexpr ImageAddress nowhere;
     const u64 start = (publics.empty() ? nowhere : address_of(publics[0].start).value_or(nowhere)).value;
-    const auto next = std::ranges::upper_bound(unwind_ranges(), address.value, {}, &FunctionBounds::begin);
-    const FunctionBounds range = next == unwind_ranges().begin() ? FunctionBounds() : next[-1];
+    const FunctionBounds* before = is_alone() ? nullptr : module_.symbols().bounds_before(address.value);
+    const FunctionBounds range = before != nullptr ? *before : FunctionBounds();
     if (address.value < range.end) return start >= range.begin ? publics : publics_at(place_of({range.entry}));
     if (start == nowhere.value || start < range.end) return {};
     if (!is_alone() && !has_own_section(place) && !runs_on_to(start, address)) return {};
@@ -252,21 +261,13 @@ class PdbSource final : public LineSource, public SourceFileTable {
     answer.start = address_of(publics[0].start);
   }
 
-  const std::vector<FunctionBounds>& unwind_ranges() const {
-    return unwind_ranges_.get([&] {
-      std::vector<FunctionBounds> ranges = image_.function_bounds();
-      radix_sort(ranges, [](const FunctionBounds& range) { return range.begin; });
-      return ranges;
-    });
-  }
-
+  const Module& module_;
   const Binary& image_;
   const std::string& path_;
   const pdb::File& file_;
   const pdb::AddressMap& addresses_;
   pdb::Program program_;
   pdb::KeyedCache<const pdb::FunctionPart*, PdbNames> names_;
-  Lazy<std::vector<FunctionBounds>> unwind_ranges_;
 };
 
 }  // namespace
@@ -274,7 +275,7 @@ class PdbSource final : public LineSource, public SourceFileTable {
 std::unique_ptr<LineSource> open_pdb_source(const Module& module) {
   const Binary* pdb = find_pdb(module.search());
   if (pdb == nullptr) return nullptr;
-  return with_context(pdb->path(), [&] { return std::make_unique<PdbSource>(module.binary(), *pdb); });
+  return with_context(pdb->path(), [&] { return std::make_unique<PdbSource>(module, *pdb); });
 }
 
 }  // namespace inspect

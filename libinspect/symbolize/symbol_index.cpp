@@ -162,18 +162,17 @@ const std::vector<FunctionBounds>& SymbolIndex::bounds() const {
   return bounds_.get([&] {
     std::vector<FunctionBounds> bounds = binary_.function_bounds();
     // LC_FUNCTION_STARTS and the unwind tables of Windows and microMIPS keep the instruction-set bit.
-    for (FunctionBounds& function : bounds) {
-      for (u64* address : {&function.begin, &function.end, &function.entry})
-        *address = binary_.arch().without_instruction_set_bit(*address);
-    }
+    const u64 mask = binary_.arch().without_instruction_set_bit(~u64{0});
+    for (FunctionBounds& function : bounds)
+      function = {function.begin & mask, function.end & mask, function.entry & mask};
     radix_sort(bounds, [](const FunctionBounds& function) { return function.begin; });
     return bounds;
   });
 }
 
 const FunctionBounds* SymbolIndex::bounds_before(u64 address) const {
-  const auto next = std::ranges::upper_bound(bounds(), address, {}, &FunctionBounds::begin);
-  return next == bounds().begin() ? nullptr : &*std::prev(next);
+  const size_t count = count_up_to(std::span(bounds()), address, &FunctionBounds::begin);
+  return count == 0 ? nullptr : &bounds()[count - 1];
 }
 
 /// Stripping takes local symbols first. While some remain, the next symbol is the next function.

@@ -52,12 +52,14 @@ class SymbolIndex {
   /// The functions that may be thunks which the linker left for folded ones. Throws on damage.
   const JumpsByTarget& trailing_jumps() const;
 
+  /// The last of the binary's function bounds to start at or before `address`, or null. Throws on damage.
+  const FunctionBounds* bounds_before(u64 address) const;
+
  private:
   Match sized_symbol_around(size_t after, u64 address) const;
   bool lists_every_function() const;
   u64 inferred_end(const Symbol& symbol, size_t after) const;
   const std::vector<FunctionBounds>& bounds() const;
-  const FunctionBounds* bounds_before(u64 address) const;
 
   const Binary& binary_;
   std::vector<std::span<const Symbol>> tables_;

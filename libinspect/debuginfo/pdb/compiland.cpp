@@ -49,8 +49,7 @@ void Compiland::index_symbols(Arena& arena) {
       body.skip(1);
       function.name = arena.copy(body.read_string());
       function.is_global = is_global;
-      function.inner_offset = static_cast<u32>(inner_symbols.offset());
-      function.inner_size = static_cast<u32>(inner_symbols.remaining());
+      function.scope = Scope::of(inner_symbols);
     } else if (kind == sym::thunk) {
       body.skip(12);
       Function& function = add_function({read_place(body), body.read_u16()});

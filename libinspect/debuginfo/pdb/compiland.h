@@ -22,9 +22,7 @@ struct Function {
   /// Set for the jump through which an incremental link sends each call. It has no name of its own.
   std::optional<Place> jumps_to;
 
-  /// For Compiland::symbols_in().
-  u32 inner_offset = 0;
-  u32 inner_size = 0;
+  Scope scope;
   Memo<InlineTree> inline_tree;
 };
 
@@ -73,9 +71,7 @@ class Compiland {
     return !tables.empty() && tables[0].extent.contains(place) ? tables.data() : nullptr;
   }
 
-  Reader symbols_in(const Function& function) const {
-    return symbol_bytes_.reader().at(function.inner_offset).take(function.inner_size);
-  }
+  Reader symbols_in(Scope scope) const { return symbol_bytes_.reader().at(scope.offset).take(scope.size); }
 
   /// Where a function that was inlined here starts.
   std::optional<SourceLine> inlinee_start(u32 id) const;

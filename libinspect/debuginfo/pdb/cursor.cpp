@@ -38,15 +38,23 @@ std::string_view Cursor::file_name(u32 file) {
   return last_file_.name;
 }
 
+void Cursor::prefetch_calls(const Function& function) const {
+  constexpr u64 cache_line = 64, most_fetched = 16 * cache_line;
+  if (&function == function_) return;
+  const Reader symbols = compiland_->symbols_in(function.scope);
+  for (u64 offset = 0; offset < std::min(symbols.remaining(), most_fetched); offset += cache_line)
+    symbols.prefetch(offset);
+}
+
 const InlineTree& Cursor::calls_in(const Function& function) {
   if (scratch_ == nullptr) {
     Arena& arena = program_.arena();
-    return function.inline_tree.get(arena, [&] { return InlineTree(compiland_->symbols_in(function), arena); });
+    return function.inline_tree.get(arena, [&] { return InlineTree(compiland_->symbols_in(function.scope), arena); });
   }
   if (&function != function_) {
     function_ = nullptr;  // The calls may be damaged.
     scratch_->rewind();
-    calls_ = scratch_->make(InlineTree(compiland_->symbols_in(function), *scratch_));
+    calls_ = scratch_->make(InlineTree(compiland_->symbols_in(function.scope), *scratch_));
     function_ = &function;
   }
   return *calls_;
@@ -76,7 +84,7 @@ void Cursor::add_inlined_frames(const FunctionPart& part, std::vector<Frame>& fr
       frame.file = run->file == InlineRun::own_file ? inlinee.file : compiland_->file_name(run->file);
       frame.line = without_marker(inlinee.line + run->line_offset);
     }
-    tree = &site.inline_tree.get(arena, [&] { return InlineTree(site.inner_symbols, arena); });
+    tree = &site.inline_tree.get(arena, [&] { return InlineTree(compiland_->symbols_in(site.scope), arena); });
   }
   std::ranges::reverse(frames);
 }

@@ -24,6 +24,9 @@ class Cursor {
   const SourceLine* line();
   std::string_view file_name(u32 file);
 
+  /// Starts to fetch the records that add_inlined_frames() reads, which are seldom in cache.
+  void prefetch_calls(const Function& function) const;
+
   /// Adds the calls that are inlined here into `part`, innermost first.
   void add_inlined_frames(const FunctionPart& part, std::vector<Frame>& frames);
 

@@ -83,7 +83,7 @@ class SiteProgram {
     }
   }
 
-  void start_run(u32 distance) {
+  [[gnu::always_inline]] void start_run(u32 distance) {
     offset_ += distance;
     if (is_open_) end_run(offset_ - static_cast<u32>(runs_.back().begin));
     InlineRun& run = runs_.emplace_back();
@@ -114,7 +114,7 @@ bool is_inline_site(u16 kind) { return kind == sym::inline_site || kind == sym::
 
 /// Takes the records inside a site, whose own record says at which offset they end. Only a linker fills that in, so
 /// they are crossed one by one unless the record that closes a site is there.
-Reader take_site_scope(Reader& symbols, u32 end) {
+[[gnu::always_inline]] inline Reader take_site_scope(Reader& symbols, u32 end) {
   constexpr u64 header_size = 4;
   if (end >= symbols.offset() && fits(end - symbols.offset(), header_size, symbols.remaining()) &&
       symbols.at(end + 2).read_u16() == sym::inline_site_end) {
@@ -143,7 +143,7 @@ InlineTree::InlineTree(Reader symbols, Arena& arena) {
     if (!is_inline_site(kind)) continue;
     body.skip(4);  // the offset of its parent
     InlineSite& site = sites.emplace_back();
-    site.inner_symbols = take_site_scope(symbols, body.read_u32());
+    site.scope = Scope::of(take_site_scope(symbols, body.read_u32()));
     site.inlinee = body.read_u32();
     if (kind == sym::counted_inline_site) body.skip(4);
     SiteProgram(static_cast<u32>(sites.size() - 1), runs).run(body);

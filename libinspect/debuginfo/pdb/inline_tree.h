@@ -12,6 +12,14 @@ namespace inspect::pdb {
 
 struct InlineSite;
 
+/// The records inside a procedure or a site, among the symbols of its compiland.
+struct Scope {
+  u32 offset = 0;
+  u32 size = 0;
+
+  static Scope of(const Reader& in) { return {static_cast<u32>(in.offset()), static_cast<u32>(in.remaining())}; }
+};
+
 struct InlineRun {
   /// The file is the one in which the inlined function starts.
   static constexpr u32 own_file = ~0U;
@@ -48,7 +56,7 @@ class InlineTree {
 struct InlineSite {
   /// The inlined function, as an index in the IPI stream.
   u32 inlinee = 0;
-  Reader inner_symbols;
+  Scope scope;
   Memo<InlineTree> inline_tree;
 };
 
