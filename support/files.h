@@ -95,6 +95,9 @@ std::error_code copy_contents(const std::string& from, const std::string& to);
 /// Does nothing if `from` is no regular file, or the system has no permission bits.
 std::error_code copy_permissions(const std::string& from, const std::string& to);
 
+/// Does nothing if the system has no permission bits.
+std::error_code forbid_writing(const std::string& path);
+
 /// The working folder belongs to the whole process, so this is for the program alone.
 std::error_code change_working_folder(const std::string& folder);
 

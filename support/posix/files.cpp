@@ -99,6 +99,12 @@ std::error_code copy_permissions(const std::string& from, const std::string& to)
   return error;
 }
 
+std::error_code forbid_writing(const std::string& path) {
+  std::error_code error;
+  fs::permissions(path, fs::perms::owner_write, fs::perm_options::remove, error);
+  return error;
+}
+
 std::error_code change_working_folder(const std::string& folder) {
   std::error_code error;
   fs::current_path(folder, error);

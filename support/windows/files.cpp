@@ -169,6 +169,8 @@ std::error_code copy_contents(const std::string& from, const std::string& to) {
 
 std::error_code copy_permissions(const std::string& /*from*/, const std::string& /*to*/) { return {}; }
 
+std::error_code forbid_writing(const std::string& /*path*/) { return {}; }
+
 std::error_code change_working_folder(const std::string& folder) {
   return error_unless(SetCurrentDirectoryW(wide_path(folder).c_str()));
 }

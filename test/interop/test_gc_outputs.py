@@ -79,7 +79,8 @@ def test_asking_the_linker_about_those_options_writes_nothing(target, link, tmp_
     ("gcc main.c -MF a.d", "-MM"), ("gcc main.c -Wp,-MD,none/a.d", "none/a.d"), ("gcc main.c -save-temps=x", "x"),
     ("gcc main.c -O2 -fopt-info-all=none/x", "none/x"), ("gcc main.c -save-temps -dumpdir none/", "none/"),
     ("clang-22 main.c -MJ none/a.json", "none/a.json"), ("clang-22 main.c -MMD -MFnone/a.d", "none/a.d"),
-    ("gcc -flto bitcode.o -aux-info none/x", "none/x"),
+    ("gcc -flto bitcode.o -aux-info none/x", "none/x"), ("clang-22 main.o -dumpbase ./", "./"),
+    ("gcc main.c -aux-info ./", "./"),
     ("gcc main.c -MD -MF a.d -MT a -save-temps -Wa,-a=a.lst", None), ("gcc main.o -MD -MF none/a.d", None),
     ("clang-22 main.c -MJ a.json -ftime-trace -Werror", None), ("gcc -flto bitcode.o -fdump-tree-all", None)])
 def test_the_options_that_are_taken_off_a_driver_can_fail_it(command, fault, tmp_path):
@@ -160,6 +161,15 @@ def test_an_earlier_output_that_the_user_may_not_write(compiler, link, tmp_path)
             (paths, oct(folder_mode), oct(mode))
         outcomes.append(links)
     assert True in outcomes and False in outcomes
+
+
+@pytest.mark.parametrize("flag, status", [("", 0), ("-flto=thin", 1)])
+def test_a_locked_folder_fails_only_a_link_that_writes_there(flag, status, tmp_path):
+    build(tmp_path, {"main.c": MAIN}, f"clang-22 -target arm64-apple-macos12 {flag} -c main.c", "mkdir -m 555 lto")
+    need_permissions(tmp_path / "lto")
+    command = f"ld64.lld-22 {MACHO} main.o -object_path_lto lto".split()
+    assert run(*UNPRIVILEGED, XINSPECT, "gc-sections", "--", *command, cwd=tmp_path).returncode == status
+    assert run(*UNPRIVILEGED, *command, cwd=tmp_path).returncode == status
 
 
 def test_an_output_that_is_an_input(tmp_path):

@@ -89,7 +89,11 @@ class DriverTrial {
       if (start >= item.size()) continue;
       const std::string typed = item.substr(start);
       const std::string folder = fmt::format("{}/{}.d", folder_.path(), stand_ins_.size());
-      stand_ins_.emplace_back(absolute_path(stand_in_for_output(typed, folder, driver_.is_of_build)), typed);
+      // Clang 14 would take the folder for an input, which only a link shows.
+      if (option[0] == "-aux-info" && is_folder(typed)) fail("-aux-info takes a file, and {} is a folder", typed);
+      // These take the start of a name, which is no folder even if one is called so.
+      const std::string place = typed + (is_among(option[0], {"-dumpbase", "-dumpdir"}) ? "-" : "");
+      stand_ins_.emplace_back(absolute_path(stand_in_for_output(place, folder, driver_.is_of_build)), typed);
       item.replace(start, item.npos, stand_ins_.back().first);
     }
     if (is_list) items = {join(items, ",")};

@@ -19,14 +19,17 @@ std::string stand_in_for_output(const std::string& typed, const std::string& fol
   while (!is_present(nearest) && parent_of(nearest) != nearest) nearest = parent_of(nearest);
   const bool is_locked = is_present(typed) && !may_write(typed);
   // Where nothing can be written, the tool itself can show why.
-  if (is_locked && is_folder(typed)) return join_path(typed, "xinspect.out");
-  if ((is_locked || !is_present(typed)) && !(is_folder(nearest) && may_write(nearest))) return typed;
+  if ((is_locked || !is_present(typed)) && !is_folder(typed) && !(is_folder(nearest) && may_write(nearest)))
+    return typed;
 
   const bool lacks_folder = nearest != parent && !is_folder_made;
   const std::string path =
       fmt::format("{}/{}{}", folder, lacks_folder ? "absent/" : "", is_folder(typed) ? "" : base_name(typed));
   if (const std::error_code error = make_folders(folder)) fail("cannot make {}: {}", folder, error.message());
   if (is_locked && is_file(typed) && !copy_contents(typed, path)) copy_permissions(typed, path);
+  // Permission bits do not stop root, though a read-only file system does.
+  if (is_locked && is_folder(typed) && (forbid_writing(folder) || may_write(folder)))
+    return join_path(typed, "xinspect.out");
   return path;
 }
 
