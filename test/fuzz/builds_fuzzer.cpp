@@ -1,5 +1,5 @@
-// The input is tried as a build log, a linker's messages, a shell line, a Ninja file, Ninja's list of headers,
-// CMake's Makefiles and a --reproduce archive.
+// The input is tried as a build log, a linker's messages, a shell line, a Ninja file, Ninja's log and its list of
+// headers, CMake's Makefiles and a --reproduce archive.
 #include <utility>
 
 #include "link/builds/build_folder.h"
@@ -16,10 +16,10 @@ using namespace inspect::link;
 extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
   const Bytes bytes(data, size);
   const std::string_view text = as_text(bytes);
-  // The first file that is asked for holds the text. Every later one holds its start, so that cycles stay small.
+  // Ninja's log and the first build file hold the text. Every later one holds its start, so that cycles stay small.
   const auto source = [&] {
-    return [text, is_first = true](const std::string& /*path*/) mutable {
-      return std::string(std::exchange(is_first, false) ? text : text.substr(0, 400));
+    return [text, is_first = true](const std::string& path) mutable {
+      return std::string(path == ".ninja_log" || std::exchange(is_first, false) ? text : text.substr(0, 400));
     };
   };
   ignoring_damage([&] {

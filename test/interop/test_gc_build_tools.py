@@ -92,6 +92,20 @@ def test_old_objects_give_no_all_clear(generator, tmp_path):
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Ninja Multi-Config", "Unix Makefiles"])
+def test_objects_that_were_compiled_with_other_options_give_no_all_clear(generator, tmp_path):
+    need("ninja")
+    odd = "it's a=b.c"
+    project = THREE_PROGRAMS["CMakeLists.txt"].replace("l.c", f'l.c "{odd}"')
+    build(tmp_path, {**THREE_PROGRAMS, "CMakeLists.txt": project, odd: "int odd;\n"},
+          f"cmake -B b -G '{generator}'", "cmake --build b", "cmake b")
+    report("gc-sections", "--build", "b", cwd=tmp_path)
+    build(tmp_path, {}, "cmake b -DCMAKE_C_FLAGS=-fdata-sections")
+    assert all(link["changed_source"] for link in report("gc-sections", "--build", "b", status=2, cwd=tmp_path)["links"])
+    build(tmp_path, {}, "cmake --build b", "cmake b")
+    report("gc-sections", "--build", "b", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Ninja Multi-Config", "Unix Makefiles"])
 def test_a_link_whose_source_does_not_compile_gives_no_all_clear(generator, tmp_path):
     need("ninja")
     build(tmp_path, {**THREE_PROGRAMS, "m.c": "nonsense"}, f"cmake -B b -G '{generator}'", "cmake --build b -t other")

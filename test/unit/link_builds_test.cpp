@@ -7,6 +7,7 @@
 
 #include "link/builds/ninja.h"
 #include "link/builds/ninja_deps.h"
+#include "link/builds/ninja_log.h"
 #include "link/builds/shell_line.h"
 #include "link/command/driver_options.h"
 #include "support/colours.h"
@@ -46,7 +47,8 @@ std::string escaped_for_ninja(std::string_view path) {
 
 std::vector<NinjaEdge> edges_in(const std::map<std::string, std::string>& files) {
   BuildGraph graph;
-  return read_ninja_file("build.ninja", [&](const std::string& path) { return files.at(path); }, graph);
+  return read_ninja_file(
+      "build.ninja", [&](const std::string& path) { return files.contains(path) ? files.at(path) : ""; }, graph);
 }
 
 }  // namespace
@@ -159,5 +161,32 @@ TEST_CASE("Ninja's list of headers counts as far as it is whole") {
     const std::string cut = whole.substr(0, size);
     const std::string_view expected = size == whole.size() ? "bc.h" : size >= first.size() ? "a.h" : "";
     CHECK(join(NinjaDeps(as_bytes(cut)).inputs_of("ab.o"), " ") == expected);
+  }
+}
+
+TEST_CASE("a command has the hash that Ninja logs for it") {
+  struct Logged {
+    size_t length;
+    std::string_view by_1_12;
+    std::string_view by_1_13;
+  };
+  std::string command = ": ";
+  while (command.size() < 130) command += "abcdefghijklmnopqrstuvwxyz";
+  for (const Logged& logged : std::vector<Logged>{{3, "f2d1360f1675bfb3", "bae980166742c4ce"},
+                                                  {4, "ec018324a11ce21", "97e0d095040aee0d"},
+                                                  {8, "61593a6fe38ba7e8", "8f507c8ac2677406"},
+                                                  {16, "6cf406fe306b52f8", "8732a2ee5bb4306c"},
+                                                  {17, "c7c6fa710cc5a22e", "4fa7e7782158064d"},
+                                                  {33, "68b8d98ec65ac3b3", "ae8cf6307e8efe99"},
+                                                  {48, "499a21bbd0c6aacb", "8761d8c1b7c744ea"},
+                                                  {49, "324f6eef533bf4c0", "8d106f582097a89b"},
+                                                  {96, "ab9eca1dc4885902", "e4cf0f4f057213c5"},
+                                                  {130, "39bc996d38757fbe", "a91acc6f4455a7e8"}}) {
+    CAPTURE(logged.length);
+    for (const auto& [version, hash] : {std::pair(6, logged.by_1_12), std::pair(7, logged.by_1_13)}) {
+      const NinjaLog log(fmt::format("# ninja log v{}\r\n0\t1\t2\ta b\t1\n0\t1\t2\ta b\t{}\r\n3\t4", version, hash));
+      CHECK(log.was_made_by("a b", command.substr(0, logged.length)));
+      CHECK_FALSE(log.was_made_by("a b", command.substr(0, logged.length - 1)));
+    }
   }
 }

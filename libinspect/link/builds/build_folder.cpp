@@ -106,7 +106,7 @@ FilePaths ninja_files_in(const std::string& folder) {
 }
 
 void compare_with_files(const std::string& folder, bool is_one_of_several, ChangedSources& sources, BuildPlan& plan) {
-  const std::map<std::string_view, std::string> changes = sources.in(plan.graph);
+  const std::map<std::string_view, std::string> changes = sources.in(plan.graph, plan.file);
   const std::set<std::string_view> defaults = plan.graph.default_targets();
   const bool is_in_use = !is_one_of_several || sources.is_started(plan.graph);
   for (PlannedLink& link : plan.links) {

@@ -13,6 +13,8 @@ struct BuildGraph {
   std::map<std::string, FilePaths> inputs;
   /// What is built when no target is named. If this is empty, all is.
   Names defaults;
+  /// The targets that were last made by another command than the build has now.
+  std::set<std::string> with_new_command;
 
   /// Adds the rules of a Makefile that CMake wrote, or of a compiler's file of dependencies.
   void add_make_rules(std::string text);

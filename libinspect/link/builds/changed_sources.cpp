@@ -55,13 +55,15 @@ std::string ChangedSources::newer_input(const std::string& target, const FilePat
   return newer.empty() && is_object(target) ? newer_in(headers_in_depfile(target)) : newer;
 }
 
-std::map<std::string_view, std::string> ChangedSources::in(const BuildGraph& graph) {
+std::map<std::string_view, std::string> ChangedSources::in(const BuildGraph& graph, const std::string& build_file) {
   std::map<std::string_view, std::string> changes;
   std::multimap<std::string_view, std::string_view> users;
   std::vector<std::string_view> pending;
   for (const auto& [target, inputs] : graph.inputs) {
     for (const std::string& input : inputs) users.emplace(input, target);
     std::string newer = newer_input(target, inputs);
+    if (graph.with_new_command.contains(target) && date_of(target) != 0 && date_of(build_file) > date_of(target))
+      newer = build_file;
     if (newer.empty()) continue;
     changes.emplace(target, std::move(newer));
     pending.emplace_back(target);

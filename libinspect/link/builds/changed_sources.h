@@ -13,8 +13,9 @@ class ChangedSources {
  public:
   explicit ChangedSources(std::string folder);
 
-  /// For each target that the build would make again: a changed file that it is made from, however indirectly.
-  std::map<std::string_view, std::string> in(const BuildGraph& graph);
+  /// For each target that the build would make again: a changed file that it is made from, however indirectly. That
+  /// is `build_file` where a command has changed.
+  std::map<std::string_view, std::string> in(const BuildGraph& graph, const std::string& build_file);
 
   /// Whether the build has compiled anything.
   bool is_started(const BuildGraph& graph);

@@ -24,6 +24,8 @@ inline constexpr size_t max_open_folders = 256;
 /// The variables of a Ninja file may expand to this many times its size, and a mebibyte more.
 inline constexpr u64 max_ninja_growth = 256;
 inline constexpr unsigned max_ninja_files = 200'000;
+/// Bytes that do not count, of each command that is compared with Ninja's log.
+inline constexpr u64 ninja_command_allowance = u64{64} << 10;
 
 /// Files in one of lld's `--reproduce` archives.
 inline constexpr unsigned max_reproduced_files = 1'000'000;

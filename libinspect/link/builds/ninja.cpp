@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <ranges>
 #include <set>
+#include <utility>
 
 #include "link/builds/limits.h"
+#include "link/builds/ninja_log.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/input_limits.h"
 #include "support/text.h"
 
@@ -32,7 +36,41 @@ struct Statement {
   FilePaths outputs;
   FilePaths inputs;
   FilePaths implicit_inputs;
+  /// Ninja quotes `$in` and `$out` for the system that it runs on.
+  bool is_for_windows = false;
 };
+
+/// Ninja takes `.` and `folder/..` out of each path.
+std::string canonical_path(std::string_view path) {
+  std::vector<std::string_view> parts;
+  for (const auto letters : std::views::split(path, '/')) {
+    const std::string_view part(letters.begin(), letters.end());
+    if (part == ".." && !parts.empty() && parts.back() != ".." && !parts.back().empty()) {
+      parts.pop_back();
+    } else if (part != "." && (!part.empty() || parts.empty())) {
+      parts.push_back(part);
+    }
+  }
+  return parts.empty() ? "." : join(parts, "/");
+}
+
+constexpr std::string_view letters_of_paths = "+./abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+constexpr std::string_view letters_of_names = letters_of_paths.substr(3);
+
+/// Exactly as Ninja spells them, since its log has a hash of the command.
+std::string quoted_paths(const FilePaths& paths, std::string_view separator, bool is_for_windows) {
+  Words quoted;
+  for (const std::string& path : paths) {
+    std::string& word = quoted.emplace_back(canonical_path(path));
+    if (is_for_windows) {
+      if (word.find(' ') != word.npos) word = fmt::format("\"{}\"", word);
+    } else if (word.find_first_not_of(letters_of_paths) != word.npos) {
+      replace_everywhere(word, "'", "'\\''");
+      word = fmt::format("'{}'", word);
+    }
+  }
+  return join(quoted, separator);
+}
 
 /// Takes one line, joined with those that a final `$` continues it on.
 std::string take_logical_line(std::string_view& text) {
@@ -79,6 +117,7 @@ class NinjaReader {
   NinjaReader(const TextSource& read, BuildGraph& graph) : read_(read), graph_(graph) {}
 
   std::vector<NinjaEdge> run(const std::string& path) {
+    ignoring_damage([&] { log_ = NinjaLog(read_(".ninja_log")); });
     read_file(path, scopes_.emplace_back(), 0);
     std::multimap<std::string_view, std::string_view> aliases;
     for (const auto& [name, inputs] : phonies_) {
@@ -163,11 +202,8 @@ class NinjaReader {
     const auto colon = std::ranges::find(parts, ":");
     if (colon == parts.begin() || parts.end() - colon < 2) fail("a build statement lacks an output or a rule");
     const Bindings* rule = find_rule(&scope, colon[1]);
-    const bool is_compilation = rule != nullptr && only_compiles(*rule);
     Statement statement{&scope, std::string(colon[1])};
-    for (const auto& [name, value] : bindings) {
-      if (!is_compilation) statement.variables[name] = expand(value, {&scope});
-    }
+    for (const auto& [name, value] : bindings) statement.variables[name] = expand(value, {&scope});
     FilePaths outputs;
     for (auto part = parts.begin(); part != colon && *part != "|"; ++part) outputs.push_back(expand(*part, statement));
     FilePaths inputs;
@@ -190,10 +226,33 @@ class NinjaReader {
     }
     if (rule == nullptr) {
       for (const std::string& output : outputs) phonies_[output] = inputs.size() == 1 ? inputs : FilePaths();
-    } else if (!outputs.empty() && !is_compilation) {
-      statements_.push_back({&scope, std::move(statement.rule_name), rule, std::move(statement.variables),
-                             std::move(outputs), std::move(inputs), std::move(implicit_inputs)});
+    } else if (!outputs.empty()) {
+      add_statement({&scope, std::move(statement.rule_name), rule, std::move(statement.variables), std::move(outputs),
+                     std::move(inputs), std::move(implicit_inputs)});
     }
+  }
+
+  void add_statement(Statement statement) {
+    if (has_new_command(statement)) graph_.with_new_command.insert(statement.outputs[0]);
+    if (!only_compiles(*statement.rule)) statements_.push_back(std::move(statement));
+  }
+
+  /// Whether the log shows that another command made the output. Ninja lets a generator's command change.
+  bool has_new_command(Statement& statement) {
+    const std::string output = canonical_path(with_forward_slashes(statement.outputs[0]));
+    if (!log_.has(output) || !value_of("generator", statement, 0).empty()) return false;
+    const auto is_logged = [&](bool is_for_windows) {
+      statement.is_for_windows = is_for_windows;
+      const std::string response = value_of("rspfile_content", statement, 0);
+      const std::string command = value_of("command", statement, 0) + (response.empty() ? "" : ";rspfile=") + response;
+      statement.is_for_windows = false;
+      return log_.was_made_by(output, command);
+    };
+    // GN gives a target's options once for all of its sources. What is expanded here is not kept.
+    const u64 budget = std::exchange(budget_, budget_ + ninja_command_allowance);
+    const bool is_new = !is_logged(false) && !is_logged(true);
+    budget_ = std::min(budget_, budget);
+    return is_new;
   }
 
   /// A statement may have thousands of outputs and of inputs. So the further outputs follow the first, through a name
@@ -218,17 +277,12 @@ class NinjaReader {
     return edge;
   }
 
-  static std::string quoted_paths(const FilePaths& paths, std::string_view separator) {
-    Words quoted;
-    for (const std::string& path : paths) quoted.push_back(posix_quote(path));
-    return join(quoted, separator);
-  }
-
   /// Ninja looks among the statement's own variables, then its rule's, and then those of each scope outwards.
   std::string value_of(std::string_view name, const Statement& statement, unsigned depth) {
     if (depth > limits::include_depth) fail(ReasonCode::over_limit, "the variable {} is defined by itself", name);
-    if (name == "in" || name == "in_newline") return quoted_paths(statement.inputs, name == "in" ? " " : "\n");
-    if (name == "out") return quoted_paths(statement.outputs, " ");
+    if (name == "in" || name == "in_newline")
+      return quoted_paths(statement.inputs, name == "in" ? " " : "\n", statement.is_for_windows);
+    if (name == "out") return quoted_paths(statement.outputs, " ", statement.is_for_windows);
     if (const auto own = statement.variables.find(name); own != statement.variables.end()) return own->second;
     if (statement.rule != nullptr) {
       const auto found = statement.rule->find(name);
@@ -241,14 +295,13 @@ class NinjaReader {
   }
 
   std::string expand(std::string_view text, const Statement& statement, unsigned depth = 0) {
-    constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     spend(text.size() + 1);
     std::string result;
     for (size_t dollar = text.find('$'); dollar != text.npos && dollar + 1 < text.size(); dollar = text.find('$')) {
       result += text.substr(0, dollar);
       text.remove_prefix(dollar + 1);
       const bool has_braces = text[0] == '{';
-      const size_t end = std::min(has_braces ? text.find('}') : text.find_first_not_of(name_letters), text.size());
+      const size_t end = std::min(has_braces ? text.find('}') : text.find_first_not_of(letters_of_names), text.size());
       // `$^` is a newline. `$$`, `$:` and an escaped space stand for themselves.
       const std::string value = end == 0     ? std::string(1, text[0] == '^' ? '\n' : text[0])
                                 : has_braces ? value_of(text.substr(1, end - 1), statement, depth)
@@ -267,6 +320,7 @@ class NinjaReader {
 
   const TextSource& read_;
   BuildGraph& graph_;
+  NinjaLog log_;
   std::deque<Scope> scopes_;
   std::vector<Statement> statements_;
   /// Each phony target, with its input if it has just one.
