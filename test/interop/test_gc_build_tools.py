@@ -100,7 +100,8 @@ def test_objects_that_were_compiled_with_other_options_give_no_all_clear(generat
           f"cmake -B b -G '{generator}'", "cmake --build b", "cmake b")
     report("gc-sections", "--build", "b", cwd=tmp_path)
     build(tmp_path, {}, "cmake b -DCMAKE_C_FLAGS=-fdata-sections")
-    assert all(link["changed_source"] for link in report("gc-sections", "--build", "b", status=2, cwd=tmp_path)["links"])
+    links = report("gc-sections", "--build", "b", status=2, cwd=tmp_path)["links"]
+    assert [bool(link["changed_source"]) for link in links] == [True, True]
     build(tmp_path, {}, "cmake --build b", "cmake b")
     report("gc-sections", "--build", "b", cwd=tmp_path)
 

@@ -23,14 +23,13 @@ std::string stand_in_for_output(const std::string& typed, const std::string& fol
     return typed;
 
   const bool lacks_folder = nearest != parent && !is_folder_made;
-  const std::string path =
+  std::string path =
       fmt::format("{}/{}{}", folder, lacks_folder ? "absent/" : "", is_folder(typed) ? "" : base_name(typed));
   if (const std::error_code error = make_folders(folder)) fail("cannot make {}: {}", folder, error.message());
-  if (is_locked && is_file(typed) && !copy_contents(typed, path)) copy_permissions(typed, path);
+  if (!is_locked || (is_file(typed) && copy_contents(typed, path))) return path;
   // Permission bits do not stop root, though a read-only file system does.
-  if (is_locked && is_folder(typed) && (forbid_writing(folder) || may_write(folder)))
-    return join_path(typed, "xinspect.out");
-  return path;
+  const bool stays_open = forbid_writing(path) || may_write(path);
+  return stays_open && is_folder(typed) ? join_path(typed, "xinspect.out") : path;
 }
 
 }  // namespace inspect::link
