@@ -30,8 +30,10 @@ inline void share_in_address_order(
     std::span<const ImageAddress> addresses, unsigned threads,
     const std::function<void(std::span<const BatchMember> share, unsigned worker)>& task) {
   const std::vector<u32> order = indices_by_address(addresses);
-  const size_t shares = std::min(order.size(), size_t{32} * threads);
-  parallel_for(shares, threads, [&](size_t share, unsigned worker) {
+  const size_t shares = std::min(order.size(), size_t{64} * threads);
+  parallel_for(shares, threads, [&](size_t turn, unsigned worker) {
+    // Threads that worked on neighbouring shares would wait for one another to open the same tables.
+    const size_t share = turn % 2 == 0 ? turn / 2 : (shares + turn) / 2;
     const size_t first = order.size() * share / shares;
     // In a loop of their own, the reads that miss the cache overlap.
     std::vector<BatchMember> members(order.size() * (share + 1) / shares - first);

@@ -131,7 +131,8 @@ bool is_inline_site(u16 kind) { return kind == sym::inline_site || kind == sym::
 
 }  // namespace
 
-InlineTree::InlineTree(Reader symbols, Arena& arena) {
+// GCC would otherwise make a call for each run that is added.
+[[gnu::flatten]] InlineTree::InlineTree(Reader symbols, Arena& arena) {
   // Reused, since growing a list for each function would cost more than the decoding.
   thread_local std::vector<InlineRun> runs;
   thread_local std::vector<InlineSite> sites;

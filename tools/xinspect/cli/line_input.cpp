@@ -58,14 +58,16 @@ bool LineInput::next_batch(std::vector<std::string_view>& lines) {
     while (!is_finished_ && fill() && filled_ < batch_size && input_.is_ready()) {
     }
     lines.reserve(filled_ / short_line);
-    while (consumed_ < filled_) {
-      const std::string_view rest(buffer_.get() + consumed_, filled_ - consumed_);
-      const std::string_view window = rest.substr(0, limits::line_length);
-      const size_t newline = window.find('\n');
-      if (newline == std::string_view::npos && window.size() < limits::line_length && !is_finished_) break;
-      lines.push_back(newline == std::string_view::npos ? window : window.substr(0, newline + 1));
-      consumed_ += lines.back().size();
+    std::string_view rest(buffer_.get() + consumed_, filled_ - consumed_);
+    while (!rest.empty()) {
+      const size_t window = std::min<size_t>(rest.size(), limits::line_length);
+      const size_t newline = rest.substr(0, window).find('\n');
+      if (newline == std::string_view::npos && window < limits::line_length && !is_finished_) break;
+      const size_t size = newline == std::string_view::npos ? window : newline + 1;
+      lines.emplace_back(rest.data(), size);
+      rest.remove_prefix(size);
     }
+    consumed_ = filled_ - rest.size();
   }
   had_lines_ = true;
   return !lines.empty();
