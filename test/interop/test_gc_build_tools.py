@@ -91,6 +91,18 @@ def test_old_objects_give_no_all_clear(generator, tmp_path):
     report("gc-sections", "--build", "b", cwd=tmp_path)
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Ninja Multi-Config"])
+@pytest.mark.parametrize("other_work", ["cmake b", "cmake --build b -t spare"])
+def test_other_work_does_not_hide_a_generators_changed_input(generator, other_work, tmp_path):
+    need("ninja")
+    build(tmp_path, THREE_PROGRAMS, f"cmake -B b -G '{generator}'", "cmake --build b")
+    build(tmp_path, {"made.in": "int renamed;\n"}, other_work)
+    links = report("gc-sections", "--build", "b", status=2, cwd=tmp_path)["links"]
+    assert {os.path.basename(link["changed_source"]) for link in links if link["changed_source"]} == {"made.in"}
+    build(tmp_path, {}, "cmake --build b")
+    report("gc-sections", "--build", "b", cwd=tmp_path)
+
+
 @pytest.mark.parametrize("generator", ["Ninja", "Ninja Multi-Config", "Unix Makefiles"])
 def test_objects_that_were_compiled_with_other_options_give_no_all_clear(generator, tmp_path):
     need("ninja")

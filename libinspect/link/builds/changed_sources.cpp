@@ -42,10 +42,10 @@ FilePaths ChangedSources::headers_in_depfile(const std::string& object) const {
   return rules.inputs.empty() ? FilePaths() : std::move(rules.inputs.begin()->second);
 }
 
-std::string ChangedSources::newer_input(const std::string& target, const FilePaths& inputs) {
+std::string ChangedSources::newer_input(const std::string& target, const FilePaths& inputs, i64 last_run) {
   if (date_of(target) == 0) return "";
-  // A generator may leave its output untouched, so only a change after the last build is sure to be unbuilt.
-  const i64 built = is_object(target) ? date_of(target) : std::max(date_of(target), last_build_);
+  // A generator may leave its output untouched, so only a change after its last run is sure to be unbuilt.
+  const i64 built = is_object(target) ? date_of(target) : std::max(date_of(target), last_run);
   const auto newer_in = [&](const auto& paths) {
     const auto newer = std::ranges::find_if(paths, [&](std::string_view path) { return date_of(path) > built; });
     return newer == paths.end() ? std::string() : std::string(*newer);
@@ -61,9 +61,10 @@ std::map<std::string_view, std::string> ChangedSources::in(const BuildGraph& gra
   std::vector<std::string_view> pending;
   for (const auto& [target, inputs] : graph.inputs) {
     for (const std::string& input : inputs) users.emplace(input, target);
-    std::string newer = newer_input(target, inputs);
-    if (graph.with_new_command.contains(target) && date_of(target) != 0 && date_of(build_file) > date_of(target))
-      newer = build_file;
+    const auto logged = graph.last_runs.find(target);
+    const LastRun run = logged != graph.last_runs.end() ? logged->second : LastRun{.date = last_build_};
+    std::string newer = newer_input(target, inputs, run.date);
+    if (run.has_new_command && date_of(target) != 0 && date_of(build_file) > date_of(target)) newer = build_file;
     if (newer.empty()) continue;
     changes.emplace(target, std::move(newer));
     pending.emplace_back(target);

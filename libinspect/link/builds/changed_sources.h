@@ -24,7 +24,7 @@ class ChangedSources {
   /// In nanoseconds, or 0 if it is not there.
   i64 date_of(std::string_view path);
   /// Empty if none of them, and no header, is newer than `target`.
-  std::string newer_input(const std::string& target, const FilePaths& inputs);
+  std::string newer_input(const std::string& target, const FilePaths& inputs, i64 last_run);
   FilePaths headers_in_depfile(const std::string& object) const;
 
   std::string folder_;

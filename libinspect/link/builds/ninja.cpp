@@ -233,14 +233,14 @@ class NinjaReader {
   }
 
   void add_statement(Statement statement) {
-    if (has_new_command(statement)) graph_.with_new_command.insert(statement.outputs[0]);
+    if (const std::string logged = canonical_path(with_forward_slashes(statement.outputs[0])); log_.has(logged))
+      graph_.last_runs[statement.outputs[0]] = {log_.date_of(logged), has_new_command(statement, logged)};
     if (!only_compiles(*statement.rule)) statements_.push_back(std::move(statement));
   }
 
   /// Whether the log shows that another command made the output. Ninja lets a generator's command change.
-  bool has_new_command(Statement& statement) {
-    const std::string output = canonical_path(with_forward_slashes(statement.outputs[0]));
-    if (!log_.has(output) || !value_of("generator", statement, 0).empty()) return false;
+  bool has_new_command(Statement& statement, const std::string& output) {
+    if (!value_of("generator", statement, 0).empty()) return false;
     const auto is_logged = [&](bool is_for_windows) {
       statement.is_for_windows = is_for_windows;
       const std::string response = value_of("rspfile_content", statement, 0);

@@ -64,9 +64,15 @@ u64 rapid_hash(Bytes bytes) {
   return mix(low ^ secrets[0] ^ size, high ^ secrets[1]);
 }
 
+/// On Windows, Ninja counts tenths of a microsecond from an epoch of its own, and so gives far smaller numbers.
+i64 in_nanoseconds(u64 date) {
+  constexpr u64 above_windows_dates = 50'000'000'000'000'000, windows_epoch = u64{978'296'800} * 10'000'000;
+  return static_cast<i64>(date != 0 && date < above_windows_dates ? (date + windows_epoch) * 100 : date);
+}
+
 }  // namespace
 
-// A line has three times, the output and the hash, with tabs between. An output's last line counts.
+// A line has two durations, the date, the output and the hash, with tabs between. An output's last line counts.
 NinjaLog::NinjaLog(std::string_view text) {
   if (text.starts_with("# ninja log v5") || text.starts_with("# ninja log v6")) hash_ = murmur_hash;
   if (text.starts_with("# ninja log v7")) hash_ = rapid_hash;
@@ -75,12 +81,15 @@ NinjaLog::NinjaLog(std::string_view text) {
     const size_t end = line.rfind('\t');
     const size_t start = line.substr(0, end).rfind('\t');
     const std::optional<u64> hash = parse_hex(line.substr(end + 1));
-    if (start != line.npos && hash) hashes_[line.substr(start + 1, end - start - 1)] = *hash;
+    if (start == line.npos || !hash) continue;
+    const std::string_view numbers = std::string_view(line).substr(0, start);
+    const u64 date = parse_decimal(numbers.substr(numbers.rfind('\t') + 1)).value_or(0);
+    runs_[line.substr(start + 1, end - start - 1)] = {*hash, in_nanoseconds(date)};
   }
 }
 
 bool NinjaLog::was_made_by(const std::string& output, std::string_view command) const {
-  return hashes_.at(output) == hash_(as_bytes(command));
+  return runs_.at(output).hash == hash_(as_bytes(command));
 }
 
 }  // namespace inspect::link
